@@ -1,0 +1,1 @@
+"""The Python half of the rules, one file a family."""

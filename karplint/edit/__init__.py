@@ -1,0 +1,1 @@
+"""Surgical edits of source text: fixes and the migration to v1."""

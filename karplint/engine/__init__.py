@@ -1,0 +1,1 @@
+"""Loads rules, runs them, and applies the user's configuration."""

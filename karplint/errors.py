@@ -1,0 +1,26 @@
+"""The errors that karplint raises on purpose."""
+
+from collections.abc import Iterable
+
+
+class KarplintError(ValueError):
+    """karplint cannot do the job. The message is written for the user."""
+
+
+class ConversionError(KarplintError):
+    """The cluster would refuse to convert or to store an object."""
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    from difflib import get_close_matches
+
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(word[:200].lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A suggestion to append to a message, or nothing."""
+    match = closest(word, known)
+    return f"; did you mean {match}?" if match else ""

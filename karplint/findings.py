@@ -1,0 +1,88 @@
+"""What a run reports."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+SEVERITIES = ("info", "warning", "error")
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+    column: int
+    message: str
+
+
+class Replacement(NamedTuple):
+    """New text for a region of the finding's file. The region's end is exclusive."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+@dataclass
+class Finding:
+    rule: str
+    severity: str
+    message: str
+    help: str
+    file: str
+    """Relative to the working directory, where it is below it."""
+    line: int
+    column: int
+    kind: str | None = None
+    name: str | None = None
+    namespace: str | None = None
+    path: str | None = None
+    label: str = ""
+    """A few words about the marked text."""
+    notes: list[str] = field(default_factory=list)
+    related: list[Location] = field(default_factory=list)
+    chain: list[str] = field(default_factory=list)
+    """The Applications, overlays and charts that led to the object."""
+    clusters: list[str] = field(default_factory=list)
+    fingerprint: str = ""
+    fix: str | None = None
+    """Whether `--fix` has a "safe" or an "unsafe" edit for it."""
+    replacements: list[Replacement] = field(default_factory=list)
+    repository_file: str = ""
+    """The file, relative to the repository's root."""
+    source_line: str | None = None
+    width: int = 1
+
+    def reaches(self, severity: str) -> bool:
+        return severity in SEVERITIES and SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
+
+
+class RuleHelp(NamedTuple):
+    id: str
+    severity: str
+    summary: str
+    why: str
+    fix: str
+    references: tuple[str, ...]
+
+
+@dataclass
+class Report:
+    findings: list[Finding]
+    counts: dict[str, int]
+    """Files, objects and clusters read; sources skipped; findings suppressed and baselined."""
+    notes: list[str] = field(default_factory=list)
+    rules: dict[str, RuleHelp] = field(default_factory=dict)
+    fail_on: str = "warning"
+    repository_paths: dict[str, str] = field(default_factory=dict)
+    """The repository-relative name of each file that a finding mentions."""
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.reaches(self.fail_on) for finding in self.findings)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        severities = [finding.severity for finding in self.findings]
+        totals = {"errors": severities.count("error"), "warnings": severities.count("warning")}
+        return {**totals, "infos": severities.count("info"), **self.counts}

@@ -1,0 +1,1 @@
+"""Groups manifests by cluster, and finds each cluster's release."""

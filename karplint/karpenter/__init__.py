@@ -1,0 +1,1 @@
+"""A model of Karpenter's releases: pure functions on plain data."""

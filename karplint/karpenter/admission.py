@@ -1,0 +1,91 @@
+"""The API server's verdict on a Karpenter object."""
+
+from dataclasses import dataclass, field
+
+from karplint.errors import KarplintError
+from karplint.karpenter import crossfield, releases
+from karplint.karpenter.releases import Release
+from karplint.karpenter.schemas import MODELLED_KINDS, schema_for
+from karplint.kube import metadata
+from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, is_placeholder, mapping, spell, text
+from karplint.kube.structural import Settled
+from karplint.kube.violation import Violation
+
+
+@dataclass
+class Admission:
+    stored: Object
+    """The object, pruned and defaulted."""
+    errors: list[Violation] = field(default_factory=list)
+    """Each has a `field` and a `message`."""
+    unknown_paths: list[KeyPath] = field(default_factory=list)
+    has_gaps: bool = False
+    """Placeholders stood for values that `stored` lacks."""
+
+    @property
+    def accepted(self) -> bool:
+        return not self.errors
+
+    @property
+    def unknown_fields(self) -> list[str]:
+        return sorted(map(spell, self.unknown_paths))
+
+
+def is_served(obj: Object, release: Release) -> bool:
+    group, version = api_of(obj)
+    return release in releases.SERVED.get((group, text(obj, "kind"), version), ())
+
+
+def with_defaults(obj: Object, release: Release) -> Object:
+    return Settled(obj, schema_for(obj["kind"], api_of(obj)[1], release)).value
+
+
+def admit(obj: Object, release: Release, *, trust_placeholders: bool = False) -> Admission:
+    kind, version = text(obj, "kind"), api_of(obj)[1]
+    if kind not in MODELLED_KINDS:
+        raise KarplintError(
+            f"admission is modelled for {', '.join(MODELLED_KINDS)}, not {kind or 'an object without a kind'}"
+        )
+    if not is_served(obj, release):
+        return Admission(clone(obj), [Violation(("apiVersion",), f"is not served for {kind} by Karpenter {release}")])
+    schema = schema_for(kind, version, release)
+    settled = Settled({key: value for key, value in obj.items() if key != "status"}, schema)
+    result = Admission(settled.value, unknown_paths=settled.unknown)
+    for key in [key for key in mapping(result.stored, "metadata") if key not in metadata.FIELDS]:
+        result.unknown_paths.append(("metadata", key))
+        del result.stored["metadata"][key]
+
+    if not settled.plainly_valid:
+        from karplint.kube.validation import violations
+
+        result.errors += violations(settled.value, schema)
+    mistyped = [error for error in result.errors if error.keyword == "type"]
+    # A rule can read only values of the right type.
+    unreadable = {error.path[:length] for error in mistyped for length in range(len(error.path) + 1)}
+    faulted = {error.path for error in result.errors}
+    for rule, path, value in settled.rule_sites:
+        if path not in unreadable:
+            for error in crossfield.RULES[rule](value, crossfield.Site(kind, version, release, path)):
+                if path + error.path not in faulted:
+                    faulted.add(path + error.path)
+                    result.errors.append(error._replace(path=path + error.path))
+    if ("metadata",) not in faulted:
+        result.errors += metadata.metadata_violations(result.stored)
+
+    if trust_placeholders and result.errors:
+        _forgive_placeholders(result)
+    return result
+
+
+def _forgive_placeholders(result: Admission) -> None:
+    """Drops the errors that rest on a placeholder, and the placeholders that stand where no text can."""
+    undecided = [error for error in result.errors if any(map(is_placeholder, error.evidence))]
+    result.errors = [error for error in result.errors if not any(map(is_placeholder, error.evidence))]
+    for error in undecided:
+        if error.keyword == "type":
+            result.has_gaps = True
+            parent = dig(result.stored, *error.path[:-1])
+            if type(parent) is list:
+                parent[error.path[-1]] = {}  # type: ignore[call-overload]
+            else:
+                del parent[error.path[-1]]

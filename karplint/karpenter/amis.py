@@ -1,0 +1,22 @@
+"""AMI families and aliases."""
+
+from karplint.kube.objects import Object, entries, text
+
+FAMILY_OF_ALIAS = {
+    family.lower(): family for family in ("AL2", "AL2023", "Bottlerocket", "Windows2019", "Windows2022", "Windows2025")
+}
+
+UBUNTU_ROOT_VOLUME = {
+    "deviceName": "/dev/sda1",
+    "rootVolume": True,
+    "ebs": {"encrypted": True, "volumeType": "gp3", "volumeSize": "20Gi"},
+}
+
+
+def alias_of(spec: Object) -> str:
+    return next(filter(None, (text(term, "alias") for _, term in entries(spec, "amiSelectorTerms"))), "")
+
+
+def effective_family(spec: Object) -> str:
+    """The family that decides how a node is bootstrapped."""
+    return text(spec, "amiFamily") or FAMILY_OF_ALIAS.get(alias_of(spec).partition("@")[0], "Custom")

@@ -1,0 +1,119 @@
+"""Kubelet settings: the annotation that carries them through v1, and which ones a new node gets."""
+
+from typing import Any
+
+from karplint.errors import ConversionError
+from karplint.karpenter import releases, wire
+from karplint.karpenter.releases import Release
+from karplint.kube.metadata import annotation
+from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, show
+from karplint.kube.quantity import parse_quantity
+
+ANNOTATION = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
+ANNOTATION_PATH = ("metadata", "annotations", ANNOTATION)
+
+# In the order of the Go struct, which is the order in the annotation.
+_FIELDS: dict[str, type] = {
+    "clusterDNS": list,
+    "maxPods": int,
+    "podsPerCore": int,
+    "systemReserved": tuple,
+    "kubeReserved": tuple,
+    "evictionHard": tuple,
+    "evictionSoft": tuple,
+    "evictionSoftGracePeriod": tuple,
+    "evictionMaxPodGracePeriod": int,
+    "imageGCHighThresholdPercent": int,
+    "imageGCLowThresholdPercent": int,
+    "cpuCFSQuota": bool,
+}
+_SHAPE_WORDS = {list: "a list of strings", int: "a whole number", tuple: "an object", bool: "true or false"}
+
+
+def field_path(kind: str) -> KeyPath:
+    return ("spec", "template", "spec", "kubelet") if kind == "NodePool" else ("spec", "kubelet")
+
+
+def decode(written: str, release: Release) -> Object:
+    """The settings in an annotation. Raises ConversionError where Go would fail."""
+    settings: Object = {}
+    for name, value in wire.unmarshal_fields(written, tuple(_FIELDS)):
+        shape = _FIELDS[name]
+        if value is None:
+            settings.pop(name, None)
+        elif type(value) is not shape or (shape is int and not -(2**31) <= value < 2**31):
+            actual = "an object" if type(value) is tuple else show(value)
+            raise ConversionError(f"{name} must be {_SHAPE_WORDS[shape]}, not {actual}")
+        elif shape is tuple:
+            settings[name] = settings.get(name, {}) | {key: _entry(name, key, each, release) for key, each in value}
+        else:
+            settings[name] = (
+                [_entry(name, index, each, release) for index, each in enumerate(value)] if shape is list else value
+            )
+    return wire.reencode(settings, release, ("kubelet",))
+
+
+def encode(settings: Object) -> str:
+    ordered = {name: settings[name] for name in _FIELDS if name in settings}
+    return wire.marshal(
+        {name: dict(sorted(each.items())) if type(each) is dict else each for name, each in ordered.items()}
+    )
+
+
+def carried_by(obj: Object, release: Release) -> Object | None:
+    """The settings that a pool or claim itself carries, in the v1beta1 field or the v1 annotation.
+
+    None means that it carries none; {} still overrides the class. Raises ConversionError if they cannot be read.
+    """
+    if api_of(obj)[1] == "v1beta1":
+        settings = dig(obj, *field_path(obj["kind"]))
+        return wire.reencode(settings, release, ("kubelet",)) if type(settings) is dict else None
+    written = annotation(obj, ANNOTATION)
+    if type(written) is not str or (written == "" and release not in releases.STORES_V1):
+        return None
+    return decode(written, release)
+
+
+def effective(carried: Object | None, class_settings: Object | None, release: Release) -> Object:
+    """What a new node starts with."""
+    if release not in releases.STORES_V1:
+        return carried or {}
+    if carried is not None and release in releases.KUBELET_ANNOTATION_WINS:
+        return carried
+    return class_settings or {}
+
+
+def differing(wanted: Object, actual: Object) -> list[str]:
+    """The settings in `wanted` that `actual` lacks, or sets to something else."""
+    have = meaning(actual)
+    return [
+        name
+        for name, value in meaning(wanted).items()
+        if have.get(name) != value and not is_placeholder(repr(value)) and not is_placeholder(repr(have.get(name)))
+    ]
+
+
+def meaning(settings: Object) -> Object:
+    """Settings without their spelling, so that equal ones compare equal."""
+    try:
+        settings = wire.reencode(settings, releases.NEWEST, ("kubelet",))
+    except ConversionError:
+        return settings
+    return {
+        name: {key: _amount(each) for key, each in value.items()} if name in wire.RESERVED else value
+        for name, value in settings.items()
+    }
+
+
+def _amount(value: Any) -> Any:
+    quantity = parse_quantity(value)
+    return quantity.amount if quantity else value
+
+
+def _entry(name: str, key: str | int, value: Any, release: Release) -> Any:
+    is_quantity = wire.go_type((name, key), release) == "quantity"
+    if value is None:
+        return "0" if is_quantity else ""
+    if type(value) is not str and not (is_quantity and type(value) in (int, float)):
+        raise ConversionError(f"the values of {name} must be strings, not {show(value)}")
+    return value

@@ -1,0 +1,56 @@
+"""Which node labels a pool, claim or overlay may name."""
+
+from functools import cache
+
+from karplint.karpenter import releases
+from karplint.karpenter.releases import Release
+
+NODEPOOL = "karpenter.sh/nodepool"
+CAPACITY_TYPE = "karpenter.sh/capacity-type"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+AWS_DOMAIN = "karpenter.k8s.aws"
+
+# Karpenter reads each deprecated label as its successor.
+SUCCESSORS = {
+    "beta.kubernetes.io/arch": "kubernetes.io/arch",
+    "beta.kubernetes.io/os": "kubernetes.io/os",
+    "beta.kubernetes.io/instance-type": INSTANCE_TYPE,
+    "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+    "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
+}
+_KUBERNETES_LABELS = {*SUCCESSORS, *SUCCESSORS.values(), "node.kubernetes.io/windows-build"}
+_OPEN_DOMAINS = ("node.kubernetes.io", "node-restriction.kubernetes.io", "kops.k8s.io")
+
+
+@cache
+def aws_labels(kind: str, version: str, release: Release) -> frozenset[str]:
+    early_claims, their_release = releases.CLAIMS_ALLOW_LATER_LABELS
+    if kind == "NodeClaim" and release in early_claims:
+        release = their_release
+    elif version == "v1":
+        release = max(release, releases.V1_LABELS_START_AT)
+    excluded = releases.AWS_LABELS_NOT_IN_OVERLAYS if kind == "NodeOverlay" else ()
+    return frozenset(
+        f"{AWS_DOMAIN}/{name}"
+        for name, span in releases.AWS_LABELS.items()
+        if release in span and not name.startswith(excluded)
+    )
+
+
+def restriction(key: str, kind: str, version: str, release: Release, *, as_label: bool) -> str | None:
+    """Why the CRD refuses this key, as a template label or as a requirement."""
+    domain = key.partition("/")[0]
+    if key == "kubernetes.io/hostname" or (key == NODEPOOL and kind == "NodePool"):
+        return "which is set for each node and cannot be chosen"
+    if domain.endswith("karpenter.sh") and key not in (CAPACITY_TYPE, NODEPOOL):
+        return "but the domain karpenter.sh is reserved"
+    if domain.endswith(AWS_DOMAIN) and key not in aws_labels(kind, version, release):
+        return f"which is not a label that this release knows in {AWS_DOMAIN}"
+    if release in releases.RESTRICTS_KUBERNETES_LABELS and domain.endswith(("kubernetes.io", "k8s.io")):
+        if release in releases.LABEL_EXCEPTIONS_ARE_PREFIXES:
+            is_open = any(key.startswith(name if as_label else name + "/") for name in _OPEN_DOMAINS)
+        else:
+            is_open = domain.endswith(_OPEN_DOMAINS)
+        if not is_open and key not in _KUBERNETES_LABELS:
+            return "but the domains kubernetes.io and k8s.io are reserved"
+    return None

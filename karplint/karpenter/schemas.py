@@ -1,0 +1,64 @@
+"""Builds the plain JSON Schema of one kind on one release from schemas/karpenter/."""
+
+import os
+from functools import cache
+
+from karplint import bundled
+from karplint.karpenter import releases
+from karplint.karpenter.releases import Release, Span
+from karplint.kube.objects import KeyPath, Object
+from karplint.yamlio.reader import read_one
+
+MODELLED_KINDS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
+
+
+@cache
+def schema_for(kind: str, version: str, release: Release) -> Object:
+    return _build(_source(f"{kind.lower()}-{version}"), release)
+
+
+def schema_at(schema: Object, path: KeyPath) -> Object | None:
+    found: Object | None = schema
+    for step in path:
+        if found is not None and type(step) is int:
+            found = found.get("items")
+        elif found is not None:
+            found = found.get("properties", {}).get(step, found.get("additionalProperties"))
+    return found
+
+
+@cache
+def _source(name: str) -> Object:
+    with open(os.path.join(bundled.SCHEMAS, "karpenter", name + ".yaml"), encoding="utf-8") as file:
+        return read_one(file.read())
+
+
+@cache
+def _span(written: str) -> Span:
+    return getattr(releases, written) if written[0].isalpha() else Span(written)
+
+
+def _flatten(source: Object, release: Release) -> Object:
+    """One level of a schema, with its reference and its release's overrides folded in."""
+    layers = [_flatten(_source("common")["$defs"][source["$ref"]], release)] if "$ref" in source else []
+    layers += [source, *(part for part in source.get("x-by-release", ()) if release in _span(part["releases"]))]
+    flat: Object = {}
+    for layer in layers:
+        properties = {**flat.get("properties", {}), **layer.get("properties", {})}
+        flat |= layer | ({"properties": properties} if properties else {})
+    return {key: value for key, value in flat.items() if key not in ("$ref", "x-by-release", "releases")}
+
+
+def _build(source: Object, release: Release) -> Object:
+    schema = _flatten(source, release)
+    schema.pop("x-releases", None)
+    if "properties" in schema:
+        schema["properties"] = {
+            name: _build(field, release)
+            for name, field in schema["properties"].items()
+            if release in _span(field.get("x-releases", ".."))
+        }
+    for keyword in ("items", "additionalProperties"):
+        if keyword in schema:
+            schema[keyword] = _build(schema[keyword], release)
+    return schema

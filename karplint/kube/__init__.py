@@ -1,0 +1,1 @@
+"""Kubernetes itself: objects, quantities, durations and admission."""

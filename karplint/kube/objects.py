@@ -1,0 +1,101 @@
+"""Safe access to objects of any shape, by path."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Object = dict[str, Any]
+KeyPath = tuple[str | int, ...]
+
+# envsubst, Flux and Terraform; karpenter-blueprints; Go and Jinja templates; argocd-vault-plugin; tutorials.
+_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\(?[A-Z][A-Z_]{2}|<<[^<>]+>>|\{\{[^{}]*\}\}|<path:[^<>]+>|<[A-Z][A-Z_-]+>")
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path, or None where the path leads nowhere."""
+    for step in path:
+        if type(value) is dict:
+            value = value.get(step)
+        elif type(value) is list and type(step) is int and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def mapping(value: Any, *path: str | int) -> Object:
+    found = dig(value, *path)
+    return found if type(found) is dict else {}
+
+
+def sequence(value: Any, *path: str | int) -> list[Any]:
+    found = dig(value, *path)
+    return found if type(found) is list else []
+
+
+def text(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if type(found) is str else ""
+
+
+def entries(value: Any, *path: str | int) -> Iterator[tuple[KeyPath, Object]]:
+    """The mappings in the list at a path, each with its own path."""
+    for index, item in enumerate(sequence(value, *path)):
+        if type(item) is dict:
+            yield (*path, index), item
+
+
+def walk(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Every value with its path, parents first."""
+    yield path, value
+    if type(value) is dict:
+        for key, child in value.items():
+            yield from walk(child, (*path, key))
+    elif type(value) is list:
+        for index, child in enumerate(value):
+            yield from walk(child, (*path, index))
+
+
+def clone(value: Any) -> Any:
+    """A deep copy in which no two parts are shared, as YAML aliases are."""
+    if isinstance(value, dict):
+        return {key: clone(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [clone(child) for child in value]
+    return value
+
+
+def merged(base: Object, override: Object) -> Object:
+    """`override` laid over `base`: mappings merge, null deletes, anything else replaces."""
+    result = dict(base)
+    for key, value in override.items():
+        if value is None:
+            result.pop(key, None)
+        elif type(value) is dict:
+            result[key] = merged(mapping(result, key), value)
+        else:
+            result[key] = value
+    return result
+
+
+def api_of(obj: Object) -> tuple[str, str]:
+    """The API group and version."""
+    group, _, version = text(obj, "apiVersion").rpartition("/")
+    return group, version
+
+
+def is_placeholder(value: Any) -> bool:
+    """Whether another tool fills this value in before the cluster sees it."""
+    return type(value) is str and _PLACEHOLDER.search(value) is not None
+
+
+def spell(path: KeyPath) -> str:
+    """A path as the API server writes it: spec.taints[0].key."""
+    return "".join(f"[{step}]" if type(step) is int else f".{step}" for step in path).removeprefix(".")
+
+
+def show(value: Any, limit: int = 100) -> str:
+    """A value, short enough for a message."""
+    shown = json.dumps(value, ensure_ascii=False, default=str)
+    return shown if len(shown) <= limit else shown[: limit - 3] + "..."

@@ -1,0 +1,82 @@
+"""What the API server does with a custom resource and its schema: prune, default, validate."""
+
+import re
+from functools import cache
+from typing import Any
+
+from karplint.kube.objects import KeyPath, Object, clone
+
+_TYPE_NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer"}
+
+
+@cache
+def go_pattern(pattern: str) -> re.Pattern[str]:
+    """In Go, `$` does not match before a final line break."""
+    return re.compile(pattern.replace("$", r"\Z"), re.ASCII)
+
+
+class Settled:
+    """An object pruned and defaulted by its schema, and what was seen on the way."""
+
+    def __init__(self, obj: Object, schema: Object, defaults: bool = True) -> None:
+        self._defaults = defaults
+        self.unknown: list[KeyPath] = []
+        """The fields that were pruned."""
+        self.rule_sites: list[tuple[str, KeyPath, Any]] = []
+        """Each cross-field rule that the schema attaches, with the value to run it on."""
+        self.plainly_valid = True
+        """When false, jsonschema must judge. Importing it takes longer than checking a valid file."""
+        self.value: Object = self._settle(obj, schema, ())
+
+    def _settle(self, value: Any, schema: Object, path: KeyPath) -> Any:
+        shape = schema["type"]
+        if shape == "object" and isinstance(value, dict):
+            value = self._settle_mapping(value, schema, path)
+        elif shape == "array" and isinstance(value, list):
+            value = [self._settle(item, schema["items"], (*path, index)) for index, item in enumerate(value)]
+        elif type(value) is float and value.is_integer():
+            value = int(value)
+        if self.plainly_valid and not _passes(value, schema):
+            self.plainly_valid = False
+        if "x-rules" in schema:
+            self.rule_sites += [(rule, path, value) for rule in schema["x-rules"]]
+        return value
+
+    def _settle_mapping(self, value: Object, schema: Object, path: KeyPath) -> Object:
+        if schema.get("x-opaque"):
+            return clone(value)
+        known, other = schema.get("properties", {}), schema.get("additionalProperties")
+        result = {}
+        for key, child in value.items():
+            child_schema = known.get(key, other)
+            if child_schema is None:
+                self.unknown.append((*path, key))
+            elif child is not None:
+                result[key] = self._settle(child, child_schema, (*path, key))
+        for key, child_schema in known.items():
+            if "default" in child_schema and key not in result and self._defaults:
+                result[key] = self._settle(child_schema["default"], child_schema, (*path, key))
+        return result
+
+
+def _passes(value: Any, schema: Object) -> bool:
+    """A quick screen of one value. It may doubt a valid value, but never passes an invalid one."""
+    actual, wanted = _TYPE_NAMES.get(type(value)), schema["type"]
+    if actual != wanted and (type(wanted) is str or actual not in wanted):
+        return False
+    if actual == "string":
+        return (
+            schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
+            and ("enum" not in schema or value in schema["enum"])
+            and ("pattern" not in schema or go_pattern(schema["pattern"]).search(value) is not None)
+            and "format" not in schema
+        )
+    if actual == "object":
+        return len(value) <= schema.get("maxProperties", len(value)) and all(
+            key in value for key in schema.get("required", ())
+        )
+    if actual == "array":
+        return schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value)) and not (
+            schema.get("uniqueItems") and len(set(map(repr, value))) < len(value)
+        )
+    return actual == "boolean" or schema.get("minimum", -(2**53)) <= value <= schema.get("maximum", 2**53)

@@ -1,0 +1,1 @@
+"""Turns paths, charts, Applications and revisions into manifests that know their origin."""

@@ -1,0 +1,1 @@
+"""YAML and JSON text, read and written as kubectl understands it."""

@@ -1,0 +1,7 @@
+$ref: resource
+required: [spec]
+properties:
+  spec:
+    $ref: claimV1
+    properties:
+      resources: {$ref: resources}

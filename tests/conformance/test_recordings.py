@@ -1,0 +1,60 @@
+"""Every recorded row, reproduced."""
+
+import pytest
+from support import needs_data, rows
+
+import karplint
+from karplint.yamlio.reader import read_one
+
+pytestmark = needs_data
+
+
+def without_empty_objects(value):
+    if isinstance(value, list):
+        return [without_empty_objects(item) for item in value]
+    if isinstance(value, dict):
+        children = {key: without_empty_objects(child) for key, child in value.items()}
+        return {key: child for key, child in children.items() if child != {}}
+    return value
+
+
+def test_scalars_resolve_as_in_kubectl():
+    for row in rows("yaml-scalars.jsonl"):
+        value = read_one(f"key: {row['yaml']}")["key"]
+        assert (value, type(value)) == (row["json"], type(row["json"])), row
+
+
+def test_conversion():
+    for row in rows("conversion/*.jsonl"):
+        if "error" in row:
+            with pytest.raises(karplint.ConversionError):
+                karplint.convert(row["input"], row["to"], row["karpenter"])
+        else:
+            converted = karplint.convert(row["input"], row["to"], row["karpenter"])
+            assert without_empty_objects(converted) == without_empty_objects(row["output"]), row["id"]
+
+
+def test_reapply():
+    for row in rows("reapply/*.jsonl"):
+        for recorded in (row["client_side"], row["server_side"]):
+            if recorded["read_back"] is None:
+                with pytest.raises(karplint.ConversionError):
+                    karplint.reapply(row["input"], row["karpenter"])
+            else:
+                result = karplint.reapply(row["input"], row["karpenter"])
+                assert result.read_back == recorded["read_back"], row["id"]
+                assert result.idempotent == (recorded["generations"] == [1, 1, 1]), row["id"]
+
+
+def test_admission():
+    for row in rows("admission/*.jsonl"):
+        result = karplint.admit(row["input"], row["karpenter"])
+        assert result.accepted == row["accepted"], (row["id"], result.errors, row.get("errors"))
+        assert result.unknown_fields == sorted(row["unknown_fields"]), row["id"]
+        if row["accepted"]:
+            assert result.stored.get("spec") == row["stored_spec"], row["id"]
+
+
+def test_drift():
+    for row in rows("drift/*.jsonl"):
+        assert karplint.hash_changes(row["before"], row["after"], row["karpenter"]) == row["hash_changes"], row["id"]

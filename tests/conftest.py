@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI sets KARPLINT_REQUIRE_ALL, so that missing data or programs cannot pass as skips."""
+    report = yield
+    if report.skipped and os.environ.get("KARPLINT_REQUIRE_ALL"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, but KARPLINT_REQUIRE_ALL is set: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """An empty working directory."""
+    folder = tmp_path / "repo"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder

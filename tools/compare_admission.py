@@ -1,0 +1,207 @@
+"""Compares karplint.admit with a real API server, on generated objects.
+
+    python tools/compare_admission.py RELEASE CRD_FILE... [--count N] [--seed N]
+
+Needs etcd, kube-apiserver and openssl on PATH. Both servers listen on loopback only.
+"""
+
+import argparse
+import json
+import random
+import re
+import secrets
+import socket
+import ssl
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPSConnection
+from pathlib import Path
+from typing import Any
+
+import karplint
+from karplint.karpenter import labels, releases
+from karplint.karpenter.schemas import MODELLED_KINDS
+from karplint.kube.objects import Object, clone, dig, walk
+from karplint.yamlio.reader import read_one
+
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+KEYS = [
+    *("team", "", "cpu", "memory", "pid", "nodes", "pods", "memory.available", "nodefs.available", "a b", "/x"),
+    *("kubernetes.io/hostname", "kubernetes.io/cluster/x", "kubernetes.io/role", "kubernetes.io", "x.k8s.io/y"),
+    *("node.kubernetes.io/x", "a.node.kubernetes.io/x", "node.kubernetes.io.kubernetes.io/x", "kops.k8s.io/x"),
+    *("karpenter.sh/managed-by", "karpenter.sh/nodeclaim", "karpenter.sh/provisioner-name", "eks:eks-cluster-name"),
+    *(labels.NODEPOOL, labels.CAPACITY_TYPE, labels.INSTANCE_TYPE, *labels.SUCCESSORS),
+    *(f"{labels.AWS_DOMAIN}/{name}" for name in (*releases.AWS_LABELS, "other")),
+]
+TEXTS = [
+    *("", "a", "A.b", "x" * 64, "0", "5", "+5", "-1", "1.5", "10%", "-10%", "101%", "1Gi", "18Ti", "Ti", "1e3", "5\n"),
+    *("8h", "1h30m", "8h0m0s", "30s", "1d", "1h30", "Never", "xNever", "@daily", "0 9 * * *", "0 9 * *", "9" * 20),
+    *("ami-1", "sg-1", "subnet-1", "cr-1", "pg-1", "123456789012", "2025-01-31T09:00:00Z", "2025-02-30T09:00:00Z"),
+    *("al2@latest", "al2023@v1", "al2@", "al2", "@al2", "al2@a@b", "windows2022@v1", "windows2025@latest"),
+    "2025-01-31",
+]
+NUMBERS = [-1, 0, 0, 1, 1, 2, 30, 50, 60, 64, 100, 101, 300, 10000, 2**31, 2**63 - 1, 2**63, 0.5]
+JUNK: list[Any] = [None, True, 1, 1.5, "x", [], {}, [None], {"x": None}]
+
+
+class ApiServer:
+    def __init__(self, port: int, token: str, certificate: Path) -> None:
+        self.token = token
+        self.connection = HTTPSConnection("127.0.0.1", port, context=ssl.create_default_context(cafile=certificate))
+
+    def call(self, method: str, path: str, body: Any = None) -> tuple[int, Any, list[str]]:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        self.connection.close()
+        self.connection.request(method, path, None if body is None else json.dumps(body), headers)
+        response = self.connection.getresponse()
+        answer = json.load(response) if response.headers.get_content_type() == "application/json" else {}
+        return response.status, answer, response.headers.get_all("Warning") or []
+
+    def wait_for(self, path: str, status: int) -> None:
+        for _ in range(300):
+            try:
+                if self.call("GET", path)[0] == status:
+                    return
+            except OSError:
+                pass
+            time.sleep(0.2)
+        raise SystemExit(f"the API server never answered {status} for {path}")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@contextmanager
+def api_server() -> Iterator[ApiServer]:
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        key, certificate, token, port = home / "key", home / "certificate", secrets.token_hex(), free_port()
+        etcd, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        (home / "tokens").write_text(f"{token},admin,1,system:masters\n")
+        request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-keyout", str(key)]
+        request += ["-out", str(certificate), "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run(["openssl", *request], check=True, capture_output=True)
+        flags = {
+            "etcd": {"data-dir": home / "etcd", "listen-client-urls": etcd, "advertise-client-urls": etcd}
+            | {"listen-peer-urls": peer, "initial-advertise-peer-urls": peer, "initial-cluster": f"default={peer}"},
+            "kube-apiserver": {"etcd-servers": etcd, "secure-port": port, "token-auth-file": home / "tokens"}
+            | {"bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "endpoint-reconciler-type": "none"}
+            | {"tls-cert-file": certificate, "tls-private-key-file": key, "service-account-issuer": "test"}
+            | {"service-account-key-file": key, "service-account-signing-key-file": key},
+        }
+        for program, options in flags.items():
+            command = [program, *(f"--{name}={value}" for name, value in options.items())]
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+        server = ApiServer(port, token, certificate)
+        server.wait_for(CRDS, 200)
+        yield server
+
+
+def generate(schema: Object, name: str, chance: random.Random) -> Any:
+    """A value that is usually of the right shape, and often wrong in its details."""
+    if chance.random() < 0.03:
+        return clone(chance.choice(JUNK))
+    if "properties" in schema:
+        fields = [key for key in schema["properties"] if key in schema.get("required", ()) or chance.random() < 0.35]
+        return {key: generate(schema["properties"][key], key, chance) for key in fields}
+    if "additionalProperties" in schema:
+        keys = chance.choices(chance.choice([KEYS, KEYS[2:9]]), k=chance.randint(0, 2))
+        return {key: generate(schema["additionalProperties"], key, chance) for key in keys}
+    if "items" in schema:
+        return [generate(schema["items"], name, chance) for _ in range(chance.choice([0, 1, 1, 2, 3]))]
+    if "enum" in schema or schema.get("type") == "boolean":
+        return chance.choice(schema.get("enum", [True, False]))
+    if schema.get("type") == "integer" or ("type" not in schema and chance.random() < 0.3):
+        return chance.choice(NUMBERS)
+    texts = KEYS if name == "key" else TEXTS
+    fitting = [text for text in texts if re.search(schema.get("pattern", "@" if name == "alias" else ""), text)]
+    return chance.choice(fitting if fitting and chance.random() < 0.85 else texts)
+
+
+def valid_spec(kind: str, version: str) -> Object:
+    if kind == "EC2NodeClass":
+        terms = {f"{name}SelectorTerms": [{"tags": {"a": "b"}}] for name in ("ami", "subnet", "securityGroup")}
+        return {"role": "nodes", "amiFamily": "AL2", "blockDeviceMappings": [{"ebs": {"volumeSize": "1Gi"}}], **terms}
+    requirements = {"requirements": [{"key": "team", "operator": "In", "values": ["1"]}]}
+    group = {"group": "karpenter.k8s.aws"} if version == "v1" else {}
+    claim = {"nodeClassRef": {**group, "kind": "EC2NodeClass", "name": "default"}, **requirements}
+    return {"NodePool": {"template": {"spec": claim}}, "NodeClaim": claim, "NodeOverlay": requirements}[kind]
+
+
+def mutant(crd: Object, version: Object, chance: random.Random) -> Object:
+    kind = crd["spec"]["names"]["kind"]
+    obj = {"apiVersion": f"{crd['spec']['group']}/{version['name']}", "kind": kind, "metadata": {"name": "test"}}
+    obj["spec"] = valid_spec(kind, version["name"])
+    if chance.random() < 0.1:
+        field = chance.choice(["name", "labels", "annotations", "label", "finalizers", "namespace"])
+        obj["metadata"][field] = chance.choice(
+            [*JUNK, *TEXTS[:4], *({key: text} for key in KEYS[:11] for text in TEXTS[:4])]
+        )
+        return obj
+    for _ in range(chance.randint(1, 2)):
+        path, parent = chance.choice([(path, value) for path, value in walk(obj["spec"]) if type(value) is dict])
+        steps = [part for step in path for part in (["items"] if type(step) is int else ["properties", step])]
+        fields = dig(version, "schema", "openAPIV3Schema", "properties", "spec", *steps, "properties") or {}
+        if fields and chance.random() < 0.9:
+            name = chance.choice(list(fields))
+            parent[name] = generate(fields[name], name, chance)
+        else:
+            parent.pop(chance.choice([*parent, ""]), None)
+            parent["extra"] = 1
+    return obj
+
+
+def disagreements(server: ApiServer, crd: Object, release: str, count: int, chance: random.Random) -> Iterator[str]:
+    spec = crd["spec"]
+    # Without a webhook the server converts by pruning, so each version is tried as the only one.
+    for version in spec["versions"]:
+        collection = f"/apis/{spec['group']}/{version['name']}/{spec['names']['plural']}"
+        server.call(
+            "POST", CRDS, crd | {"spec": spec | {"conversion": None, "versions": [version | {"storage": True}]}}
+        )
+        server.wait_for(collection, 200)
+        accepted = 0
+        for _ in range(count):
+            obj = mutant(crd, version, chance)
+            status, answer, warnings = server.call("POST", collection + "?dryRun=All&fieldValidation=Warn", obj)
+            unknown = sorted(re.findall(r'unknown field \\"(.*?)\\"', " ".join(warnings)))
+            ours = karplint.admit(obj, release)
+            accepted += status == 201
+            same_result = (ours.stored.get("spec"), ours.unknown_fields) == (answer.get("spec"), unknown)
+            if ours.accepted != (status == 201) or (ours.accepted and not same_result):
+                theirs = answer.get("message") or (answer.get("spec"), unknown)
+                yield f"{json.dumps(obj)}\n  server: {theirs}\n  karplint: {list(map(str, ours.errors)) or 'accepted'}"
+        print(f"{release} {spec['names']['kind']} {version['name']}: {count} objects, {accepted} accepted")
+        server.call("DELETE", f"{CRDS}/{crd['metadata']['name']}")
+        server.wait_for(f"{CRDS}/{crd['metadata']['name']}", 404)
+        server.wait_for(f"/apis/{spec['group']}/{version['name']}", 404)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release")
+    parser.add_argument("crds", nargs="+", type=Path)
+    parser.add_argument("--count", type=int, default=300, help="objects for each kind and version")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    crds = [
+        crd for file in options.crds if (crd := read_one(file.read_text()))["spec"]["names"]["kind"] in MODELLED_KINDS
+    ]
+    chance = random.Random(options.seed)
+    with api_server() as server:
+        found = [each for crd in crds for each in disagreements(server, crd, options.release, options.count, chance)]
+    print(*found, f"{len(found)} disagreements", sep="\n")
+    return 1 if found or not crds else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
