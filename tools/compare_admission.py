@@ -134,7 +134,7 @@ def valid_spec(kind: str, version: str) -> Object:
     requirements = {"requirements": [{"key": "team", "operator": "In", "values": ["1"]}]}
     group = {"group": "karpenter.k8s.aws"} if version == "v1" else {}
     claim = {"nodeClassRef": {**group, "kind": "EC2NodeClass", "name": "default"}, **requirements}
-    return {"NodePool": {"template": {"spec": claim}}, "NodeClaim": claim, "NodeOverlay": requirements}[kind]
+    return {"template": {"spec": claim}} if kind == "NodePool" else claim if kind == "NodeClaim" else requirements
 
 
 def mutant(crd: Object, version: Object, chance: random.Random) -> Object:

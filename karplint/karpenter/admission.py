@@ -84,8 +84,8 @@ def _forgive_placeholders(result: Admission) -> None:
     for error in undecided:
         if error.keyword == "type":
             result.has_gaps = True
-            parent = dig(result.stored, *error.path[:-1])
-            if type(parent) is list:
-                parent[error.path[-1]] = {}  # type: ignore[call-overload]
+            parent, last = dig(result.stored, *error.path[:-1]), error.path[-1]
+            if type(last) is int:
+                parent[last] = "" if error.schema["type"] == "string" else {}
             else:
-                del parent[error.path[-1]]
+                del parent[last]

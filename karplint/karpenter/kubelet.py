@@ -12,7 +12,7 @@ from karplint.kube.quantity import parse_quantity
 ANNOTATION = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
 ANNOTATION_PATH = ("metadata", "annotations", ANNOTATION)
 
-# In the order of the Go struct, which is the order in the annotation.
+# In the order of the Go struct, which is the order in the annotation. A JSON object is read as a tuple of pairs.
 _FIELDS: dict[str, type] = {
     "clusterDNS": list,
     "maxPods": int,
@@ -38,18 +38,15 @@ def decode(written: str, release: Release) -> Object:
     """The settings in an annotation. Raises ConversionError where Go would fail."""
     settings: Object = {}
     for name, value in wire.unmarshal_fields(written, tuple(_FIELDS)):
-        shape = _FIELDS[name]
         if value is None:
             settings.pop(name, None)
-        elif type(value) is not shape or (shape is int and not -(2**31) <= value < 2**31):
-            actual = "an object" if type(value) is tuple else show(value)
-            raise ConversionError(f"{name} must be {_SHAPE_WORDS[shape]}, not {actual}")
-        elif shape is tuple:
-            settings[name] = settings.get(name, {}) | {key: _entry(name, key, each, release) for key, each in value}
-        else:
-            settings[name] = (
-                [_entry(name, index, each, release) for index, each in enumerate(value)] if shape is list else value
-            )
+            continue
+        _require_shape(name, value)
+        if type(value) is tuple:
+            value = settings.get(name, {}) | {key: _entry(name, key, each, release) for key, each in value}
+        elif type(value) is list:
+            value = [_entry(name, index, each, release) for index, each in enumerate(value)]
+        settings[name] = value
     return wire.reencode(settings, release, ("kubelet",))
 
 
@@ -100,7 +97,9 @@ def meaning(settings: Object) -> Object:
     except ConversionError:
         return settings
     return {
-        name: {key: _amount(each) for key, each in value.items()} if name in wire.RESERVED else value
+        name: {key: _amount(each) for key, each in value.items()}
+        if name in wire.RESERVED and type(value) is dict
+        else value
         for name, value in settings.items()
     }
 
@@ -108,6 +107,12 @@ def meaning(settings: Object) -> Object:
 def _amount(value: Any) -> Any:
     quantity = parse_quantity(value)
     return quantity.amount if quantity else value
+
+
+def _require_shape(name: str, value: Any) -> None:
+    if type(value) is not _FIELDS[name] or (type(value) is int and not -(2**31) <= value < 2**31):
+        actual = "an object" if type(value) is tuple else show(value)
+        raise ConversionError(f"{name} must be {_SHAPE_WORDS[_FIELDS[name]]}, not {actual}")
 
 
 def _entry(name: str, key: str | int, value: Any, release: Release) -> Any:

@@ -74,7 +74,7 @@ LINES = {
 _NEVER_PUBLISHED = ((0, 34, 4), (0, 35, 3))
 _ONE_KUBERNETES_FEWER = Span("1.0.0..1.0.4")
 
-LAST_PATCHES = [Release(*map(int, [*line.split("."), facts[0]])) for line, facts in LINES.items()]
+LAST_PATCHES = [Release(*map(int, f"{line}.{facts[0]}".split("."))) for line, facts in LINES.items()]
 KNOWN = [
     last._replace(patch=patch)
     for last in LAST_PATCHES

@@ -53,3 +53,10 @@ def is_label_value(value: str) -> bool:
 def is_label_key(key: str) -> bool:
     prefix, slash, name = key.rpartition("/")
     return (not slash or is_subdomain(prefix)) and _SEGMENT.fullmatch(name) is not None
+
+
+def split_image(image: str) -> tuple[str, str]:
+    """An image's repository and tag, without its digest."""
+    named = image.partition("@")[0]
+    repository, colon, tag = named.rpartition(":")
+    return (repository, tag) if colon and "/" not in tag else (named, "")

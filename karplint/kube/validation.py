@@ -68,6 +68,8 @@ def violations(value: Any, schema: Object) -> list[Violation]:
     """The first complaint about each field; a wrong type comes before what follows from it."""
     found: dict[Any, Violation] = {}
     for error in sorted(_Validator(schema).iter_errors(value), key=lambda error: error.validator != "type"):
+        if error.validator == "type" and "format" in error.schema and type(error.instance) is list:
+            continue  # The API server lets a list through wherever a schema names a format.
         path = tuple(error.absolute_path)
         evidence = () if error.validator == "required" else (error.instance,)
         found.setdefault(path, Violation(path, _in_words(error), evidence, error.validator, error.schema))
@@ -80,7 +82,7 @@ def _in_words(error: Any) -> str:
         return "is required"
     if keyword == "type":
         names = [wanted] if isinstance(wanted, str) else wanted
-        actual = {dict: "a mapping", list: "a list"}.get(type(value)) or show(value)
+        actual = "a mapping" if type(value) is dict else "a list" if type(value) is list else show(value)
         return f"must be {' or '.join(_TYPE_WORDS[name] for name in names)}, not {actual}"
     if keyword == "enum":
         return f"must be one of {', '.join(map(str, wanted))}, not {show(value)}"

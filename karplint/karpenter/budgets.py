@@ -1,0 +1,100 @@
+"""Disruption budgets: which apply to a reason, and when they are active."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from karplint.karpenter import cron
+from karplint.kube.duration import MINUTE, parse_duration
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, text, walk
+
+REASONS = ("Drifted", "Empty", "Underutilized")
+PATH: KeyPath = ("spec", "disruption", "budgets")
+DAY = 24 * 60
+
+_WHOLE_DAY = (1 << DAY) - 1
+_A_MONDAY = date(2024, 1, 1)
+# Enough to meet each date on each weekday, leap days aside.
+_YEARS_TO_TRY = 12
+
+
+class Window(NamedTuple):
+    schedule: cron.Schedule
+    minutes: int
+
+
+class Budget(NamedTuple):
+    path: KeyPath
+    nodes: str
+    reasons: tuple[str, ...]
+    window: Window | None
+    """None if it is always active."""
+    written_window: str = ""
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.nodes.strip("0%")
+
+    def allowance(self, nodes: int) -> int:
+        """Percentages round up."""
+        amount = int(self.nodes.removesuffix("%"))
+        return -(-amount * nodes // 100) if self.nodes.endswith("%") else amount
+
+
+def of_pool(pool: Object) -> list[Budget] | None:
+    """None where a placeholder or a hopeless schedule leaves them open. A schedule with a slip is read as meant."""
+    found = []
+    for path, budget in entries(pool, *PATH):
+        if any(is_placeholder(value) for _, value in walk(budget)) or not re.fullmatch(
+            "[0-9]{1,18}%?", text(budget, "nodes")
+        ):
+            return None
+        window, written = None, ""
+        if "schedule" in budget:
+            spelling, duration = cron.valid_spelling(budget["schedule"]), parse_duration(budget.get("duration"))
+            if spelling is None or duration is None:
+                return None
+            window, written = (
+                Window(cron.parse(spelling), duration // MINUTE),
+                f'"{budget["schedule"]}" for {budget["duration"]}',
+            )
+        found.append(Budget(path, budget["nodes"], tuple(budget.get("reasons", REASONS)), window, written))
+    return found
+
+
+@lru_cache(maxsize=1024)
+def leave_no_gap(windows: tuple[Window, ...]) -> bool:
+    weekly = all(window.schedule.is_weekly for window in windows)
+    return all(day == _WHOLE_DAY for day in islice(active_minutes(windows), 7 if weekly else 366 * _YEARS_TO_TRY))
+
+
+def active_minutes(windows: tuple[Window, ...]) -> Iterator[int]:
+    """For each day from a Monday on, a bit for each minute in which one of the windows is open."""
+    for masks in zip(*map(_daily_masks, windows), strict=False) if windows else [()]:
+        union = 0
+        for mask in masks:
+            union |= mask
+        yield union
+
+
+def _daily_masks(window: Window) -> Iterator[int]:
+    schedule, length = window
+    while schedule.never_fires:
+        # Karpenter takes the zero time that the library returns for a start in the past.
+        yield _WHOLE_DAY
+    starts = sorted(hour * 60 + minute for hour in schedule.hours for minute in schedule.minutes)
+    same_day = 0
+    for start in starts:
+        same_day |= ((1 << min(length, DAY - start)) - 1) << start
+    # Begin early enough to see a window that is already open on the first day.
+    day = _A_MONDAY - timedelta(min(length // DAY + 1, 366 * 8))
+    still_open = 0
+    while True:
+        fires = schedule.fires_on(day)
+        if day >= _A_MONDAY:
+            yield (same_day if fires else 0) | ((1 << min(still_open, DAY)) - 1)
+        still_open = max(still_open - DAY, starts[-1] + length - DAY if fires else 0, 0)
+        day += timedelta(1)

@@ -1,0 +1,121 @@
+"""What Karpenter's two charts render, as far as the rules care, worked out without the charts."""
+
+import re
+from typing import Any, NamedTuple
+
+from karplint.karpenter import releases
+from karplint.karpenter.releases import Release
+from karplint.kube.objects import Object, dig, is_placeholder, mapping, sequence, text
+
+CHARTS = ("karpenter", "karpenter-crd")
+WEBHOOKS = {
+    "defaulting.webhook.karpenter.k8s.aws": "MutatingWebhookConfiguration",
+    "validation.webhook.karpenter.k8s.aws": "ValidatingWebhookConfiguration",
+    "validation.webhook.karpenter.sh": "ValidatingWebhookConfiguration",
+    "validation.webhook.config.karpenter.sh": "ValidatingWebhookConfiguration",
+}
+CRDS = ("ec2nodeclasses.karpenter.k8s.aws", "nodeclaims.karpenter.sh", "nodepools.karpenter.sh")
+# Other providers give their charts and images the same name, and number them on their own.
+OTHER_PROVIDER = re.compile(r"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot", re.I)
+
+_DEFAULT_PORT = 8443
+
+
+class ChartInstall(NamedTuple):
+    chart: str
+    release: Release
+    release_name: str
+    namespace: str
+    values: Object
+    skip_crds: bool = False
+    alias: str = ""
+    """The name that an umbrella chart gives it."""
+
+
+def render(install: ChartInstall) -> list[Object]:
+    webhooks_on = _webhooks_on(install)
+    if install.chart == "karpenter-crd":
+        given = mapping(install.values, "webhook")
+        fallback = "kube-system" if install.release in releases.CRD_CHART_CALLS_KUBE_SYSTEM else install.namespace
+        service = {
+            "name": given.get("serviceName", "karpenter"),
+            "namespace": given.get("serviceNamespace") or fallback,
+            "port": _port(install),
+        }
+        return _crds(install, service if webhooks_on else None)
+
+    name = _full_name(install)
+    ports = [{"name": "https-webhook", "port": _port(install)}] if webhooks_on else []
+    objects = [
+        _object(install, "apps/v1", "Deployment", name, spec={"template": {"spec": _pod(install, name, webhooks_on)}}),
+        _object(install, "v1", "Service", name, spec={"ports": [{"name": "http-metrics"}, *ports]}),
+    ]
+    if install.release in releases.PATCHES_CRDS_IN_A_HOOK:
+        objects.append(_object(install, "batch/v1", "Job", f"{install.release_name}-post-install-hook"))
+    if webhooks_on and install.release in releases.HAS_ADMISSION_WEBHOOKS:
+        client = {"service": {"name": name, "namespace": install.namespace, "port": _port(install)}}
+        api = "admissionregistration.k8s.io/v1"
+        objects += [
+            _object(install, api, kind, hook, webhooks=[{"name": hook, "clientConfig": client}])
+            for hook, kind in WEBHOOKS.items()
+        ]
+    if not install.skip_crds:
+        # The chart's crds/ folder is not templated.
+        objects += _crds(install, {"name": "karpenter", "namespace": "kube-system", "port": _DEFAULT_PORT})
+    return objects
+
+
+def _webhooks_on(install: ChartInstall) -> bool:
+    enabled = mapping(install.values, "webhook").get("enabled", install.release in releases.WEBHOOKS_ON_BY_DEFAULT)
+    if is_placeholder(enabled):
+        enabled = install.release in releases.WEBHOOKS_ON_BY_DEFAULT
+    return bool(enabled) and install.release in releases.HAS_WEBHOOK_SETTING
+
+
+def _port(install: ChartInstall) -> Any:
+    port = dig(install.values, "webhook", "port") or _DEFAULT_PORT
+    return int(port) if type(port) is str and re.fullmatch("[0-9]{1,5}", port) else port
+
+
+def _full_name(install: ChartInstall) -> str:
+    name = text(install.values, "nameOverride") or install.alias or "karpenter"
+    combined = install.release_name if name in install.release_name else f"{install.release_name}-{name}"
+    return (text(install.values, "fullnameOverride") or combined)[:63].removesuffix("-")
+
+
+def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
+    env = {"KARPENTER_SERVICE": name, "MIN_VALUES_POLICY": text(install.values, "settings", "minValuesPolicy")}
+    if install.release in releases.HAS_WEBHOOK_SETTING:
+        env["DISABLE_WEBHOOK"] = str(not webhooks_on).lower()
+    if install.release in releases.HAS_DRIFT_GATE:
+        gates = mapping(install.values, "settings", "featureGates")
+        drift = gates.get("drift", install.release not in releases.DRIFT_OFF_BY_DEFAULT)
+        drift = (install.release in releases.READS_SETTINGS_AWS and gates.get("driftEnabled")) or drift
+        env["FEATURE_GATES"] = f"Drift={str(drift).lower()}"
+    tag = text(install.values, "controller", "image", "tag") or releases.tag_of(install.release)
+    variables = [
+        *({"name": key, "value": value} for key, value in env.items()),
+        *sequence(install.values, "controller", "env"),
+    ]
+    return {"containers": [{"name": "controller", "image": f"karpenter/controller:{tag}", "env": variables}]}
+
+
+def _crds(install: ChartInstall, service: Object | None) -> list[Object]:
+    served = {"v1": releases.SERVES_V1, "v1beta1": releases.SERVES_V1BETA1}
+    spec: Object = {
+        "versions": [
+            {"name": version, "served": True, "storage": version == releases.stored_version(install.release)}
+            for version, span in served.items()
+            if install.release in span
+        ]
+    }
+    if service and releases.converts(install.release):
+        spec["conversion"] = {"strategy": "Webhook", "webhook": {"clientConfig": {"service": service}}}
+    return [_object(install, "apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec) for name in CRDS]
+
+
+def _object(install: ChartInstall, api: str, kind: str, name: str, **rest: Any) -> Object:
+    metadata: Object = {"name": name, "labels": {"helm.sh/chart": f"{install.chart}-{install.release}"}}
+    if kind in ("Deployment", "Service", "Job"):
+        metadata["namespace"] = install.namespace
+    return {"apiVersion": api, "kind": kind, "metadata": metadata, **rest}

@@ -1,0 +1,43 @@
+"""Resolves a chart's version, or a range in Helm's syntax, to a release."""
+
+import re
+
+from karplint.karpenter import releases
+from karplint.karpenter.releases import Release
+
+_EXACT = re.compile(r"=?\s*(v?\d+\.\d+\.\d+([-+][\w.+-]+)?)")
+_TERM = re.compile(
+    r"[\s,]*(>=|<=|!=|~>|[=<>~^]?)\s*v?((?:\d{1,4}|[xX*])(?:\.(?:\d{1,4}|[xX*])){0,2})(?:-[\w.]+)?[\s,]*"
+)
+
+
+def is_exact(written: str) -> bool:
+    return _EXACT.fullmatch(written.strip()) is not None
+
+
+def resolve(written: str) -> Release | None:
+    """A range means the newest known release in it."""
+    if exact := _EXACT.fullmatch(written.strip()):
+        return releases.find_release(exact[1])
+    alternatives = [re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", part) for part in (written[:200].strip() or "*").split("||")]
+    if any(_TERM.sub("", part) or not part.strip() for part in alternatives):
+        return None
+    for release in reversed(releases.KNOWN):
+        if any(all(_satisfies(release, *term) for term in _TERM.findall(part)) for part in alternatives):
+            return release
+    return None
+
+
+def _satisfies(release: Release, operator: str, version: str) -> bool:
+    given = tuple(int(number) for number in re.split(r"\.?[xX*]", version)[0].split(".") if number)
+    same_length = release[: len(given)]
+    if operator in ("~", "~>", "^"):
+        fixed = 1 if operator == "^" and given[:1] != (0,) else 2
+        return same_length >= given and same_length[:fixed] == given[:fixed]
+    return {
+        ">": same_length > given,
+        ">=": same_length >= given,
+        "<": same_length < given,
+        "<=": same_length <= given,
+        "!=": same_length != given,
+    }.get(operator, same_length == given)
