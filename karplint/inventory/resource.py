@@ -1,0 +1,100 @@
+"""A Karpenter object as its cluster will see it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from karplint.errors import ConversionError
+from karplint.inventory.installs import Install
+from karplint.karpenter import admission, providers, releases, roundtrip
+from karplint.karpenter.admission import Admission
+from karplint.karpenter.releases import Release
+from karplint.karpenter.schemas import MODELLED_KINDS
+from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, text
+from karplint.kube.violation import Violation
+from karplint.sources.manifest import Manifest
+
+
+class Evidence(NamedTuple):
+    release: Release
+    source: Install | str
+
+    def __str__(self) -> str:
+        return f"Karpenter {self.release} ({self.source})"
+
+
+class Resource:
+    def __init__(self, manifest: Manifest, evidence: Evidence | None, default_class: tuple[str, str]) -> None:
+        self.manifest, self.kind, self.name = manifest, manifest.kind, manifest.name
+        self.claim_path: KeyPath = ("spec", "template", "spec") if self.kind == "NodePool" else ("spec",)
+        reference = mapping(manifest.obj, *self.claim_path, "nodeClassRef")
+        self.class_kind = providers.class_kind(reference, default_class)
+        self.class_name = text(reference, "name")
+        self.provider = providers.AWS if manifest.group == providers.AWS[0] else providers.intended(*self.class_kind)
+        self.is_aws = self.provider == providers.AWS
+        # Other providers number their releases in their own ways.
+        self.evidence = evidence if self.is_aws else None
+        self.release = (
+            self.evidence.release
+            if self.evidence
+            else releases.newest_serving(manifest.group, self.kind, manifest.version)
+        )
+
+    def __str__(self) -> str:
+        return str(self.manifest)
+
+    @property
+    def karpenter(self) -> str:
+        """The release, and why it is thought so."""
+        return str(self.evidence or f"Karpenter {self.release}")
+
+    @property
+    def assumption(self) -> str:
+        return "" if self.evidence else f"No release is in sight, so {self.release} is assumed."
+
+    @cached_property
+    def is_modelled(self) -> bool:
+        return self.kind in MODELLED_KINDS and admission.is_served(self.manifest.obj, self.release)
+
+    @cached_property
+    def admission(self) -> Admission:
+        return self.admit(self.manifest.obj)
+
+    def admit(self, obj: Object, release: Release | None = None) -> Admission:
+        result = admission.admit(obj, release or self.release, trust_placeholders=True)
+        if not self.is_aws:
+            result.errors = [error for error in result.errors if error.keyword != "label" or _holds_everywhere(error)]
+        return result
+
+    @cached_property
+    def as_meant(self) -> Object:
+        """The object with quotes wherever they are missing, so that one slip does not hide other findings."""
+        slips = [error for error in self.admission.errors if lacks_quotes(error)] if self.is_modelled else []
+        obj = clone(self.manifest.obj) if slips else self.manifest.obj
+        for error in slips:
+            dig(obj, *error.path[:-1])[error.path[-1]] = str(error.evidence[0]).lower()
+        return obj
+
+    @cached_property
+    def admitted(self) -> Object | None:
+        """Pruned and defaulted, so every value has the type that its schema gives. None if it is refused."""
+        if not self.is_modelled:
+            return None
+        result = self.admission if self.as_meant is self.manifest.obj else self.admit(self.as_meant)
+        return result.stored if result.accepted else None
+
+    @cached_property
+    def stored(self) -> Object | None:
+        """What the controller reads. None if the write is refused."""
+        try:
+            return self.admitted and roundtrip.as_stored(self.admitted, self.release)
+        except ConversionError:
+            return None
+
+
+def lacks_quotes(error: Violation) -> bool:
+    is_scalar = error.keyword == "type" and type(error.evidence[0]) in (bool, int, float)
+    return is_scalar and "string" in error.schema.get("type", "")
+
+
+def _holds_everywhere(error: Violation) -> bool:
+    return error.evidence[0] in ("kubernetes.io/hostname", "karpenter.sh/nodepool")

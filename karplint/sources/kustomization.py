@@ -1,0 +1,119 @@
+"""Reads kustomization files, to learn what a build will read before it runs."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
+from karplint.sources.text import Address, SourceText
+from karplint.sources.workspace import Workspace
+
+FILE_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+RESOURCE_FIELDS = ("resources", "bases", "components")
+_PLUGIN_FIELDS = ("generators", "transformers", "validators")
+# Keys whose values name files, in a kustomization or in the configuration of a built-in plugin. Case does not count.
+_FILE_KEYS = (
+    *("path", "paths", "files", "envs", "env", "crds", "configurations", "patchesstrategicmerge"),
+    *("targetfilepath", *RESOURCE_FIELDS, *_PLUGIN_FIELDS),
+)
+_INLINE_KEYS = (
+    "helmcharts",
+    "fieldspecs",
+    "fields",
+    "commonlabels",
+    "commonannotations",
+    "pairs",
+    "labels",
+    "annotations",
+)
+_REMOTE = re.compile(
+    r"^([a-z][a-z0-9+]*://|git::|[\w.-]+@[\w.-]+[:/]|(www\.)?(github|gitlab|bitbucket)\.(com|org)[/:])|\?ref=", re.I
+)
+
+
+@dataclass
+class Inputs:
+    """Everything that one build reads."""
+
+    kustomizations: list[SourceText] = field(default_factory=list)
+    resources: list[str] = field(default_factory=list)
+    patches: list[str] = field(default_factory=list)
+    """Patches and other files that are not manifests, outermost first."""
+    remote: list[Address] = field(default_factory=list)
+    helm_charts: list[Address] = field(default_factory=list)
+    folders: set[str] = field(default_factory=set)
+
+    @property
+    def files(self) -> set[str]:
+        return {*self.resources, *self.patches, *(source.path for source in self.kustomizations)}
+
+
+def file_in(folder: str) -> str | None:
+    return next((path for name in FILE_NAMES if os.path.isfile(path := os.path.join(folder, name))), None)
+
+
+def content(source: SourceText) -> Object:
+    return next((each.data for each in source.documents if type(each.data) is dict), {})
+
+
+def is_kustomization(source: SourceText) -> bool:
+    """Flux's Kustomization objects are often kept under the same file name."""
+    return "fluxcd.io" not in str(content(source).get("apiVersion"))
+
+
+def gather(source: SourceText, workspace: Workspace, inputs: Inputs | None = None, as_patches: bool = False) -> Inputs:
+    inputs = inputs or Inputs()
+    folder = os.path.dirname(source.path)
+    if os.path.realpath(folder) in inputs.folders:
+        return inputs
+    inputs.folders |= {folder, os.path.realpath(folder)}
+    inputs.kustomizations.append(source)
+    document = next((index for index, each in enumerate(source.documents) if type(each.data) is dict), 0)
+    inputs.helm_charts += [Address(source, document, path) for path, _ in entries(content(source), "helmCharts")]
+    bases = []
+    for path, reference in _references(content(source)):
+        target = os.path.normpath(os.path.join(folder, reference))
+        section = str(path[0]).lower()
+        is_resource = section in RESOURCE_FIELDS and not as_patches
+        if _REMOTE.search(reference):
+            inputs.remote.append(Address(source, document, path))
+        elif base := os.path.isdir(target) and file_in(target):
+            bases.append((base, not is_resource))
+        else:
+            (inputs.resources if is_resource else inputs.patches).append(target)
+            if (section in _PLUGIN_FIELDS or as_patches) and os.path.isfile(target):
+                _gather_plugin(workspace.source(target), folder, inputs)
+    for section in _PLUGIN_FIELDS:
+        for index, inline in enumerate(sequence(content(source), section)):
+            if type(inline) is str and "\n" in inline:
+                host = Address(source, document, (section, index))
+                _gather_plugin(SourceText("", given=inline), folder, inputs, host)
+    for base, are_patches in bases:
+        gather(workspace.source(base), workspace, inputs, are_patches)
+    return inputs
+
+
+def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Address | None = None) -> None:
+    for index, document in enumerate(source.documents):
+        for path, reference in _references(document.data):
+            if _REMOTE.search(reference):
+                inputs.remote.append(host or Address(source, index, path))
+            else:
+                inputs.patches.append(os.path.normpath(os.path.join(folder, reference)))
+
+
+def _references(data: Any) -> Iterator[tuple[KeyPath, str]]:
+    for path, value in walk(data):
+        keys = [step.lower() for step in path if type(step) is str]
+        if (
+            type(value) is not str
+            or not keys
+            or keys[-1] not in _FILE_KEYS
+            or keys[0] in _INLINE_KEYS
+            or "options" in keys
+        ):
+            continue
+        if "\n" not in value and "\0" not in value and not value.startswith("{"):
+            yield path, value.partition("=")[2] if keys[-1] == "files" and "=" in value else value

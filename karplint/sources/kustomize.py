@@ -1,0 +1,196 @@
+"""Builds a kustomization with the real kustomize, and traces its output back to the inputs."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from karplint.kube.objects import KeyPath, Object, clone, dig, entries, mapping, sequence, text
+from karplint.sources import helm, kustomization, programs, rendered
+from karplint.sources.kustomization import Inputs
+from karplint.sources.manifest import Bundle, Manifest, Origin, objects_in
+from karplint.sources.programs import RenderError
+from karplint.sources.remote import RemoteChart
+from karplint.sources.text import Address, Position, SourceText
+from karplint.sources.values import HelmRelease, Layer
+from karplint.sources.workspace import Workspace
+from karplint.yamlio.reader import ReadError
+from karplint.yamlio.writer import stream
+
+
+class OverlayOrigin(Origin):
+    def __init__(
+        self, inputs: Inputs, workspace: Workspace, fallback: Position, host: tuple[Manifest, KeyPath] | None
+    ) -> None:
+        """`host` is the part of an Application or a Flux Kustomization that adds patches of its own."""
+        self._inputs, self._workspace, self._fallback, self._host = inputs, workspace, fallback, host
+        self._files = inputs.files | {fallback.source.path}
+        self._written: dict[str, list[tuple[Object, Address]]] | None = None
+
+    def inputs(self) -> Collection[str]:
+        return self._files
+
+    def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        if address := self.address(manifest, path):
+            return address.under(() if path else ("kind",)).locate(at_key)
+        return next(self._inline_patches(manifest, path), None) or self._nearest(manifest, path, at_key)
+
+    def address(self, manifest: Manifest, path: KeyPath) -> Address | None:
+        """In the outermost file that sets the value. The object as a whole is where it is first declared."""
+        value, candidates = dig(manifest.obj, *path), self._candidates(manifest)
+        if not path:
+            return candidates[-1][1] if candidates else None
+        setters = (address for obj, address in candidates if value is not None and dig(obj, *path) == value)
+        return next((address.under(path) for address in setters), None)
+
+    def _candidates(self, manifest: Manifest) -> list[tuple[Object, Address]]:
+        if self._written is None:
+            self._written = {}
+            for path in filter(os.path.isfile, [*self._inputs.patches, *self._inputs.resources]):
+                for obj, address in objects_in(self._workspace.source(path)):
+                    self._written.setdefault(obj["kind"], []).append((obj, address))
+        # Overlays add prefixes and suffixes, so the longest name that is a part of the final one is the object's.
+        named = [(text(each[0], "metadata", "name"), each) for each in self._written.get(manifest.kind, [])]
+        best = max((name for name, _ in named if name in manifest.name), key=len, default=None)
+        return [each for name, each in named if name == best]
+
+    def _inline_patches(self, manifest: Manifest, path: KeyPath) -> Iterator[Position]:
+        """Patches that mention the value: inline ones, and files of JSON patches."""
+        key, value = next((str(step) for step in reversed(path) if type(step) is str), "\0"), dig(manifest.obj, *path)
+        needle = key if type(value) in (dict, list, bool) or value is None else str(value)
+        for inner, patch in entries(self._host[0].obj, *self._host[1], "patches") if self._host else ():
+            if self._host and key in text(patch, "patch") and needle in text(patch, "patch"):
+                yield self._host[0].locate((*inner, "patch"))
+        for source in [*self._inputs.kustomizations, *map(self._workspace.source, self._inputs.patches)]:
+            if (mention := source.text.find(key)) >= 0 and (start := source.text.find(needle, mention)) >= 0:
+                yield Position(source, start, start + len(needle))
+
+    def _nearest(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        candidates = self._candidates(manifest)
+        return candidates[-1][1].under(path).locate(at_key) if candidates else self._fallback
+
+
+def build(
+    targets: list[str],
+    bundle: Bundle,
+    workspace: Workspace,
+    edits: Object | None = None,
+    host: tuple[Manifest, KeyPath] | None = None,
+) -> None:
+    """Builds one folder, or several folders and files under a kustomization made of `edits`."""
+    top = kustomization.file_in(targets[0]) if len(targets) == 1 and not edits else None
+    if top:
+        source = workspace.source(top)
+    else:
+        # It exists only in the staged copy.
+        home = os.path.join(workspace.root, ".karplint-overlay")
+        made_up = {**(edits or {}), "resources": targets}
+        for section in ("resources", "components"):
+            made_up[section] = [os.path.relpath(target, home) for target in made_up.get(section, [])]
+        source = SourceText(os.path.join(home, kustomization.FILE_NAMES[0]), given=stream([made_up]))
+    inputs = kustomization.gather(source, workspace)
+    bundle.consumed |= inputs.files | inputs.folders
+    position = Position(source) if top or not host else host[0].locate(host[1])
+    what = f"the kustomization in {workspace.shown(targets[0])}"
+    try:
+        objects = rendered.objects_of(_run(source, inputs, workspace), strict=workspace.options.for_cluster)
+    except RenderError as error:
+        excused = inputs.remote or inputs.helm_charts
+        bundle.gaps.append(rendered.failure(position, what, error, inputs.files, "warning" if excused else ""))
+        objects = []
+    origin = OverlayOrigin(inputs, workspace, position, host)
+    for obj in objects:
+        bundle.add(obj, origin)
+    for address in inputs.remote:
+        bundle.skip(address.locate(), "this resource", "it is not in this repository", "keep a copy in the repository")
+    for address in inputs.helm_charts if not workspace.options.for_cluster else ():
+        _inflate(address, bundle, workspace)
+
+
+def _run(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
+    """Builds a copy that holds only the known inputs, less all that would use the network."""
+    options = workspace.options
+    if options.for_cluster and (inputs.remote or inputs.helm_charts):
+        raise RenderError("it uses remote resources or helmCharts, which the plugin does not fetch")
+    sources = {source.path: source for source in inputs.kustomizations}
+    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+        scratch = os.path.realpath(scratch)
+        for path in inputs.files:
+            if options.for_cluster and not workspace.contains(path):
+                raise RenderError(f"{workspace.shown(path)} is outside the repository")
+            if path in sources or os.path.isfile(path):
+                _stage(sources.get(path) or workspace.source(path), inputs, scratch + path)
+        # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
+        arguments = [
+            os.path.dirname(scratch + top.path),
+            *([] if options.for_cluster else ["--load-restrictor=LoadRestrictionsNone"]),
+        ]
+        try:
+            if programs.find("kubectl") and not programs.find("kustomize"):
+                return programs.run("kubectl", ["kustomize", *arguments], options.timeout)
+            return programs.run("kustomize", ["build", *arguments], options.timeout)
+        except RenderError as error:
+            raise type(error)(str(error).replace(scratch + workspace.root + os.sep, "").replace(scratch, "")) from None
+
+
+def _stage(source: SourceText, inputs: Inputs, target: str) -> None:
+    dropped = [address for address in [*inputs.remote, *inputs.helm_charts] if address.source is source]
+    try:
+        content = stream(_without(source, dropped)).encode() if dropped else source.raw()
+    except ReadError as error:
+        raise RenderError(f"{source.name} cannot be read: {error}") from None
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with open(target, "wb") as file:
+        file.write(content)
+
+
+def _without(source: SourceText, dropped: list[Address]) -> list[Any]:
+    documents = [clone(document.data) for document in source.documents]
+    for address in reversed(dropped):
+        document = documents[address.document]
+        # A patch is dropped whole, with its target.
+        path = address.path[:2] if type(dig(document, address.path[0])) is list else address.path
+        if dig(document, *path) is not None:
+            del dig(document, *path[:-1])[path[-1]]
+        if os.path.basename(source.path) in kustomization.FILE_NAMES:
+            # kustomize refuses a kustomization with nothing left in it.
+            document.setdefault("metadata", {"name": "staged"})
+    return [document for document in documents if document is not None]
+
+
+def _inflate(address: Address, bundle: Bundle, workspace: Workspace) -> None:
+    """An entry of helmCharts. Its objects are checked as the chart renders them, before the overlay's patches."""
+    whole, folder = address.source.documents[address.document].data, os.path.dirname(address.source.path)
+    entry = dig(whole, *address.path)
+    namespace = text(entry, "namespace") or text(whole, "namespace") or bundle.namespace
+    release = HelmRelease(
+        text(entry, "releaseName") or "release-name", namespace, skip_crds=not entry.get("includeCRDs")
+    )
+    release.files.add(address.source.path)
+    version = address.under(("version",))
+
+    def add_files(names: list[Any]) -> None:
+        for name in names:
+            if type(name) is str and "://" in name:
+                release.assumption = "A remote values file was not read."
+            elif type(name) is str:
+                release.add_file(workspace.source(os.path.normpath(os.path.join(folder, name))))
+
+    try:
+        add_files([entry.get("valuesFile")])
+        inline = address.under(("valuesInline",))
+        release.layers.append(Layer(mapping(entry, "valuesInline"), lambda path: inline.under(path).locate()))
+        add_files(sequence(entry, "additionalValuesFiles"))
+    except RenderError as error:
+        bundle.gaps.append(rendered.failure(address.locate(), f"the chart {text(entry, 'name')}", error, release.files))
+        return
+    local = os.path.normpath(
+        os.path.join(folder, text(whole, "helmGlobals", "chartHome") or "charts", text(entry, "name"))
+    )
+    if os.path.isfile(os.path.join(local, "Chart.yaml")):
+        helm.render_local(local, release, bundle, workspace)
+    else:
+        chart = RemoteChart(
+            text(entry, "repo"), text(entry, "name"), str(entry.get("version", "")), version.locate(), version
+        )
+        helm.render_remote(chart, release, bundle, workspace)

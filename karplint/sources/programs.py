@@ -1,0 +1,106 @@
+"""Runs helm and kustomize: without a shell, within a time limit, and with errors that are safe to show."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+
+from karplint.sources.text import MAX_BYTES
+
+_POLL_SECONDS = 0.25
+# Both programs quote whole objects, patches and values in their errors.
+_QUOTED_CONTENT = re.compile(
+    r"""map\[|\{\{?["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
+    r"|(?<=error calling fail: )|(?<=parsing )\"|(?<=secret )'|(?<=literal source )|(?<=literal sources )"
+)
+_running: set["subprocess.Popen[bytes]"] = set()
+
+
+class RenderError(Exception):
+    pass
+
+
+class MissingProgram(RenderError):
+    pass
+
+
+def find(name: str) -> str | None:
+    """Relative entries of PATH are passed over: they would find a program in the repository."""
+    folders = filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep))
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def run(name: str, arguments: list[str], timeout: float, env: dict[str, str] | None = None) -> bytes:
+    program = find(name)
+    if program is None:
+        raise MissingProgram(f"{name} is not installed, or not on PATH")
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        isolation = {
+            "KUBECONFIG": os.devnull,
+            "HELM_PLUGINS": empty,
+            "HELM_DEBUG": "false",
+            "GIT_ALLOW_PROTOCOL": "none",
+        }
+        try:
+            process = subprocess.Popen(
+                [program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                cwd=empty,
+                env={**os.environ, **isolation, **(env or {})},
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise RenderError(f"{name} could not be started: {error}") from None
+        _running.add(process)
+        try:
+            _wait(process, name, timeout, (out.fileno(), err.fileno()))
+        finally:
+            _kill(process)
+            process.wait()
+            _running.discard(process)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            cause = safe_to_show(err.read(65536).decode(errors="replace"))
+            raise RenderError(f"{name} failed: {cause or f'exit status {process.returncode}'}")
+        return out.read()
+
+
+def stop_all() -> None:
+    """Each program has a session of its own, so Ctrl-C does not reach it."""
+    for process in list(_running):
+        _kill(process)
+
+
+def safe_to_show(stderr: str) -> str:
+    lines = [
+        line.strip() for line in stderr.splitlines() if not re.match(r"\s*($|#|W(ARN|arn)|Use --debug|level=)", line)
+    ]
+    message = " ".join(lines[:4]).removeprefix("Error: ")[:600]
+    quoted = _QUOTED_CONTENT.search(message)
+    return message[: quoted.start()] + "[content withheld]" if quoted else message
+
+
+def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, outputs: tuple[int, int]) -> None:
+    deadline = time.monotonic() + timeout
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
+        if any(os.fstat(output).st_size > MAX_BYTES for output in outputs):
+            raise RenderError(f"{name} printed more than {MAX_BYTES >> 20} MiB")
+        if process.returncode is not None:
+            return
+        if time.monotonic() > deadline:
+            raise RenderError(f"{name} timed out after {timeout:g} seconds")
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()

@@ -1,0 +1,84 @@
+"""Charts that are not in the repository. Karpenter's own are modelled; the others are fetched only on request."""
+
+import os
+from collections.abc import Collection
+from typing import NamedTuple
+
+from karplint.karpenter import charts, constraints, releases
+from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
+from karplint.sources import programs
+from karplint.sources.manifest import Bundle, Manifest, Origin
+from karplint.sources.text import Address, Position
+from karplint.sources.values import HelmRelease, Layer, combined, locate_value
+
+IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
+
+
+class RemoteChart(NamedTuple):
+    repository: str
+    name: str
+    version: str
+    declared_at: Position
+    version_address: Address | None = None
+
+    @property
+    def is_karpenter(self) -> bool:
+        return self.name in charts.CHARTS and not charts.OTHER_PROVIDER.search(self.repository)
+
+
+class ModelledOrigin(Origin):
+    modelled = True
+
+    def __init__(self, chart: RemoteChart, release: HelmRelease, layers: list[Layer], under: KeyPath) -> None:
+        self.chart, self._layers, self._under = chart, layers, under
+        self._files = {*release.files, chart.declared_at.source.path}
+        self.values = mapping(combined(layers), *under)
+        self.assumption = release.assumption
+        if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
+            self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
+
+    def inputs(self) -> Collection[str]:
+        return self._files
+
+    def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        if path == IMAGE:
+            path = ("values", "controller", "image", "tag")
+        found = locate_value(self._layers, self._under + path[1:]) if path[:1] == ("values",) else None
+        return found or self.chart.declared_at
+
+    def address(self, manifest: Manifest, path: KeyPath) -> Address | None:
+        is_chart_version = path == IMAGE and not dig(self.values, "controller", "image", "tag")
+        return self.chart.version_address if is_chart_version and constraints.is_exact(self.chart.version) else None
+
+
+def model(chart: RemoteChart, release: HelmRelease, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
+    """Adds what one of Karpenter's charts would render. In an umbrella chart, its values are `under` its alias."""
+    version = constraints.resolve(chart.version)
+    if version is None or version < releases.OLDEST:
+        why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
+        bundle.skip(chart.declared_at, f"the chart {chart.name}", why, "state the release with --karpenter-version")
+        return
+    origin = ModelledOrigin(chart, release, layers, under)
+    alias = str(under[-1]) if under else ""
+    install = charts.ChartInstall(
+        chart.name, version, release.name, release.namespace, origin.values or {}, release.skip_crds, alias
+    )
+    for obj in charts.render(install):
+        bundle.add(obj, origin)
+
+
+def skip(chart: RemoteChart, bundle: Bundle) -> None:
+    bundle.skip(chart.declared_at, f"the chart {chart.name}", "it is not in this repository", "pass --fetch-charts")
+
+
+def fetch(chart: RemoteChart, into: str, timeout: float) -> str:
+    """Downloads a chart into an empty folder, and returns its archive."""
+    if chart.repository.startswith(("http://", "https://")):
+        where = [f"--repo={chart.repository}", "--", chart.name]
+    else:
+        where = ["--", f"oci://{chart.repository.removeprefix('oci://').rstrip('/')}/{chart.name}"]
+    programs.run("helm", ["pull", f"--destination={into}", f"--version={chart.version or '*'}", *where], timeout)
+    archives = os.listdir(into)
+    if len(archives) != 1:
+        raise programs.RenderError("helm pull left no chart")
+    return os.path.join(into, archives[0])

@@ -1,0 +1,124 @@
+"""Helm values, in layers that remember where they were written."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from karplint.errors import KarplintError
+from karplint.kube.objects import KeyPath, Object, dig, merged
+from karplint.sources.manifest import Manifest
+from karplint.sources.programs import RenderError
+from karplint.sources.text import Position, SourceText
+from karplint.sources.workspace import Workspace
+
+
+class Layer(NamedTuple):
+    data: Object
+    locate: Callable[[KeyPath], Position] | None = None
+    flag: str = ""
+    """For a parameter: the argument that gives it to helm, whose parser has the last word."""
+
+
+@dataclass
+class HelmRelease:
+    """How a chart is to be rendered."""
+
+    name: str
+    namespace: str = ""
+    layers: list[Layer] = field(default_factory=list)
+    """Weakest first."""
+    skip_crds: bool = False
+    files: set[str] = field(default_factory=set)
+    assumption: str = ""
+    """Set where some values are out of sight."""
+
+    def add_file(self, source: SourceText) -> None:
+        self.files.add(source.path)
+        self.layers += file_layers(source)
+
+
+def combined(layers: list[Layer]) -> Object:
+    values: Object = {}
+    for layer in layers:
+        values = merged(values, layer.data)
+    return values
+
+
+def locate_value(layers: list[Layer], path: KeyPath) -> Position | None:
+    """Where the strongest layer that sets a value sets it."""
+    setter = next((layer for layer in reversed(layers) if dig(layer.data, *path) is not None), None)
+    return setter.locate(path) if setter and setter.locate else None
+
+
+def file_layers(source: SourceText) -> list[Layer]:
+    documents = [(index, each.data) for index, each in enumerate(source.documents) if each.data is not None]
+    if source.error or any(type(data) is not dict for _, data in documents):
+        raise RenderError(f"the values in {source.name} cannot be read: {source.error or 'they are not a mapping'}")
+    return [Layer(data, lambda path, index=index: source.locate(index, path)) for index, data in documents]  # type: ignore[misc]
+
+
+def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
+    """Values inside an object: a mapping, or YAML in a string."""
+    value = dig(manifest.obj, *path)
+    if type(value) is dict:
+        return [Layer(value, lambda inner: manifest.locate(path + inner))]
+    if type(value) is not str:
+        return []
+    embedded = SourceText("", str(manifest), given=value)
+
+    def locate(inner: KeyPath) -> Position:
+        key, found = manifest.locate(path, at_key=True), embedded.locate(0, inner)
+        line, column = embedded.line_and_column(found.start)
+        host_line = key.source.line_and_column(key.start)[0] + line
+        # Only in a literal block do the string's lines match the file's.
+        if host_line > len(key.source.line_starts) or not key.source.line(host_line).endswith(embedded.line(line)):
+            return key
+        start = (
+            key.source.line_starts[host_line - 1]
+            + len(key.source.line(host_line))
+            - len(embedded.line(line))
+            + column
+            - 1
+        )
+        return Position(key.source, start, start + found.end - found.start)
+
+    return [layer._replace(locate=locate) for layer in file_layers(embedded)]
+
+
+def set_layer(assignments: str, as_string: bool = False, locate: Callable[[KeyPath], Position] | None = None) -> Layer:
+    """One --set argument. Its data has the plain assignments only, which is enough for the rules and for tracing."""
+    data: Object = {}
+    for assignment in re.split(r"(?<!\\),", assignments):
+        name, _, written = assignment.partition("=")
+        value: Any = written.replace("\\,", ",")
+        if not as_string and re.fullmatch(r"-?[1-9][0-9]{0,17}|0", written):
+            value = int(written)
+        elif not as_string:
+            value = {"true": True, "false": False}.get(written.lower(), value)
+        for key in reversed(re.split(r"(?<!\\)\.", name)[:50]):
+            value = {key.replace("\\.", "."): value}
+        data = merged(data, value)
+    return Layer(data, locate, f"--set{'-string' if as_string else ''}={assignments}")
+
+
+def parameter_layer(
+    name: str, value: str, as_string: bool, locate: Callable[[KeyPath], Position] | None = None
+) -> Layer:
+    """A parameter as Argo CD passes it: commas are text, except in a {list}."""
+    is_list = value.startswith("{") and value.endswith("}")
+    escaped = value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
+    return set_layer(f"{name}={escaped}", as_string, locate)
+
+
+def command_line_release(name: str, workspace: Workspace, use_flags: bool) -> HelmRelease:
+    release = HelmRelease(name)
+    if use_flags:
+        for file in workspace.options.values_files:
+            try:
+                release.add_file(workspace.source(os.path.abspath(file)))
+            except RenderError as error:
+                raise KarplintError(str(error)) from None
+        release.layers += [set_layer(assignments) for assignments in workspace.options.set_values]
+    return release

@@ -1,0 +1,105 @@
+"""The files of one state of a repository, and the settings for rendering them."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from karplint.sources.text import SourceText
+from karplint.sources.walk import ancestors, files_below, is_within
+from karplint.yamlio.reader import ReadError
+
+
+@dataclass(frozen=True)
+class RenderOptions:
+    values_files: tuple[str, ...] = ()
+    set_values: tuple[str, ...] = ()
+    fetch_charts: bool = False
+    timeout: float = 60
+    kubernetes_version: str = ""
+    api_versions: tuple[str, ...] = ()
+    for_cluster: bool = False
+    """The output will be applied: nothing may be sketched or left out, and nothing read outside the root."""
+    progress: Callable[[str], None] = lambda _message: None
+
+
+@dataclass
+class Workspace:
+    root: str
+    """The repository's root, as far as it is known."""
+    folders: list[str] = field(default_factory=list)
+    """The folders that were searched."""
+    files: list[str] = field(default_factory=list)
+    """Sorted."""
+    options: RenderOptions = field(default_factory=RenderOptions)
+    edited: dict[str, str] = field(default_factory=dict)
+    """Text to read in place of what is on disk, to try an edit before writing it."""
+    shown_as: str = ""
+    """For a copy of a revision: the folder to show its files under."""
+    sources: dict[str, SourceText] = field(default_factory=dict)
+
+    def source(self, path: str) -> SourceText:
+        if path not in self.sources:
+            source = SourceText(path, self.shown(path), self.relative(path), self.edited.get(path))
+            if self.options.for_cluster and not self.contains(path):
+                source.given, source.error = "", ReadError("it leads out of the repository", over_limit=True)
+            self.sources.setdefault(path, source)
+        return self.sources[path]
+
+    def relative(self, path: str) -> str:
+        return _relative(path, self.root).replace(os.sep, "/")
+
+    def shown(self, path: str) -> str:
+        if self.shown_as and is_within(path, self.root):
+            path = os.path.normpath(os.path.join(self.shown_as, _relative(path, self.root)))
+        near = is_within(path, self._cwd) or is_within(self._cwd, self.shown_as or self.root)
+        return _relative(path, self._cwd) if near else path
+
+    def contains(self, path: str) -> bool:
+        return is_within(os.path.realpath(path), os.path.realpath(self.root))
+
+    def files_in(self, folder: str) -> list[str]:
+        """Every file below a folder, which need not be one that was searched."""
+        if not any(is_within(folder, searched) for searched in self.folders):
+            return sorted(files_below(folder, honour_gitignore=not self.options.for_cluster))
+        prefix = os.path.join(folder, "")
+        return self.files[bisect_left(self.files, prefix) : bisect_left(self.files, prefix + "\U0010ffff")]
+
+    def follow(self, path: str, near: str, repository_url: str = "") -> str | None:
+        """The file or folder that a repository-relative path names, if it is here."""
+        relative = os.path.normpath(path.lstrip("/"))
+        if "\0" in path or (relative == "." and self._is_another_repository(repository_url)):
+            return None
+        for base in self.bases(near):
+            candidate = os.path.normpath(os.path.join(base, relative))
+            if os.path.exists(candidate) and self.contains(candidate):
+                return candidate
+        return None
+
+    def bases(self, near: str) -> list[str]:
+        """Where the paths in a file may start: what is checked may hold a repository, or be only a part of one."""
+        inside = [folder for folder in ancestors(os.path.dirname(near)) if is_within(folder, self.root)]
+        return list(dict.fromkeys([self.root, *reversed(inside), *list(ancestors(self.root))[1:-1]]))
+
+    @cached_property
+    def _cwd(self) -> str:
+        return os.getcwd()
+
+    def _is_another_repository(self, url: str) -> bool:
+        """Every repository has a root, so there the URL must decide."""
+        config = SourceText(os.path.join(self.shown_as or self.root, ".git", "config")).text
+        remotes = {_repository_name(remote) for remote in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)}
+        return url.startswith("oci://") or bool(
+            remotes and url and "${" not in url and _repository_name(url) not in remotes
+        )
+
+
+def _relative(path: str, folder: str) -> str:
+    prefix = os.path.join(folder, "")
+    return path[len(prefix) :] if path.startswith(prefix) else os.path.relpath(path, folder)
+
+
+def _repository_name(url: str) -> str:
+    return url.rstrip("/").removesuffix(".git").rpartition("/")[2].lower()
