@@ -1,0 +1,265 @@
+"""The edits between two states of a pool and its class, and what each does to running nodes."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from karplint.errors import ConversionError
+from karplint.inventory import kubelets
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.resource import Resource
+from karplint.karpenter import conversion, drift, kubelet, releases, requirements, roundtrip, wire
+from karplint.karpenter.admission import with_defaults
+from karplint.karpenter.releases import Release
+from karplint.kube.duration import parse_duration
+from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
+from karplint.kube.quantity import parse_quantity
+
+KEEPS, MAY_REPLACE, REPLACES = "keeps", "may replace", "replaces"
+REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
+_HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
+_POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
+
+
+class Edit(NamedTuple):
+    resource: Resource
+    path: KeyPath
+    before: Any
+    after: Any
+    effect: str
+    remark: str = ""
+    unseen_because: str = ""
+    """Set where the edit is meant for the nodes, but Karpenter does not replace them for it."""
+
+
+def of_pool(pool: Resource, cluster: Cluster) -> list[Edit] | None:
+    """None if the pool is new, or either state of it is refused."""
+    previous = cluster.previous
+    old = previous.find("NodePool", pool.name, pool.manifest) if previous else None
+    if previous is None or old is None or not (pair := _comparable(old, pool)):
+        return None
+    found = list(_pool_edits(pool, *pair))
+    old_class, new_class = previous.class_of(old), cluster.class_of(pool)
+    same_class = old.class_name == pool.class_name
+    if same_class and old_class and new_class and (class_pair := _comparable(old_class, new_class)):
+        found += _class_edits(old_class, new_class, *class_pair)
+    if pool.is_aws and (old_class is None) == (new_class is None):
+        found += _kubelet_edits(old, pool, old_class, new_class, cluster)
+    if same_class and not pool.is_aws:
+        found += _foreign_class_edits(pool, previous, cluster)
+    if not cluster.detects_drift and pool.is_aws:
+        why = f"The Drift feature gate is off on {pool.karpenter}."
+        return [each if each.effect == KEEPS else each._replace(effect=KEEPS, unseen_because=why) for each in found]
+    return found
+
+
+def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
+    """Both as the new release stores them: a release that changes the hash stamps the nodes anew."""
+    if not old.admitted or not new.stored:
+        return None
+    try:
+        if old.manifest.version == new.manifest.version == "v1beta1":
+            # An object keeps the defaults that it was stored with, so a change of release alone changes none.
+            return roundtrip.as_stored(
+                with_defaults(old.as_meant, new.release), new.release
+            ) if not old.admission.has_gaps else new.stored, new.stored
+        first_stored_by = old.release if old.evidence or old.manifest.version == "v1" else releases.LAST_STORING_V1BETA1
+        stored = roundtrip.as_stored(old.admit(old.as_meant, first_stored_by).stored, first_stored_by)
+        version = api_of(new.stored)[1]
+        if api_of(stored)[1] != version:
+            stored = conversion.convert_admitted(
+                stored, version, new.release if releases.converts(new.release) else releases.LAST_CONVERTING
+            )
+    except ConversionError:
+        return None
+    before, after = with_defaults(stored, new.release), clone(new.stored)
+    if old.manifest.version != new.manifest.version and new.kind == "NodePool" and version == "v1beta1":
+        # The cluster keeps the old reference in an annotation, so its spelling survives the change of API version.
+        for each in (before, after):
+            dig(each, "spec", "template", "spec")["nodeClassRef"] = {
+                "name": dig(each, "spec", "template", "spec", "nodeClassRef", "name")
+            }
+    return before, after
+
+
+def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]:
+    narrowed = list(requirements.narrowed_keys(requirements.of_pool(before), _without_labels(after)))
+    for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
+        if edit.path == REQUIREMENTS and narrowed:
+            yield edit._replace(effect=MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
+        elif edit.path == ("spec", "replicas") and (edit.after or 0) < (edit.before or 0):
+            yield edit._replace(effect=MAY_REPLACE, remark="the surplus nodes are removed")
+        else:
+            yield edit
+
+
+def _without_labels(pool: Object) -> dict[str, requirements.Allowed]:
+    return requirements.of_pool({"spec": {"template": {"spec": mapping(pool, "spec", "template", "spec")}}})
+
+
+def _class_edits(old: Resource, new: Resource, before: Object, after: Object) -> Iterator[Edit]:
+    # On 1.0 a v1beta1 class has one hop if it was created there, and two if it came from 0.x.
+    hops_unknown = (
+        old.manifest.version == "v1beta1"
+        and old.release in releases.STORES_V1
+        and not dig(old.manifest.obj, *_HOP_LIMIT[:-1])
+    )
+    for edit in _hashed_edits(new, before, after, _CLASS_KUBELET):
+        if edit.path[1] in drift.SELECTORS:
+            yield edit._replace(effect=MAY_REPLACE, remark="nodes drift if theirs is no longer selected")
+        elif edit.path[1] in drift.UNHASHED_LAUNCH_FIELDS:
+            yield edit._replace(unseen_because=f"{edit.path[1]} is not in the drift hash.")
+        elif edit.path == _HOP_LIMIT and hops_unknown and (edit.before, edit.after) == (1, 2):
+            yield edit._replace(
+                effect=MAY_REPLACE, remark="only if the class was created on 1.0; one from 0.x already has 2"
+            )
+        else:
+            yield edit
+
+
+def _hashed_edits(resource: Resource, before: Object, after: Object, kubelet_path: KeyPath) -> Iterator[Edit]:
+    """Every difference but the kubelet settings, which may pass from the pool to the class."""
+    release = resource.release
+    hashes = drift.hashed(before, release), drift.hashed(after, release)
+    rehashed = {path for path in hashes[0].keys() | hashes[1].keys() if hashes[0].get(path) != hashes[1].get(path)} - {
+        kubelet_path
+    }
+    explained = set()
+    for path in [
+        *_differences(_metadata(before), _metadata(after), ("metadata",)),
+        *_differences(before.get("spec"), after.get("spec"), ("spec",)),
+    ]:
+        if path[: len(kubelet_path)] == kubelet_path:
+            continue
+        covering = {each for each in rehashed if path[: len(each)] == each[: len(path)]}
+        explained |= covering
+        edit = Edit(resource, path, dig(before, *path), dig(after, *path), REPLACES if covering else KEEPS)
+        is_blind = path[:2] == ("spec", "blockDeviceMappings") and not covering
+        yield (
+            edit._replace(unseen_because=f"The drift hash of {resource.karpenter} cannot see the amount of volumeSize.")
+            if is_blind
+            else edit
+        )
+    for path in sorted(rehashed - explained):
+        if path[-1] == "amiFamily":
+            yield Edit(resource, path, hashes[0][path], hashes[1][path], REPLACES)
+        else:
+            yield Edit(resource, path, dig(before, *path), dig(after, *path), REPLACES, "the hash tells these apart")
+
+
+def _kubelet_edits(
+    old: Resource, pool: Resource, old_class: Resource | None, new_class: Resource | None, cluster: Cluster
+) -> Iterator[Edit]:
+    running = cluster.live.find("NodePool", pool.name, pool.manifest) if cluster.live else None
+    had = kubelets.in_manifest(old) or (kubelets.in_manifest(running) if running else None)
+    has = kubelets.after_sync(pool, cluster)
+    # Without a release in sight, an annotation is taken to be there for a release that reads it.
+    old_release, release = (
+        each.release if each.evidence or not (had or has) else releases.LAST_CONVERTING for each in (old, pool)
+    )
+    class_before, class_after = kubelets.of_class(old_class), kubelets.of_class(new_class)
+    before, after = _drifting(had, class_before, old_release), _drifting(has, class_after, release)
+    owner, path = (
+        (pool, has.path if has else ("metadata", "name"))
+        if has or not new_class or release not in releases.STORES_V1
+        else (new_class, _CLASS_KUBELET)
+    )
+    hashes_differ = drift.digest(_typed(before, release), _CLASS_KUBELET, release) != drift.digest(
+        _typed(after, release), _CLASS_KUBELET, release
+    )
+    if old_release in releases.ONLY_V1 and release in releases.ONLY_V1:
+        hashes_differ |= (class_before is None) != (class_after is None)
+    fields = list(_differences(before, after, ("kubelet",))) or [("kubelet",)] * (
+        hashes_differ or before.get("clusterDNS") != after.get("clusterDNS")
+    )
+    for inner in fields:
+        at = (*(path if path[-1] == "kubelet" else _POOL_KUBELET), *inner[1:])
+        why = (
+            ""
+            if hashes_differ
+            else f"The drift hash of {pool.karpenter} cannot see {'amounts' if inner[1:] else 'the order of a list'}."
+        )
+        yield Edit(
+            owner,
+            at,
+            dig(before, *inner[1:]),
+            dig(after, *inner[1:]),
+            REPLACES if hashes_differ else KEEPS,
+            unseen_because=why,
+        )
+    if not fields and new_class and has and any(_differences(class_before, class_after, ("kubelet",))):
+        is_ignored = kubelet.differing(class_after or {}, after)
+        yield Edit(
+            new_class,
+            _CLASS_KUBELET,
+            class_before,
+            class_after,
+            KEEPS,
+            unseen_because="The pool's own settings replace the class's." * bool(is_ignored),
+        )
+
+
+def _drifting(carried: kubelets.Carried | None, class_settings: Object | None, release: Release) -> Object:
+    """The settings that drift is judged by. 1.0.0-1.0.3 compare the annotation too, though nodes never get it."""
+    release = releases.LAST_CONVERTING if release in releases.KUBELET_STAYS_ON_THE_POOL else release
+    return kubelet.effective(carried.settings if carried else None, class_settings, release)
+
+
+def _typed(settings: Object, release: Release) -> Object:
+    try:
+        return settings if release in releases.ONLY_V1 else wire.reencode(settings, release, ("kubelet",))
+    except ConversionError:
+        return settings
+
+
+def _foreign_class_edits(pool: Resource, previous: Cluster, cluster: Cluster) -> Iterator[Edit]:
+    group, kind = pool.class_kind
+    old, new = (state.by_identity.get((group, kind, "", pool.class_name)) for state in (previous, cluster))
+    for path in (
+        _differences(old[0].obj.get("spec"), new[0].obj.get("spec"), ("spec",))
+        if old and new and cluster.before
+        else ()
+    ):
+        if old and new:
+            values = dig(old[0].obj, *path), dig(new[0].obj, *path)
+            yield Edit(
+                Resource(new[0], None, pool.class_kind),
+                path,
+                *values,
+                MAY_REPLACE,
+                "this provider's drift is not modelled",
+            )
+
+
+def _metadata(obj: Object) -> Object:
+    """The labels and annotations that a person wrote."""
+    return {
+        field: {
+            key: value
+            for key, value in mapping(obj, "metadata", field).items()
+            if not any(part in key.partition("/")[0] for part in ("karpenter.", "argocd.", "kubectl."))
+        }
+        for field in ("labels", "annotations")
+    }
+
+
+def _differences(before: Any, after: Any, path: KeyPath) -> Iterator[KeyPath]:
+    """Blind to list order, spelling and empty values."""
+    if all(each is None or type(each) is dict for each in (before, after)):
+        for key in {**(before or {}), **(after or {})}:
+            yield from _differences(dig(before, key), dig(after, key), (*path, key))
+    elif _meaning(before, path) != _meaning(after, path):
+        yield path
+
+
+def _meaning(value: Any, path: KeyPath) -> Any:
+    if type(value) is dict:
+        value = frozenset(
+            (key, meant) for key, child in value.items() if (meant := _meaning(child, (*path, key))) is not None
+        )
+    elif type(value) is list:
+        value = frozenset(_meaning(item, (*path, 0)) for item in value)
+    elif (kind := wire.go_type(path, releases.OLDEST)) == "quantity" and (quantity := parse_quantity(value)):
+        return quantity.amount
+    elif kind.startswith("duration") and (duration := parse_duration(value)) is not None:
+        return duration
+    return None if value == frozenset() or wire.is_zero_field(path, value) else value

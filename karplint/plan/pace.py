@@ -1,0 +1,70 @@
+"""Says how fast a pool's budgets let drifted nodes be replaced, and when."""
+
+from itertools import groupby, islice
+
+from karplint.karpenter import budgets, cron
+from karplint.karpenter.budgets import DAY, Budget
+from karplint.kube.objects import Object, entries, is_placeholder, text
+
+_DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_MOST_SPANS_A_DAY = 4
+
+
+def describe(pool: Object, nodes: int | None) -> list[str]:
+    for _, budget in entries(pool, *budgets.PATH):
+        if (schedule := text(budget, "schedule")) and not is_placeholder(schedule):
+            try:
+                cron.parse(schedule)
+            except cron.CronError:
+                return ["none, until the invalid schedule is fixed"]
+    listed = budgets.of_pool(pool)
+    if listed is None:
+        return ["unknown: a budget holds a placeholder"]
+    applying = [budget for budget in listed if "Drifted" in budget.reasons]
+    always = [budget for budget in applying if not budget.window]
+    scheduled = [budget for budget in applying if budget.window]
+    if not scheduled or any(budget.is_zero for budget in always):
+        return [f"{_limit(always, nodes)}, at any time"]
+    lines = [f"{_limit([*always, budget], nodes)}, {_when(budget)}" for budget in scheduled]
+    if not budgets.leave_no_gap(tuple(budget.window for budget in scheduled if budget.window)):
+        lines.append(f"{_limit(always, nodes)}, at other times")
+    return lines + ["where windows overlap, the lowest limit holds"] * (len(scheduled) > 1)
+
+
+def _limit(active: list[Budget], nodes: int | None) -> str:
+    if not active:
+        return "all at once"
+    if any(budget.is_zero for budget in active):
+        return "none"
+    lowest = [
+        min(group, key=lambda budget: budget.allowance(100)).nodes
+        for is_percentage in (True, False)
+        if (group := [budget for budget in active if budget.nodes.endswith("%") == is_percentage])
+    ]
+    words = " and at most ".join(lowest)
+    if not nodes:
+        return f"at most {words} at a time"
+    allowed = min(nodes, *(budget.allowance(nodes) for budget in active))
+    return f"at most {allowed} of {nodes} at a time ({words})"
+
+
+def _when(budget: Budget) -> str:
+    assert budget.window
+    week = [_spans(day) for day in islice(budgets.active_minutes((budget.window,)), 7)]
+    if not budget.window.schedule.is_weekly or max(map(len, week)) > _MOST_SPANS_A_DAY:
+        return f"from each {budget.written_window} (UTC)"
+    parts = []
+    for spans, group in groupby(zip(_DAY_NAMES, week, strict=True), key=lambda each: each[1]):
+        first, *rest = (name for name, _ in group)
+        days = "daily" if len(rest) == 6 else f"{first}-{rest[-1]}" if rest else first
+        parts += [f"{days} {' and '.join(spans)}"] if spans else []
+    return f"{', '.join(parts)} UTC" if parts else "never"
+
+
+def _spans(minutes: int) -> list[str]:
+    spans, start = [], 0
+    for bit, run in groupby(f"{minutes:0{DAY}b}"[::-1]):
+        end = start + len(list(run))
+        spans += [f"{start // 60:02}:{start % 60:02}-{end // 60:02}:{end % 60:02}"] if bit == "1" else []
+        start = end
+    return spans
