@@ -30,7 +30,7 @@ def check(
     from karplint.engine.survey import Request
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return check_paths(Request(tuple(map(os.fspath, listed)), karpenter_version=karpenter_version)).findings
+    return check_paths(Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)).findings
 
 
 def admit(obj: dict[str, Any], karpenter_version: str) -> Admission:

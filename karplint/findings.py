@@ -11,6 +11,7 @@ class Location(NamedTuple):
     line: int
     column: int
     message: str
+    repository_file: str
 
 
 class Replacement(NamedTuple):
@@ -37,8 +38,9 @@ class Finding:
     name: str | None = None
     namespace: str | None = None
     path: str | None = None
+    title: str = ""
     label: str = ""
-    """A few words about the marked text."""
+    """The message in two parts, for showing with the line: what happens, and a few words on the marked text."""
     notes: list[str] = field(default_factory=list)
     related: list[Location] = field(default_factory=list)
     chain: list[str] = field(default_factory=list)
@@ -74,8 +76,6 @@ class Report:
     notes: list[str] = field(default_factory=list)
     rules: dict[str, RuleHelp] = field(default_factory=dict)
     fail_on: str = "warning"
-    repository_paths: dict[str, str] = field(default_factory=dict)
-    """The repository-relative name of each file that a finding mentions."""
 
     @property
     def failed(self) -> bool:

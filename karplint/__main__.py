@@ -1,0 +1,3 @@
+from karplint.cli import main
+
+main()

@@ -1,0 +1,221 @@
+"""What the conversion between v1beta1 and v1 does to a manifest, and whether it can run at all."""
+
+from collections.abc import Iterator
+
+from karplint.engine.problem import Fix, Problem, Related
+from karplint.errors import ConversionError
+from karplint.inventory import kubelets
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.installs import Install
+from karplint.inventory.resource import Resource
+from karplint.karpenter import charts, conversion, kubelet, releases, roundtrip
+from karplint.karpenter.roundtrip import Difference
+from karplint.kube.metadata import annotation
+from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, show, spell, text, walk
+from karplint.sources.manifest import Manifest
+from karplint.yamlio.patches import Put, Remove, remove_and_tidy
+
+_SERVICE = ("spec", "conversion", "webhook", "clientConfig", "service")
+
+
+def not_idempotent(cluster: Cluster) -> Iterator[Problem]:
+    for resource, difference in _differences(cluster):
+        if difference.same_meaning or _pools_carry_it(resource, difference, cluster):
+            problem = _problem(resource, difference, f"{resource} changes on every apply")
+            if difference.written in ([], {}) and difference.read_back:
+                problem.notes += ("An empty list gets the default, so it does not mean what it may seem to.",)
+            yield problem
+
+
+def lossy(cluster: Cluster) -> Iterator[Problem]:
+    for resource, difference in _differences(cluster):
+        if difference.same_meaning or _pools_carry_it(resource, difference, cluster):
+            continue
+        problem = _problem(resource, difference, f"{resource} loses {spell(difference.path)} on every apply")
+        problem.assumption = resource.assumption
+        if "nodeClassRef" in difference.path and annotation(resource.manifest.obj, conversion.CLASS_REFERENCE):
+            path = ("metadata", "annotations", conversion.CLASS_REFERENCE)
+            problem.help = f"remove the annotation {conversion.CLASS_REFERENCE}, which overrides nodeClassRef"
+            problem.fix = Fix(
+                (remove_and_tidy(resource.manifest.obj, path),), "points the pool at the class in nodeClassRef"
+            )
+        elif resource.manifest.version == "v1":
+            problem.help = f"{problem.help}, or upgrade to Karpenter 1.0, which stores v1"
+        else:
+            problem.help = f"{problem.help}, or move the object to v1 (karplint migrate)"
+        yield problem
+
+
+def refused(cluster: Cluster) -> Iterator[Problem]:
+    for resource in filter(_is_converted, cluster.resources):
+        try:
+            roundtrip.reapply(resource.as_meant, resource.release, trust_placeholders=True)
+        except ConversionError as error:
+            keys = [key for key in (kubelet.ANNOTATION, conversion.CLASS_REFERENCE) if key in str(error)]
+            if keys and is_placeholder(annotation(resource.manifest.obj, keys[0])):
+                continue
+            named = (path for path, _ in walk(resource.manifest.obj) if str(error).startswith(f"{spell(path)} is "))
+            path = ("metadata", "annotations", keys[0]) if keys else next(named, ())
+            notes = (f"{resource.karpenter} must convert it before storing it.",)
+            yield Problem(
+                resource.manifest,
+                path,
+                f"the conversion webhook refuses {resource}",
+                str(error),
+                notes,
+                assumption=resource.assumption,
+            )
+
+
+def webhook_unreachable(cluster: Cluster) -> Iterator[Problem]:
+    """One finding for each cause, however many of the three CRDs share it."""
+    definitions = [
+        each
+        for each in cluster.of_kind("CustomResourceDefinition")
+        if each.name in charts.CRDS and len(_served(each)) > 1
+    ]
+    # Helm never updates a chart's crds/ folder, so under Flux the CRD chart has the last word.
+    if any(
+        not cluster.is_under_argocd(each) and "karpenter-crd-" in str(each.obj["metadata"].get("labels"))
+        for each in definitions
+    ):
+        definitions = [each for each in definitions if "karpenter-crd-" in str(each.obj["metadata"].get("labels"))]
+    by_target: dict[str, list[Manifest]] = {}
+    for each in definitions:
+        by_target.setdefault(repr(dig(each.obj, "spec", "conversion")), []).append(each)
+    for first, *others in by_target.values():
+        has_webhook = dig(first.obj, "spec", "conversion", "strategy") == "Webhook"
+        problem = _unreachable(first, cluster) if has_webhook else _without_webhook(first, cluster)
+        if problem:
+            problem.related = tuple(
+                Related(each, problem.path, "the same here") for each in others if not each.origin.modelled
+            )
+            yield problem
+
+
+def _is_converted(resource: Resource) -> bool:
+    is_other_version = resource.manifest.version != releases.stored_version(resource.release)
+    return (
+        resource.kind in conversion.CONVERTED_KINDS
+        and resource.is_aws
+        and is_other_version
+        and resource.admitted is not None
+    )
+
+
+def _differences(cluster: Cluster) -> Iterator[tuple[Resource, Difference]]:
+    for resource in cluster.resources:
+        if _is_converted(resource) and resource.stored:
+            try:
+                result = roundtrip.reapply(resource.as_meant, resource.release, trust_placeholders=True)
+            except ConversionError:
+                continue
+            yield from (
+                (resource, each) for each in result.differences if not is_placeholder(show(each.written, 10**4))
+            )
+
+
+def _pools_carry_it(node_class: Resource, difference: Difference, cluster: Cluster) -> bool:
+    """A class's kubelet block is dropped on 0.x, but nothing is lost if each of its pools has the same settings."""
+    if node_class.kind != "EC2NodeClass" or difference.path != ("spec", "kubelet"):
+        return False
+    carried = [kubelets.after_sync(pool, cluster) for pool in cluster.pools if cluster.class_of(pool) is node_class]
+    return bool(carried) and all(
+        each and not kubelet.differing(difference.written, each.settings or {}) for each in carried
+    )
+
+
+def _problem(resource: Resource, difference: Difference, message: str) -> Problem:
+    path, written, read_back, same_meaning = difference
+    stored = releases.stored_version(resource.release)
+    notes = (
+        f"{resource.karpenter} stores {stored}, so this {resource.manifest.version} object is converted.",
+        "Each sync raises its generation, and it never matches Git.",
+    )
+    is_gone = read_back is None or written in ([], {})
+    fix: Fix | None = Fix(
+        (Remove(path) if is_gone else Put(path, read_back),),
+        "" if same_meaning else "drops from Git what the cluster ignores",
+    )
+    if type(written) is list and not is_gone:
+        fix = None
+    return Problem(
+        resource.manifest,
+        path,
+        message,
+        label="is not read back" if read_back is None else f"is read back as {show(read_back)}",
+        notes=(*notes, resource.assumption) if resource.assumption and same_meaning else notes,
+        help="remove it" if is_gone else f"write {show(read_back)}",
+        fix=fix,
+    )
+
+
+def _served(definition: Manifest) -> list[Object]:
+    return [version for _, version in entries(definition.obj, "spec", "versions") if version.get("served") is True]
+
+
+def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem | None:
+    stored = next((text(version, "name") for version in _served(definition) if version.get("storage")), "")
+    is_used = any(
+        each.kind in conversion.CONVERTED_KINDS and each.manifest.version != stored for each in cluster.resources
+    )
+    return Problem(
+        definition,
+        ("spec", "versions"),
+        "Karpenter's CRDs serve two API versions with no conversion webhook",
+        label="v1 and v1beta1 are both served",
+        notes=(
+            f"For an object not written as {stored}, the API server swaps apiVersion and prunes what does not fit.",
+        ),
+        help="set webhook.enabled=true on both the karpenter-crd and the karpenter chart",
+        severity="" if is_used or stored == "v1" else "warning",
+    )
+
+
+def _unreachable(definition: Manifest, cluster: Cluster) -> Problem | None:
+    wanted = mapping(definition.obj, *_SERVICE)
+    name, namespace, port = text(wanted, "name"), text(wanted, "namespace"), wanted.get("port", 443)
+    if not wanted or not cluster.installs or any(map(is_placeholder, (name, namespace, port))):
+        return None
+    faults = [_service_fault(install, cluster, name, namespace, port) for install in cluster.installs]
+    if not all(faults):
+        return None
+    is_patched = (
+        any(job.name.endswith("post-install-hook") for job in cluster.of_kind("Job"))
+        and cluster.release in releases.PATCHES_CRDS_IN_A_HOOK
+    )
+    return Problem(
+        definition,
+        _SERVICE,
+        "Karpenter's CRDs call a conversion webhook that this install does not provide",
+        label=f"the CRDs call Service {namespace}/{name} on port {port}",
+        notes=(f"But {faults[0]}.", "Every read or write in the API version that is not stored fails."),
+        assumption="This release's post-install hook patches the CRDs; a sync is assumed to undo that."
+        if is_patched
+        else "",
+    )
+
+
+def _service_fault(install: Install, cluster: Cluster, name: str, namespace: str, port: object) -> str | None:
+    def fits(actual: str, wanted: str) -> bool:
+        return actual in ("", wanted) or is_placeholder(actual)
+
+    if install.release in releases.ONLY_V1:
+        return f"Karpenter {install.release} has no conversion webhook"
+    disabled = install.env.get("DISABLE_WEBHOOK")
+    if str(disabled).lower() == "true":
+        return "its webhooks are off"
+    own_name, own_namespace = install.env.get("KARPENTER_SERVICE") or install.manifest.name, install.manifest.namespace
+    services = [
+        each for each in cluster.of_kind("Service") if fits(each.name, name) and fits(each.namespace, namespace)
+    ]
+    if not services:
+        return (
+            None
+            if fits(own_name, name) and fits(own_namespace, namespace)
+            else f"its Service is {own_namespace or namespace}/{own_name}"
+        )
+    ports = [each.get("port") for service in services for _, each in entries(service.obj, "spec", "ports")]
+    if not ports or port in ports or any(map(is_placeholder, ports)):
+        return None
+    return "that Service has no such port" if disabled else "its webhooks are off, or on another port"

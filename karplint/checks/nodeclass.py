@@ -1,0 +1,45 @@
+"""EC2NodeClasses whose nodes do not boot."""
+
+from collections.abc import Iterator
+
+from karplint.engine.problem import Problem
+from karplint.inventory.cluster import Cluster
+from karplint.karpenter import amis, conversion, releases, userdata
+from karplint.kube.metadata import annotation
+from karplint.kube.objects import is_placeholder, mapping, text
+
+
+def user_data(cluster: Cluster) -> Iterator[Problem]:
+    for node_class in cluster.classes:
+        spec = mapping(node_class.admitted, "spec")
+        family = amis.effective_family(spec)
+        if not is_placeholder(family) and (fault := userdata.fault(family, text(spec, "userData"))):
+            yield Problem(
+                node_class.manifest,
+                ("spec", "userData"),
+                f"the userData of {node_class} {fault}",
+                label=f"the AMI family is {family}",
+            )
+
+
+def unsupported_ami(cluster: Cluster) -> Iterator[Problem]:
+    for node_class in cluster.classes:
+        spec, is_old = mapping(node_class.admitted, "spec"), node_class.manifest.version == "v1beta1"
+        path = ("spec", "amiFamily") if is_old else ("spec", "amiSelectorTerms", 0, "alias")
+        is_al2 = amis.alias_of(spec).startswith("al2@") or (
+            spec.get("amiFamily") == "AL2" and not spec.get("amiSelectorTerms")
+        )
+        if is_al2 and (cluster.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
+            message = f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{cluster.kubernetes}"
+            yield Problem(node_class.manifest, path, message, help="move to al2023 or bottlerocket, and adapt userData")
+        if (
+            "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))
+            and node_class.release in releases.STORES_V1
+        ):
+            yield Problem(
+                node_class.manifest,
+                ("spec", "amiFamily"),
+                f"{node_class} is unusable: from 1.0, Karpenter does not look up Ubuntu AMIs",
+                help="add amiSelectorTerms that select an Ubuntu AMI",
+                assumption=node_class.assumption,
+            )

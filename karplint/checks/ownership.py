@@ -1,0 +1,278 @@
+"""Objects that Argo CD stops seeing, because they have an owner."""
+
+import shlex
+from collections.abc import Iterator
+
+from karplint.engine.problem import Fix, Problem, Related
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.installs import Install, containers_of, env_of, labelled_release
+from karplint.karpenter import charts, releases
+from karplint.karpenter.releases import Release
+from karplint.kube import names
+from karplint.kube.metadata import annotation, label, owner_violations
+from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, text
+from karplint.sources.manifest import Manifest
+from karplint.yamlio.patches import Put, Remove
+
+_OWNERS: KeyPath = ("metadata", "ownerReferences")
+_KNATIVE_ENV = ("WEBHOOK_NAME", "WEBHOOK_PORT", "CONFIG_LOGGING_NAME", "METRICS_DOMAIN")
+_KNATIVE_SWITCH = "WEBHOOK_DISABLE_NAMESPACE_OWNERSHIP"
+_FAILS_CLOSED = 'Left behind, they fail closed: writes to Karpenter\'s objects fail with "failed calling webhook".'
+
+
+def webhook_leak(cluster: Cluster) -> Iterator[Problem]:
+    for install, release, webhooks in _leaking(cluster):
+        fixed = releases.RELEASES_ITS_WEBHOOKS.next_from(release)
+        delete = _delete_command(webhooks)
+        fix = None
+        if fixed and fixed.line == release.line and install.manifest.origin.modelled and not cluster.pinned:
+            fix = Fix((Put(install.path, releases.tag_of(fixed)),), f"upgrades Karpenter to {fixed}")
+        yield Problem(
+            install.manifest,
+            install.path,
+            f"Karpenter {release} leaks its webhook configurations under Argo CD",
+            label="makes its Namespace the owner of its webhook configurations",
+            notes=(
+                "Argo CD does not prune what has an owner, so they stay when 1.0 or webhook.enabled=false drops them.",
+                _FAILS_CLOSED,
+            ),
+            help=f"sync {fixed} with webhooks on, which removes the owner; or, once they leave Git, run: {delete}",
+            related=tuple(
+                Related(each, ("metadata", "name"), "will leak") for each in webhooks if not each.origin.modelled
+            ),
+            fix=fix,
+        )
+
+
+def leaks_on_upgrade(cluster: Cluster) -> Iterator[Problem]:
+    for install, release, webhooks in _leaking(cluster.before) if cluster.before else ():
+        leaving = [
+            each for each in webhooks if each.identity not in cluster.by_identity and _still_owned(each, cluster)
+        ]
+        unread = any(
+            bundle.gaps and not bundle.manifests and bundle.label == install.manifest.bundle.label
+            for bundle in cluster.bundles
+        )
+        if not leaving or unread or cluster.may_hide("karpenter"):
+            continue
+        current = cluster.installs[0] if cluster.installs else install
+        fixed = releases.RELEASES_ITS_WEBHOOKS.next_from(release)
+        yield Problem(
+            current.manifest,
+            current.path,
+            f"this change strands the webhook configurations of Karpenter {release}",
+            label=f"{len(leaving)} configurations leave Git while they still have an owner",
+            notes=("Argo CD does not prune what has an owner.", _FAILS_CLOSED),
+            help=f"sync {fixed} with webhooks on first, and make this change once it runs; "
+            f"or run, after the sync: {_delete_command(leaving)}",
+        )
+
+
+def leaked(cluster: Cluster) -> Iterator[Problem]:
+    applications = {
+        bundle.declared_by.name: bundle for bundle in cluster.bundles if bundle.declared_by and bundle.kind == "argocd"
+    }
+    in_git = {(group, kind, name): None for group, kind, namespace, name in cluster.by_identity if not namespace}
+    for live in cluster.live.manifests if cluster.live and cluster.deployer in ("", "argocd") else ():
+        application = _tracking_application(live) if sequence(live.obj, *_OWNERS) else ""
+        is_in_git = live.identity in cluster.by_identity or (live.group, live.kind, live.name) in in_git
+        if not application or is_in_git or cluster.may_hide(live.name):
+            continue
+        bundle = applications.get(application)
+        if live.name in charts.WEBHOOKS and cluster.installs:
+            certain = cluster.is_under_argocd(cluster.installs[0].manifest)
+            if not certain:
+                continue
+        elif bundle:
+            certain = True
+            if bundle.gaps or any(each.origin.modelled for each in bundle.manifests):
+                continue
+        else:
+            certain = False
+            if applications and not _is_tracked_by_id(live):
+                continue
+        owner = dig(live.obj, *_OWNERS, 0)
+        yield Problem(
+            live,
+            _OWNERS,
+            f"{live} is in the cluster but not in Git, and Argo CD no longer sees it",
+            label=f"owned by {text(owner, 'kind')} {text(owner, 'name')}",
+            notes=(
+                f"The Application {application} tracked it, but Argo CD neither shows nor prunes what has an owner.",
+            ),
+            help=f"run: {_delete_command([live])}",
+            assumption=""
+            if certain
+            else f"The Application {application} is not in sight, so it is assumed to deliver only what was checked.",
+        )
+
+
+def knative_webhook(cluster: Cluster) -> Iterator[Problem]:
+    by_deployment: dict[tuple[Manifest, KeyPath], list[Manifest]] = {}
+    for configuration in cluster.of_kind(*names.WEBHOOK_CONFIGURATIONS):
+        if configuration.name in charts.WEBHOOKS or not cluster.is_under_argocd(configuration):
+            continue
+        for _, webhook in entries(configuration.obj, "webhooks"):
+            if webhook.get("name") == configuration.name:
+                for server in _knative_servers(mapping(webhook, "clientConfig", "service"), cluster):
+                    by_deployment.setdefault(server, []).append(configuration)
+    for (deployment, container), configurations in by_deployment.items():
+        yield Problem(
+            deployment,
+            (*container, "env"),
+            f"{deployment} makes its webhook configurations leak under Argo CD",
+            label="knative.dev/pkg makes the Namespace their owner",
+            notes=(f"Argo CD will never prune {', '.join(each.name for each in configurations)}.",),
+            related=tuple(Related(each, ("metadata", "name"), "will leak") for each in configurations),
+        )
+
+
+def declared_owner(cluster: Cluster) -> Iterator[Problem]:
+    for manifest in _owned(cluster):
+        notes = ["On a rebuilt cluster the uid is wrong, and the garbage collector deletes the object."]
+        notes += ["Argo CD does not prune an object that has an owner."] if cluster.is_under_argocd(manifest) else []
+        yield Problem(manifest, _OWNERS, f"{manifest} declares an owner", notes=tuple(notes), fix=_disown())
+
+
+def invalid_owner(cluster: Cluster) -> Iterator[Problem]:
+    for manifest in _owned(cluster):
+        refusals = [each for each in owner_violations(manifest.obj) if not any(map(is_placeholder, each.evidence))]
+        for refusal in refusals:
+            message = f"the API server refuses {manifest}: its owner reference {refusal.message}"
+            yield Problem(manifest, refusal.path, message, fix=_disown())
+        for path, owner in () if refusals else entries(manifest.obj, *_OWNERS):
+            if consequence := _scope_fault(manifest, owner, cluster):
+                yield Problem(
+                    manifest,
+                    path,
+                    f"{manifest} cannot be owned by {owner['kind']} {owner['name']}",
+                    notes=(consequence,),
+                    fix=_disown(),
+                )
+
+
+def _disown() -> Fix:
+    return Fix((Remove(_OWNERS),), "the object is no longer deleted with its owner")
+
+
+def _owned(cluster: Cluster) -> list[Manifest]:
+    return [
+        each
+        for each in cluster.manifests
+        if each.name and type(owners := each.obj["metadata"].get("ownerReferences")) is list and owners
+    ]
+
+
+def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | None:
+    group, kind, name = api_of(owner)[0], owner["kind"], owner["name"]
+    if _scope(group, kind, cluster) != "Namespaced":
+        return None
+    if _scope(manifest.group, manifest.kind, cluster) == "Cluster":
+        return "A cluster-scoped object cannot have a namespaced owner, so it is never collected."
+    homes = {each.namespace for each in cluster.of_kind(kind) if each.name == name and each.group == group}
+    if (
+        manifest.namespace
+        and homes
+        and not homes & {"", manifest.namespace}
+        and not any(map(is_placeholder, {*homes, manifest.namespace}))
+    ):
+        return (
+            f"The owner is in the namespace {min(homes)}, so the garbage collector deletes this object within seconds."
+        )
+    return None
+
+
+def _scope(group: str, kind: str, cluster: Cluster) -> str:
+    if kind in names.CLUSTER_SCOPED.get(group, ()):
+        return "Cluster"
+    if kind in names.NAMESPACED.get(group, ()):
+        return "Namespaced"
+    definitions = [mapping(each.obj, "spec") for each in cluster.of_kind("CustomResourceDefinition")]
+    return next(
+        (
+            text(each, "scope")
+            for each in definitions
+            if (each.get("group"), dig(each, "names", "kind")) == (group, kind)
+        ),
+        "",
+    )
+
+
+def _leaking(cluster: Cluster) -> Iterator[tuple[Install, Release, list[Manifest]]]:
+    """Each install on an affected release, with its webhook configurations."""
+    by_service: dict[tuple[str, str, Release | None], list[Manifest]] = {}
+    for each in filter(cluster.is_under_argocd, cluster.webhooks):
+        service, labelled = mapping(each.obj, "webhooks", 0, "clientConfig", "service"), labelled_release(each)
+        by_service.setdefault((text(service, "namespace"), text(service, "name"), labelled and labelled[0]), []).append(
+            each
+        )
+    by_install: dict[tuple[Manifest, KeyPath], tuple[Install, list[Manifest]]] = {}
+    for (namespace, name, labelled_as), webhooks in by_service.items():
+        fitting = sorted(
+            cluster.installs,
+            key=lambda each: (
+                each.manifest.namespace != namespace,
+                each.manifest.name != name,
+                each.release != labelled_as,
+            ),
+        )
+        label_path = (labelled_release(webhooks[0]) or (None, ("metadata", "name")))[1]
+        install = fitting[0] if fitting else Install(webhooks[0], labelled_as, label_path, {})
+        install = install._replace(release=install.release or labelled_as)
+        by_install.setdefault((install.manifest, install.path), (install, []))[1].extend(webhooks)
+    for install, webhooks in by_install.values():
+        evidence = cluster.pinned or (None if install.release else cluster.evidence)
+        release = evidence.release if evidence else install.release
+        if release and releases.leaks_webhooks(release):
+            yield install, release, webhooks
+
+
+def _still_owned(webhook: Manifest, cluster: Cluster) -> bool:
+    running = cluster.live.by_identity.get(webhook.identity) if cluster.live else None
+    return not running or bool(sequence(running[0].obj, *_OWNERS))
+
+
+def _delete_command(manifests: list[Manifest]) -> str:
+    namespace = [f"--namespace={manifests[0].namespace}"] if manifests[0].namespace else []
+    return shlex.join(
+        ["kubectl", "delete", *namespace, *dict.fromkeys(f"{each.kind.lower()}/{each.name}" for each in manifests)]
+    )
+
+
+def _is_tracked_by_id(live: Manifest) -> bool:
+    """Controllers copy the annotation to what they create, so it counts only where it names its own object."""
+    _, _, rest = str(annotation(live.obj, "argocd.argoproj.io/tracking-id")).partition(":")
+    return rest.startswith(f"{live.group}/{live.kind}:") and rest.endswith(f"/{live.name}")
+
+
+def _tracking_application(live: Manifest) -> str:
+    if _is_tracked_by_id(live):
+        return annotation(live.obj, "argocd.argoproj.io/tracking-id").partition(":")[0].rpartition("_")[2]
+    # Labels are inherited too, by pods and the like, so there must be a sign that this one was applied.
+    was_applied = (
+        live.kind in names.WEBHOOK_CONFIGURATIONS
+        or f'"kind":"{live.kind}"' in str(annotation(live.obj, "kubectl.kubernetes.io/last-applied-configuration"))
+        or any("argocd" in text(each, "manager") for _, each in entries(live.obj, "metadata", "managedFields"))
+    )
+    is_helms = annotation(live.obj, "meta.helm.sh/release-name") is not None
+    instance = label(live.obj, "argocd.argoproj.io/instance") or (
+        "" if is_helms else label(live.obj, "app.kubernetes.io/instance")
+    )
+    return instance if was_applied else ""
+
+
+def _knative_servers(service: Object, cluster: Cluster) -> Iterator[tuple[Manifest, KeyPath]]:
+    """The containers behind a Service that are built on knative.dev/pkg, and leave its ownership on."""
+    namespaces = ("", text(service, "namespace"))
+    services = [
+        each for each in cluster.of_kind("Service") if each.name == service.get("name") and each.namespace in namespaces
+    ]
+    selector = mapping(services[0].obj, "spec", "selector") if services else {}
+    for deployment in cluster.of_kind("Deployment"):
+        pod_labels = mapping(deployment.obj, "spec", "template", "metadata", "labels")
+        is_behind = selector.items() <= pod_labels.items() if selector else deployment.name == service.get("name")
+        for path, container in containers_of(deployment) if is_behind and deployment.namespace in namespaces else ():
+            env = env_of(container)
+            is_off = env.get(_KNATIVE_SWITCH, "false").lower() not in ("false", "0", "f")
+            if "SYSTEM_NAMESPACE" in env and any(name in env for name in _KNATIVE_ENV) and not is_off:
+                yield deployment, path

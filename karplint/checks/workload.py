@@ -1,0 +1,73 @@
+"""Workloads that use a Karpenter key which their cluster's release ignores."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from karplint.engine.problem import Fix, Problem
+from karplint.inventory.cluster import Cluster
+from karplint.karpenter import releases
+from karplint.kube.objects import KeyPath, dig, walk
+from karplint.sources.manifest import Manifest
+from karplint.yamlio.patches import Put, Rename
+
+# These hold schemas, policies or chart values, which may name a key without using it.
+_NOT_WORKLOADS = ("CustomResourceDefinition", "Application", "ApplicationSet", "HelmRelease", "ClusterPolicy", "Policy")
+_NODE_ANNOTATION = "karpenter.sh/do-not-consolidate"
+_POD_ANNOTATION = "karpenter.sh/do-not-evict"
+_TAINT = "karpenter.sh/disruption"
+
+
+def removed_key(cluster: Cluster) -> Iterator[Problem]:
+    removed = {key: new for key, (span, new) in releases.REMOVED_KEYS.items() if cluster.release in span}
+    for manifest in cluster.manifests:
+        if (
+            manifest.kind in _NOT_WORKLOADS
+            or "spec" not in manifest.obj
+            or "karpenter.sh/" not in (written := repr(manifest.obj))
+        ):
+            continue
+        if not any(key in written for key in removed):
+            continue
+        for path, value in walk(manifest.obj):
+            key = path[-1] if path and path[-1] in removed else value
+            if type(key) is str and key in removed and (problem := _use_of(key, removed[key], manifest, path, value)):
+                problem.notes = (f"{cluster.evidence or f'Karpenter {cluster.release}'} knows only {removed[key]}.",)
+                problem.assumption = (
+                    "" if cluster.evidence else f"No release is in sight, so {cluster.release} is assumed."
+                )
+                yield problem
+
+
+def _use_of(key: str, new: str, manifest: Manifest, path: KeyPath, value: Any) -> Problem | None:
+    """A use is harmless beside the same use of the new key, which is how charts support several releases."""
+    problem = Problem(
+        manifest, path, f"{manifest} uses the removed key {key}", help=f"write {new}", at_key=path[-1] == key
+    )
+    holder = path[-2] if len(path) > 1 else ""
+    if key in (_POD_ANNOTATION, _NODE_ANNOTATION):
+        is_on_its_target = len(path) > 3 or manifest.kind == ("Pod" if key == _POD_ANNOTATION else "Node")
+        if path[-1] != key or not str(holder).lower().endswith("annotations") or not is_on_its_target:
+            return None
+        if str(value).lower() == "false" or new in dig(manifest.obj, *path[:-1]):
+            return None
+        problem.label, problem.fix = "no longer protects from disruption", Fix((Rename(path, new),))
+    elif key == _TAINT:
+        if path[-1] != "key" or path[-3:-2] != ("tolerations",) or new in repr(dig(manifest.obj, *path[:-2])):
+            return None
+        problem.label = "tolerates a taint that is never set"
+        if dig(manifest.obj, *path[:-1], "value"):
+            problem.help = f"write {new} with the operator Exists and no value"
+        else:
+            problem.fix = Fix((Put(path, new),), "the pods are no longer drained from nodes that are going away")
+    elif holder == "nodeSelector" and path[-1] == key:
+        problem.label, problem.severity = "no node has this label, so the pods never start", "error"
+        problem.fix = Fix((Rename(path, new),), "assumes that the pool has the Provisioner's name")
+    elif path[-1] == "topologyKey" or (path[-1] == "key" and ("nodeAffinity" in path or "requirements" in path)):
+        scope = path[: path.index("nodeAffinity")] if "nodeAffinity" in path else path[:-2]
+        if new in repr(dig(manifest.obj, *scope)):
+            return None
+        problem.label = "no node has this label"
+        problem.fix = Fix((Put(path, new),), "changes where the pods run")
+    else:
+        return None
+    return problem

@@ -1,0 +1,58 @@
+"""The command line: one module a command, imported only when it is used."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from karplint import __version__
+from karplint.errors import KarplintError
+
+_COMMANDS = ("argocd", "check", "clusters", "completion", "explain", "migrate", "plan", "roundtrip", "rules", "test")
+
+
+class _Karplint(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"karplint.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from karplint.cli.console import note
+
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            note("interrupted")
+            ctx.exit(130)
+        except (KarplintError, OSError) as error:
+            note(f"error: {error}")
+        except MemoryError:
+            note("error: out of memory; check fewer files at a time")
+        except Exception as error:
+            if os.environ.get("KARPLINT_DEBUG"):
+                raise
+            # The error's own text could quote a Secret.
+            note(f"internal error: {type(error).__name__}; please report it, with what KARPLINT_DEBUG=1 prints")
+        ctx.exit(2)
+
+
+@click.group(cls=_Karplint, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="karplint")
+def cli() -> None:
+    """See what the cluster will do with your Karpenter and Argo CD manifests, before anything is applied."""
+
+
+def main() -> None:
+    # Manifests are many small objects that live to the end; by default the collector would scan them again and again.
+    gc.set_threshold(200_000, 50, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli(prog_name="karplint")

@@ -1,0 +1,154 @@
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from karplint import report
+from karplint.cli import console, options
+from karplint.errors import KarplintError
+from karplint.findings import SEVERITIES, Report
+
+if TYPE_CHECKING:
+    from karplint.engine.survey import Request
+
+
+def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+
+
+@click.command("check")
+@options.sources
+@options.base
+@options.live
+@click.option(
+    "--select",
+    multiple=True,
+    metavar="RULE",
+    callback=_split,
+    shell_complete=options.complete_rule,
+    help="Run only these rule ids or families.",
+)
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="RULE",
+    callback=_split,
+    shell_complete=options.complete_rule,
+    help="Do not run these rule ids or families.",
+)
+@options.rule_folders
+@click.option(
+    "--fail-on", type=click.Choice([*reversed(SEVERITIES), "never"]), help="The least severity that exits 1 (warning)."
+)
+@click.option(
+    "--format", "format_name", type=click.Choice(report.FORMATS), default="full", help="How to report (full)."
+)
+@options.output
+@click.option("--baseline", type=options.FILE, help="Report only the findings that are not in this file.")
+@click.option(
+    "--write-baseline",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help="Accept today's findings (.karplint-baseline.json).",
+)
+@click.option("--staged", is_flag=True, help="Also notice a class that the staged change deletes.")
+@click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning.")
+@click.option(
+    "--unsafe-fixes",
+    is_flag=True,
+    help="With --fix or --diff: also those that change behaviour or could replace nodes.",
+)
+@click.option("--diff", is_flag=True, help="Print the fixes instead of applying them.")
+def command(
+    format_name: str,
+    output: str | None,
+    write_baseline: str | None,
+    fix: bool,
+    unsafe_fixes: bool,
+    diff: bool,
+    **given: Any,
+) -> None:
+    """Check files, folders, or standard input (-).
+
+    Exits 0 if nothing reaches --fail-on, 1 if something does, and 2 if it could not do the job.
+    """
+    if unsafe_fixes and not (fix or diff):
+        raise click.UsageError("--unsafe-fixes goes with --fix or --diff")
+    if (fix or diff) and ("-" in given["paths"] or write_baseline is not None):
+        raise click.UsageError("--fix and --diff go with neither standard input nor --write-baseline")
+    if write_baseline is not None:
+        _write_baseline(write_baseline, given)
+        return
+    request = options.request(**given)
+    result = (
+        _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, with_replacements=format_name == "sarif")
+    )
+    console.end_progress()
+    for note in result.notes:
+        console.note(note)
+    if output:
+        from karplint.edit.files import write_file
+
+        write_file(output, click.unstyle(report.render(result, format_name)))
+    console.emit(report.render(result, "full" if output else format_name))
+    raise click.exceptions.Exit(int(result.failed))
+
+
+def _check(request: "Request", with_replacements: bool) -> Report:
+    from karplint.edit.targets import mark_fixable
+    from karplint.engine.run import check
+    from karplint.engine.survey import survey
+
+    with survey(request) as surveyed:
+        outcome = check(surveyed, request)
+        targets = mark_fixable(outcome, surveyed)
+    if with_replacements:
+        from karplint.edit.fixes import add_replacements
+
+        add_replacements(targets)
+    return outcome
+
+
+def _fix(request: "Request", unsafe: bool, only_show: bool) -> Report:
+    from karplint.edit import files, fixes
+    from karplint.report.words import counted
+
+    fixed = fixes.fix(request, unsafe)
+    if not only_show:
+        files.write_all(fixed.changes)
+    for target, reason in fixed.withheld:
+        console.note(f"{target.finding.file}:{target.finding.line}: {target.finding.rule} was not fixed: {reason}")
+    for target in fixed.applied:
+        if target.risk:
+            console.note(
+                f"{target.finding.file}:{target.finding.line}: unsafe fix of {target.finding.rule}: {target.risk}"
+            )
+    console.note(
+        f"{'would fix' if only_show else 'fixed'} {counted(len(fixed.applied), 'finding')} "
+        f"in {counted(len(fixed.changes), 'file')}"
+    )
+    if only_show:
+        console.emit("".join(map(files.diff, fixed.changes)).encode())
+        raise click.exceptions.Exit(int(bool(fixed.changes) or fixed.outcome.failed))
+    return fixed.outcome
+
+
+def _write_baseline(path: str, given: dict[str, Any]) -> None:
+    from karplint.edit.files import write_file
+    from karplint.engine import baseline, run
+    from karplint.engine.survey import survey
+    from karplint.report.words import counted
+    from karplint.sources.text import SourceText
+
+    if os.path.isdir(path):  # As in `karplint check --write-baseline .`
+        given, path = given | {"paths": (*given["paths"], path)}, ""
+    request = replace(options.request(**given), baseline="")
+    with survey(request) as surveyed:
+        path = path or given["baseline"] or os.path.relpath(run.baseline_path(surveyed))
+        findings = run.check(surveyed, request).findings
+    if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText(path).text:
+        raise KarplintError(f"{path} is not a baseline, so it was not overwritten")
+    write_file(path, baseline.text_of(findings))
+    console.note(f"wrote {counted(len(findings), 'finding')} to {path}")

@@ -1,0 +1,19 @@
+import click
+
+from karplint.cli import console, options
+from karplint.errors import KarplintError
+
+
+@click.command("explain")
+@click.argument("rule", shell_complete=options.complete_rule)
+@options.rule_folders
+def command(rule: str, rule_folders: tuple[str, ...]) -> None:
+    """Say what a rule finds, why it matters, and how to fix it."""
+    from karplint.engine import reference, rules
+
+    known = reference.rules_here(rule_folders)
+    if fault := rules.unknown_selector(rule, known):
+        raise KarplintError(fault)
+    console.emit_lines(
+        line for id in sorted(known) if rules.matches(id, [rule]) for line in reference.explanation(known[id])
+    )

@@ -1,0 +1,84 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from karplint.cli import console
+
+if TYPE_CHECKING:
+    from karplint.engine.survey import Request
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FILE = click.Path(dir_okay=False, readable=False)
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from karplint.engine.rules import built_in
+
+    return [rule_id for rule_id in built_in() if rule_id.startswith(typed)]
+
+
+sources = _all(
+    click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False)),
+    click.option(
+        "--karpenter-version", metavar="VERSION", help="The release that runs, in place of what the input shows."
+    ),
+    click.option("--kubernetes-version", metavar="VERSION", help="The cluster's Kubernetes version, such as 1.33."),
+    click.option("--config", type=FILE, help="Use this file in place of the nearest .karplint.yaml."),
+    click.option("--cluster", metavar="NAME", help="Only this cluster; see `karplint clusters`."),
+    click.option("--isolated", is_flag=True, help="Read only the given files, not the rest of their cluster."),
+    click.option(
+        "--values", "values_files", multiple=True, type=FILE, help="A values file for a chart among the paths."
+    ),
+    click.option(
+        "--set", "set_values", multiple=True, metavar="KEY=VALUE", help="A value for a chart among the paths."
+    ),
+    click.option("--fetch-charts", is_flag=True, help="Download the remote charts that karplint does not model."),
+    click.option(
+        "--render-timeout",
+        type=click.FloatRange(0, min_open=True),
+        default=60,
+        envvar="KARPLINT_RENDER_TIMEOUT",
+        metavar="SECONDS",
+        help="The time limit for each run of helm or kustomize (60).",
+    ),
+)
+live = click.option(
+    "--live",
+    type=click.Path(allow_dash=True, readable=False),
+    metavar="FILE",
+    help="The output of `kubectl get -o yaml`, as evidence.",
+)
+base = click.option(
+    "--base", metavar="REF|PATH", help="The state before the change: a Git revision, a folder or a file."
+)
+output = click.option("--output", "-o", type=FILE, help="Write the chosen format here, and print for people.")
+rule_folders = click.option(
+    "--rules", "rule_folders", multiple=True, type=click.Path(file_okay=False), help="A folder of your own rules."
+)
+
+
+def request(
+    paths: tuple[str, ...],
+    values_files: tuple[str, ...],
+    set_values: tuple[str, ...],
+    fetch_charts: bool,
+    render_timeout: float,
+    **rest: Any,
+) -> "Request":
+    from karplint.engine.survey import Request
+    from karplint.sources.workspace import RenderOptions
+
+    render = RenderOptions(values_files, set_values, fetch_charts, render_timeout, progress=console.progress())
+    return Request(paths or (".",), render=render, **rest)

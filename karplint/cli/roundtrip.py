@@ -1,0 +1,31 @@
+from typing import Any
+
+import click
+
+from karplint.cli import console, options
+
+
+@click.command("roundtrip")
+@options.sources
+def command(**given: Any) -> None:
+    """Show each Karpenter object as you wrote it, beside what the cluster reads back.
+
+    Exits 1 if one is refused, or changes on every apply.
+    """
+    from karplint.engine.run import notes_on
+    from karplint.engine.survey import survey
+    from karplint.plan.side_by_side import compare
+
+    with survey(options.request(**given)) as surveyed:
+        resources = [each for cluster in surveyed.clusters for each in cluster.resources]
+        results = [
+            compare(each) for each in resources if any(map(surveyed.was_asked_for, each.manifest.origin.inputs()))
+        ]
+        unread = [
+            gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.was_asked_for(gap.position.source.path)
+        ]
+        for note in [*notes_on(surveyed), *(f"{gap.position}: {gap.message}" for gap in unread)]:
+            console.note(note)
+    console.end_progress()
+    console.emit_lines([line for lines, _ in results for line in (*lines, "")] or ["No Karpenter objects."])
+    raise click.exceptions.Exit(int(bool(unread) or not all(is_stable for _, is_stable in results)))

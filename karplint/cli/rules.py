@@ -1,0 +1,28 @@
+import json
+
+import click
+
+from karplint.cli import console, options
+
+
+@click.command("rules")
+@options.rule_folders
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "json", "markdown"]),
+    default="text",
+    help="markdown is the rule reference.",
+)
+def command(rule_folders: tuple[str, ...], format_name: str) -> None:
+    """List the rules."""
+    from karplint.engine import reference
+
+    rules = sorted(reference.rules_here(rule_folders).values(), key=lambda rule: rule.id)
+    if format_name == "json":
+        console.emit(json.dumps([rule.help._asdict() for rule in rules], indent=2) + "\n")
+    elif format_name == "markdown":
+        console.emit(reference.as_markdown(rules))
+    else:
+        width = max(len(rule.id) for rule in rules)
+        console.emit_lines(f"{rule.id:{width}}  {rule.severity:7}  {rule.help.summary}" for rule in rules)

@@ -1,0 +1,113 @@
+"""The settings in .karplint.yaml."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from karplint.engine import rules
+from karplint.engine.documents import OwnFile
+from karplint.errors import KarplintError
+from karplint.inventory.grouping import ClusterSettings
+from karplint.inventory.resource import Evidence
+from karplint.karpenter.releases import parse_release
+from karplint.kube.objects import KeyPath, dig, walk
+from karplint.sources.text import SourceText
+from karplint.sources.walk import Patterns, ancestors, is_within
+
+FILE_NAMES = (".karplint.yaml", ".karplint.yml")
+DEFAULT_BASELINE = ".karplint-baseline.json"
+
+
+@dataclass
+class Config:
+    folder: str
+    """Paths and globs start here."""
+    file: OwnFile | None = None
+    select: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
+    severities: dict[str, str] = field(default_factory=dict)
+    fail_on: str = "warning"
+    excludes: Patterns | None = None
+    per_path_ignores: list[tuple[Patterns, list[str]]] = field(default_factory=list)
+    rule_folders: list[str] = field(default_factory=list)
+    baseline: str = ""
+    defaults: ClusterSettings = field(default_factory=ClusterSettings)
+    clusters: list[ClusterSettings] = field(default_factory=list)
+
+    def excludes_path(self, path: str) -> bool:
+        return bool(self.excludes and self.excludes.verdict(path))
+
+    def ignores(self, rule_id: str, path: str) -> bool:
+        return any(rules.matches(rule_id, ignored) and paths.verdict(path) for paths, ignored in self.per_path_ignores)
+
+    def verify_selectors(self, rule_ids: Collection[str]) -> None:
+        """Possible only once the custom rules are loaded."""
+        for path, value in walk(self.file.data) if self.file else ():
+            is_key = path[:1] == ("severities",) and len(path) == 2
+            is_item = path[:1] in (("select",), ("ignore",), ("per-path-ignores",)) and type(value) is str
+            if (
+                self.file
+                and (is_key or is_item)
+                and (fault := rules.unknown_selector(str(path[1]) if is_key else value, rule_ids))
+            ):
+                raise self.file.error(path, fault, at_key=is_key)
+
+
+def find(start: str, top: str) -> str | None:
+    """The nearest configuration file, from a folder up to `top`."""
+    folders = [folder for folder in ancestors(start) if is_within(folder, top)] or [start]
+    return next(
+        (path for folder in folders for name in FILE_NAMES if os.path.lexists(path := os.path.join(folder, name))), None
+    )
+
+
+def load(path: str, folder: str = "", open_source: Callable[[str], SourceText] = SourceText) -> Config:
+    file = OwnFile(open_source(path))
+    file.validate("config")
+    data, folder = file.data, folder or os.path.dirname(os.path.abspath(path))
+    declared = [
+        settings_at(file, ("clusters", name))._replace(
+            name=name, paths=_globs(folder, each.get("paths", [])), destinations=tuple(each.get("destinations", ()))
+        )
+        for name, each in data.get("clusters", {}).items()
+    ]
+    return Config(
+        folder,
+        file,
+        select=data.get("select", []),
+        ignore=data.get("ignore", []),
+        severities=data.get("severities", {}),
+        fail_on=data.get("fail-on", "warning"),
+        excludes=_globs(folder, data.get("excludes", [])),
+        per_path_ignores=[
+            (_globs(folder, [glob]), ignored) for glob, ignored in data.get("per-path-ignores", {}).items()
+        ],
+        rule_folders=[os.path.normpath(os.path.join(folder, each)) for each in data.get("rules", [])],
+        baseline=os.path.normpath(os.path.join(folder, data["baseline"])) if "baseline" in data else "",
+        defaults=settings_at(file, ()),
+        clusters=declared,
+    )
+
+
+def parse_kubernetes(written: str) -> int:
+    match = re.fullmatch(r"v?1\.([0-9]{1,3})([.+-].*)?", written.strip())
+    if not match:
+        raise KarplintError(f"{written!r} is not a Kubernetes version; write one like 1.33")
+    return int(match[1])
+
+
+def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
+    settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "")
+    try:
+        if written := file.as_written(path := (*at, "karpenter-version")):
+            settings = settings._replace(release=Evidence(parse_release(written), str(file.locate(path))))
+        if written := file.as_written(path := (*at, "kubernetes-version")):
+            settings = settings._replace(kubernetes=parse_kubernetes(written))
+    except KarplintError as error:
+        raise file.error(path, str(error)) from None
+    return settings
+
+
+def _globs(folder: str, globs: list[str]) -> Patterns:
+    return Patterns(folder, [re.sub(r"^\./", "/", glob) for glob in globs])

@@ -1,0 +1,109 @@
+"""Loads rule files, and chooses among them."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from importlib import import_module
+
+from karplint import bundled
+from karplint.engine.documents import OwnFile
+from karplint.engine.problem import Problem
+from karplint.errors import KarplintError, did_you_mean
+from karplint.findings import RuleHelp
+from karplint.inventory.cluster import Cluster
+from karplint.kube.objects import Object
+from karplint.sources.manifest import Manifest
+from karplint.sources.text import SourceText
+from karplint.sources.walk import files_below
+
+# With these off, a file would pass because it was not read; only --ignore turns them off.
+ALWAYS_SELECTED = ("input/syntax", "input/unreadable", "input/render-failed", "input/broken-rule")
+
+
+class Rule:
+    def __init__(self, file: OwnFile) -> None:
+        self.file = file
+        self.definition: Object = file.data
+        self.id: str = self.definition["id"]
+        self.severity: str = self.definition["severity"]
+        self.needs: list[str] = self.definition.get("needs", [])
+        """The extra inputs, any one of which lets it run."""
+        self.supersedes: list[str] = self.definition.get("supersedes", [])
+
+    @property
+    def help(self) -> RuleHelp:
+        summary, why, fix = (" ".join(self.definition.get(key, "").split()) for key in ("summary", "why", "fix"))
+        return RuleHelp(self.id, self.severity, summary, why, fix, tuple(self.definition.get("references", ())))
+
+    def run(self, cluster: Cluster) -> Iterable[Problem]:
+        if self.needs and not any({"base": cluster.before, "live": cluster.live}[name] for name in self.needs):
+            return ()
+        if "check" in self.definition:
+            return _python_check(self.definition["check"])(cluster)
+        if "condition" in self.definition and (selected := list(self._selected(cluster))):
+            from karplint.engine.conditions import evaluate
+
+            return evaluate(self.file, selected, cluster)
+        return ()
+
+    def _selected(self, cluster: Cluster) -> Iterator[Manifest]:
+        select = self.definition.get("select", {})
+        for manifest in cluster.of_kind(*select["kinds"]) if "kinds" in select else cluster.manifests:
+            if not manifest.origin.modelled and manifest.group in select.get("groups", [manifest.group]):
+                yield manifest
+
+
+@cache
+def _python_check(name: str) -> Callable[[Cluster], Iterable[Problem]]:
+    module, _, function = name.rpartition(".")
+    return getattr(import_module(f"karplint.checks.{module}"), function)
+
+
+@cache
+def built_in() -> dict[str, Rule]:
+    """The tests validate these, so that a run need not."""
+    rules = (Rule(OwnFile(SourceText(path))) for path in files_below(bundled.RULES, honour_gitignore=False))
+    return {rule.id: rule for rule in rules}
+
+
+def load(folders: Iterable[str], open_source: Callable[[str], SourceText] = SourceText) -> dict[str, Rule]:
+    """The built-in rules, and the user's own."""
+    rules = dict(built_in())
+    for folder in dict.fromkeys(map(os.path.abspath, folders)):
+        for rule in custom(folder, open_source):
+            if rule.id in rules:
+                raise rule.file.error(("id",), f"there is already a rule {rule.id}")
+            rules[rule.id] = rule
+    return rules
+
+
+def custom(folder: str, open_source: Callable[[str], SourceText] = SourceText) -> Iterator[Rule]:
+    from karplint.engine.conditions import verify
+
+    if not os.path.isdir(folder):
+        raise KarplintError(f"the rule folder {folder} does not exist")
+    for path in files_below(folder, honour_gitignore=False):
+        file = OwnFile(open_source(path))
+        file.validate("rule")
+        if "check" in file.data:
+            raise file.error(("check",), "only built-in rules can name a Python check; write a condition", at_key=True)
+        if "condition" not in file.data:
+            raise file.error((), "a rule needs a condition")
+        verify(file)
+        yield Rule(file)
+
+
+def matches(rule_id: str, selectors: Iterable[str]) -> bool:
+    """A selector is an id, a family, or `*`."""
+    family = rule_id.partition("/")[0]
+    return any(selector in (rule_id, family, f"{family}/", f"{family}/*", "*") for selector in selectors)
+
+
+def unknown_selector(selector: str, rule_ids: Collection[str]) -> str | None:
+    """What to tell the user, if it matches no rule."""
+    if any(matches(rule_id, [selector]) for rule_id in rule_ids):
+        return None
+    by_name = [rule_id for rule_id in rule_ids if rule_id.endswith(f"/{selector}")]
+    families = [rule_id.partition("/")[0] for rule_id in rule_ids]
+    hint = did_you_mean(by_name[0] if by_name else selector, [*rule_ids, *families]) or "; see `karplint rules`"
+    return f"there is no rule or family {selector!r}{hint}"

@@ -1,0 +1,125 @@
+"""Suppression by comment and by annotation, and which of those went unused."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from karplint.engine import rules
+from karplint.kube.metadata import annotation
+from karplint.sources.manifest import Manifest
+from karplint.sources.text import Position, SourceText
+from karplint.yamlio.reader import ReadError
+
+ANNOTATION = "karplint/ignore"
+_COMMENT = re.compile(r"(?:^|(?<=\s))#\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
+_DOCUMENT_START = re.compile(r"---(\s|$)")
+_TYPE_LINE = re.compile(r"(apiVersion|kind):")
+
+
+@dataclass(eq=False)
+class Suppression:
+    selector: str
+    position: Position
+    first_line: int = 0
+    last_line: int = 0
+    used: bool = False
+
+
+class Suppressions:
+    def __init__(self) -> None:
+        self._comments: dict[SourceText, list[Suppression]] = {}
+        self._annotations: dict[tuple[Position, str], Suppression] = {}
+
+    def silence(self, rule_id: str, positions: list[Position], manifest: Manifest | None) -> bool:
+        candidates = self.on_object(manifest) if manifest else []
+        for position in positions:
+            if comments := self.in_file(position.source):
+                line = position.source.line_and_column(position.start)[0]
+                candidates += [each for each in comments if each.first_line <= line <= each.last_line]
+        matching = [each for each in candidates if rules.matches(rule_id, [each.selector])]
+        for each in matching:
+            each.used = True
+        return bool(matching)
+
+    def in_file(self, source: SourceText) -> list[Suppression]:
+        if source not in self._comments:
+            self._comments[source] = list(_comments(source))
+        return self._comments[source]
+
+    def on_object(self, manifest: Manifest) -> list[Suppression]:
+        """A remote chart's objects cannot be annotated, so they take the annotation of their Application."""
+        holder = manifest.bundle.declared_by if manifest.origin.modelled and manifest.bundle.declared_by else manifest
+        written = annotation(holder.obj, ANNOTATION)
+        if type(written) is not str:
+            return []
+        position = holder.locate(("metadata", "annotations", ANNOTATION))
+        return [
+            self._annotations.setdefault((position, each), Suppression(each, position)) for each in _selectors(written)
+        ]
+
+    def unused(self) -> list[Suppression]:
+        comments = [each for listed in self._comments.values() for each in listed]
+        return [each for each in [*comments, *self._annotations.values()] if not each.used]
+
+
+def _selectors(written: str) -> list[str]:
+    return re.findall(r"[^\s,]+", written) or [""]
+
+
+def _comments(source: SourceText) -> Iterator[Suppression]:
+    matches = list(_COMMENT.finditer(source.text)) if "karplint:" in source.text else []
+    quoted = _quoted_lines(source) if matches else {}
+    for match in matches:
+        line, column = source.line_and_column(match.start())
+        if any(start <= match.start() < end for start, end in quoted.get(line, ())):
+            continue
+        if not source.line(line)[: column - 1].strip(" \t-"):
+            following = range(line + 1, len(source.line_starts) + 1)
+            line = next(
+                (
+                    each
+                    for each in following
+                    if _indent(source.line(each)) is not None and not _DOCUMENT_START.match(source.line(each))
+                ),
+                line,
+            )
+        for selector in _selectors(match[1] or ""):
+            yield Suppression(selector, Position(source, *match.span()), *_reach(source, line))
+
+
+def _quoted_lines(source: SourceText) -> dict[int, list[tuple[int, int]]]:
+    """The spans of quoted and block scalars, by line: a `#` in one is text."""
+    spans: dict[int, list[tuple[int, int]]] = {}
+    try:
+        for node in source.outline.scalars():
+            if node.style and "karplint:" in source.text[node.start : node.end]:
+                first, last = (source.line_and_column(offset)[0] for offset in (node.start, node.end))
+                # A comment may follow a block scalar's `|`.
+                for line in range(first + (node.style in "|>"), last + 1):
+                    spans.setdefault(line, []).append((node.start, node.end))
+    except ReadError:
+        pass  # A template has no outline.
+    return spans
+
+
+def _reach(source: SourceText, line: int) -> tuple[int, int]:
+    """A comment covers its line and all that is nested in it; on apiVersion or kind, the whole object."""
+    count, text = len(source.line_starts), source.line(line)
+    if _TYPE_LINE.match(text):
+        first = next((each for each in range(line, 0, -1) if _DOCUMENT_START.match(source.line(each))), 1)
+        return first, next((each for each in range(line, count + 1) if _DOCUMENT_START.match(source.line(each))), count)
+    depth = _indent(text) or 0
+    ends = (
+        each
+        for each in range(line + 1, count + 1)
+        if (indent := _indent(source.line(each))) is not None and indent <= depth
+    )
+    return line, next(ends, count + 1) - 1
+
+
+def _indent(line: str) -> float | None:
+    """None for a line without content. A list item is inside a key at its own column."""
+    content = line.lstrip()
+    if not content or content.startswith(("#", "{{")):
+        return None
+    return len(line) - len(content) + (0.5 if content.startswith("- ") else 0)

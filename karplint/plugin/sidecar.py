@@ -1,0 +1,43 @@
+"""The sidecar's own configuration, which no repository can change."""
+
+import os
+from dataclasses import dataclass, field
+
+from karplint.engine import config, rules
+from karplint.engine.documents import OwnFile
+from karplint.inventory.grouping import ClusterSettings
+from karplint.sources.text import SourceText
+
+DEFAULT_PATH = "/home/argocd/cmp-server/config/karplint.yaml"
+
+
+@dataclass
+class Sidecar:
+    pinned: ClusterSettings = field(default_factory=ClusterSettings)
+    mode: str = "enforce"
+    fail_on: str = "error"
+    enforce: list[str] = field(default_factory=list)
+    """The floor: rules that block at `fail_on`, whatever the repository and its parameters say."""
+    rule_folders: list[str] = field(default_factory=list)
+    fetch_charts: bool = False
+    timeout: float = 50
+
+
+def load(path: str | None) -> Sidecar:
+    if path is None and not os.path.exists(DEFAULT_PATH):
+        return Sidecar()
+    path = os.path.abspath(path or DEFAULT_PATH)
+    file = OwnFile(SourceText(path))
+    file.validate("sidecar")
+    given = {
+        key.replace("-", "_"): file.data[key]
+        for key in ("mode", "fail-on", "enforce", "fetch-charts", "timeout")
+        if key in file.data
+    }
+    folders = [os.path.join(os.path.dirname(path), each) for each in file.data.get("rules", ())]
+    sidecar = Sidecar(config.settings_at(file, ()), rule_folders=folders, **given)
+    known = rules.load(folders)
+    for index, selector in enumerate(sidecar.enforce):
+        if fault := rules.unknown_selector(selector, known):
+            raise file.error(("enforce", index), fault)
+    return sidecar

@@ -1,0 +1,35 @@
+"""Keeps users' text from being taken for anything else."""
+
+import re
+
+# Controls, line separators, bidirectional overrides, lone surrogates, and what XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]|~$!]|(?<=[a-z]):(?=//)|(?<=www)\.")
+# GitHub refuses a comment above 65,536 characters.
+_LONGEST_COMMENT = 60_000
+_HTML = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("@"): "@\u200b", ord("#"): "#\u200b"}
+
+
+def visible(text: str) -> str:
+    """One line, with each invisible character spelt out."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def terminal(line: str) -> str:
+    """CI runners obey lines of a log that start with `::`, or that hold `##[` or `##vso[`."""
+    line = re.sub(r"##(?=(vso)?\[)", r"#\\#", visible(line))
+    return re.sub(r"^(\s*)::", r"\1\\::", line)
+
+
+def markdown(text: str) -> str:
+    """Also breaks mentions, issue numbers and bare links, which a pull request would act on."""
+    return _MARKDOWN.sub(r"\\\g<0>", visible(text)).translate(_HTML)
+
+
+def markdown_document(lines: list[str]) -> str:
+    total = 0
+    for count, line in enumerate(lines):
+        if (total := total + len(line) + 1) > _LONGEST_COMMENT:
+            lines = [*lines[:count], "", f"{len(lines) - count} more lines are left out; the other formats have them."]
+            break
+    return "\n".join(lines).rstrip("\n") + "\n"

@@ -1,0 +1,39 @@
+"""For people: each finding with its line. click drops the colours where the output is not a terminal."""
+
+from collections.abc import Iterator
+
+from click import style
+
+from karplint.findings import Finding, Report
+from karplint.report import escape, words
+
+COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+_WIDTH = 140
+
+
+def render(report: Report) -> str:
+    lines = [line for finding in report.findings for line in _lines(finding)]
+    return "\n".join([*lines, words.summary(report)]) + "\n"
+
+
+def _lines(finding: Finding) -> Iterator[str]:
+    colour, gutter = COLOURS[finding.severity], " " * len(str(finding.line))
+    message = finding.title if finding.source_line is not None else finding.message
+    yield style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True) + style(
+        escape.terminal(f": {message}"), bold=True
+    )
+    yield escape.terminal(f"{gutter} --> {finding.file}:{finding.line}:{finding.column}")
+    if finding.source_line is not None:
+        line, start = finding.source_line.replace("\t", " "), finding.column - 1
+        left = max(0, start - _WIDTH // 2) if len(line) > _WIDTH else 0
+        before, marked = (
+            escape.terminal(f"| {line[left:start]}"),
+            escape.terminal(line[start : left + _WIDTH][: finding.width]),
+        )
+        yield f" {gutter} |"
+        yield escape.terminal(f" {finding.line} | {line[left : left + _WIDTH]}{'...' * (len(line) > left + _WIDTH)}")
+        marker = escape.terminal(f"{'^' * max(len(marked), 1)} {finding.label}".rstrip())
+        yield f" {gutter} |{' ' * (len(before) - 1)}{style(marker, fg=colour)}"
+    for note in [*words.context(finding), words.advice(finding)]:
+        yield escape.terminal(f" {gutter} = {note}")
+    yield ""

@@ -1,0 +1,23 @@
+"""GitHub Actions workflow commands, which become annotations."""
+
+from karplint.findings import Report
+from karplint.report import escape, words
+
+_COMMANDS = {"error": "error", "warning": "warning", "info": "notice"}
+
+
+def render(report: Report) -> str:
+    lines = []
+    for finding in report.findings:
+        place = f"file={_property(finding.repository_file)},line={finding.line},col={finding.column}"
+        message = "%0A".join(map(_data, words.in_full(finding)))
+        lines.append(f"::{_COMMANDS[finding.severity]} {place},title={_property(finding.rule)}::{message}")
+    return "\n".join([*lines, words.summary(report)]) + "\n"
+
+
+def _data(text: str) -> str:
+    return escape.visible(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

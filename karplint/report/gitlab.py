@@ -1,0 +1,22 @@
+"""GitLab's Code Quality report."""
+
+import json
+
+from karplint.findings import Report
+from karplint.report import escape, words
+
+_SEVERITIES = {"error": "major", "warning": "minor", "info": "info"}
+
+
+def render(report: Report) -> str:
+    issues = [
+        {
+            "description": escape.visible(f"{finding.message}; {words.advice(finding)}"),
+            "check_name": finding.rule,
+            "fingerprint": finding.fingerprint,
+            "severity": _SEVERITIES[finding.severity],
+            "location": {"path": finding.repository_file, "lines": {"begin": finding.line}},
+        }
+        for finding in report.findings
+    ]
+    return json.dumps(issues, indent=2) + "\n"

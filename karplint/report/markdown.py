@@ -1,0 +1,16 @@
+"""A table for a pull-request comment or a job summary."""
+
+from karplint.findings import SEVERITIES, Report
+from karplint.report import escape, words
+
+
+def render(report: Report) -> str:
+    lines = ["### karplint", "", words.summary(report), ""]
+    if report.findings:
+        lines += ["| Severity | Rule | Where | Finding |", "|---|---|---|---|"]
+    for each in sorted(report.findings, key=lambda each: -SEVERITIES.index(each.severity)):
+        text = "<br>".join(map(escape.markdown, words.in_full(each)))
+        lines.append(
+            f"| {each.severity} | `{each.rule}` | {escape.markdown(each.repository_file)}:{each.line} | {text} |"
+        )
+    return escape.markdown_document(lines)

@@ -1,0 +1,28 @@
+id: nodeclass/unsupported-ami
+severity: error
+summary: No AMI exists for a class.
+why: >-
+  There are no AL2 AMIs for Kubernetes 1.33 and later, which --kubernetes-version tells. From 1.0, Karpenter does
+  not look up Ubuntu AMIs.
+fix: move to another family, or select an AMI with amiSelectorTerms
+check: nodeclass.unsupported_ami
+examples:
+  kubernetes-version: "1.33"
+  bad: |
+    apiVersion: karpenter.k8s.aws/v1
+    kind: EC2NodeClass
+    metadata: {name: default}
+    spec:
+      role: nodes
+      amiSelectorTerms: [{alias: al2@latest}]
+      subnetSelectorTerms: [{id: subnet-1}]
+      securityGroupSelectorTerms: [{id: sg-1}]
+  good: |
+    apiVersion: karpenter.k8s.aws/v1
+    kind: EC2NodeClass
+    metadata: {name: default}
+    spec:
+      role: nodes
+      amiSelectorTerms: [{alias: al2023@v20250101}]
+      subnetSelectorTerms: [{id: subnet-1}]
+      securityGroupSelectorTerms: [{id: sg-1}]
