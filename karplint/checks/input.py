@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from karplint.engine.problem import Problem, Related
 from karplint.inventory.cluster import KARPENTER_GROUPS, Cluster
-from karplint.kube.objects import is_placeholder
+from karplint.karpenter import providers
+from karplint.kube.objects import is_placeholder, text
 from karplint.sources.manifest import Manifest
 
 
@@ -19,6 +20,8 @@ def duplicate_object(cluster: Cluster) -> Iterator[Problem]:
             is_same = (
                 is_together or group in KARPENTER_GROUPS or (cluster.settled and (first.namespace or "Cluster" in kind))
             )
+            if not cluster.settled and _class_group(other) != _class_group(first):
+                continue  # Pools of two providers are alternatives.
             if is_same and _content(other) != _content(first):
                 yield Problem(
                     other,
@@ -36,3 +39,7 @@ def _content(manifest: Manifest) -> object:
     """The namespace may be written out in one and implied in the other."""
     metadata = {key: value for key, value in manifest.obj["metadata"].items() if key != "namespace"}
     return manifest.obj | {"metadata": metadata}
+
+
+def _class_group(manifest: Manifest) -> str:
+    return text(manifest.obj, "spec", "template", "spec", "nodeClassRef", "group") or providers.AWS[0]

@@ -9,7 +9,7 @@ from karplint.inventory.resource import Resource
 from karplint.karpenter import labels, providers, releases, requirements, wire
 from karplint.karpenter.requirements import Allowed
 from karplint.kube import names
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, show, spell, text, walk
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, show, text, walk
 
 _NAMED_BY_TYPE = (requirements.FAMILY, requirements.CATEGORY, requirements.GENERATION, requirements.SIZE)
 
@@ -110,15 +110,12 @@ def _unknown_values(pool: Resource) -> Iterator[tuple[KeyPath, list[str], str]]:
 
 def _unreadable_values(resource: Resource) -> Iterator[tuple[KeyPath, str]]:
     """Where the object is converted, conversion/refused tells of these."""
-    if not resource.admitted or resource.stored is not resource.admitted:
-        return
-    try:
-        wire.reencode(resource.admitted.get("spec"), resource.release)
-    except ConversionError as error:
-        yield (
-            next((path for path, _ in walk(resource.admitted) if str(error).startswith(f"{spell(path)} is ")), ()),
-            str(error),
-        )
+    if resource.admitted and resource.stored is resource.admitted:
+        for path, value in wire.typed_values(resource.admitted.get("spec"), ("spec",)):
+            try:
+                wire.respell(value, path, resource.release)
+            except ConversionError as error:
+                yield path, str(error)
 
 
 def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath) -> Problem | None:
@@ -145,18 +142,21 @@ def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath) -> Problem | 
     if not was_in_git and not in_sight and not (cluster.live and cluster.live.of_kind(kind)):
         return None
     suggestion = closest(name, in_sight, 0.8) if len(in_sight) < 500 else None
-    certain = (
-        was_in_git
-        or bool(cluster.live and cluster.live.of_kind(kind))
-        or (cluster.settled and not any(bundle.gaps for bundle in cluster.bundles))
+    is_whole = cluster.settled and not any(bundle.gaps for bundle in cluster.bundles)
+    is_beside = pool.manifest.bundle.kind == "file" and any(
+        each.bundle is pool.manifest.bundle for each in cluster.of_kind(kind)
     )
+    certain = was_in_git or is_whole or is_beside or suggestion or bool(cluster.live and cluster.live.of_kind(kind))
+    # Folders in which pools share names are a collection of examples, not one cluster.
+    if not certain and not cluster.settled and len({each.name for each in cluster.pools}) < len(cluster.pools):
+        return None
     return Problem(
         pool.manifest,
         path,
         f"{pool} is not ready: {kind} {name} {'is deleted by this change' if was_in_git else 'does not exist'}",
         label=f"the classes in sight are {', '.join(sorted(in_sight)[:8])}" if in_sight else "",
         help=f"did you mean {suggestion}?" if suggestion else "",
-        assumption="" if certain or suggestion else "The classes in sight are assumed to be all that the cluster has.",
+        assumption="" if certain else "The classes in sight are assumed to be all that the cluster has.",
     )
 
 

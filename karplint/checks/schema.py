@@ -157,9 +157,9 @@ def immutable(cluster: Cluster) -> Iterator[Problem]:
 
 @cache
 def _other_releases(group: str, kind: str, version: str) -> list[Release]:
-    """Newest first. The last patch of a line accepts what the others do."""
-    span = releases.SERVED[group, kind, version]
-    return [each for each in reversed(span.releases()) if each in releases.LAST_PATCHES or each == releases.OLDEST]
+    """Newest first. 0.x only converts v1, and loses in that what its looser CRDs let through, so it does not count."""
+    served = [each for each in reversed(releases.LAST_PATCHES) if each in releases.SERVED[group, kind, version]]
+    return [each for each in served if version != "v1" or each in releases.STORES_V1]
 
 
 def _accepted_elsewhere(

@@ -83,10 +83,11 @@ class _Run:
         placing.seal_fingerprints([finding for finding, _ in ordered])
         accepted = self._baseline()
         fresh = [each for each in ordered if each[0].fingerprint not in accepted]
+        asked = {cluster: self.surveyed.asked_for(cluster) for cluster in clusters}
         counts = {
-            "files": len(self.surveyed.discovery.sources),
-            "objects": sum(not manifest.origin.modelled for cluster in clusters for manifest in cluster.manifests),
-            "clusters": sum(bool(cluster.resources or cluster.installs) for cluster in clusters),
+            "files": sum(self.surveyed.was_asked_for(source.path) for source in self.surveyed.discovery.sources),
+            "objects": sum(not each.origin.modelled for manifests in asked.values() for each in manifests),
+            "clusters": sum(bool(manifests and (each.resources or each.installs)) for each, manifests in asked.items()),
             "skipped": sum(gap.rule in _UNREAD for gap in gaps.values()),
             "suppressed": len(self.suppressed),
             "baselined": len(ordered) - len(fresh),
@@ -195,9 +196,10 @@ class _Run:
 def notes_on(surveyed: Survey) -> list[str]:
     """What was assumed, said once."""
     notes = []
-    assumed = {
-        each.release for cluster in surveyed.clusters for each in cluster.resources if each.is_aws and not each.evidence
-    }
+    resources = (
+        each for cluster in surveyed.clusters for each in cluster.resources if each.is_aws and not each.evidence
+    )
+    assumed = {each.release for each in resources if any(map(surveyed.was_asked_for, each.manifest.origin.inputs()))}
     if assumed:
         names = " and ".join(map(str, sorted(assumed)))
         notes.append(f"where no Karpenter release is in sight, {names} is assumed; state it with --karpenter-version")

@@ -15,7 +15,7 @@ from karplint.inventory.resource import Evidence
 from karplint.karpenter.releases import parse_release
 from karplint.sources import scope as scopes
 from karplint.sources.discovery import Discovery, discover
-from karplint.sources.manifest import Bundle, Gap
+from karplint.sources.manifest import Bundle, Gap, Manifest
 from karplint.sources.scope import Scope
 from karplint.sources.text import Position, SourceText
 from karplint.sources.walk import git_root, is_within
@@ -69,6 +69,11 @@ class Survey:
                 else self._is_given(self.in_work_tree(path))
             )
         return self._is_given(path)
+
+    def asked_for(self, cluster: Cluster) -> list[Manifest]:
+        if not self.scope.has_context:
+            return cluster.manifests
+        return [each for each in cluster.manifests if any(map(self.was_asked_for, each.origin.inputs()))]
 
     def in_work_tree(self, path: str) -> str:
         """The file that one in the copy of a revision stands for."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from karplint.karpenter import cron
 from karplint.kube.duration import MINUTE, parse_duration
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, text, walk
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, text
 
 REASONS = ("Drifted", "Empty", "Underutilized")
 PATH: KeyPath = ("spec", "disruption", "budgets")
@@ -48,7 +48,7 @@ def of_pool(pool: Object) -> list[Budget] | None:
     """None where a placeholder or a hopeless schedule leaves them open. A schedule with a slip is read as meant."""
     found = []
     for path, budget in entries(pool, *PATH):
-        if any(is_placeholder(value) for _, value in walk(budget)) or not re.fullmatch(
+        if any(map(is_placeholder, budget.get("reasons", ()))) or not re.fullmatch(
             "[0-9]{1,18}%?", text(budget, "nodes")
         ):
             return None

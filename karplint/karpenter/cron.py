@@ -81,6 +81,7 @@ def parse(written: str) -> Schedule:
     return Schedule(minutes[0], hours[0], days[0], months[0], weekdays[0], not days[1] and not weekdays[1])
 
 
+@lru_cache(maxsize=1024)
 def valid_spelling(written: str) -> str | None:
     """The same times in a form that Karpenter accepts, where the intent is plain."""
     parts = _FULL_NAME.sub(lambda match: match[0][:3], written).split()

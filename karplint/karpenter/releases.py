@@ -26,6 +26,7 @@ class Span:
     """A set of releases, written "0.33.6..0.33, 0.35, 1.0..". A bare line stands for all of its patches."""
 
     def __init__(self, written: str) -> None:
+        self._answers: dict[object, bool] = {}
         self._ranges = []
         for part in written.split(","):
             first, dots, last = part.strip().partition("..")
@@ -37,7 +38,11 @@ class Span:
         return (*numbers, *[filler] * (3 - len(numbers)))
 
     def __contains__(self, release: object) -> bool:
-        return isinstance(release, Release) and any(first <= release <= last for first, last in self._ranges)
+        if release not in self._answers:
+            self._answers[release] = isinstance(release, Release) and any(
+                first <= release <= last for first, last in self._ranges
+            )
+        return self._answers[release]
 
     def releases(self) -> list[Release]:
         return [release for release in KNOWN if release in self]

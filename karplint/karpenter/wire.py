@@ -1,6 +1,7 @@
 """What a trip through Karpenter's Go types does to a spec."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from karplint.errors import ConversionError
@@ -18,7 +19,24 @@ MAPS = (
 )
 # Fields that are not pointers, so Go cannot tell their zero value from their absence.
 PLAIN_FIELDS = ("value", "id", "name", "owner", "alias", "role", "kind", "apiVersion", "group", "rootVolume")
-_INT32_FIELDS = ("maxPods", "podsPerCore", "evictionMaxPodGracePeriod")
+_GO_TYPES = {
+    **dict.fromkeys(("maxPods", "podsPerCore", "evictionMaxPodGracePeriod"), "int32"),
+    **dict.fromkeys(("duration", "terminationGracePeriod"), "duration"),
+    **dict.fromkeys(("expireAfter", "consolidateAfter"), "duration or never"),
+    "volumeSize": "quantity",
+    "timeAdded": "time",
+}
+_TYPED_MAPS = ("limits", "requests", "evictionSoftGracePeriod")
+
+
+def typed_values(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    """The scalars that Go reads more strictly than the schema does."""
+    for key, child in value.items() if type(value) is dict else enumerate(value or ()):
+        if type(child) not in (dict, list):
+            if path[-1] in _TYPED_MAPS or (key in _GO_TYPES and path[-1] not in MAPS):
+                yield (*path, key), child
+        elif key != "requirements":
+            yield from typed_values(child, (*path, key))
 
 
 def go_type(path: KeyPath, release: Release) -> str:
@@ -28,11 +46,7 @@ def go_type(path: KeyPath, release: Release) -> str:
         if parent in ("limits", "requests") or (parent in RESERVED and release in releases.RESERVED_ARE_QUANTITIES):
             return "quantity"
         return "duration" if parent == "evictionSoftGracePeriod" else ""
-    if name in ("duration", "terminationGracePeriod"):
-        return "duration"
-    if name in ("expireAfter", "consolidateAfter"):
-        return "duration or never"
-    return "int32" if name in _INT32_FIELDS else {"volumeSize": "quantity", "timeAdded": "time"}.get(str(name), "")
+    return _GO_TYPES.get(str(name), "")
 
 
 def is_zero_field(path: KeyPath, value: Any) -> bool:

@@ -68,7 +68,7 @@ def _template(position: Position) -> Gap:
 
 
 def _missing_type(data: Any) -> str:
-    if type(data) is not dict or is_object(data) or "metadata" not in data:
+    if is_object(data) or type(data) is not dict or "metadata" not in data:
         return ""
     if text(data, "apiVersion").startswith("karpenter."):
         return "kind"

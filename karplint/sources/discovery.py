@@ -9,6 +9,7 @@ from karplint.kube.objects import dig, text
 from karplint.sources import kustomization
 from karplint.sources.damage import damage_of
 from karplint.sources.manifest import Bundle, Gap, objects_in
+from karplint.sources.preload import preload
 from karplint.sources.text import Position, SourceText
 from karplint.sources.walk import ancestors
 from karplint.sources.workspace import Workspace
@@ -33,9 +34,8 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     found = Discovery(
         sources=[*piped, *(workspace.source(file) for file in workspace.files if file not in layout.templates)]
     )
-    for count, source in enumerate(found.sources):
-        if count % 200 == 0:
-            workspace.options.progress(f"reading {count}/{len(found.sources)} files")
+    preload(found.sources, workspace.options.progress)
+    for source in found.sources:
         found.gaps += damage_of(source)
 
     roots = []

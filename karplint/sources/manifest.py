@@ -142,7 +142,8 @@ def is_object(data: Any) -> bool:
 
 
 def is_list(data: Any) -> bool:
-    return text(data, "kind").endswith("List") and "items" in data and type(data["items"]) in (list, type(None))
+    has_items = type(data) is dict and "items" in data and type(data["items"]) in (list, type(None))
+    return has_items and text(data, "kind").endswith("List")
 
 
 def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
