@@ -1,5 +1,6 @@
 """Workloads that use a Karpenter key which their cluster's release ignores."""
 
+import marshal
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,13 +21,11 @@ _TAINT = "karpenter.sh/disruption"
 def removed_key(cluster: Cluster) -> Iterator[Problem]:
     removed = {key: new for key, (span, new) in releases.REMOVED_KEYS.items() if cluster.release in span}
     for manifest in cluster.manifests:
-        if (
-            manifest.kind in _NOT_WORKLOADS
-            or "spec" not in manifest.obj
-            or "karpenter.sh/" not in (written := repr(manifest.obj))
-        ):
+        if manifest.kind in _NOT_WORKLOADS or "spec" not in manifest.obj:
             continue
-        if not any(key in written for key in removed):
+        # Searching the serialised object is far quicker than walking it.
+        written = marshal.dumps(manifest.obj)
+        if b"karpenter.sh/" not in written or not any(key.encode() in written for key in removed):
             continue
         for path, value in walk(manifest.obj):
             key = path[-1] if path and path[-1] in removed else value

@@ -1,8 +1,10 @@
 """The command line: one module a command, imported only when it is used."""
 
+import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -52,7 +54,10 @@ def cli() -> None:
 
 def main() -> None:
     # Manifests are many small objects that live to the end; by default the collector would scan them again and again.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Renderers and scratch folders are cleaned up in the same way for both signals.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="karplint")

@@ -14,6 +14,7 @@ from karplint.cli import console, options
 def command(format_name: str, **given: Any) -> None:
     """List each cluster, its Karpenter release, the evidence for it, and its sources."""
     from karplint.engine.survey import survey
+    from karplint.report.words import counted
 
     with survey(options.request(**given)) as surveyed:
         listed: list[dict[str, Any]] = [
@@ -39,5 +40,8 @@ def command(format_name: str, **given: Any) -> None:
             else "no Karpenter release in sight"
         )
         console.emit_lines(
-            [f"{each['name']}: {release}; {each['objects']} objects", *(f"  {source}" for source in each["sources"])]
+            [
+                f"{each['name']}: {release}; {counted(each['objects'], 'object')}",
+                *(f"  {source}" for source in each["sources"]),
+            ]
         )

@@ -10,6 +10,8 @@ from karplint.yamlio.patches import Patch, Put, Remove, Rename, patched
 from karplint.yamlio.reader import ReadError, read_documents
 
 _ANCHOR = re.compile(r"&\S+\s+")
+# A version, or a cron schedule.
+_NEVER_A_NUMBER = re.compile(r"\d+\.\d+\.\d+|[\w,/-]+( [\w*?,/-]+)+")
 
 
 class CannotEdit(Exception):
@@ -75,7 +77,7 @@ class _Surgeon:
                 )
             return [self._replaced(trail, _nested(rest, patch.value), ())] if not node.alias_of else []
         if isinstance(patch, Put):
-            return [self._replaced(trail, patch.value, patch.lines)]
+            return [*self._left_plain(node, patch.value), self._replaced(trail, patch.value, patch.lines)]
         if node.key is None or len(trail) <= len(patch.path):
             return []
         if isinstance(patch, Rename):
@@ -109,6 +111,14 @@ class _Surgeon:
         dash = re.search(r"^( *)[\w./-]+:[ \r]*\n( *)- ", self.text, re.M)
         step = steps[0] if steps else 2
         return writer.block({key: value}, step, max(len(dash[2]) - len(dash[1]), 0) if dash else step)
+
+    def _left_plain(self, node: Node, value: Any) -> list[str]:
+        """Text that had no quotes gets none if it needs none, which reading it back will show."""
+        was_plain = (
+            node.children is None and not node.style and node.start < node.end and self.text[node.start] not in "&!"
+        )
+        fits = was_plain and not self.quote and type(value) is str and _NEVER_A_NUMBER.fullmatch(value)
+        return [self._spliced(node.start, node.end, value)] if fits else []
 
     def _replaced(self, trail: list[Node], value: Any, lines: tuple[str, ...]) -> str:
         node, key = trail[-1], trail[-1].key

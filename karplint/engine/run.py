@@ -20,6 +20,7 @@ from karplint.sources.manifest import Gap, Manifest
 from karplint.sources.text import Position
 
 _UNREAD = ("input/skipped", "input/render-failed", "input/unreadable")
+_FEWEST_CLUSTERS_TO_SHARE = 30
 _UNUSED = "input/unused-suppression"
 
 
@@ -63,9 +64,11 @@ class _Run:
 
     def outcome(self) -> Outcome:
         clusters = self.surveyed.clusters
+        clean = self._clean_clusters()
         for count, cluster in enumerate(clusters):
-            self.surveyed.workspace.options.progress(f"checking {count}/{len(clusters)} clusters")
-            self._check(cluster)
+            if cluster not in clean:
+                self.surveyed.workspace.options.progress(f"checking {count}/{len(clusters)} clusters")
+                self._check(cluster)
         gaps = {
             (gap.rule, gap.position, gap.message): gap
             for gap in self.gaps
@@ -95,6 +98,24 @@ class _Run:
         used = {finding.rule: self.rules[finding.rule].help for finding, _ in fresh}
         fail_on = self.request.fail_on or self.config.fail_on
         return Outcome([finding for finding, _ in fresh], counts, notes_on(self.surveyed), used, fail_on, fresh)
+
+    def _clean_clusters(self) -> set[Cluster]:
+        """In a large repository, workers find the clusters on which no rule fires, which are most."""
+        clusters = self.surveyed.clusters
+        if len(clusters) < _FEWEST_CLUSTERS_TO_SHARE:
+            return set()
+        from karplint import parallel
+
+        def is_clean(index: int) -> bool:
+            try:
+                return not any(True for rule in self.enabled.values() for _ in rule.run(clusters[index]))
+            except ConditionError:
+                return False
+
+        # The first loads the checks and the schemas, for all the workers to inherit.
+        is_clean(0)
+        verdicts = parallel.map_range(is_clean, len(clusters), batch=5) if parallel.cores() > 1 else ()
+        return {clusters[index] for index, verdict in enumerate(verdicts) if verdict}
 
     def _check(self, cluster: Cluster) -> None:
         problems = [(rule, problem) for rule in self.enabled.values() for problem in self._problems(rule, cluster)]

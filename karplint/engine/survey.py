@@ -225,11 +225,14 @@ def _settle(current: Survey, request: Request) -> None:
         from karplint.sources import revision
 
         unstaged = revision.objects_before_staging(repository)
-    damaged = [source for source in current.discovery.sources if source.error]
+    damaged, damaged_before = (
+        [each for each in state.discovery.sources if each.error] if state else [] for state in (current, current.base)
+    )
     for cluster in current.clusters:
         grouping.apply_settings(cluster, [flags, *current.config.clusters, current.config.defaults])
         cluster.damaged, cluster.unstaged = damaged, unstaged
         if cluster.before and current.base:
+            cluster.before.damaged = damaged_before
             own_flags = flags._replace(release=None) if cluster.before.install else flags
             grouping.apply_settings(
                 cluster.before, [own_flags, *current.base.config.clusters, current.base.config.defaults]

@@ -38,9 +38,18 @@ class Cluster:
     """Kinds and names in the files that a staged change edits or deletes, as HEAD has them."""
     moved_out: set[Manifest] = field(default_factory=set)
     """Objects of the state before that are now in another group of folders."""
+    is_past: bool = False
 
     def adopt(self, manifests: list[Manifest]) -> None:
         self.bundles = [*self.bundles, Bundle("file", "moved", "", manifests=manifests)]
+        self._forget()
+
+    def make_past(self) -> None:
+        """What it held did run, so an object that its supposed release does not serve ran on another."""
+        self.is_past = True
+        self._forget()
+
+    def _forget(self) -> None:
         for name, member in vars(Cluster).items():
             if isinstance(member, cached_property):
                 vars(self).pop(name, None)
@@ -106,8 +115,12 @@ class Cluster:
             known for known in providers.CLASS_KINDS if any(each.group == known[0] for each in self.of_kind(known[1]))
         ]
         default_class = in_sight[0] if in_sight else providers.AWS
-        return [
+        found = [
             Resource(each, self.evidence, default_class) for each in self.manifests if each.group in KARPENTER_GROUPS
+        ]
+        return [
+            Resource(each.manifest, None, default_class) if self.is_past and not each.is_modelled else each
+            for each in found
         ]
 
     @cached_property

@@ -11,6 +11,8 @@ from karplint.sources.manifest import Identity
 
 def attach_before(clusters: list[Cluster], earlier: list[Cluster]) -> list[Cluster]:
     """Matches by name, then by content, as folders move. Returns an empty cluster for each one that is gone."""
+    for old in earlier:
+        old.make_past()
     unmatched = {cluster.name: cluster for cluster in earlier}
     for cluster in clusters:
         # A folder's name can pass to another group, as when the only pools move out of it.

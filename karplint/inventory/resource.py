@@ -31,8 +31,8 @@ class Resource:
         self.class_name = text(reference, "name")
         self.provider = providers.AWS if manifest.group == providers.AWS[0] else providers.intended(*self.class_kind)
         self.is_aws = self.provider == providers.AWS
-        # Other providers number their releases in their own ways.
-        self.evidence = evidence if self.is_aws else None
+        # A known other provider numbers its releases in its own way. Any other pool meets the CRD that is in sight.
+        self.evidence = evidence if self.is_aws or self.provider is None else None
         self.release = (
             self.evidence.release
             if self.evidence
@@ -61,7 +61,7 @@ class Resource:
 
     def admit(self, obj: Object, release: Release | None = None) -> Admission:
         result = admission.admit(obj, release or self.release, trust_placeholders=True)
-        if not self.is_aws:
+        if not self.is_aws and not self.evidence:
             result.errors = [error for error in result.errors if error.keyword != "label" or _holds_everywhere(error)]
         return result
 

@@ -45,7 +45,8 @@ def render(install: ChartInstall) -> list[Object]:
         return _crds(install, service if webhooks_on else None)
 
     name = _full_name(install)
-    ports = [{"name": "https-webhook", "port": _port(install)}] if webhooks_on else []
+    has_port = webhooks_on or install.release in releases.SERVICE_ALWAYS_HAS_WEBHOOK_PORT
+    ports = [{"name": "https-webhook", "port": _port(install)}] if has_port else []
     objects = [
         _object(install, "apps/v1", "Deployment", name, spec={"template": {"spec": _pod(install, name, webhooks_on)}}),
         _object(install, "v1", "Service", name, spec={"ports": [{"name": "http-metrics"}, *ports]}),

@@ -35,7 +35,7 @@ def sequence(value: Any, *path: str | int) -> list[Any]:
 
 
 def text(value: Any, *path: str | int) -> str:
-    found = dig(value, *path)
+    found = value.get(path[0]) if len(path) == 1 and type(value) is dict else dig(value, *path)
     return found if type(found) is str else ""
 
 

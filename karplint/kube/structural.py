@@ -64,16 +64,18 @@ def _passes(value: Any, schema: Object) -> bool:
     actual, wanted = _TYPE_NAMES.get(type(value)), schema["type"]
     if actual != wanted and (type(wanted) is str or actual not in wanted):
         return False
+    if len(schema) == 1 and actual != "integer":
+        return True
     if actual == "string":
         return (
-            schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
-            and ("enum" not in schema or value in schema["enum"])
+            ("enum" not in schema or value in schema["enum"])
             and ("pattern" not in schema or go_pattern(schema["pattern"]).search(value) is not None)
+            and schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
             and "format" not in schema
         )
     if actual == "object":
         return len(value) <= schema.get("maxProperties", len(value)) and all(
-            key in value for key in schema.get("required", ())
+            map(value.__contains__, schema.get("required", ()))
         )
     if actual == "array":
         return schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value)) and not (

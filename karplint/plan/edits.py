@@ -59,9 +59,7 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
     try:
         if old.manifest.version == new.manifest.version == "v1beta1":
             # An object keeps the defaults that it was stored with, so a change of release alone changes none.
-            return roundtrip.as_stored(
-                with_defaults(old.as_meant, new.release), new.release
-            ) if not old.admission.has_gaps else new.stored, new.stored
+            return roundtrip.as_stored(old.admit(old.as_meant, new.release).stored, new.release), new.stored
         first_stored_by = old.release if old.evidence or old.manifest.version == "v1" else releases.LAST_STORING_V1BETA1
         stored = roundtrip.as_stored(old.admit(old.as_meant, first_stored_by).stored, first_stored_by)
         version = api_of(new.stored)[1]

@@ -1,9 +1,9 @@
 """Follows Applications and Flux objects to what they deliver, in parallel, and without looping."""
 
-import os
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from karplint import parallel
 from karplint.kube.objects import text
 from karplint.sources import appset, argocd, flux, programs
 from karplint.sources.manifest import Bundle, Manifest, objects_in
@@ -17,7 +17,7 @@ MAX_BUNDLES = 20_000
 class Expansion:
     def __init__(self, workspace: Workspace, not_manifests: Container[str] = ()) -> None:
         self._workspace, self._not_manifests = workspace, not_manifests
-        self._pool = ThreadPoolExecutor((os.cpu_count() or 1) + 1)
+        self._pool = ThreadPoolExecutor(parallel.cores() + 1)
         self._referenced: dict[tuple[str, str], list[Manifest]] = {}
         self._done = 0
         # Flux sources may be in an overlay that is built later, or never.
@@ -33,6 +33,7 @@ class Expansion:
     def __exit__(self, *_error: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
         programs.stop_all()
+        self._pool.shutdown()
 
     def each(self, render: Callable[[Bundle], None], bundles: list[Bundle]) -> None:
         total = self._done + len(bundles)

@@ -15,6 +15,7 @@ _POLL_SECONDS = 0.25
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
     r"""map\[|\{\{?["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
+    r"|(?<=iterate over )|(?<=evaluate field )(?=\W)|(?<=unable to cast )|(?<=with value )"
     r"|(?<=error calling fail: )|(?<=parsing )\"|(?<=secret )'|(?<=literal source )|(?<=literal sources )"
 )
 _running: set["subprocess.Popen[bytes]"] = set()

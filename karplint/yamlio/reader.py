@@ -68,7 +68,7 @@ def yaml_events(text: str) -> Iterator[Any]:
 
 def json_documents(text: str) -> Iterator[tuple[Document, int, int]]:
     """Each value of a JSON stream, with its start and end. Raises ValueError for anything else."""
-    decoder = json.JSONDecoder(object_pairs_hook=unique_keys, parse_float=_json_number, parse_constant=_json_number)
+    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=_json_number, parse_constant=_json_number)
     start = _skip_blanks(text, 0)
     while start < len(text):
         try:
@@ -82,7 +82,7 @@ def json_documents(text: str) -> Iterator[tuple[Document, int, int]]:
         start = _skip_blanks(text, end)
 
 
-def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A hook for the json module that leaves a repeated key to the YAML reader, which knows its position."""
     result = dict(pairs)
     if len(result) < len(pairs):

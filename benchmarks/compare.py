@@ -1,0 +1,107 @@
+"""Times karplint beside conftest. See docs/benchmark.md.
+
+python benchmarks/compare.py [--shared DIR] [--runs N]
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+    faulty_files: set[str]
+
+
+Tool = Callable[[Path], Run]
+
+
+def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
+    # An installed program starts from compiled bytecode.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=env)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 1:
+            raise SystemExit(f"{command[0]} exited {process.returncode}, not 1")
+        output.seek(0)
+        return Run(
+            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), faulty_files(output.read())
+        )
+
+
+def karplint(target: Path) -> Run:
+    command = ["karplint", "check", "--format=json", str(target)]
+    return timed(command, lambda output: {os.path.abspath(each["file"]) for each in json.loads(output)["findings"]})
+
+
+def conftest_with(policy: Path) -> Tool:
+    def faulty_files(output: str) -> set[str]:
+        return {line.split(" - ")[1] for line in output.splitlines() if line.startswith("FAIL")}
+
+    return lambda target: timed(["conftest", "test", "--no-color", f"--policy={policy}", str(target)], faulty_files)
+
+
+def measure(jobs: list[tuple[Tool, Path]], runs: int) -> list[Run]:
+    """The median of each job. They take turns, so that a busy moment slows all alike."""
+    results: list[list[Run]] = [[] for _ in jobs]
+    for _ in range(runs):
+        for (tool, target), own in zip(jobs, results, strict=True):
+            own.append(tool(target))
+            files = [target] if target.is_file() else target.glob("clusters/cluster-*0/nodepools.yaml")
+            if own[-1].faulty_files != set(map(str, files)):
+                raise SystemExit(f"the planted faults in {target} were not what was found")
+    return [
+        Run(statistics.median(run.seconds for run in own), max(run.mebibytes for run in own), set()) for own in results
+    ]
+
+
+def row(work: str, ours: Run, other: str, theirs: Run) -> str:
+    ratio = ours.seconds / theirs.seconds
+    return (
+        f"| {work} | {ours.seconds:.2f} s, {ours.mebibytes:.0f} MiB | {other}: {theirs.seconds:.3g} s | {ratio:.2f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    if missing := [program for program in ("karplint", "conftest") if not shutil.which(program)]:
+        raise SystemExit(f"not on PATH: {', '.join(missing)}")
+    conftest = conftest_with(options.shared / "tools/peer.rego")
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large, alone = (Path(scratch).resolve() / name for name in ("small", "large", "alone"))
+        for folder, clusters in ((small, 100), (large, 1000)):
+            subprocess.run([sys.executable, options.shared / "tools/make-corpus", folder, str(clusters)], check=True)
+        in_its_cluster = small / "clusters/cluster-0000/nodepools.yaml"
+        alone.mkdir()
+        by_itself = Path(shutil.copy(in_its_cluster, alone))
+        karplint(by_itself)
+        print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+        print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
+        single = measure([(karplint, by_itself), (karplint, in_its_cluster), (conftest, by_itself)], options.runs * 7)
+        print(row("One file of 10 NodePools", single[0], "conftest", single[2]))
+        print(row("The same, with the 27 other files of its cluster", single[1], "conftest on the one file", single[2]))
+        ours, theirs, scaled = measure([(karplint, small), (conftest, small), (karplint, large)], options.runs)
+        print(row("10,000 objects", ours, "conftest", theirs))
+        print(row("100,000 objects", scaled, "karplint on 10,000", ours))
+
+
+if __name__ == "__main__":
+    main()

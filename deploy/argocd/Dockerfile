@@ -1,0 +1,18 @@
+# Build from the repository's root:
+#   docker build -f deploy/argocd/Dockerfile --build-arg ARGOCD_IMAGE=<your repo server's image> -t karplint .
+# helm and kustomize come from that image, so the plugin renders as your Argo CD does.
+ARG ARGOCD_IMAGE
+FROM ${ARGOCD_IMAGE} AS argocd
+
+FROM python:3.12-slim
+COPY --from=argocd /usr/local/bin/helm /usr/local/bin/kustomize /usr/local/bin/
+COPY pyproject.toml README.md /src/
+COPY karplint /src/karplint
+COPY rules /src/rules
+COPY schemas /src/schemas
+RUN pip install --no-cache-dir /src && rm -r /src
+COPY deploy/argocd/plugin.yaml deploy/argocd/karplint.yaml /home/argocd/cmp-server/config/
+# The root file system is read-only, and helm wants a home.
+ENV HOME=/tmp
+USER 999
+ENTRYPOINT ["/var/run/argocd/argocd-cmp-server"]

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from support import PROJECT, run
+
+from karplint.engine import examples, rules
+
+
+@pytest.mark.parametrize("rule", rules.built_in().values(), ids=rules.built_in())
+def test_a_rule_is_valid_and_its_examples_hold(rule):
+    rule.file.validate("rule")
+    assert rule.file.source.path.endswith(os.path.join("rules", *rule.id.split("/")) + ".yaml")
+    assert set(rule.supersedes) <= set(rules.built_in())
+    assert list(examples.failures(rule)) == []
+    assert "Bad:" in run("explain", rule.id).stdout
+
+
+def test_the_rule_reference_is_current(repo):
+    """Update it with: karplint rules --format markdown > docs/rules.md"""
+    assert run("rules", "--format", "markdown").stdout == (PROJECT / "docs/rules.md").read_text()
+
+
+def test_explain_suggests_a_rule():
+    result = run("explain", "webhook-leak")
+    assert result.exit_code == 2
+    assert "did you mean ownership/webhook-leak?" in result.stderr

@@ -1,0 +1,129 @@
+"""The wheel, the hooks and the action, installed as users install them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import (
+    DATA,
+    PROJECT,
+    USER_ENV,
+    application,
+    commit,
+    documents,
+    git,
+    needs_data,
+    node_class,
+    pool,
+    remote_chart,
+    write,
+)
+
+from karplint.yamlio.writer import stream
+
+SHIPPED = ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml", "karplint", "rules", "schemas")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A repository of what is in the work tree now."""
+    folder = tmp_path_factory.mktemp("project")
+    for name in SHIPPED:
+        if (PROJECT / name).is_dir():
+            shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(PROJECT / name, folder)
+    commit(folder)
+    return folder
+
+
+def leaking_and_clean():
+    if DATA.is_dir():
+        return [(DATA / "rendered" / release / "default.yaml").read_text() for release in ("0.37.4", "1.14.1")]
+    return [stream([application("karpenter", remote_chart(release))]) for release in ("0.37.4", "1.14.1")]
+
+
+def call(*command, **options):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, **{"env": USER_ENV} | options)
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_karplint_has_its_rules_and_schemas(project, tmp_path, way):
+    requirement = f"git+{project.as_uri()}"
+    if way == "wheel":
+        call(sys.executable, "-m", "build", "--outdir", tmp_path, project, check=True)
+        [requirement] = tmp_path.glob("*.whl")
+    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv", check=True)
+    call(sys.executable, "-m", "pip", "--python", tmp_path / "venv", "install", "--no-compile", requirement, check=True)
+    result = call(
+        tmp_path / "venv/bin/karplint",
+        "check",
+        "-",
+        input=leaking_and_clean()[0] + stream([pool(weight=0)]),
+        cwd=tmp_path,
+    )
+    assert result.returncode == 1
+    assert "ownership/webhook-leak" in result.stdout
+    assert "schema/invalid" in result.stdout
+
+
+def test_the_pre_commit_hooks(project, repo, tmp_path):
+    env = USER_ENV | {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
+    leaking, clean = leaking_and_clean()
+    write({"karpenter.yaml": leaking, "pool.yaml": pool(), "class.yaml": node_class()})
+    commit()
+    result = call("pre-commit", "try-repo", project, "karplint", "--all-files", env=env)
+    assert (result.returncode, result.stdout.count("error[ownership/webhook-leak]")) == (1, 1), result.stdout
+
+    # try-repo installs anew each time, so the rest goes through a configuration.
+    hooks = {
+        "repo": str(project),
+        "rev": git("rev-parse", "HEAD", cwd=project).strip(),
+        "hooks": [{"id": "karplint"}, {"id": "karplint-fix"}],
+    }
+    write({"karpenter.yaml": clean, ".pre-commit-config.yaml": {"repos": [hooks]}})
+    commit()
+    assert call("pre-commit", "run", "karplint", "--all-files", env=env).returncode == 0
+
+    write({"pool.yaml": pool(node_class="defualt")})
+    git("add", "pool.yaml")
+    assert "did you mean default?" in call("pre-commit", "run", "karplint", env=env).stdout
+    git("reset", "--hard")
+    git("rm", "class.yaml")
+    assert "EC2NodeClass default is deleted by this change" in call("pre-commit", "run", "karplint", env=env).stdout
+
+    git("reset", "--hard")
+    write({"class.yaml": node_class(tags={"team": 1})})
+    git("add", "class.yaml")
+    assert call("pre-commit", "run", "karplint-fix", env=env).returncode == 1
+    assert documents("class.yaml") == [node_class(tags={"team": "1"})]
+
+
+def test_the_action(project, repo, tmp_path):
+    [action] = documents(project / "action.yml")
+
+    def step(index, **inputs):
+        given = {name: inputs.get(name.replace("-", "_"), each["default"]) for name, each in action["inputs"].items()}
+        definition = action["runs"]["steps"][index]
+        env = {
+            name: given[value.removeprefix("${{ inputs.").removesuffix(" }}")]
+            for name, value in definition.get("env", {}).items()
+        }
+        env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(project)}
+        return call("bash", "-e", "-o", "pipefail", "-c", definition["run"], env=USER_ENV | env)
+
+    assert step(0).returncode == 0
+    leaking, clean = leaking_and_clean()
+    write({"a b/karpenter.yaml": leaking, "$(touch ran)/karpenter.yaml": clean})
+    result = step(1, paths="a b\n")
+    assert (result.returncode, result.stdout.partition(",")[0]) == (1, "::error file=karpenter.yaml")
+    assert step(1, paths="$(touch ran)", sarif_file="out.sarif").returncode == 0
+    assert (Path("out.sarif").exists(), os.path.exists("ran")) == (True, False)
+
+
+@needs_data
+def test_the_released_charts_are_what_these_tests_used():
+    assert "helm.sh/chart: karpenter-0.37.4" in leaking_and_clean()[0]

@@ -1,0 +1,193 @@
+"""Runs the command in deploy/argocd/plugin.yaml as Argo CD does."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import (
+    DATA,
+    PROJECT,
+    USER_ENV,
+    application,
+    documents,
+    folder_source,
+    needs,
+    needs_data,
+    node_class,
+    pool,
+    remote_chart,
+    write,
+)
+
+from karplint.plugin import parameters, sidecar
+from karplint.yamlio.reader import read_documents
+from karplint.yamlio.writer import stream
+
+[PLUGIN] = documents(PROJECT / "deploy/argocd/plugin.yaml")
+CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"
+SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: outside}\nstringData: {key: hunter2}\n"
+
+
+def generate(config=None, **given):
+    shapes = {str: "string", list: "array", dict: "map"}
+    listed = [{"name": name.replace("_", "-"), shapes[type(value)]: value} for name, value in given.items()]
+    env = {
+        "ARGOCD_APP_NAME": "nodes",
+        "ARGOCD_APP_NAMESPACE": "kube-system",
+        "ARGOCD_APP_REVISION": "0" * 40,
+        "ARGOCD_APP_SOURCE_PATH": "app",
+        "ARGOCD_APP_PARAMETERS": json.dumps(listed or None),
+        "KUBE_VERSION": "1.30",
+        "KUBE_API_VERSIONS": "v1,example.com/v1",
+    }
+    if config:
+        write({"../sidecar.yaml": config})
+        env["KARPLINT_SIDECAR_CONFIG"] = str(Path("../sidecar.yaml").resolve())
+    return subprocess.run(
+        PLUGIN["spec"]["generate"]["command"], cwd="app", env=USER_ENV | env, capture_output=True, text=True
+    )
+
+
+def objects(result):
+    assert result.returncode == 0, result.stderr
+    return [each.data for each in read_documents(result.stdout)]
+
+
+def refusal(result):
+    assert (result.returncode != 0, result.stdout) == (True, "")
+    assert "hunter2" not in result.stderr
+    assert "internal error" not in result.stderr
+    return result.stderr
+
+
+def test_the_deployment_files_fit_the_code():
+    assert [each["name"] for each in PLUGIN["spec"]["parameters"]["static"]] == parameters.NAMES
+    assert sidecar.load(str(PROJECT / "deploy/argocd/karplint.yaml")) == sidecar.Sidecar()
+    [patch], [values] = (
+        documents(PROJECT / "deploy/argocd" / name) for name in ("repo-server-patch.yaml", "values.yaml")
+    )
+    assert patch["spec"]["template"]["spec"]["containers"] == values["repoServer"]["extraContainers"]
+
+
+@needs_data
+def test_the_released_charts(repo):
+    write({"app/karpenter.yaml": (DATA / "rendered/0.37.4/default.yaml").read_text()})
+    assert "error[ownership/webhook-leak] app/karpenter.yaml:" in refusal(generate())
+    write({"app/karpenter.yaml": (DATA / "rendered/1.14.1/default.yaml").read_text()})
+    assert objects(generate()) == documents("app/karpenter.yaml")
+
+
+def test_objects_keep_their_meaning(repo):
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: &d {a: 'yes', b: '010', c: \"x\\n\\u2028\"}\nother: {<<: *d, on: 1}\n"
+    write({"app/a.yaml": text, "app/notes.yaml": "a: 1\n", "app/sub/b.yaml": node_class()})
+    assert objects(generate()) == documents("app/a.yaml")
+    assert len(objects(generate(recurse="true"))) == 2
+
+
+def test_audit_reports_and_passes_and_warnings_do_not_block(repo):
+    write({"app/a.yaml": pool(weight=0)})
+    result = generate(mode="audit")
+    assert (objects(result), "schema/invalid" in result.stderr) == ([pool(weight=0)], True)
+    write({"app/a.yaml": pool(version="v1beta1", limits={"cpu": 1})})
+    assert objects(generate())
+    assert "not-idempotent" in refusal(generate(fail_on="warning"))
+
+
+def test_an_empty_result_needs_permission(repo):
+    write({"app/README.md": ""})
+    assert "allow-empty" in refusal(generate(mode="audit"))
+    assert objects(generate(allow_empty="true")) == []
+
+
+@pytest.mark.parametrize(
+    "files", [{"b.yaml": "a: ["}, {"b.yaml": "apiVersion: v1\nKind: ConfigMap\n"}, {"b.jsonnet": "{}"}]
+)
+def test_a_partial_result_is_never_printed(repo, files):
+    write({"a.yaml": node_class(), **files}, "app")
+    assert refusal(generate(mode="audit"))
+
+
+def test_wrong_parameters(repo):
+    write({"app/a.yaml": node_class()})
+    assert "did you mean value-files?" in refusal(generate(valueFiles=["a"]))
+    assert "enforce or audit" in refusal(generate(mode="off"))
+
+
+def test_a_repository_cannot_lower_the_floor(repo):
+    obj = pool(version="v1beta1", annotations={"karplint/ignore": "schema"})
+    config = "ignore: [schema]\nexcludes: ['*']\nseverities: {schema: info}\nkarpenter-version: 1.0.14\n"
+    write({"app/a.yaml": "# karplint: ignore[schema]\n" + stream([obj]), ".karplint.yaml": config})
+    assert objects(generate("karpenter-version: 1.2.0")) == [obj]
+    floor = "karpenter-version: 1.2.0\nenforce: [schema]"
+    assert "schema/removed-api" in refusal(generate(floor, mode="audit", karpenter_version="1.0.14"))
+
+
+def test_a_child_application_shows_its_leak_but_is_not_rendered(repo):
+    children = [application("nodes", folder_source("nodes")), application("karpenter", remote_chart("1.14.1"))]
+    write({"app/apps.yaml": children, "nodes/a.yaml": pool(weight=0)})
+    assert objects(generate()) == children
+    write({"app/apps.yaml": application("karpenter", remote_chart("0.37.4"))})
+    assert "webhook-leak" in refusal(generate())
+
+
+@needs("helm")
+def test_helm_parameters(repo):
+    fields = "{{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.a }} {{ .Values.b }} {{ .Values.c }} {{ .Capabilities.KubeVersion.Minor }}"
+    template = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  all: '{fields}'\n"
+    write(
+        {"app/Chart.yaml": CHART, "app/templates/a.yaml": template, "shared/values.yaml": "{a: file, b: file, c: file}"}
+    )
+    result = generate(value_files=["../shared/values.yaml"], values="{b: inline, c: inline}", set={"c": "$(x),y"})
+    assert objects(result)[0]["data"]["all"] == "nodes kube-system file inline $(x),y 30"
+    assert objects(generate(release_name="mine", namespace="own"))[0]["data"]["all"].startswith("mine own")
+    for name in ("--post-renderer=x", '{{ env "HOME" }}'):
+        assert "not a valid release name" in refusal(generate(release_name=name))
+
+
+@needs("kustomize")
+def test_kustomize_may_build_on_a_base_in_the_repository(repo):
+    write(
+        {
+            "app/kustomization.yaml": "resources: [../base]\nnamePrefix: a-\n",
+            "base/kustomization.yaml": "resources: [a.yaml]\n",
+            "base/a.yaml": node_class(),
+        }
+    )
+    assert objects(generate()) == [node_class("a-default")]
+
+
+@needs("helm", "kustomize")
+@pytest.mark.parametrize(
+    ("files", "links", "given"),
+    [
+        ({"a.yaml": node_class()}, {"b.yaml": "outside/a.yaml"}, {}),
+        ({"a.yaml": node_class()}, {".karplint.yaml": "outside/a.yaml"}, {}),
+        ({"a.yaml": node_class(), ".karplint.yaml": "rules: [../../outside]"}, {}, {}),
+        ({"kustomization.yaml": "resources: [../../outside]"}, {}, {}),
+        ({"kustomization.yaml": "resources: [base]"}, {"base": "outside"}, {}),
+        ({"kustomization.yaml": "configMapGenerator: [{name: a, files: [key=../../outside/a.yaml]}]"}, {}, {}),
+        ({"kustomization.yaml": "resources: ['https://git.example.com/a']"}, {}, {}),
+        ({"Chart.yaml": CHART}, {"templates": "outside"}, {}),
+        (
+            {"Chart.yaml": CHART + "dependencies: [{name: a, version: 0.1.0, repository: 'file://../../outside'}]"},
+            {},
+            {},
+        ),
+        (
+            {
+                "Chart.yaml": CHART
+                + "dependencies: [{name: karpenter, version: 1.2.0, repository: 'oci://charts.example.com'}]"
+            },
+            {},
+            {},
+        ),
+        ({"Chart.yaml": CHART}, {}, {"value_files": ["../../outside/a.yaml"]}),
+    ],
+)
+def test_nothing_is_read_from_outside_the_repository(repo, files, links, given):
+    write({"a.yaml": SECRET, "kustomization.yaml": "resources: [a.yaml]"}, "../outside")
+    write(files, "app")
+    for name, target in links.items():
+        (repo / "app" / name).symlink_to(repo.parent / target)
+    assert refusal(generate(mode="audit", allow_empty="true", **given))
