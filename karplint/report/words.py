@@ -18,8 +18,9 @@ def context(finding: Finding) -> list[str]:
 
 
 def advice(finding: Finding) -> str:
-    command = {"safe": " (karplint check --fix)", "unsafe": " (karplint check --fix --unsafe-fixes)"}
-    return f"fix: {finding.help}{command.get(finding.fix or '', '')}"
+    if finding.fix == "unsafe":
+        return f"fix (karplint check --fix --unsafe-fixes): {finding.help}"
+    return f"fix: {finding.help}{' (karplint check --fix)' if finding.fix else ''}"
 
 
 def in_full(finding: Finding) -> list[str]:

@@ -153,7 +153,7 @@ def other_kinds():
         yield from (each.data for each in read_documents(example.get("live", example["manifests"])))
 
 
-@pytest.mark.parametrize("obj", other_kinds(), ids=lambda obj: obj["kind"])
+@pytest.mark.parametrize("obj", list(other_kinds()), ids=lambda obj: obj["kind"])
 def test_the_other_kinds_that_rules_read(repo, obj):
     company = [
         controller("0.37.4"),
@@ -203,5 +203,5 @@ def test_edits(repo, obj):
     )
     write({f"clusters/{index}/a.yaml": [mutant, partner] for index, mutant in enumerate(mutants(obj))})
     assert "Needs a person" in survives("migrate")
-    assert "+++" in survives("check", "--diff", "--unsafe-fixes")
+    assert "+++" in survives("check", "--diff", "--karpenter-version=1.0.14")
     assert "read back" in survives("roundtrip")

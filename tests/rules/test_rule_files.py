@@ -6,7 +6,7 @@ from support import PROJECT, run
 from karplint.engine import examples, rules
 
 
-@pytest.mark.parametrize("rule", rules.built_in().values(), ids=rules.built_in())
+@pytest.mark.parametrize("rule", list(rules.built_in().values()), ids=list(rules.built_in()))
 def test_a_rule_is_valid_and_its_examples_hold(rule):
     rule.file.validate("rule")
     assert rule.file.source.path.endswith(os.path.join("rules", *rule.id.split("/")) + ".yaml")

@@ -108,7 +108,12 @@ def test_a_baseline_survives_moved_lines_and_hides_nothing_new(repo):
 
 
 def test_a_baseline_of_version_1_keeps_working(repo):
-    write({"a.yaml": BAD, "known.json": '{"version": 1, "findings": [{"fingerprint": "a5a9e98af4bcb6917953c74329601b2d"}]}'})
+    write(
+        {
+            "a.yaml": BAD,
+            "known.json": '{"version": 1, "findings": [{"fingerprint": "a5a9e98af4bcb6917953c74329601b2d"}]}',
+        }
+    )
     assert fired("--baseline", "known.json") == []
 
 
