@@ -119,7 +119,7 @@ def _pools_carry_it(node_class: Resource, difference: Difference, cluster: Clust
     """A class's kubelet block is dropped on 0.x, but nothing is lost if each of its pools has the same settings."""
     if node_class.kind != "EC2NodeClass" or difference.path != ("spec", "kubelet"):
         return False
-    carried = [kubelets.after_sync(pool, cluster) for pool in cluster.pools if cluster.class_of(pool) is node_class]
+    carried = [kubelets.after_sync(pool, cluster) for pool in cluster.pools_by_class.get(node_class, ())]
     return bool(carried) and all(
         each and not kubelet.differing(difference.written, each.settings or {}) for each in carried
     )

@@ -1,13 +1,13 @@
 """Changes that replace fewer nodes than their author expects, or more."""
 
+import json
 from collections.abc import Iterator
 
 from karplint.engine.problem import Problem
 from karplint.inventory import history
 from karplint.inventory.cluster import Cluster
-from karplint.karpenter import labels
-from karplint.kube.metadata import label
-from karplint.kube.objects import mapping, spell
+from karplint.inventory.resource import Resource
+from karplint.kube.objects import spell
 from karplint.plan import edits
 
 
@@ -31,15 +31,18 @@ def not_detected(cluster: Cluster) -> Iterator[Problem]:
 
 
 def pool_deleted(cluster: Cluster) -> Iterator[Problem]:
-    before = cluster.before
-    created = [pool for pool in cluster.pools if before and not before.has("NodePool", pool.name)]
+    if not cluster.before:
+        return
+    created = {_spec_of(pool): pool for pool in cluster.pools if not cluster.before.has("NodePool", pool.name)}
+    nodes = history.nodes_by_pool(cluster)
     for pool in history.deleted_pools(cluster):
-        successor = next(
-            (each for each in created if mapping(each.manifest.obj, "spec") == mapping(pool.manifest.obj, "spec")), None
-        )
         notes = ["Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."]
-        if cluster.live and (claims := cluster.live.of_kind("NodeClaim")):
-            notes.append(f"It has {sum(label(each.obj, labels.NODEPOOL) == pool.name for each in claims)} node(s) now.")
+        notes += [f"It has {len(nodes.get(pool.name, []))} node(s) now."] if nodes else []
+        successor = created.get(_spec_of(pool))
         message = f"{pool} is renamed to {successor.name}, which deletes it" if successor else f"{pool} is deleted"
-        label_text = "" if successor else "as it was before this change"
-        yield Problem((successor or pool).manifest, ("metadata", "name"), message, label_text, tuple(notes))
+        notes += [] if successor else ["The position is that of the file before this change."]
+        yield Problem((successor or pool).manifest, ("metadata", "name"), message, notes=tuple(notes))
+
+
+def _spec_of(pool: Resource) -> str:
+    return json.dumps(pool.manifest.obj.get("spec"), sort_keys=True)

@@ -35,6 +35,7 @@ def not_ready(cluster: Cluster) -> Iterator[Problem]:
 
 
 def missing_nodeclass(cluster: Cluster) -> Iterator[Problem]:
+    in_sight = {provider: _Classes(cluster, *provider) for provider in providers.CLASS_KINDS}
     for pool in cluster.pools:
         at: KeyPath = (*pool.claim_path, "nodeClassRef")
         if (
@@ -48,7 +49,7 @@ def missing_nodeclass(cluster: Cluster) -> Iterator[Problem]:
             key = "kind" if pool.class_kind[0] == group else "group" if pool.manifest.version == "v1" else "apiVersion"
             message = f"{pool} is ignored: no provider owns {pool.class_kind[1]} in {pool.class_kind[0]}"
             yield Problem(pool.manifest, (*at, key), message, help=f"write the group {group} and the kind {kind}")
-        elif problem := _absent_class(pool, cluster, (*at, "name")):
+        elif problem := _absent_class(pool, cluster, (*at, "name"), in_sight[pool.provider]):
             yield problem
 
 
@@ -118,46 +119,44 @@ def _unreadable_values(resource: Resource) -> Iterator[tuple[KeyPath, str]]:
                 yield path, str(error)
 
 
-def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath) -> Problem | None:
+def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath, in_sight: "_Classes") -> Problem | None:
     assert pool.provider
-    group, kind = pool.provider
-    name = pool.class_name
-    if pool.is_aws and cluster.has(kind, name):
-        return None
-    in_sight = {each.name for each in cluster.of_kind(kind) if each.group == group}
+    kind, name = pool.provider[1], pool.class_name
     is_built_in = not pool.is_aws and name in ("default", "system-surge")
-    elsewhere = [*cluster.neighbours(), *filter(None, [cluster.live])]
+    if name in cluster.names_of(*pool.provider) or is_built_in or in_sight.has_placeholder or cluster.may_hide(name):
+        return None
     was_in_git = (kind, name) in cluster.unstaged or bool(
-        cluster.before and any(each.name == name for each in cluster.before.of_kind(kind))
+        cluster.before and name in cluster.before.names_of(*pool.provider)
     )
-    if name in in_sight or is_built_in or any(map(is_placeholder, in_sight)) or cluster.may_hide(name):
+    running = cluster.live.names_of(*pool.provider) if cluster.live and not was_in_git else set()
+    if name in running or any(name in other.names_of(*pool.provider) for other in cluster.neighbours()):
         return None
-    if any(
-        each.name == name
-        for other in elsewhere
-        if not (other is cluster.live and was_in_git)
-        for each in other.of_kind(kind)
-    ):
-        return None
-    if not was_in_git and not in_sight and not (cluster.live and cluster.live.of_kind(kind)):
-        return None
-    suggestion = closest(name, in_sight, 0.8) if len(in_sight) < 500 else None
-    is_whole = cluster.settled and not any(bundle.gaps for bundle in cluster.bundles)
-    is_beside = pool.manifest.bundle.kind == "file" and any(
-        each.bundle is pool.manifest.bundle for each in cluster.of_kind(kind)
+    suggestion = closest(name, in_sight.names, 0.8) if len(in_sight.names) < 200 else None
+    is_beside = pool.manifest.bundle.kind == "file" and pool.manifest.bundle in in_sight.bundles
+    certain = (
+        was_in_git or running or suggestion or is_beside or (in_sight.names and cluster.settled and not cluster.gaps)
     )
-    certain = was_in_git or is_whole or is_beside or suggestion or bool(cluster.live and cluster.live.of_kind(kind))
     # Folders in which pools share names are a collection of examples, not one cluster.
-    if not certain and not cluster.settled and len({each.name for each in cluster.pools}) < len(cluster.pools):
+    is_collection = not cluster.settled and len(cluster.names_of("karpenter.sh", "NodePool")) < len(cluster.pools)
+    if not certain and (not in_sight.names or is_collection):
         return None
     return Problem(
         pool.manifest,
         path,
         f"{pool} is not ready: {kind} {name} {'is deleted by this change' if was_in_git else 'does not exist'}",
-        label=f"the classes in sight are {', '.join(sorted(in_sight)[:8])}" if in_sight else "",
+        notes=(f"The classes in sight include {', '.join(in_sight.names[:8])}.",) if in_sight.names else (),
         help=f"did you mean {suggestion}?" if suggestion else "",
         assumption="" if certain else "The classes in sight are assumed to be all that the cluster has.",
     )
+
+
+class _Classes:
+    """A cluster's classes of one provider."""
+
+    def __init__(self, cluster: Cluster, group: str, kind: str) -> None:
+        self.names = sorted(cluster.names_of(group, kind))
+        self.bundles = {each.bundle for each in cluster.of_kind(kind)}
+        self.has_placeholder = any(map(is_placeholder, self.names))
 
 
 def _contradictions(

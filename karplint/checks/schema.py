@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from unicodedata import normalize
 
 from karplint.engine.problem import Fix, Problem
 from karplint.errors import ConversionError, closest
 from karplint.inventory import history
-from karplint.inventory.cluster import Cluster
+from karplint.inventory.cluster import KARPENTER_GROUPS, Cluster
 from karplint.inventory.resource import Resource, lacks_quotes
 from karplint.karpenter import conversion, labels, providers, releases, transitions
 from karplint.karpenter.admission import Admission, is_served
 from karplint.karpenter.releases import Release
-from karplint.karpenter.schemas import schema_at, schema_for
+from karplint.karpenter.schemas import MODELLED_KINDS, schema_at, schema_for
 from karplint.kube import metadata
 from karplint.kube.duration import HOUR, parse_duration
 from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, show, spell
@@ -94,6 +95,17 @@ def unknown_field(cluster: Cluster) -> Iterator[Problem]:
 
 
 def removed_api(cluster: Cluster) -> Iterator[Problem]:
+    for manifest in cluster.of_kind(*MODELLED_KINDS):
+        # Other projects have kinds of these names too, but not in a group named after Karpenter.
+        written = normalize("NFKC", manifest.obj["apiVersion"]).lower()
+        if (
+            manifest.group not in KARPENTER_GROUPS
+            and written.strip().startswith("karpenter")
+            and not is_placeholder(written)
+        ):
+            group = next(group for group, kind, _ in releases.SERVED if kind == manifest.kind)
+            message = f"nothing serves {manifest.kind} in {show(manifest.obj['apiVersion'])}"
+            yield Problem(manifest, ("apiVersion",), message, help=f"its API group is {group}")
     for resource in cluster.resources:
         manifest = resource.manifest
         versions = [
@@ -118,7 +130,7 @@ def removed_api(cluster: Cluster) -> Iterator[Problem]:
             help = f"rewrite it as a {_SUCCESSORS[manifest.kind]}"
         elif served:
             help = "run karplint migrate" if manifest.version == "v1beta1" else f"write {' or '.join(served)}"
-        elif meant := closest(manifest.kind, known_kinds, 0.85):
+        elif meant := closest(normalize("NFKC", manifest.kind), known_kinds, 0.85):
             help = f"did you mean {meant}?"
         else:
             continue

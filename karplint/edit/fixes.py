@@ -13,6 +13,8 @@ from karplint.sources.text import SourceText
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
 _MOST_ROUNDS = 10
+# Each fix reads its document again, which for a large List would take quadratic time.
+_LONGEST_DOCUMENT_IN_SARIF = 50_000
 
 
 @dataclass
@@ -32,9 +34,10 @@ def add_replacements(targets: list[Target]) -> None:
     """Gives each safe fix as a region of its finding's file, for SARIF."""
     for target in targets:
         source = target.document.source
-        if target.risk or source.name != target.finding.file:
+        start, end = draft.span_of(source, target.document.document)
+        if target.risk or source.name != target.finding.file or end - start > _LONGEST_DOCUMENT_IN_SARIF:
             continue
-        old = Draft().text_at(target.document)
+        old = source.text[start:end]
         try:
             new = Draft().patched(target.document, target.patches)
         except CannotEdit:
@@ -42,7 +45,6 @@ def add_replacements(targets: list[Target]) -> None:
             continue
         head = _shared_length(old, new)
         tail = _shared_length(old[head:][::-1], new[head:][::-1])
-        start = draft.span_of(source, target.document.document)[0]
         region = (*source.line_and_column(start + head), *source.line_and_column(start + len(old) - tail))
         target.finding.replacements = [Replacement(*region, new[head : len(new) - tail])]
 

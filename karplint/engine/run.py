@@ -222,8 +222,10 @@ def notes_on(surveyed: Survey) -> list[str]:
     )
     assumed = {each.release for each in resources if any(map(surveyed.was_asked_for, each.manifest.origin.inputs()))}
     if assumed:
-        names = " and ".join(map(str, sorted(assumed)))
+        names = " or ".join(map(str, sorted(assumed)))
         notes.append(f"where no Karpenter release is in sight, {names} is assumed; state it with --karpenter-version")
+    if not any(cluster.manifests for cluster in surveyed.clusters):
+        notes.append("the input holds no Kubernetes objects")
     for release in sorted({cluster.evidence.release for cluster in surveyed.clusters if cluster.evidence}):
         if release > releases.NEWEST:
             notes.append(f"Karpenter {release} is newer than this karplint knows, and is treated as {releases.NEWEST}")

@@ -28,14 +28,15 @@ class Suppression:
 class Suppressions:
     def __init__(self) -> None:
         self._comments: dict[SourceText, list[Suppression]] = {}
+        self._by_line: dict[SourceText, dict[int, list[Suppression]]] = {}
         self._annotations: dict[tuple[Position, str], Suppression] = {}
 
     def silence(self, rule_id: str, positions: list[Position], manifest: Manifest | None) -> bool:
         candidates = self.on_object(manifest) if manifest else []
         for position in positions:
-            if comments := self.in_file(position.source):
+            if self.in_file(position.source):
                 line = position.source.line_and_column(position.start)[0]
-                candidates += [each for each in comments if each.first_line <= line <= each.last_line]
+                candidates += self._by_line[position.source].get(line, ())
         matching = [each for each in candidates if rules.matches(rule_id, [each.selector])]
         for each in matching:
             each.used = True
@@ -43,7 +44,10 @@ class Suppressions:
 
     def in_file(self, source: SourceText) -> list[Suppression]:
         if source not in self._comments:
-            self._comments[source] = list(_comments(source))
+            self._comments[source], self._by_line[source] = list(_comments(source)), {}
+            for each in self._comments[source]:
+                for line in range(each.first_line, each.last_line + 1):
+                    self._by_line[source].setdefault(line, []).append(each)
         return self._comments[source]
 
     def on_object(self, manifest: Manifest) -> list[Suppression]:

@@ -140,7 +140,9 @@ def _read_state(
     def excluded(path: str) -> bool:
         return config.excludes_path(path) or any(is_within(path, each) for each in not_input)
 
-    scope = scopes.survey_paths(paths, excluded, root, with_context=not request.isolated)
+    scope = scopes.survey_paths(
+        paths, excluded, root, with_context=not request.isolated, may_narrow=not config.clusters
+    )
     if config.file and not root and not git_root(scope.root) and is_within(scope.root, config.folder):
         scope.root = config.folder
     kubernetes = flag_settings(request).kubernetes or config.defaults.kubernetes

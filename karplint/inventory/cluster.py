@@ -11,7 +11,7 @@ from karplint.karpenter import charts, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.kube.names import WEBHOOK_CONFIGURATIONS
-from karplint.sources.manifest import Bundle, Identity, Manifest
+from karplint.sources.manifest import Bundle, Gap, Identity, Manifest
 from karplint.sources.text import SourceText
 
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
@@ -133,17 +133,33 @@ class Cluster:
 
     def find(self, kind: str, name: str, near: Manifest) -> Resource | None:
         """Among objects of one name, the one in the same file as `near`, or else the only one there is."""
-        candidates = self._by_name.get((kind, name), [])
-        if len(candidates) > 1:
-            candidates = [each for each in candidates if each.manifest.bundle.label == near.bundle.label] or candidates
+        candidates = self._by_name.get((kind, name, near.bundle.label)) or self._by_name.get((kind, name, ""), [])
         unanimous = all(each.manifest.obj == candidates[0].manifest.obj for each in candidates[1:20])
         return candidates[0] if candidates and unanimous else None
 
+    def names_of(self, group: str, kind: str) -> set[str]:
+        if (group, kind) not in self._names:
+            self._names[group, kind] = {each.name for each in self.of_kind(kind) if each.group == group}
+        return self._names[group, kind]
+
     def has(self, kind: str, name: str) -> bool:
-        return (kind, name) in self._by_name
+        return (kind, name, "") in self._by_name
 
     def class_of(self, pool: Resource) -> Resource | None:
         return self.find("EC2NodeClass", pool.class_name, pool.manifest) if pool.is_aws else None
+
+    @cached_property
+    def pools_by_class(self) -> dict[Resource | None, list[Resource]]:
+        """The AWS pools; under None, those whose class is not in sight."""
+        found: dict[Resource | None, list[Resource]] = {}
+        for pool in self.pools:
+            if pool.is_aws:
+                found.setdefault(self.class_of(pool), []).append(pool)
+        return found
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return [gap for bundle in self.bundles for gap in bundle.gaps]
 
     def neighbours(self) -> Iterator["Cluster"]:
         """Those that may really be this same cluster."""
@@ -152,7 +168,7 @@ class Cluster:
 
     def may_hide(self, name: str) -> bool:
         """Whether an object of this name could be in something that failed to be read."""
-        failed = any(gap.rule == "input/render-failed" for bundle in self.bundles for gap in bundle.gaps)
+        failed = any(gap.rule == "input/render-failed" for gap in self.gaps)
         return failed or any(name in source.text or not source.text or "\0" in source.text for source in self.damaged)
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
@@ -175,8 +191,14 @@ class Cluster:
         return found
 
     @cached_property
-    def _by_name(self) -> dict[tuple[str, str], list[Resource]]:
-        found: dict[tuple[str, str], list[Resource]] = {}
+    def _by_name(self) -> dict[tuple[str, str, str], list[Resource]]:
+        """By kind, name and bundle, and by kind and name alone."""
+        found: dict[tuple[str, str, str], list[Resource]] = {}
         for resource in self.resources:
-            found.setdefault((resource.kind, resource.name), []).append(resource)
+            for bundle in ("", resource.manifest.bundle.label):
+                found.setdefault((resource.kind, resource.name, bundle), []).append(resource)
         return found
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, str], set[str]]:
+        return {}

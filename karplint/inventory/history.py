@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from karplint.errors import KarplintError, did_you_mean
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
+from karplint.karpenter import labels
+from karplint.kube.metadata import label
+from karplint.kube.objects import Object, mapping
 from karplint.sources.manifest import Identity
 
 
@@ -68,6 +71,15 @@ def deleted_pools(cluster: Cluster) -> Iterator[Resource]:
         is_absent = not cluster.has("NodePool", pool.name) and pool.manifest not in cluster.moved_out
         if is_absent and not cluster.may_hide(pool.name) and pool.manifest.bundle.label not in unread:
             yield pool
+
+
+def nodes_by_pool(cluster: Cluster) -> dict[str, list[Object]] | None:
+    """The labels of each running node. None if the live state does not list them."""
+    listed = (cluster.live.of_kind("NodeClaim") or cluster.live.of_kind("Node")) if cluster.live else []
+    nodes: dict[str, list[Object]] = {}
+    for each in listed:
+        nodes.setdefault(label(each.obj, labels.NODEPOOL), []).append(mapping(each.obj, "metadata", "labels"))
+    return nodes if listed else None
 
 
 def _follow_moves(clusters: list[Cluster]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from karplint.inventory import history
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
-from karplint.karpenter import labels, requirements, upgrades
+from karplint.karpenter import requirements, upgrades
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
 from karplint.plan import edits, pace
@@ -66,7 +66,7 @@ def plan(clusters: list[Cluster]) -> list[ClusterPlan]:
 
 def _plan_cluster(cluster: Cluster) -> ClusterPlan:
     previous = cluster.previous
-    nodes = _nodes_by_pool(cluster)
+    nodes = history.nodes_by_pool(cluster)
     pools = [_plan_pool(pool, cluster, None if nodes is None else nodes.get(pool.name, [])) for pool in cluster.pools]
     deleted = {pool.name for pool in history.deleted_pools(cluster)}
     notes = []
@@ -176,12 +176,3 @@ def _cause(edit: Edit) -> Cause:
     return Cause(
         str(edit.resource), spell(edit.path), values[0], values[1], edit.effect, remark, position.source.name, line
     )
-
-
-def _nodes_by_pool(cluster: Cluster) -> dict[str, list[Object]] | None:
-    """The labels of each running node. None if the live state does not list them."""
-    listed = (cluster.live.of_kind("NodeClaim") or cluster.live.of_kind("Node")) if cluster.live else []
-    nodes: dict[str, list[Object]] = {}
-    for each in listed:
-        nodes.setdefault(label(each.obj, labels.NODEPOOL), []).append(mapping(each.obj, "metadata", "labels"))
-    return nodes if listed else None

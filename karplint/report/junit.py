@@ -16,7 +16,7 @@ def render(report: Report) -> str:
     for finding in report.findings:
         file = escape.visible(finding.repository_file)
         case = ElementTree.SubElement(
-            suite, "testcase", name=f"{finding.rule} {file}:{finding.line}:{finding.column}", classname=file, file=file
+            suite, "testcase", name=f"{finding.rule} {file}:{finding.line}:{finding.column}", classname=file
         )
         attributes = {"message": escape.visible(finding.message)}
         fails = finding.reaches(report.fail_on)

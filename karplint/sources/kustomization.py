@@ -44,6 +44,8 @@ class Inputs:
     remote: list[Address] = field(default_factory=list)
     helm_charts: list[Address] = field(default_factory=list)
     folders: set[str] = field(default_factory=set)
+    unreadable: list[SourceText] = field(default_factory=list)
+    """Files that may name other inputs, and could not be searched for them."""
 
     @property
     def files(self) -> set[str]:
@@ -71,6 +73,7 @@ def gather(source: SourceText, workspace: Workspace, inputs: Inputs | None = Non
     inputs.folders |= {folder, os.path.realpath(folder)}
     inputs.kustomizations.append(source)
     document = next((index for index, each in enumerate(source.documents) if type(each.data) is dict), 0)
+    inputs.unreadable += [source] if source.error else []
     inputs.helm_charts += [Address(source, document, path) for path, _ in entries(content(source), "helmCharts")]
     bases = []
     for path, reference in _references(content(source)):
@@ -102,6 +105,7 @@ def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Addres
                 inputs.remote.append(host or Address(source, index, path))
             else:
                 inputs.patches.append(os.path.normpath(os.path.join(folder, reference)))
+    inputs.unreadable += [host.source if host else source] if source.error else []
 
 
 def _references(data: Any) -> Iterator[tuple[KeyPath, str]]:

@@ -25,7 +25,7 @@ class OverlayOrigin(Origin):
         """`host` is the part of an Application or a Flux Kustomization that adds patches of its own."""
         self._inputs, self._workspace, self._fallback, self._host = inputs, workspace, fallback, host
         self._files = inputs.files | {fallback.source.path}
-        self._written: dict[str, list[tuple[Object, Address]]] | None = None
+        self._written: dict[tuple[str, str], list[tuple[Object, Address]]] | None = None
 
     def inputs(self) -> Collection[str]:
         return self._files
@@ -48,11 +48,15 @@ class OverlayOrigin(Origin):
             self._written = {}
             for path in filter(os.path.isfile, [*self._inputs.patches, *self._inputs.resources]):
                 for obj, address in objects_in(self._workspace.source(path)):
-                    self._written.setdefault(obj["kind"], []).append((obj, address))
+                    self._written.setdefault((obj["kind"], text(obj, "metadata", "name")), []).append((obj, address))
         # Overlays add prefixes and suffixes, so the longest name that is a part of the final one is the object's.
-        named = [(text(each[0], "metadata", "name"), each) for each in self._written.get(manifest.kind, [])]
-        best = max((name for name, _ in named if name in manifest.name), key=len, default=None)
-        return [each for name, each in named if name == best]
+        name = manifest.name[:253]
+        parts = (
+            name[start : start + length]
+            for length in range(len(name), 0, -1)
+            for start in range(len(name) - length + 1)
+        )
+        return next(filter(None, (self._written.get((manifest.kind, part)) for part in parts)), [])
 
     def _inline_patches(self, manifest: Manifest, path: KeyPath) -> Iterator[Position]:
         """Patches that mention the value: inline ones, and files of JSON patches."""
@@ -112,6 +116,8 @@ def _run(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
     options = workspace.options
     if options.for_cluster and (inputs.remote or inputs.helm_charts):
         raise RenderError("it uses remote resources or helmCharts, which the plugin does not fetch")
+    for source in inputs.unreadable:
+        raise RenderError(f"{source.name} cannot be read: {source.error or 'an inline plugin does not parse'}")
     sources = {source.path: source for source in inputs.kustomizations}
     with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
         scratch = os.path.realpath(scratch)

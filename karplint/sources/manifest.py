@@ -143,7 +143,8 @@ def is_object(data: Any) -> bool:
 
 def is_list(data: Any) -> bool:
     has_items = type(data) is dict and "items" in data and type(data["items"]) in (list, type(None))
-    return has_items and text(data, "kind").endswith("List")
+    # kubectl takes anything with a list of objects in `items` for a List, whatever its kind says.
+    return has_items and (text(data, "kind").endswith("List") or any(map(is_object, data["items"] or ())))
 
 
 def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
@@ -152,7 +153,7 @@ def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
         yield from ((item, (*path, index)) for index, item in enumerate(data))
     elif is_list(data):
         for index, item in enumerate(sequence(data, "items")):
-            if type(item) is dict and "kind" not in item and data["kind"] != "List":
+            if type(item) is dict and "kind" not in item and text(data, "kind").removesuffix("List"):
                 # The API's own lists state the kind only once.
                 item = {"apiVersion": data.get("apiVersion"), "kind": data["kind"].removesuffix("List"), **item}
             yield from unwrap(item, (*path, "items", index))

@@ -15,6 +15,7 @@ from karplint.yamlio.reader import ReadError
 
 # Outside Git, a working directory with more files than this is not taken for a repository.
 _MAX_CONTEXT_FILES = 3000
+_SMALL_REPOSITORY = 200
 
 
 @dataclass
@@ -50,7 +51,13 @@ def root_of(paths: list[str]) -> str:
     return git_root(common) or common
 
 
-def survey_paths(paths: list[str], excluded: Callable[[str], bool], root: str = "", with_context: bool = True) -> Scope:
+def survey_paths(
+    paths: list[str],
+    excluded: Callable[[str], bool],
+    root: str = "",
+    with_context: bool = True,
+    may_narrow: bool = True,
+) -> Scope:
     """`root` is given for a copy of a repository, which has no .git of its own."""
     if missing := [path for path in paths if not os.path.lexists(path)]:
         raise KarplintError(f"{missing[0]} does not exist")
@@ -61,7 +68,7 @@ def survey_paths(paths: list[str], excluded: Callable[[str], bool], root: str = 
     for folder in dict.fromkeys(map(os.path.dirname, sorted(files))) if with_context else ():
         if not any(is_within(folder, searched) for searched in scope.folders):
             scope.has_context = True
-            if top := _context_of(folder, root or git_root(folder)):
+            if top := _context_of(folder, root or git_root(folder), may_narrow):
                 scope.folders.append(top)
                 scope.root = top if is_within(scope.root, top) else scope.root
             else:
@@ -84,7 +91,7 @@ def _is_repeat(file: str, files: set[str]) -> bool:
     )
 
 
-def _context_of(folder: str, repository: str | None) -> str | None:
+def _context_of(folder: str, repository: str | None, may_narrow: bool) -> str | None:
     """The folder that holds the rest of a file's cluster, or None for just the files beside it."""
     cwd = os.getcwd()
     limit = repository or (cwd if is_within(folder, cwd) and cwd not in (os.sep, os.path.expanduser("~")) else None)
@@ -92,7 +99,9 @@ def _context_of(folder: str, repository: str | None) -> str | None:
     rendered = [
         each for each in above if os.path.isfile(os.path.join(each, "Chart.yaml")) or kustomization.file_in(each)
     ]
-    for candidate in above if limit and not rendered else ():
+    size = len(list(islice(files_below(limit), _SMALL_REPOSITORY))) if limit else 0
+    # Reading all of a large repository for one file is slow, and a folder with a rendered install is a whole cluster.
+    for candidate in above if size >= _SMALL_REPOSITORY and not rendered and may_narrow else ():
         if any(map(_is_rendered_install, files_below(candidate, recurse=False))):
             return candidate
     if limit and (repository or len(list(islice(files_below(limit), _MAX_CONTEXT_FILES))) < _MAX_CONTEXT_FILES):

@@ -1,4 +1,4 @@
-"""A faster reader for plain YAML, on rapidyaml. For anything on which it could differ from the reference, it declines."""
+"""A faster reader for plain YAML, on rapidyaml. It declines whatever it could read unlike the reference."""
 
 import json
 import re
@@ -64,7 +64,7 @@ def read_plain(text: str) -> list[Document] | None:
 
 @lru_cache(maxsize=4096)
 def _is_ambiguous(string: str, colon: str) -> bool:
-    """JSON shows `yes` and "yes" alike. What rapidyaml would have left bare must have been quoted, unless it is a key."""
+    """JSON shows `yes` and "yes" alike. What rapidyaml would leave bare was quoted, unless it is a key."""
     return resolve(string) != string and (bool(colon) or not _LEFT_BARE.fullmatch(string))
 
 

@@ -18,6 +18,11 @@ MAX_ALIASED_VALUES = 1_000_000
 _TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep"
 _JSON_START = re.compile(r"\s*\{")
 _BLANK = re.compile(r"\s*")
+_USUAL_CAUSES = {
+    r" *\t": "a line is indented with a tab, which YAML forbids",
+    r"[^#]*:\xa0|[ -]*\xa0": "there is a no-break space where YAML needs a plain one",
+    "```": "it has a Markdown code fence",
+}
 _NO_KEY, _IN_LIST, _MERGE = object(), object(), object()
 
 
@@ -115,7 +120,11 @@ def _deeper_than(data: Any, limit: int) -> bool:
 
 def _syntax_error(error: Any, text: str) -> ReadError:
     if mark := getattr(error, "problem_mark", None):
-        return ReadError(" ".join(filter(None, (error.problem, error.context))), mark.index)
+        nearby = text[max(0, mark.index - 300) : mark.index + 3].split("\n")[-3:]
+        cause = next(
+            (words for sign, words in _USUAL_CAUSES.items() if any(re.match(sign, line) for line in nearby)), ""
+        )
+        return ReadError(cause or " ".join(filter(None, (error.problem, error.context))), mark.index)
     offset = len(text.encode(errors="surrogatepass")[: error.position].decode(errors="ignore"))
     return ReadError(str(error.reason), offset)
 

@@ -84,9 +84,7 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_exit_code(repo):
 def hanging_helm(repo, tmp_path):
     write({"Chart.yaml": "apiVersion: v2\nname: a\nversion: 0.1.0\n", "templates/a.yaml": ""})
     write(
-        {
-            "bin/helm": f"#!/bin/sh\necho $$ > {tmp_path}/pid.tmp\nmv {tmp_path}/pid.tmp {tmp_path}/pid\nexec sleep 600\n"
-        },
+        {"bin/helm": f"#!/bin/sh\ncd {tmp_path}\necho $$ > pid.tmp\nmv pid.tmp pid\nexec sleep 600\n"},
         tmp_path,
     )
     (tmp_path / "bin/helm").chmod(0o755)

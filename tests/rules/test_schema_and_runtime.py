@@ -37,6 +37,7 @@ def test_an_unquoted_scalar_is_told_to_quote_what_was_written(written):
         (pool(claim={"requirements": None, "requirments": []}), "1.14.1", "did you mean requirements?"),
         (pool(disruption={"consolidateAfter": "1m", "consolidationPolicy": "Balanced"}), "1.13.1", "added in 1.14"),
         (requiring(requirement(AWS + "famly", "Exists")), "1.14.1", f"did you mean {AWS}family?"),
+        (pool() | {"apiVersion": "karpenter.io/v1"}, None, "its API group is karpenter.sh"),
         (pool(), "0.37.0", "upgrade to Karpenter 0.37.1"),
         (
             {"apiVersion": "karpenter.sh/v1alpha5", "kind": "Provisioner", "metadata": {"name": "a"}},
@@ -163,6 +164,7 @@ def test_not_ready(obj):
             ),
             False,
         ),
+        (requiring(requirement(TYPE, "In", "t3.small")), True),
         (requiring(requirement(AWS + "family", "In", "m5"), requirement(TYPE, "Exists", minValues=5)), True),
         (requiring(requirement("a", "In", "x", "y", minValues=2), requirement("a", "NotIn", "x")), False),
     ],
@@ -268,3 +270,10 @@ def test_removed_keys_in_any_workload_kind(template, first_release):
     }
     firing = [version for version in ("0.32.10", "0.33.0", "1.0.0") if verdict([obj], version)]
     assert next(iter(firing), None) == first_release
+
+
+def test_a_collection_of_examples_is_not_a_cluster(repo):
+    """Equal pool names show that the folders are alternatives, so a class that none of them has is kept elsewhere."""
+    auto_mode = foreign("eks.amazonaws.com", "NodeClass")
+    write({"a/aws.yaml": pool(), "a/auto-mode.yaml": auto_mode, "b/other.yaml": node_class("gpu")})
+    assert fired() == []

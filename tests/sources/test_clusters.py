@@ -236,3 +236,12 @@ def test_flux_gives_the_release_and_does_not_leak(repo):
     )
     assert clusters() == {"clusters/a": "0.37.4"}
     assert fired() == ["conversion/lossy"]
+
+
+def test_paths_may_start_at_a_folder_below_the_checked_one(repo):
+    apps = [
+        application("karpenter", remote_chart("1.2.0"), "https://a"),
+        application("n", folder_source("nodes"), "https://a"),
+    ]
+    write({"gitops/apps/all.yaml": apps, "gitops/nodes/pool.yaml": OLD})
+    assert [each["chain"] for each in findings()] == [["Application n"]]

@@ -27,6 +27,7 @@ TEXT = stream([BAD])
             ]
         ),
         json.dumps(BAD, indent="\t"),
+        json.dumps({"kind": "list", "items": [BAD]}),
         json.dumps(node_class()) + "\n" + json.dumps(BAD),
         TEXT.replace("weight: 0", "<<: {weight: &zero 0}"),
         "# caf\u00e9 \U0001f600\n" + TEXT,
@@ -60,6 +61,8 @@ def test_other_yaml_is_passed_over(repo):
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other\n", 2, "merge conflict"),
         (TEXT.encode("utf-16"), 1, "not UTF-8"),
         (b"a: 1\nb: caf\xe9\n", 2, "not UTF-8"),
+        ("a:\n\tb: 1\n", 2, "a tab"),
+        ("a:\u00a01\nb: 2\n", 2, "no-break space"),
         (b"\x00\x01\x02", 1, "not UTF-8"),
         ("a: &a [*a]\n", 1, "refers to itself"),
         (TEXT.replace("kind: NodePool\n", ""), 2, "has no kind"),

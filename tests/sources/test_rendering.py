@@ -80,8 +80,11 @@ def test_a_chart_is_judged_through_its_applications(repo):
 
 @needs("helm")
 def test_an_umbrella_chart_needs_no_download(repo):
-    dependencies = "dependencies:\n  - {name: karpenter, version: 0.37.4, repository: 'oci://charts.example.com/k', condition: karpenter.enabled}\n"
-    dependencies += "  - {name: other, version: 1.0.0, repository: 'https://charts.example.com'}\n  - {name: nodes, version: 0.1.0, repository: 'file://../chart'}\n"
+    dependencies = """dependencies:
+  - {name: karpenter, version: 0.37.4, repository: 'oci://charts.example.com/k', condition: karpenter.enabled}
+  - {name: other, version: 1.0.0, repository: 'https://charts.example.com'}
+  - {name: nodes, version: 0.1.0, repository: 'file://../chart'}
+"""
     chart(weight=0)
     write(
         {
@@ -273,3 +276,11 @@ def test_a_renderers_error_does_not_show_a_secret(repo, files):
     output = run("check").output
     assert "input/render-failed" in output
     assert "hunter2" not in output
+
+
+@needs("helm")
+def test_a_chart_that_lacks_values_fails_only_if_it_concerns_karpenter(repo):
+    chart(**{"values.yaml": ""})
+    assert fired() == ["input/render-failed"]
+    chart(**{"values.yaml": "", "templates/pool.yaml": "a: {{ .Values.global.name }}"})
+    assert (fired(), report()["summary"]["skipped"]) == ([], 1)

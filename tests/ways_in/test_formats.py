@@ -110,7 +110,8 @@ def test_output_writes_a_report_and_prints_for_people(hostile):
 
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_a_secret_is_never_printed(repo, format_name):
-    owned = "{apiVersion: v1, kind: Secret, metadata: {name: a, ownerReferences: [{}]}, stringData: {a: hunter2, a: hunter2}}"
+    owned = "{apiVersion: v1, kind: Secret, metadata: {name: a, ownerReferences: [{}]}, "
+    owned += "stringData: {a: hunter2, a: hunter2}}"
     beside = json.dumps(
         {"kind": "List", "items": [{"apiVersion": "v1", "kind": "Secret", "data": {"a": "hunter2"}}, pool(weight=0)]}
     )

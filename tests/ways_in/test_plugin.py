@@ -79,7 +79,8 @@ def test_the_released_charts(repo):
 
 
 def test_objects_keep_their_meaning(repo):
-    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: &d {a: 'yes', b: '010', c: \"x\\n\\u2028\"}\nother: {<<: *d, on: 1}\n"
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+    text += "data: &d {a: 'yes', b: '010', c: \"x\\n\\u2028\"}\nother: {<<: *d, on: 1}\n"
     write({"app/a.yaml": text, "app/notes.yaml": "a: 1\n", "app/sub/b.yaml": node_class()})
     assert objects(generate()) == documents("app/a.yaml")
     assert len(objects(generate(recurse="true"))) == 2
@@ -133,7 +134,8 @@ def test_a_child_application_shows_its_leak_but_is_not_rendered(repo):
 
 @needs("helm")
 def test_helm_parameters(repo):
-    fields = "{{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.a }} {{ .Values.b }} {{ .Values.c }} {{ .Capabilities.KubeVersion.Minor }}"
+    fields = "{{ .Release.Name }} {{ .Release.Namespace }} {{ .Values.a }} {{ .Values.b }} {{ .Values.c }}"
+    fields += " {{ .Capabilities.KubeVersion.Minor }}"
     template = f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  all: '{fields}'\n"
     write(
         {"app/Chart.yaml": CHART, "app/templates/a.yaml": template, "shared/values.yaml": "{a: file, b: file, c: file}"}
@@ -191,3 +193,10 @@ def test_nothing_is_read_from_outside_the_repository(repo, files, links, given):
     for name, target in links.items():
         (repo / "app" / name).symlink_to(repo.parent / target)
     assert refusal(generate(mode="audit", allow_empty="true", **given))
+
+
+@needs("kustomize")
+def test_a_kustomization_that_cannot_be_searched_is_not_built(repo):
+    write({"a.yaml": SECRET, "kustomization.yaml": "resources: [a.yaml]"}, "../outside")
+    write({"app/kustomization.yaml": f"resources: [{'../' * 30}{repo.parent}/outside]".encode("utf-16")})
+    assert "not UTF-8" in refusal(generate(mode="audit"))

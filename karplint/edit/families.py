@@ -1,0 +1,61 @@
+"""A class with its pools, which the migration moves together, and where each is written."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from karplint.edit.targets import is_writable
+from karplint.edit.to_v1 import NeedsAPerson
+from karplint.engine.survey import Survey
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.resource import Resource
+from karplint.karpenter import kubelet
+from karplint.kube.objects import dig, is_placeholder
+from karplint.sources.text import Address
+from karplint.yamlio.patches import Patch
+
+
+@dataclass(eq=False)
+class Family:
+    """A class, if it is in sight, and its pools."""
+
+    cluster: Cluster
+    node_class: Resource | None
+    pools: list[Resource]
+    patches: dict[Resource, list[Patch]] = field(default_factory=dict)
+    copies: list[list[Patch]] = field(default_factory=list)
+    """For each class to split off, the patches that make it from the original."""
+    notes: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+    @property
+    def members(self) -> list[Resource]:
+        return [*filter(None, [self.node_class]), *self.pools]
+
+
+def families_of(cluster: Cluster) -> list[Family]:
+    by_class = cluster.pools_by_class
+    orphans = [Family(cluster, None, [pool]) for pool in by_class.get(None, ())]
+    return [*(Family(cluster, each, by_class.get(each, [])) for each in cluster.classes), *orphans]
+
+
+def about(resource: Resource, words: str) -> str:
+    return f"{resource} ({resource.manifest.locate()}): {words}"
+
+
+def address_of(resource: Resource, surveyed: Survey) -> Address:
+    address, obj = resource.manifest.address(), resource.manifest.obj
+    if not address or not is_writable(address, surveyed):
+        raise NeedsAPerson("it comes from a template or a pipe, which karplint cannot edit")
+    written = dig(address.source.documents[address.document].data, *address.path)
+    paths = (("spec",), ("metadata", "name"), kubelet.ANNOTATION_PATH)
+    if not all(_is_written_as(dig(obj, *path), dig(written, *path)) for path in paths):
+        raise NeedsAPerson("an overlay changes it, and its patches must be migrated with it")
+    return address
+
+
+def _is_written_as(rendered: Any, written: Any) -> bool:
+    if type(rendered) is dict and type(written) is dict:
+        return all(_is_written_as(rendered.get(key), written.get(key)) for key in rendered.keys() | written.keys())
+    if type(rendered) is list and type(written) is list:
+        return len(rendered) == len(written) and all(map(_is_written_as, rendered, written))
+    return rendered == written or is_placeholder(written)
