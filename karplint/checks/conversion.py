@@ -175,7 +175,7 @@ def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem | None:
 def _unreachable(definition: Manifest, cluster: Cluster) -> Problem | None:
     wanted = mapping(definition.obj, *_SERVICE)
     name, namespace, port = text(wanted, "name"), text(wanted, "namespace"), wanted.get("port", 443)
-    if not wanted or not cluster.installs or any(map(is_placeholder, (name, namespace, port))):
+    if not name or not namespace or not cluster.installs or any(map(is_placeholder, (name, namespace, port))):
         return None
     faults = [_service_fault(install, cluster, name, namespace, port) for install in cluster.installs]
     if not all(faults):

@@ -93,14 +93,15 @@ def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]
 
 
 def _unknown_values(pool: Resource) -> Iterator[tuple[KeyPath, list[str], str]]:
-    for path, requirement in entries(pool.admitted, *pool.claim_path, "requirements"):
+    """A provider that is not known may have values of its own."""
+    for path, requirement in entries(pool.admitted if pool.provider else None, *pool.claim_path, "requirements"):
         spans = releases.KNOWN_LABEL_VALUES.get(text(requirement, "key"))
         values = sequence(requirement, "values")
         if not spans or not values or requirement.get("operator") != "In" or any(map(is_placeholder, values)):
             continue
         known = [value for value, span in spans.items() if pool.release in span]
         usable = [value for value in values if value in known]
-        if len(usable) < requirement.get("minValues", 1) and (pool.is_aws or pool.provider or not usable):
+        if len(usable) < requirement.get("minValues", 1):
             count = f"only {len(usable)}" if usable else "none"
             yield (
                 (*path, "values"),

@@ -27,7 +27,8 @@ def from_problem(rule: Rule, problem: Problem, position: Position) -> Finding:
         subject = f"{finding.path} " if problem.label.startswith(("is ", "has ")) else ""
         finding.message += f": {subject}{problem.label}"
     finding.title = problem.message
-    finding.related = [_location(each.manifest.locate(each.path), each.message) for each in problem.related]
+    related = {each.manifest.locate(each.path): each.message for each in problem.related}
+    finding.related = [_location(place, message) for place, message in related.items() if place != position]
     declared = manifest.origin.declared_at(manifest, problem.path)
     if declared and str(declared) != str(position):
         finding.related.append(_location(declared, "rendered by this template"))

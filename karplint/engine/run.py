@@ -197,15 +197,14 @@ class _Run:
                 yield Gap(_UNUSED, each.position, "this suppression names no rule", "write ignore[rule-id]")
             elif fault := rules.unknown_selector(each.selector, self.rules):
                 yield Gap(_UNUSED, each.position, f"this suppression does nothing: {fault}")
-            elif all(map(self._could_fire, (id for id in self.rules if rules.matches(id, [each.selector])))) or (
-                "/" not in each.selector and not self.request.select and not self.request.ignore
-            ):
+            elif all(self._has_run_in_full(id) for id in self.rules if rules.matches(id, [each.selector])):
                 yield Gap(_UNUSED, each.position, f"this suppression is unused: {each.selector} does not fire here")
 
-    def _could_fire(self, rule_id: str) -> bool:
+    def _has_run_in_full(self, rule_id: str) -> bool:
         given = {"base": self.request.base, "live": self.request.live}
         rule = self.enabled.get(rule_id)
-        return rule is not None and (not rule.needs or any(given[name] for name in rule.needs))
+        inputs = [*rule.needs, *rule.definition.get("uses", ())] if rule else []
+        return rule is not None and (not inputs or any(given[name] for name in inputs))
 
     def _baseline(self) -> set[str]:
         path = self.request.baseline

@@ -14,7 +14,7 @@ from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
 from karplint.kube.quantity import parse_quantity
 
-KEEPS, MAY_REPLACE, REPLACES = "keeps", "may replace", "replaces"
+KEEPS, MAY_REPLACE, REPLACES = "no drift", "may replace", "replaces"
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
 _HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")

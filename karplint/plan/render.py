@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from karplint.kube.objects import show
+from karplint.plan import edits
 from karplint.plan.planner import WORDS, Cause, ClusterPlan, PoolPlan
 from karplint.report import escape
 
+_GRAVEST_FIRST = (edits.REPLACES, edits.MAY_REPLACE, edits.KEEPS)
 _SIGNS = {
     "created": "+",
     "unchanged": " ",
@@ -73,7 +75,7 @@ def _verdict(pool: PoolPlan) -> str:
 
 
 def _details(pool: PoolPlan) -> Iterator[str]:
-    for cause in sorted(pool.causes, key=lambda each: each.effect, reverse=True):
+    for cause in sorted(pool.causes, key=lambda each: _GRAVEST_FIRST.index(each.effect)):
         remark = f"; {cause.remark}" if cause.remark else ""
         place = f" ({cause.file}:{cause.line})" if cause.file else ""
         owner = "" if cause.object == f"NodePool {pool.name}" else f"{cause.object} "

@@ -148,10 +148,12 @@ def _release(
                 )
     # Argo CD uses valuesObject in place of values, not on top of it.
     inline = "valuesObject" if options.get("valuesObject") is not None else "values"
-    if type(options.get(inline)) is str and re.search(r"^\s*\$\{", options[inline], re.M):
-        release.assumption = "Some values depend on the cluster, and were not read."
-    else:
+    try:
         release.layers += inline_layers(application, (*at, inline))
+    except RenderError:
+        if not is_placeholder(options[inline]):
+            raise
+        release.assumption = "Some values depend on the cluster, and were not read."
     for inner, parameter in entries(options, "parameters"):
         value = parameter.get("value", "")
         value = str(value).lower() if type(value) is bool else str(value)

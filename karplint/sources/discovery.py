@@ -1,7 +1,6 @@
 """Works out what a repository delivers: its plain files, overlays and charts, and the Applications among them."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -42,7 +41,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     for source in found.sources:
         if source.path not in layout.not_manifests and source.path not in layout.overlay_resources:
             bundle = Bundle("file", source.name, source.path)
-            if os.path.dirname(source.path) in layout.kustomizations and _has_partial_object(source):
+            if layout.is_near_a_kustomization(source.path) and _has_partial_object(source):
                 bundle.skip(Position(source), "this file", "it looks like a patch, and no kustomization lists it")
             else:
                 bundle.add_file(source)
@@ -92,6 +91,10 @@ class _Layout:
         parent = os.path.dirname(chart)
         return os.path.basename(parent) == "charts" and os.path.dirname(parent) in self.charts
 
+    def is_near_a_kustomization(self, file: str) -> bool:
+        folder = os.path.dirname(file)
+        return folder in self.kustomizations or os.path.dirname(folder) in self.kustomizations
+
     def overlays(self) -> list[str]:
         """The kustomizations that no other builds on. Of those in a loop, all: kustomize will name the fault."""
         bases = {
@@ -110,15 +113,15 @@ class _Layout:
 def _render(files: list[Bundle], layout: _Layout, named_charts: set[str], workspace: Workspace) -> Iterator[Bundle]:
     from karplint.sources import helm, kustomize
     from karplint.sources.expansion import Expansion
-    from karplint.sources.values import command_line_release
+    from karplint.sources.values import standalone_release
 
     def overlay(bundle: Bundle) -> None:
         kustomize.build([bundle.home], bundle, workspace)
 
     def chart(bundle: Bundle) -> None:
-        name = re.sub(r"[^-a-z0-9]", "-", os.path.basename(bundle.home).lower())[:53].strip("-") or "release"
-        release = command_line_release(name, workspace, use_flags=bundle.home in named_charts)
-        helm.render_local(bundle.home, release, bundle, workspace)
+        helm.render_local(
+            bundle.home, standalone_release(bundle.home, workspace, bundle.home in named_charts), bundle, workspace
+        )
 
     def is_library(folder: str) -> bool:
         return any(

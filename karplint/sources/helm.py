@@ -25,7 +25,7 @@ _OUTSIDE_REFERENCE = re.compile(
     rb'"\$(ref|id|dynamicRef)"\s*:\s*"[^#"]|"\$schema"\s*:\s*"(?!https?://json-schema\.org/)'
 )
 _LACKS_A_VALUE = re.compile("nil pointer evaluating|no template .* associated")
-_CONCERNS_US = re.compile("karpenter|argoproj|fluxcd|WebhookConfiguration")
+_CONCERNS_US = re.compile(r"karpenter|kind: *(Application|HelmRelease|Kustomization|\w+WebhookConfiguration)")
 _MAX_NESTED_CHARTS = 5
 
 
@@ -50,8 +50,8 @@ def render_local(folder: str, release: HelmRelease, bundle: Bundle, workspace: W
         for name, part in _by_template(output):
             inside = name.split("/")[1:]
             path = os.path.join(folder, *inside)
-            template = workspace.source(path) if os.path.isfile(path) else Position(chart_file)
             under = tuple(inside[index + 1] for index, step in enumerate(inside[:-1]) if step == "charts")
+            template = workspace.source(path) if os.path.isfile(path) else _dependency_line(chart_file, under)
             origin = TemplateOrigin(template, layers, under, files | {path}, release.assumption)
             for obj in rendered.objects_of(part, strict=workspace.options.for_cluster):
                 bundle.add(obj, origin)
@@ -281,6 +281,13 @@ def _by_template(output: str) -> Iterator[tuple[str, str]]:
     before, *parts = _SOURCE_COMMENT.split(output)
     yield "", before
     yield from zip(parts[::2], parts[1::2], strict=True)
+
+
+def _dependency_line(chart_file: SourceText, under: KeyPath) -> Position:
+    """A template in an archive cannot be pointed at, but the version that brought it can."""
+    listed = entries(_first_mapping(chart_file), "dependencies")
+    paths = [path for path, each in listed if under and under[0] in (each.get("alias"), each.get("name"))]
+    return chart_file.locate(0, (*paths[0], "version")) if paths else Position(chart_file)
 
 
 def _blamed_line(message: str, folder: str, workspace: Workspace) -> Position | None:

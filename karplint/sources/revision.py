@@ -27,14 +27,14 @@ def export(revision: str, repository: str | None, scratch: str) -> str:
     os.mkdir(root)
     env = {"GIT_INDEX_FILE": os.path.join(scratch, "index"), "GIT_LFS_SKIP_SMUDGE": "1"}
     settings = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")
-    for command in (
-        ("read-tree", found.stdout.decode().strip()),
-        ("checkout-index", "--all", f"--prefix={root}{os.sep}"),
-    ):
-        if (step := _git(repository, *settings, *command, env=env)).returncode:
-            raise KarplintError(
-                f"--base {revision}: git {command[0]} failed: {step.stderr.decode(errors='replace').strip()}"
-            )
+    step = _git(repository, *settings, "read-tree", found.stdout.decode().strip(), env=env)
+    names = os.fsdecode(_git(repository, *settings, "ls-files", "-z", env=env).stdout).split("\0")
+    if not step.returncode:
+        step = _git(repository, *settings, "checkout-index", "--all", f"--prefix={root}{os.sep}", env=env)
+    # A filtered clone may lack an image or the like, which does not matter here.
+    lacking = [name for name in names if name.endswith(EXTENSIONS) and not os.path.lexists(os.path.join(root, name))]
+    if step.returncode and (lacking or not any(names)):
+        raise KarplintError(f"--base {revision}: git could not read it: {step.stderr.decode(errors='replace').strip()}")
     return root
 
 

@@ -112,8 +112,12 @@ def parameter_layer(
     return set_layer(f"{name}={escaped}", as_string, locate)
 
 
-def command_line_release(name: str, workspace: Workspace, use_flags: bool) -> HelmRelease:
-    release = HelmRelease(name)
+def standalone_release(folder: str, workspace: Workspace, use_flags: bool) -> HelmRelease:
+    """For a chart that nothing installs. Karpenter gets its usual name and namespace, on which its CRDs rely."""
+    if "karpenter" in workspace.source(os.path.join(folder, "Chart.yaml")).text:
+        release = HelmRelease("karpenter", "kube-system")
+    else:
+        release = HelmRelease(re.sub(r"[^-a-z0-9]", "-", os.path.basename(folder).lower())[:53].strip("-") or "release")
     if use_flags:
         for file in workspace.options.values_files:
             try:

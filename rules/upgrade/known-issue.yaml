@@ -9,6 +9,7 @@ references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/website/content/en/preview/upgrading/upgrade-guide.md
   - https://github.com/kubernetes-sigs/karpenter/issues/2785
 check: upgrade.known_issue
+uses: [base, live]
 examples:
   base: |
     apiVersion: argoproj.io/v1alpha1

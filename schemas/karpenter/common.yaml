@@ -175,7 +175,8 @@ $defs:
         x-expects: a number of nodes such as "5" or a percentage such as 10%
       schedule:
         type: string
-        pattern: '^@(annually|yearly|monthly|weekly|daily|midnight|hourly)|.\s(?>.+?\s){3}.+$'
+        # Anything after a macro, or before the last five fields, passes. It is written so as not to backtrack.
+        pattern: '^(@(annually|yearly|monthly|weekly|daily|midnight|hourly)|(?=(?s:.*).$)(?s:.*).\s(?>.+?\s){3}.+$)'
         x-expects: five cron fields such as "0 9 * * mon-fri", or a macro such as @daily
       duration:
         type: string

@@ -55,6 +55,18 @@ def pod(**metadata):
             [pool(), node_class(kubelet={"maxPods": 5})],
             True,
         ),
+        (
+            "1.14.1",
+            [pool(claim={"nodeClassRef": {"group": None, "apiVersion": "karpenter.k8s.aws/v1"}})],
+            [pool()],
+            True,
+        ),
+        (
+            "1.14.1",
+            [pool(disruption={"consolidateAfter": "0s", "expireAfter": "1h"})],
+            [pool(claim={"expireAfter": "1h"}, disruption={"consolidateAfter": "0s"})],
+            False,
+        ),
         ("1.14.1", [pool(limit={"cpu": 1})], [pool(limits={"cpu": 1})], False),
         ("1.14.1", [pod(ownerReferences=OWNERS)], [pod()], False),
         (

@@ -96,7 +96,18 @@ def test_other_providers_get_only_what_holds_for_them():
         terminationGracePeriod="1h",
     )
     assert verdict([azure, node_class("other", "v1beta1")], "0.32.0") == []
-    assert verdict([foreign("example.com", "OtherNodeClass")]) == []
+    assert (
+        verdict(
+            [
+                foreign(
+                    "example.com",
+                    "OtherNodeClass",
+                    requirements=[requirement("karpenter.sh/capacity-type", "In", "own")],
+                )
+            ]
+        )
+        == []
+    )
     assert verdict([foreign("eks.amazonaws.com", "NodeClass", expireAfter="480h")]) == []
     assert verdict([foreign("eks.amazonaws.com", "NodeClass", expireAfter="481h")]) == [("schema/invalid", "error")]
 

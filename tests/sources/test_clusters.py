@@ -196,6 +196,12 @@ def test_a_generator_that_needs_a_cluster(repo, version, expected):
     assert report()["summary"]["skipped"] == (not expected)
 
 
+def test_inline_values_that_depend_on_the_cluster(repo):
+    source = remote_chart("1.2.0", values="settings: {clusterName: {{ .name }}}")
+    write({"set.yaml": application_set([{"clusters": {}}], source, "{{ .server }}", goTemplate=True)})
+    assert fired() == []
+
+
 def test_a_template_patch(repo):
     patch = '{{- if eq .env "old" }}\nspec: {source: {targetRevision: 0.37.4}}\n{{- else }}\n{{- end }}\n'
     generators = [{"list": {"elements": [{"env": "old"}, {"env": "new"}]}}]

@@ -79,6 +79,17 @@ def test_a_chart_is_judged_through_its_applications(repo):
 
 
 @needs("helm")
+def test_an_umbrella_chart_that_nothing_installs_is_not_blamed_for_its_folders_name(repo):
+    write(
+        {
+            "addons/Chart.yaml": CHART
+            + "dependencies: [{name: karpenter, version: 1.0.8, repository: 'oci://example.com'}]"
+        }
+    )
+    assert report()["findings"] == []
+
+
+@needs("helm")
 def test_an_umbrella_chart_needs_no_download(repo):
     dependencies = """dependencies:
   - {name: karpenter, version: 0.37.4, repository: 'oci://charts.example.com/k', condition: karpenter.enabled}
@@ -100,6 +111,17 @@ def test_an_umbrella_chart_needs_no_download(repo):
     write({"umbrella/values.yaml": "karpenter: {enabled: false}\nnodes: {pool: {weight: 1}}\n"})
     assert places() == []
     assert sorted(os.listdir("umbrella")) == ["Chart.yaml", "values.yaml"]
+
+
+@needs("helm")
+def test_a_finding_in_a_vendored_archive_points_at_its_version(repo):
+    chart("../nodes", weight=0)
+    subprocess.run(["helm", "package", "../nodes", "--destination=charts"], check=True, capture_output=True)
+    dependency = "dependencies:\n  - name: nodes\n    version: 0.1.0\n    repository: https://charts.example.com\n"
+    write({"Chart.yaml": CHART.replace("nodes", "umbrella") + dependency})
+    assert places() == [("schema/invalid", "Chart.yaml", 6)]
+    write({"values.yaml": "nodes:\n  pool:\n    weight: 101\n"})
+    assert places() == [("schema/invalid", "values.yaml", 3)]
 
 
 @needs("helm")

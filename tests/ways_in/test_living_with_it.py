@@ -70,7 +70,7 @@ COMMENT = "# karplint: ignore[schema/invalid] known"
         ("  template:", f"  template: {COMMENT}", ["input/unused-suppression", "schema/invalid"]),
         ("weight: 0", "weight: 0 # karplint: ignore[budget]", ["schema/invalid", "input/unused-suppression"]),
         ("weight: 0", "weight: 0 # karplint: ignore", ["schema/invalid", "input/unused-suppression"]),
-        ("weight: 0", "weight: 1 # karplint: ignore[drift/pool-deleted]", []),
+        ("weight: 0", "weight: 1 # karplint: ignore[drift/pool-deleted, upgrade/unsafe-path]", []),
         (
             "name: general",
             "name: general\n  annotations: {karplint/ignore: kubelet/shadowed}",
