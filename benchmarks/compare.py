@@ -36,8 +36,8 @@ def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 1:
-            raise SystemExit(f"{command[0]} exited {process.returncode}, not 1")
+        if process.returncode not in (0, 1):
+            raise SystemExit(f"{command[0]} exited {process.returncode}")
         output.seek(0)
         return Run(
             seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), faulty_files(output.read())
@@ -62,8 +62,8 @@ def measure(jobs: list[tuple[Tool, Path]], runs: int) -> list[Run]:
     for _ in range(runs):
         for (tool, target), own in zip(jobs, results, strict=True):
             own.append(tool(target))
-            files = [target] if target.is_file() else target.glob("clusters/cluster-*0/nodepools.yaml")
-            if own[-1].faulty_files != set(map(str, files)):
+            files = [target] if target.is_file() else target.glob("clusters/*/nodepools.yaml")
+            if own[-1].faulty_files != {str(file) for file in files if ": WhenUnderutilized" in file.read_text()}:
                 raise SystemExit(f"the planted faults in {target} were not what was found")
     return [
         Run(statistics.median(run.seconds for run in own), max(run.mebibytes for run in own), set()) for own in results
@@ -86,18 +86,16 @@ def main() -> None:
         raise SystemExit(f"not on PATH: {', '.join(missing)}")
     conftest = conftest_with(options.shared / "tools/peer.rego")
     with tempfile.TemporaryDirectory() as scratch:
-        small, large, alone = (Path(scratch).resolve() / name for name in ("small", "large", "alone"))
+        small, large = (Path(scratch).resolve() / name for name in ("small", "large"))
         for folder, clusters in ((small, 100), (large, 1000)):
             subprocess.run([sys.executable, options.shared / "tools/make-corpus", folder, str(clusters)], check=True)
-        in_its_cluster = small / "clusters/cluster-0000/nodepools.yaml"
-        alone.mkdir()
-        by_itself = Path(shutil.copy(in_its_cluster, alone))
-        karplint(by_itself)
+        clean, faulty = (small / f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "10")
+        karplint(faulty)
         print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
         print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
-        single = measure([(karplint, by_itself), (karplint, in_its_cluster), (conftest, by_itself)], options.runs * 7)
-        print(row("One file of 10 NodePools", single[0], "conftest", single[2]))
-        print(row("The same, with the 27 other files of its cluster", single[1], "conftest on the one file", single[2]))
+        for work, file in (("One file of 10 NodePools", clean), ("The same, with a fault", faulty)):
+            ours, theirs = measure([(karplint, file), (conftest, file)], options.runs * 7)
+            print(row(work, ours, "conftest", theirs))
         ours, theirs, scaled = measure([(karplint, small), (conftest, small), (karplint, large)], options.runs)
         print(row("10,000 objects", ours, "conftest", theirs))
         print(row("100,000 objects", scaled, "karplint on 10,000", ours))

@@ -88,6 +88,5 @@ def never_lifts(cluster: Cluster) -> Iterator[Problem]:
 def _scheduled(cluster: Cluster) -> Iterator[tuple[Resource, list[Budget]]]:
     """Pools whose budgets are all known, and some of them scheduled."""
     for pool in cluster.pools:
-        listed = budgets.of_pool(pool.stored) if pool.stored and not pool.admission.has_gaps else None
-        if listed and any(budget.window for budget in listed):
-            yield pool, listed
+        if pool.budgets and any(budget.window for budget in pool.budgets):
+            yield pool, pool.budgets

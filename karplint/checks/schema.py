@@ -11,7 +11,7 @@ from karplint.inventory.cluster import KARPENTER_GROUPS, Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, providers, releases, transitions
 from karplint.karpenter.admission import Admission, is_served
-from karplint.karpenter.schemas import MODELLED_KINDS
+from karplint.karpenter.schemas import MODELLED_KINDS, schema_at, schema_for
 from karplint.kube.duration import HOUR, parse_duration
 from karplint.kube.objects import KeyPath, is_placeholder, mapping, show, spell
 
@@ -148,11 +148,17 @@ def _accepted_elsewhere(
 ) -> dict[KeyPath, str]:
     """Where the release is only assumed: for each path, a release that finds no fault with it."""
     found: dict[KeyPath, str] = {}
-    for release in (
-        advice.other_releases(resource.manifest.group, resource.kind, resource.manifest.version)
-        if paths and not resource.evidence
-        else ()
-    ):
+    if resource.evidence or not paths:
+        return found
+    kind, version = resource.kind, resource.manifest.version
+    # Only the rules on labels depend on the release in ways that the schema does not show.
+    has_label_error = any(error.keyword == "label" for error in resource.admission.errors)
+    tried = []
+    for release in advice.other_releases(resource.manifest.group, kind, version):
+        parts = [schema_at(schema_for(kind, version, release), path[:-1]) for path in paths]
+        if not has_label_error and parts in tried:
+            continue
+        tried.append(parts)
         still = set(faulted(resource.admit(resource.manifest.obj, release)))
         cleared = [path for path in paths if not any(path[:length] in still for length in range(len(path) + 1))]
         found = dict.fromkeys(cleared, f"Karpenter {release}") | found

@@ -19,7 +19,7 @@ FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"
 
 
-@dataclass
+@dataclass(eq=False)
 class Config:
     folder: str
     """Paths and globs start here."""

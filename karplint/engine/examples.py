@@ -14,6 +14,7 @@ from karplint.sources.walk import is_within
 
 def example_of(rule: Rule, name: str) -> Object:
     """An example in its long form, with the settings that both examples share."""
+    rule = rule.in_full()
     examples = rule.definition["examples"]
     own: Any = examples[name]
     versions = {key: rule.file.as_written(("examples", key)) for key in examples if key.endswith("-version")}
@@ -29,7 +30,7 @@ def failures(rule: Rule, rule_folder: str | None = None) -> Iterator[str]:
     """Each names the example's file and line."""
     for name in ("bad", "good"):
         findings = _run(rule, example_of(rule, name), rule_folder)
-        where = rule.file.locate(("examples", name))
+        where = rule.in_full().file.locate(("examples", name))
         broken = [each for each in findings if each.rule != rule.id]
         if broken:
             yield f"{where}: the {name} example of {rule.id} cannot be checked: {broken[0].message}"

@@ -24,7 +24,7 @@ class Related(NamedTuple):
     message: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Problem:
     manifest: Manifest
     path: KeyPath

@@ -30,6 +30,10 @@ class Rule:
         """The extra inputs, any one of which lets it run."""
         self.supersedes: list[str] = self.definition.get("supersedes", [])
 
+    def in_full(self) -> "Rule":
+        """With its examples, which a built-in rule is loaded without."""
+        return self if "examples" in self.definition else Rule(OwnFile(SourceText(self.file.source.path)))
+
     @property
     def help(self) -> RuleHelp:
         summary, why, fix = (" ".join(self.definition.get(key, "").split()) for key in ("summary", "why", "fix"))
@@ -62,8 +66,13 @@ def _python_check(name: str) -> Callable[[Cluster], Iterable[Problem]]:
 @cache
 def built_in() -> dict[str, Rule]:
     """The tests validate these, so that a run need not."""
-    rules = (Rule(OwnFile(SourceText(path))) for path in files_below(bundled.RULES, honour_gitignore=False))
+    rules = (Rule(OwnFile(_without_examples(path))) for path in files_below(bundled.RULES, honour_gitignore=False))
     return {rule.id: rule for rule in rules}
+
+
+def _without_examples(path: str) -> SourceText:
+    """They come last, and are most of the text."""
+    return SourceText(path, given=SourceText(path).read().partition("\nexamples:")[0])
 
 
 def load(folders: Iterable[str], open_source: Callable[[str], SourceText] = SourceText) -> dict[str, Rule]:

@@ -24,7 +24,7 @@ _FEWEST_CLUSTERS_TO_SHARE = 30
 _UNUSED = "input/unused-suppression"
 
 
-@dataclass
+@dataclass(eq=False)
 class Outcome(Report):
     problems: list[tuple[Finding, list[Problem]]] = field(default_factory=list)
     """What lies behind each finding on an object: a problem for each cluster that has it."""

@@ -22,7 +22,7 @@ from karplint.sources.walk import git_root, is_within
 from karplint.sources.workspace import RenderOptions, Workspace
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Request:
     paths: tuple[str, ...] = (".",)
     karpenter_version: str | None = None
@@ -44,7 +44,7 @@ class Request:
     """What has been read from standard input, kept for a second look."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Survey:
     config: Config
     scope: Scope
@@ -146,7 +146,7 @@ def _read_state(
     if config.file and not root and not git_root(scope.root) and is_within(scope.root, config.folder):
         scope.root = config.folder
     kubernetes = flag_settings(request).kubernetes or config.defaults.kubernetes
-    options = replace(request.render, kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
+    options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
     workspace = Workspace(scope.root, scope.folders, scope.files, options, edited or {}, shown_as)
     charts = [folder for folder in scope.given_folders if os.path.isfile(os.path.join(folder, "Chart.yaml"))]
     has_values = bool(options.values_files or options.set_values)

@@ -53,7 +53,7 @@ def start_group(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Grou
     for manifest in (manifest for bundle in local for manifest in bundle.manifests):
         if manifest.group in KARPENTER_GROUPS or manifest.kind in _TELLING_KINDS:
             group.marks.add(manifest.identity)
-        elif install_in(manifest):
+        elif manifest.kind == "Deployment" and install_in(manifest):
             group.marks.add(_CONTROLLER)
     group.remote_installs = {each.destination for each in remote if any(map(install_in, each.manifests))}
     return group

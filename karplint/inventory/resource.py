@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from karplint.errors import ConversionError
 from karplint.inventory.installs import Install
-from karplint.karpenter import admission, providers, releases, roundtrip
+from karplint.karpenter import admission, budgets, providers, releases, roundtrip
 from karplint.karpenter.admission import Admission
+from karplint.karpenter.budgets import Budget
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import MODELLED_KINDS
 from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, text
@@ -89,6 +90,11 @@ class Resource:
             return self.admitted and roundtrip.as_stored(self.admitted, self.release)
         except ConversionError:
             return None
+
+    @cached_property
+    def budgets(self) -> list[Budget] | None:
+        """None unless all of them are known."""
+        return budgets.of_pool(self.stored) if self.stored and not self.admission.has_gaps else None
 
 
 def lacks_quotes(error: Violation) -> bool:

@@ -1,6 +1,6 @@
 """Which node labels a pool, claim or overlay may name."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
@@ -37,6 +37,7 @@ def aws_labels(kind: str, version: str, release: Release) -> frozenset[str]:
     )
 
 
+@lru_cache(maxsize=1024)
 def restriction(key: str, kind: str, version: str, release: Release, *, as_label: bool) -> str | None:
     """Why the CRD refuses this key, as a template label or as a requirement."""
     domain = key.partition("/")[0]

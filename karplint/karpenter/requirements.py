@@ -13,7 +13,7 @@ _FAMILY_PARTS = re.compile(r"([a-z]+)(?:-[0-9]+tb)?([0-9]+)")
 _CLAIM: KeyPath = ("spec", "template", "spec")
 
 
-@dataclass
+@dataclass(eq=False)
 class Allowed:
     """What all the requirements on one key leave."""
 

@@ -1,6 +1,7 @@
 """Go durations, as whole nanoseconds."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 SECOND = 10**9
@@ -13,8 +14,11 @@ _PART = re.compile(rf"(?=\.?[0-9])([0-9]{{0,30}})(?:\.([0-9]{{0,30}}))?({'|'.joi
 
 def parse_duration(value: Any) -> int | None:
     """What time.ParseDuration returns, or None where it fails."""
-    if type(value) is not str:
-        return None
+    return _parse(value) if type(value) is str else None
+
+
+@lru_cache(maxsize=1024)
+def _parse(value: str) -> int | None:
     body = value[1:] if value[:1] in ("+", "-") else value
     if body == "0":
         return 0

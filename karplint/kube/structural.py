@@ -30,6 +30,8 @@ class Settled:
 
     def _settle(self, value: Any, schema: Object, path: KeyPath) -> Any:
         shape = schema["type"]
+        if type(value) is str and shape == "string" and len(schema) == 1:
+            return value
         if shape == "object" and isinstance(value, dict):
             value = self._settle_mapping(value, schema, path)
         elif shape == "array" and isinstance(value, list):
@@ -53,8 +55,8 @@ class Settled:
                 self.unknown.append((*path, key))
             elif child is not None:
                 result[key] = self._settle(child, child_schema, (*path, key))
-        for key, child_schema in known.items():
-            if "default" in child_schema and key not in result and self._defaults:
+        for key, child_schema in known.items() if self._defaults and len(result) < len(known) else ():
+            if "default" in child_schema and key not in result:
                 result[key] = self._settle(child_schema["default"], child_schema, (*path, key))
         return result
 
@@ -64,8 +66,6 @@ def _passes(value: Any, schema: Object) -> bool:
     actual, wanted = _TYPE_NAMES.get(type(value)), schema["type"]
     if actual != wanted and (type(wanted) is str or actual not in wanted):
         return False
-    if len(schema) == 1 and actual != "integer":
-        return True
     if actual == "string":
         return (
             ("enum" not in schema or value in schema["enum"])

@@ -18,7 +18,7 @@ _CHART_FOLDERS = (*_TEMPLATE_FOLDERS, "charts", "crds", "ci", "tests")
 _DELIVERY_GROUPS = ("argoproj.io", "kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io")
 
 
-@dataclass
+@dataclass(eq=False)
 class Discovery:
     bundles: list[Bundle] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)

@@ -33,7 +33,7 @@ _REMOTE = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Inputs:
     """Everything that one build reads."""
 

@@ -149,7 +149,9 @@ def is_list(data: Any) -> bool:
 
 def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
     """A document, or each item of a List."""
-    if type(data) is list and data and all(map(is_object, data)):
+    if type(data) is dict and "items" not in data:
+        yield data, path
+    elif type(data) is list and data and all(map(is_object, data)):
         yield from ((item, (*path, index)) for index, item in enumerate(data))
     elif is_list(data):
         for index, item in enumerate(sequence(data, "items")):

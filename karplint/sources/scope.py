@@ -18,7 +18,7 @@ _MAX_CONTEXT_FILES = 3000
 _SMALL_REPOSITORY = 200
 
 
-@dataclass
+@dataclass(eq=False)
 class Scope:
     root: str
     folders: list[str] = field(default_factory=list)

@@ -6,14 +6,14 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from karplint.sources.text import SourceText
 from karplint.sources.walk import ancestors, files_below, is_within
 from karplint.yamlio.reader import ReadError
 
 
-@dataclass(frozen=True)
-class RenderOptions:
+class RenderOptions(NamedTuple):
     values_files: tuple[str, ...] = ()
     set_values: tuple[str, ...] = ()
     fetch_charts: bool = False
@@ -25,7 +25,7 @@ class RenderOptions:
     progress: Callable[[str], None] = lambda _message: None
 
 
-@dataclass
+@dataclass(eq=False)
 class Workspace:
     root: str
     """The repository's root, as far as it is known."""
