@@ -223,7 +223,7 @@ def notes_on(surveyed: Survey) -> list[str]:
     if assumed:
         names = " or ".join(map(str, sorted(assumed)))
         notes.append(f"where no Karpenter release is in sight, {names} is assumed; state it with --karpenter-version")
-    if not any(cluster.manifests for cluster in surveyed.clusters):
+    if not any(cluster.manifests for cluster in surveyed.clusters) and not any(surveyed.gaps()):
         notes.append("the input holds no Kubernetes objects")
     for release in sorted({cluster.evidence.release for cluster in surveyed.clusters if cluster.evidence}):
         if release > releases.NEWEST:

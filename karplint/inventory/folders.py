@@ -76,6 +76,7 @@ def infer(groups: list[Group], root: str) -> list[Group]:
 
 
 def _join(folder: str, own: list[Group], below: list[Group], is_root: bool) -> list[Group]:
+    own = _split_by_stage(own)
     files, rest = [each for each in own if not each.apart], [*(each for each in own if each.apart), *below]
     if sum(each.has_install for each in files) > 1:
         for each in files:
@@ -101,6 +102,21 @@ def _join(folder: str, own: list[Group], below: list[Group], is_root: bool) -> l
         for each in result:
             each.apart, each.environment = True, each.environment or folder
     return result
+
+
+def _split_by_stage(own: list[Group]) -> list[Group]:
+    """Files such as pools-dev.yaml and pools-prod.yaml are for different clusters, if they clash."""
+    by_stage: dict[str, list[Group]] = {}
+    for each in own:
+        if not each.apart and (stage := _NAMES_A_STAGE.search(os.path.basename(each.home))):
+            by_stage.setdefault(stage[0].strip("-_.").lower(), []).append(each)
+    staged = {each for groups in by_stage.values() for each in groups}
+    if len(by_stage) < 2 or not _clashing(staged):
+        return own
+    joined = [_merged(groups[0].home, groups) for groups in by_stage.values()]
+    for each in joined:
+        each.apart, each.environment = True, each.home
+    return [*joined, *(each for each in own if each not in staged)]
 
 
 def _lend(groups: list[Group]) -> None:

@@ -103,11 +103,7 @@ class _Layout:
             for base in inputs.folders - {folder, os.path.realpath(folder)}
             if base not in self.kustomizations or folder not in self.kustomizations[base].folders
         }
-        return [
-            folder
-            for folder, inputs in sorted(self.kustomizations.items())
-            if folder not in bases and kustomization.content(inputs.kustomizations[0]).get("kind") != "Component"
-        ]
+        return sorted(self.kustomizations.keys() - bases)
 
 
 def _render(files: list[Bundle], layout: _Layout, named_charts: set[str], workspace: Workspace) -> Iterator[Bundle]:
@@ -116,7 +112,11 @@ def _render(files: list[Bundle], layout: _Layout, named_charts: set[str], worksp
     from karplint.sources.values import standalone_release
 
     def overlay(bundle: Bundle) -> None:
-        kustomize.build([bundle.home], bundle, workspace)
+        source = layout.kustomizations[bundle.home].kustomizations[0]
+        if kustomization.content(source).get("kind") == "Component":
+            bundle.skip(Position(source), "this component", "no overlay uses it")
+        else:
+            kustomize.build([bundle.home], bundle, workspace)
 
     def chart(bundle: Bundle) -> None:
         helm.render_local(

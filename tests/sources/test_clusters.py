@@ -251,3 +251,14 @@ def test_paths_may_start_at_a_folder_below_the_checked_one(repo):
     ]
     write({"gitops/apps/all.yaml": apps, "gitops/nodes/pool.yaml": OLD})
     assert [each["chain"] for each in findings()] == [["Application n"]]
+
+
+def test_files_named_for_stages_are_for_different_clusters(repo):
+    for stage, version, obj in (("dev", "1.2.0", pool(weight=1)), ("prod", "1.0.14", OLD)):
+        write(
+            {
+                f"apps/karpenter-{stage}.yaml": application("karpenter", remote_chart(version)),
+                f"apps/pools-{stage}.yaml": obj,
+            }
+        )
+    assert (sorted(clusters().values()), fired()) == (["1.0.14", "1.2.0"], [])

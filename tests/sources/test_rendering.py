@@ -306,3 +306,8 @@ def test_a_chart_that_lacks_values_fails_only_if_it_concerns_karpenter(repo):
     assert fired() == ["input/render-failed"]
     chart(**{"values.yaml": "", "templates/pool.yaml": "a: {{ .Values.global.name }}"})
     assert (fired(), report()["summary"]["skipped"]) == ([], 1)
+
+
+def test_a_component_that_no_overlay_uses_is_counted_as_skipped(repo):
+    write({"kustomization.yaml": "kind: Component\nresources: [pool.yaml]", "pool.yaml": pool(weight=0)})
+    assert [each["rule"] for each in report()["findings"]] == ["input/skipped"]
