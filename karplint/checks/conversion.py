@@ -8,7 +8,7 @@ from karplint.inventory import kubelets
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.installs import Install
 from karplint.inventory.resource import Resource
-from karplint.karpenter import charts, conversion, kubelet, releases, roundtrip
+from karplint.karpenter import charts, conversion, kubelet, releases
 from karplint.karpenter.roundtrip import Difference
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, show, spell, text, walk
@@ -49,7 +49,7 @@ def lossy(cluster: Cluster) -> Iterator[Problem]:
 def refused(cluster: Cluster) -> Iterator[Problem]:
     for resource in filter(_is_converted, cluster.resources):
         try:
-            roundtrip.reapply(resource.as_meant, resource.release, trust_placeholders=True)
+            _ = resource.read_back_differences
         except ConversionError as error:
             keys = [key for key in (kubelet.ANNOTATION, conversion.CLASS_REFERENCE) if key in str(error)]
             if keys and is_placeholder(annotation(resource.manifest.obj, keys[0])):
@@ -107,12 +107,10 @@ def _differences(cluster: Cluster) -> Iterator[tuple[Resource, Difference]]:
     for resource in cluster.resources:
         if _is_converted(resource) and resource.stored:
             try:
-                result = roundtrip.reapply(resource.as_meant, resource.release, trust_placeholders=True)
+                differences = resource.read_back_differences
             except ConversionError:
                 continue
-            yield from (
-                (resource, each) for each in result.differences if not is_placeholder(show(each.written, 10**4))
-            )
+            yield from ((resource, each) for each in differences if not is_placeholder(show(each.written, 10**4)))
 
 
 def _pools_carry_it(node_class: Resource, difference: Difference, cluster: Cluster) -> bool:

@@ -169,7 +169,7 @@ def invalid_annotation(cluster: Cluster) -> Iterator[Problem]:
             or resource.manifest.version != "v1"
         ):
             continue
-        running = cluster.live.find(resource.kind, resource.name, resource.manifest) if cluster.live else None
+        running = cluster.running(resource)
         in_git = annotation(resource.manifest.obj, kubelet.ANNOTATION) is not None
         obj = (
             resource.manifest.obj

@@ -18,9 +18,7 @@ def command(**given: Any) -> None:
 
     with survey(options.request(**given)) as surveyed:
         resources = [each for cluster in surveyed.clusters for each in cluster.resources]
-        results = [
-            compare(each) for each in resources if any(map(surveyed.was_asked_for, each.manifest.origin.inputs()))
-        ]
+        results = [compare(each) for each in resources if surveyed.covers(each.manifest)]
         unread = [
             gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.was_asked_for(gap.position.source.path)
         ]

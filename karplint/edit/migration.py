@@ -67,7 +67,7 @@ def _out_of_scope(surveyed: Survey) -> Iterator[str]:
             yield f"{gap.position}: {gap.message}"
     for resource in dict.fromkeys(each for cluster in surveyed.clusters for each in cluster.resources):
         version = resource.manifest.version
-        if not any(map(surveyed.was_asked_for, resource.manifest.origin.inputs())) or resource.kind == "NodeOverlay":
+        if not surveyed.covers(resource.manifest) or resource.kind == "NodeOverlay":
             continue
         if version.startswith("v1alpha"):
             yield about(resource, "the alpha kinds must first be rewritten as NodePool and EC2NodeClass")
@@ -82,7 +82,7 @@ def _wanted(families: list[Family], surveyed: Survey) -> list[Family]:
     shared = {
         member.manifest.address() or member
         for family in families
-        if any(surveyed.was_asked_for(path) for each in family.members for path in each.manifest.origin.inputs())
+        if any(surveyed.covers(each.manifest) for each in family.members)
         for member in family.members
     }
     return [
@@ -126,7 +126,7 @@ def _own_patches(resource: Resource, cluster: Cluster, surveyed: Survey) -> Iter
     if resource.manifest.version == "v1beta1" and resource.kind == "NodePool":
         yield from to_v1.pool_patches(obj, Draft().lines_at(address, ("spec", "disruption", "expireAfter")))
     elif resource.manifest.version == "v1beta1":
-        running = cluster.live.find(resource.kind, resource.name, resource.manifest) if cluster.live else None
+        running = cluster.running(resource)
         hop_limit = dig(running.manifest.obj, "spec", "metadataOptions", "httpPutResponseHopLimit") if running else None
         yield from to_v1.class_patches(obj, hop_limit or _V1BETA1_HOP_LIMIT)
 
@@ -191,9 +191,8 @@ def _new_text(written: Draft, address: Address, patches: list[Patch], copies: li
 
 def _commands(family: Family, name_the_cluster: bool) -> Iterator[str]:
     """The webhook wrote these annotations, so no sync removes them."""
-    live = family.cluster.live
     for member in family.members:
-        running = live.find(member.kind, member.name, member.manifest) if live else None
+        running = family.cluster.running(member)
         keys = [
             key
             for key in conversion.COMPATIBILITY_ANNOTATIONS

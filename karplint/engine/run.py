@@ -30,8 +30,8 @@ class Outcome(Report):
     """What lies behind each finding on an object: a problem for each cluster that has it."""
 
 
-def check_paths(request: Request, edited: dict[str, str] | None = None) -> Outcome:
-    with survey(request, edited) as surveyed:
+def check_paths(request: Request) -> Outcome:
+    with survey(request) as surveyed:
         return check(surveyed, request)
 
 
@@ -219,7 +219,7 @@ def notes_on(surveyed: Survey) -> list[str]:
     resources = (
         each for cluster in surveyed.clusters for each in cluster.resources if each.is_aws and not each.evidence
     )
-    assumed = {each.release for each in resources if any(map(surveyed.was_asked_for, each.manifest.origin.inputs()))}
+    assumed = {each.release for each in resources if surveyed.covers(each.manifest)}
     if assumed:
         names = " or ".join(map(str, sorted(assumed)))
         notes.append(f"where no Karpenter release is in sight, {names} is assumed; state it with --karpenter-version")

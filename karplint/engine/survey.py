@@ -70,10 +70,14 @@ class Survey:
             )
         return self._is_given(path)
 
+    def covers(self, manifest: Manifest) -> bool:
+        """Whether any file that goes into the object was asked for."""
+        return any(map(self.was_asked_for, manifest.origin.inputs()))
+
     def asked_for(self, cluster: Cluster) -> list[Manifest]:
         if not self.scope.has_context:
             return cluster.manifests
-        return [each for each in cluster.manifests if any(map(self.was_asked_for, each.origin.inputs()))]
+        return [each for each in cluster.manifests if self.covers(each)]
 
     def in_work_tree(self, path: str) -> str:
         """The file that one in the copy of a revision stands for."""

@@ -137,6 +137,10 @@ class Cluster:
         unanimous = all(each.manifest.obj == candidates[0].manifest.obj for each in candidates[1:20])
         return candidates[0] if candidates and unanimous else None
 
+    def running(self, resource: Resource) -> Resource | None:
+        """The same object in the live export, if there is one."""
+        return self.live.find(resource.kind, resource.name, resource.manifest) if self.live else None
+
     def names_of(self, group: str, kind: str) -> set[str]:
         if (group, kind) not in self._names:
             self._names[group, kind] = {each.name for each in self.of_kind(kind) if each.group == group}

@@ -39,7 +39,7 @@ def in_manifest(resource: Resource) -> Carried | None:
 
 def after_sync(pool: Resource, cluster: Cluster) -> Carried | None:
     """An annotation that is only in the cluster outlives a v1 apply, unless an earlier apply put it there."""
-    running = cluster.live.find("NodePool", pool.name, pool.manifest) if cluster.live else None
+    running = cluster.running(pool)
     written = in_manifest(pool)
     if written or not running or pool.manifest.version != "v1" or was_annotated_in_git(pool, cluster):
         return written

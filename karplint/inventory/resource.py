@@ -92,6 +92,11 @@ class Resource:
             return None
 
     @cached_property
+    def read_back_differences(self) -> list[roundtrip.Difference]:
+        """Raises ConversionError if the write is refused."""
+        return roundtrip.reapply(self.as_meant, self.release, trust_placeholders=True).differences
+
+    @cached_property
     def budgets(self) -> list[Budget] | None:
         """None unless all of them are known."""
         return budgets.of_pool(self.stored) if self.stored and not self.admission.has_gaps else None

@@ -25,12 +25,9 @@ class Allowed:
     needs_label: bool = False
     min_values: int = 0
     paths: list[KeyPath] = field(default_factory=list)
-    uncertain: bool = False
-    """A placeholder was left out."""
 
     def narrow(self, operator: str, values: list[str]) -> None:
         if is_placeholder(operator) or any(map(is_placeholder, values)):
-            self.uncertain = True
             return
         self.needs_label |= operator not in ("NotIn", "DoesNotExist")
         bound = _number(values[0]) if values else None
@@ -83,6 +80,10 @@ def of_pool(pool: Object) -> dict[str, Allowed]:
             entry.min_values = max(entry.min_values, term.get("minValues", 0))
             entry.paths.append(path)
     return allowed
+
+
+def without_labels(pool: Object) -> dict[str, Allowed]:
+    return of_pool({"spec": {"template": {"spec": mapping(pool, *_CLAIM)}}})
 
 
 def narrowed_keys(before: dict[str, Allowed], after: dict[str, Allowed]) -> Iterator[str]:

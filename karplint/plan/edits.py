@@ -80,7 +80,7 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
 
 
 def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]:
-    narrowed = list(requirements.narrowed_keys(requirements.of_pool(before), _without_labels(after)))
+    narrowed = list(requirements.narrowed_keys(requirements.of_pool(before), requirements.without_labels(after)))
     for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
         if edit.path == REQUIREMENTS and narrowed:
             yield edit._replace(effect=MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
@@ -88,10 +88,6 @@ def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]
             yield edit._replace(effect=MAY_REPLACE, remark="the surplus nodes are removed")
         else:
             yield edit
-
-
-def _without_labels(pool: Object) -> dict[str, requirements.Allowed]:
-    return requirements.of_pool({"spec": {"template": {"spec": mapping(pool, "spec", "template", "spec")}}})
 
 
 def _class_edits(old: Resource, new: Resource, before: Object, after: Object) -> Iterator[Edit]:
@@ -147,7 +143,7 @@ def _hashed_edits(resource: Resource, before: Object, after: Object, kubelet_pat
 def _kubelet_edits(
     old: Resource, pool: Resource, old_class: Resource | None, new_class: Resource | None, cluster: Cluster
 ) -> Iterator[Edit]:
-    running = cluster.live.find("NodePool", pool.name, pool.manifest) if cluster.live else None
+    running = cluster.running(pool)
     had = kubelets.in_manifest(old) or (kubelets.in_manifest(running) if running else None)
     has = kubelets.after_sync(pool, cluster)
     # Without a release in sight, an annotation is taken to be there for a release that reads it.

@@ -123,9 +123,7 @@ def _plan_pool(pool: Resource, cluster: Cluster, nodes: list[Object] | None) -> 
     if nodes is not None and any(
         edit.path == edits.REQUIREMENTS and edit.effect == edits.MAY_REPLACE for edit in found
     ):
-        allowed = requirements.of_pool(
-            {"spec": {"template": {"spec": mapping(pool.stored, "spec", "template", "spec")}}}
-        )
+        allowed = requirements.without_labels(pool.stored)
         result.nodes_replaced = sum(not requirements.satisfied_by(each, allowed) for each in nodes)
         settled = (
             edits.KEEPS

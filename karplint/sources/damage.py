@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.karpenter.schemas import MODELLED_KINDS
 from karplint.kube.objects import show, text
 from karplint.sources.manifest import Gap, is_object, unwrap
 from karplint.sources.text import Position, SourceText
@@ -12,7 +13,6 @@ from karplint.yamlio.reader import ReadError
 _CONFLICT = re.compile(r"^<{7}( |$)", re.M)
 _TEMPLATE = re.compile(r"\{\{|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
 _JSON_COMMENT = re.compile(r"(^|\s)(//|/\*)")
-_KARPENTER_KINDS = ("NodePool", "EC2NodeClass", "NodeClaim", "NodeOverlay")
 
 
 def damage_of(source: SourceText) -> Iterator[Gap]:
@@ -72,4 +72,4 @@ def _missing_type(data: Any) -> str:
         return ""
     if text(data, "apiVersion").startswith("karpenter."):
         return "kind"
-    return "apiVersion" if text(data, "kind") in _KARPENTER_KINDS else ""
+    return "apiVersion" if text(data, "kind") in MODELLED_KINDS else ""

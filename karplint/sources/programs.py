@@ -35,7 +35,7 @@ def find(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
-def run(name: str, arguments: list[str], timeout: float, env: dict[str, str] | None = None) -> bytes:
+def run(name: str, arguments: list[str], timeout: float) -> bytes:
     program = find(name)
     if program is None:
         raise MissingProgram(f"{name} is not installed, or not on PATH")
@@ -53,7 +53,7 @@ def run(name: str, arguments: list[str], timeout: float, env: dict[str, str] | N
                 stdout=out,
                 stderr=err,
                 cwd=empty,
-                env={**os.environ, **isolation, **(env or {})},
+                env={**os.environ, **isolation},
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
