@@ -7,6 +7,8 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
 - id: karplint-fix
   name: karplint --fix
   description: Check Karpenter and Argo CD manifests, and apply the fixes that keep their meaning.
@@ -14,3 +16,5 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: "3.2.0"

@@ -54,6 +54,8 @@ class Finding:
     """The file, relative to the repository's root."""
     source_line: str | None = None
     width: int = 1
+    is_aside: bool = False
+    """A note on input that has nothing to do with Karpenter. The formats for people fold these into one line."""
 
     def reaches(self, severity: str) -> bool:
         return severity in SEVERITIES and SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
@@ -72,10 +74,15 @@ class RuleHelp(NamedTuple):
 class Report:
     findings: list[Finding]
     counts: dict[str, int]
-    """Files, objects and clusters read; sources skipped; findings suppressed and baselined."""
+    """Pools, classes, objects, files and clusters read; sources skipped; findings suppressed and baselined."""
     notes: list[str] = field(default_factory=list)
     rules: dict[str, RuleHelp] = field(default_factory=dict)
     fail_on: str = "warning"
+
+    @property
+    def shown(self) -> list[Finding]:
+        """The findings that a format for people lists one by one."""
+        return [finding for finding in self.findings if not finding.is_aside]
 
     @property
     def failed(self) -> bool:

@@ -32,7 +32,16 @@ def duplicate_object(cluster: Cluster) -> Iterator[Problem]:
                     if cluster.settled or is_together
                     else "The two files are assumed to go to one cluster.",
                     related=(Related(first, ("metadata", "name"), "also defined here"),),
+                    is_aside=not _concerns_us(other) and not (first.bundle.is_delivered and other.bundle.is_delivered),
                 )
+
+
+def _concerns_us(manifest: Manifest) -> bool:
+    return manifest.kind != "Secret" and (
+        manifest.group in KARPENTER_GROUPS
+        or (manifest.group, manifest.kind) in providers.CLASS_KINDS
+        or "karpenter" in manifest.name
+    )
 
 
 def _content(manifest: Manifest) -> object:

@@ -134,12 +134,11 @@ def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath, in_sight: "_C
         return None
     suggestion = closest(name, in_sight.names, 0.8) if len(in_sight.names) < 200 else None
     is_beside = pool.manifest.bundle.kind == "file" and pool.manifest.bundle in in_sight.bundles
-    certain = (
-        was_in_git or running or suggestion or is_beside or (in_sight.names and cluster.settled and not cluster.gaps)
-    )
+    has_gaps = any(gap.reason.leaves_input_unchecked for gap in cluster.gaps)
+    certain = was_in_git or running or suggestion or is_beside or (in_sight.names and cluster.settled and not has_gaps)
     # Folders in which pools share names are a collection of examples, not one cluster.
     is_collection = not cluster.settled and len(cluster.names_of("karpenter.sh", "NodePool")) < len(cluster.pools)
-    if not certain and (not in_sight.names or is_collection):
+    if (not certain and (not in_sight.names or is_collection)) or (cluster.may_hide_classes and not suggestion):
         return None
     return Problem(
         pool.manifest,

@@ -50,8 +50,7 @@ def leaks_on_upgrade(cluster: Cluster) -> Iterator[Problem]:
             each for each in webhooks if each.identity not in cluster.by_identity and _still_owned(each, cluster)
         ]
         unread = any(
-            bundle.gaps and not bundle.manifests and bundle.label == install.manifest.bundle.label
-            for bundle in cluster.bundles
+            bundle.lacks_objects and bundle.label == install.manifest.bundle.label for bundle in cluster.bundles
         )
         if not leaving or unread or cluster.may_hide("karpenter"):
             continue

@@ -42,6 +42,10 @@ def invalid(cluster: Cluster) -> Iterator[Problem]:
             elif resource.evidence:
                 problem.notes = (f"By the CRD of {resource.karpenter}.",)
             advice.on_refusal(problem, error, resource)
+            if resource.manifest.origin.awaits_a_value(resource.manifest, error):
+                problem.severity = "info"
+                problem.notes += ("The chart was rendered with only its defaults, which leave this value empty.",)
+                problem.help = "name the chart's folder, and pass its real values with --values or --set"
             yield problem
 
 

@@ -45,6 +45,7 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
     "--format", "format_name", type=click.Choice(report.FORMATS), default="full", help="How to report (full)."
 )
 @options.output
+@options.verbose
 @click.option("--baseline", type=options.FILE, help="Report only the findings that are not in this file.")
 @click.option(
     "--write-baseline",
@@ -53,7 +54,9 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
     metavar="[FILE]",
     help="Accept today's findings (.karplint-baseline.json).",
 )
-@click.option("--staged", is_flag=True, help="Also notice a class that the staged change deletes.")
+@click.option(
+    "--staged", is_flag=True, help="Check the commit being made: leave untracked files out, and notice a deleted class."
+)
 @click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning.")
 @click.option(
     "--unsafe-fixes",
@@ -147,8 +150,12 @@ def _write_baseline(path: str, given: dict[str, Any]) -> None:
     request = replace(options.request(**given), baseline="")
     with survey(request) as surveyed:
         path = path or given["baseline"] or os.path.relpath(run.baseline_path(surveyed))
-        findings = run.check(surveyed, request).findings
+        outcome = run.check(surveyed, request)
     if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText(path).text:
         raise KarplintError(f"{path} is not a baseline, so it was not overwritten")
-    write_file(path, baseline.text_of(findings))
-    console.note(f"wrote {counted(len(findings), 'finding')} to {path}")
+    write_file(path, baseline.text_of(outcome.acceptable))
+    written = {finding.fingerprint for finding, _ in outcome.acceptable}
+    console.note(f"wrote {counted(len(written), 'finding')} to {path}")
+    for finding in outcome.findings:
+        if finding.fingerprint not in written and finding.severity != "info":
+            console.note(f"not accepted, as it was not read: {finding.file}:{finding.line}: {finding.message}")

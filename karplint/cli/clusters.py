@@ -1,47 +1,73 @@
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from karplint.cli import console, options
 
+if TYPE_CHECKING:
+    from karplint.inventory.cluster import Cluster
+
+
+_MOST_LISTED = 6
+
 
 @click.command("clusters")
 @options.sources
+@options.verbose
 @click.option(
     "--format", "format_name", type=click.Choice(["text", "json"]), default="text", help="How to report (text)."
 )
 def command(format_name: str, **given: Any) -> None:
-    """List each cluster, its Karpenter release, the evidence for it, and its sources."""
+    """List each cluster with its Karpenter release, its pools and classes, and its sources."""
     from karplint.engine.survey import survey
-    from karplint.report.words import counted
 
     with survey(options.request(**given)) as surveyed:
-        listed: list[dict[str, Any]] = [
-            {
-                "name": cluster.name,
-                "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
-                "evidence": str(cluster.evidence.source) if cluster.evidence else None,
-                "objects": sum(not manifest.origin.modelled for manifest in cluster.manifests),
-                "sources": [bundle.label for bundle in cluster.bundles if bundle.manifests or bundle.gaps],
-            }
-            for cluster in surveyed.clusters
-        ]
-        for gap in surveyed.gaps():
-            console.note(f"{gap.position}: {gap.message}")
+        described = [_describe(cluster) for cluster in surveyed.clusters]
+        gaps = list(surveyed.gaps())
+        listed = [gap for gap in gaps if not gap.is_aside or given["verbose"]]
+        for line in dict.fromkeys(f"{gap.position}: {gap.message}" for gap in listed):
+            console.note(line)
+        console.note_folded(
+            sum(gap.reason.leaves_input_unchecked for gap in gaps if gap.is_aside and not given["verbose"])
+        )
     console.end_progress()
     if format_name == "json":
-        console.emit(json.dumps({"clusters": listed}, indent=2) + "\n")
-        return
-    for each in listed:
-        release = (
-            f"Karpenter {each['karpenter']}, from {each['evidence']}"
-            if each["karpenter"]
-            else "no Karpenter release in sight"
-        )
-        console.emit_lines(
-            [
-                f"{each['name']}: {release}; {counted(each['objects'], 'object')}",
-                *(f"  {source}" for source in each["sources"]),
-            ]
-        )
+        console.emit(json.dumps({"clusters": described}, indent=2) + "\n")
+    else:
+        console.emit_lines(line for cluster in described for line in _lines(cluster, given["verbose"]))
+
+
+def _describe(cluster: "Cluster") -> dict[str, Any]:
+    from karplint.karpenter import providers
+
+    pools = sorted(pool.name for pool in cluster.pools)
+    classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.CLASS_KINDS)
+    return {
+        "name": cluster.name,
+        "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
+        "evidence": str(cluster.evidence.source) if cluster.evidence else None,
+        "objects": sum(not manifest.origin.modelled for manifest in cluster.manifests),
+        "pools": len(pools),
+        "classes": len(classes),
+        "pool_names": pools,
+        "class_names": classes,
+        "sources": [bundle.label for bundle in cluster.bundles if bundle.manifests or bundle.gaps],
+    }
+
+
+def _lines(cluster: dict[str, Any], verbose: bool) -> Iterator[str]:
+    from karplint.report.words import counted
+
+    release = f"Karpenter {cluster['karpenter']}, from {cluster['evidence']}"
+    release = release if cluster["karpenter"] else "no Karpenter version was found"
+    yield f"{cluster['name']}: {release}; {counted(cluster['objects'], 'object')}"
+    for noun, names in (
+        ("pool", cluster["pool_names"]),
+        ("class", cluster["class_names"]),
+        ("source", cluster["sources"]),
+    ):
+        shown = names if verbose else names[:_MOST_LISTED]
+        more = f", and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+        yield f"  {counted(len(names), noun)}{': ' if names else ''}{', '.join(shown)}{more}"

@@ -30,6 +30,11 @@ def note(message: str) -> None:
     click.echo(escape.terminal(f"karplint: {message}"), err=True)
 
 
+def note_folded(count: int) -> None:
+    if count:
+        note(f"{count} source(s) that are not about Karpenter were not read; --verbose lists each")
+
+
 def progress() -> Callable[[str], None]:
     """Silent unless stderr is a terminal and the run is a long one."""
     next_time = time.monotonic() + _QUIET_SECONDS

@@ -29,6 +29,13 @@ def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: s
     return [rule_id for rule_id in built_in() if rule_id.startswith(typed)]
 
 
+def _not_empty(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+    """An unset variable in CI must not quietly turn the comparison off."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty; is a variable not set?")
+    return value
+
+
 sources = _all(
     click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False)),
     click.option(
@@ -58,12 +65,22 @@ live = click.option(
     "--live",
     type=click.Path(allow_dash=True, readable=False),
     metavar="FILE",
+    callback=_not_empty,
     help="The output of `kubectl get -o yaml`, as evidence.",
 )
 base = click.option(
-    "--base", metavar="REF|PATH", help="The state before the change: a Git revision, a folder or a file."
+    "--base",
+    metavar="REF|PATH",
+    callback=_not_empty,
+    help="The state before the change: a Git revision, a folder or a file.",
 )
 output = click.option("--output", "-o", type=FILE, help="Write the chosen format here, and print for people.")
+verbose = click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    help="List the notes on input that is not about Karpenter, instead of counting them.",
+)
 rule_folders = click.option(
     "--rules", "rule_folders", multiple=True, type=click.Path(file_okay=False), help="A folder of your own rules."
 )

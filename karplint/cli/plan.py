@@ -17,11 +17,12 @@ from karplint.cli import console, options
     help="How to report (text).",
 )
 @options.output
+@options.verbose
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 1 if nodes would, or may, be replaced or deleted.")
 def command(format_name: str, output: str | None, detailed_exitcode: bool, **given: Any) -> None:
     """Say what a change will do to running nodes.
 
-    Exits 2 if a pool could not be planned, or a source could not be read.
+    Exits 2 if a pool could not be planned, or something that may hold or deliver one was not read.
     """
     from karplint.edit.files import write_file
     from karplint.engine.run import notes_on
@@ -32,8 +33,11 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
         raise click.UsageError("give the state before the change, with --base or --live")
     with survey(options.request(**given)) as surveyed:
         plans = planner.plan(surveyed.clusters)
-        gaps = [gap for gap in surveyed.gaps() if gap.rule != "input/duplicate-key"]
-        unread = list(dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps))
+        gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
+        listed = [gap for gap in gaps if gap.may_hide_pools or not gap.is_aside or given["verbose"]]
+        unread = list(dict.fromkeys(f"{gap.position}: {gap.message}" for gap in listed))
+        console.note_folded(len(gaps) - len(listed))
+        gaps += surveyed.base.gaps() if surveyed.base else ()  # The notes name these.
         for note in notes_on(surveyed):
             console.note(note)
     console.end_progress()

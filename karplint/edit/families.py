@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from karplint.edit.files import is_read_only
 from karplint.edit.targets import is_writable
 from karplint.edit.to_v1 import NeedsAPerson
 from karplint.engine.survey import Survey
@@ -46,6 +47,8 @@ def address_of(resource: Resource, surveyed: Survey) -> Address:
     address, obj = resource.manifest.address(), resource.manifest.obj
     if not address or not is_writable(address, surveyed):
         raise NeedsAPerson("it comes from a template or a pipe, which karplint cannot edit")
+    if is_read_only(address.source.path):
+        raise NeedsAPerson(f"{address.source.name} is read-only")
     written = dig(address.source.documents[address.document].data, *address.path)
     paths = (("spec",), ("metadata", "name"), kubelet.ANNOTATION_PATH)
     if not all(_is_written_as(dig(obj, *path), dig(written, *path)) for path in paths):

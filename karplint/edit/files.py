@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import tempfile
+from dataclasses import dataclass
 
 from karplint.edit.draft import FileChange
 from karplint.errors import KarplintError
@@ -16,34 +17,24 @@ _SECRET = re.compile(r"""\bkind["']?\s*:\s*["']?Secret\b""")
 
 def write_all(changes: list[FileChange]) -> None:
     """All or none. A link stays a link, and its target is written."""
-    by_target: dict[str, FileChange] = {}
-    for change in changes:
-        if by_target.setdefault(os.path.realpath(change.path), change).after != change.after:
-            raise KarplintError(f"{change.name} is a link to a file that needs other edits too; nothing was written")
-    staged: list[tuple[str, str, str]] = []
-    replaced: list[tuple[str, str]] = []
+    staged: list[_Staged] = []
+    written: list[_Staged] = []
     try:
-        for target, change in by_target.items():
-            with open(target, "rb") as file:
-                if file.read() != change.before:
-                    raise KarplintError(f"{change.name} changed while karplint ran; nothing was written")
-            staged.append((target, _beside(target, change.before), ""))
-            staged[-1] = (*staged[-1][:2], _beside(target, change.after))
-        for target, old, new in staged:
-            replaced.append((target, old))
-            os.replace(new, target)
-        replaced = []
+        for change in _one_for_each_file(changes):
+            staged.append(_Staged(os.path.realpath(change.path)))
+            staged[-1].prepare(change)
+        for file in staged:
+            written.append(file)
+            _put_in_place(file.new_copy, file.target)
+        written = []
     except OSError as error:
-        raise KarplintError(
-            f"cannot write {error.filename2 or error.filename}: {error.strerror}; nothing was written"
-        ) from None
+        name = error.filename2 or error.filename or "a file"
+        raise KarplintError(f"cannot write {name}: {error.strerror}; nothing was written") from None
     finally:
-        for target, old in replaced:
-            with contextlib.suppress(OSError):
-                os.replace(old, target)
-        for _, *copies in staged:
-            for copy in filter(os.path.exists, copies):
-                os.unlink(copy)
+        for file in written:
+            file.restore()
+        for file in staged:
+            file.clean_up()
 
 
 def write_file(path: str, text: str) -> None:
@@ -53,11 +44,68 @@ def write_file(path: str, text: str) -> None:
         if os.path.exists(path) and not os.path.isfile(target):
             with open(path, "wb") as device:
                 device.write(content)
+        elif is_read_only(target):
+            raise KarplintError(f"cannot write {path}: it is read-only")
         else:
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.replace(_beside(target, content), target)
+            _put_in_place(_beside(target, content), target)
     except OSError as error:
         raise KarplintError(f"cannot write {path}: {error.strerror}") from None
+
+
+def is_read_only(path: str) -> bool:
+    """Replacing a file takes only the folder's permission, and root may write anything, so the mode is asked too."""
+    return os.path.exists(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+@dataclass
+class _Staged:
+    """A file that is about to be written, with complete copies of its old and new content beside it."""
+
+    target: str
+    old_copy: str = ""
+    new_copy: str = ""
+
+    def prepare(self, change: FileChange) -> None:
+        if is_read_only(self.target):
+            raise KarplintError(f"{change.name} is read-only; nothing was written")
+        with open(self.target, "rb") as file:
+            if file.read() != change.before:
+                raise KarplintError(f"{change.name} changed while karplint ran; nothing was written")
+        self.old_copy = _beside(self.target, change.before)
+        self.new_copy = _beside(self.target, change.after)
+
+    def restore(self) -> None:
+        try:
+            _put_in_place(self.old_copy, self.target)
+        except OSError:
+            self.old_copy = ""  # It may be all that is left of the file, so it stays.
+
+    def clean_up(self) -> None:
+        for copy in filter(os.path.exists, (self.old_copy, self.new_copy)):
+            os.unlink(copy)
+
+
+def _one_for_each_file(changes: list[FileChange]) -> list[FileChange]:
+    by_file: dict[tuple[int, int], FileChange] = {}
+    for change in changes:
+        status = os.stat(change.path)
+        if by_file.setdefault((status.st_dev, status.st_ino), change).after != change.after:
+            raise KarplintError(f"{change.name} is a link to a file that needs other edits too; nothing was written")
+    return list(by_file.values())
+
+
+def _put_in_place(copy: str, target: str) -> None:
+    """Renaming is atomic, but would part a file from its hard links, so a file that has some is overwritten."""
+    if not os.path.exists(target) or os.stat(target).st_nlink == 1:
+        os.replace(copy, target)
+        return
+    with open(copy, "rb") as source, open(target, "r+b") as file:
+        file.write(source.read())
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
+    os.unlink(copy)
 
 
 def diff(change: FileChange) -> str:

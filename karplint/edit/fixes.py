@@ -1,15 +1,18 @@
 """Applies the fixes of findings, and keeps only those after which the check finds nothing new."""
 
+import os
 from dataclasses import dataclass, field
 
-from karplint.edit import draft
+from karplint.edit import draft, files
 from karplint.edit.draft import Draft, FileChange
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.targets import Target, mark_fixable
 from karplint.engine.run import Outcome, check
 from karplint.engine.survey import Request, survey
 from karplint.findings import Replacement
+from karplint.sources import git
 from karplint.sources.text import SourceText
+from karplint.sources.walk import git_root
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
 _MOST_ROUNDS = 10
@@ -83,6 +86,7 @@ class _Fixer:
         trial, fitting = accepted.copy(), []
         for target in targets:
             try:
+                self._require_permission(target.document.source.path)
                 trial.put(target.document, trial.patched(target.document, target.patches))
                 fitting.append(target)
             except CannotEdit as error:
@@ -104,10 +108,23 @@ class _Fixer:
         half = len(fitting) // 2
         return self._try(fitting[half:], self._try(fitting[:half], accepted, before), before)
 
+    def _require_permission(self, path: str) -> None:
+        if files.is_read_only(path):
+            raise CannotEdit("the file is read-only")
+        if self.request.staged and git_root(path) and not _is_part_of_the_commit(path):
+            raise CannotEdit("Git does not track the file")
+
     def _check(self, texts: dict[str, str]) -> tuple[Outcome, list[Target]]:
         with survey(self.request, texts) as surveyed:
             outcome = check(surveyed, self.request)
             return outcome, mark_fixable(outcome, surveyed)
+
+
+def _is_part_of_the_commit(path: str) -> bool:
+    """An overlay can lead to a file that is untracked, and a tracked link can lead to one."""
+    target = os.path.realpath(path)
+    repository = git_root(target)
+    return repository is not None and git.is_tracked(repository, target)
 
 
 def _faults(outcome: Outcome) -> set[tuple[str, str, str, str]]:

@@ -1,5 +1,7 @@
 """Moves kubelet settings from pools to their class, and splits the class where they differ."""
 
+from typing import Any
+
 from karplint.edit.draft import Draft
 from karplint.edit.families import Family, about, address_of
 from karplint.edit.to_v1 import CLAIM, NeedsAPerson
@@ -7,7 +9,7 @@ from karplint.engine.survey import Survey
 from karplint.inventory import kubelets
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, releases, wire
-from karplint.kube.objects import Object, is_placeholder, mapping
+from karplint.kube.objects import Object, dig, is_placeholder, mapping, spell, walk
 from karplint.yamlio.patches import Patch, Put, Remove
 
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
@@ -17,6 +19,9 @@ def move_kubelets(family: Family, surveyed: Survey, taken_names: set[str]) -> No
     node_class = family.node_class
     is_v1 = node_class is not None and node_class.manifest.version == "v1"
     in_class = mapping(node_class.manifest.obj, *_CLASS_KUBELET) if node_class and is_v1 else {}
+    if node_class and not is_v1 and dig(node_class.manifest.obj, *_CLASS_KUBELET) is not None:
+        reason = "v1beta1 ignores its kubelet block, and v1 would not; move the block to its pools, or remove it"
+        raise NeedsAPerson(about(node_class, reason))
     groups = _by_settings(family, in_class)
     moved_as_text = set()
     # The class itself is edited last, as each copy starts from it.
@@ -53,22 +58,38 @@ def _by_settings(family: Family, in_class: Object) -> list[tuple[Object, list[Re
 
 def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
     carried = kubelets.after_sync(pool, family.cluster)
-    if carried is None:
+    written = dig(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else None
+    unknown = [path for path in pool.admission.unknown_paths if path[: len(_POOL_KUBELET)] == _POOL_KUBELET]
+    if carried is None and written is None:
         return in_class
-    if carried.settings is None:
+    if written is not None and unknown:
+        reason = f"{spell(unknown[0])} is not a kubelet setting; correct it or remove it, and migrate again"
+    elif carried is None or carried.settings is None:
         reason = "its kubelet settings cannot be read; run karplint check"
     elif pool.evidence and pool.release not in releases.STORES_V1:
         reason = f"{pool.karpenter} drops a class's kubelet block; upgrade to {releases.LAST_CONVERTING} first"
-    elif carried.settings and not family.node_class:
+    elif (carried.settings or written) and not family.node_class:
         reason = f"its kubelet settings must move to EC2NodeClass {pool.class_name}, not in sight (or not unique)"
     else:
-        return carried.settings
+        # The model leaves out a value that is a placeholder, as it cannot know it. Here it must move all the same.
+        return carried.settings | {name: value for name, value in mapping(written).items() if _has_placeholder(value)}
     raise NeedsAPerson(about(pool, reason))
 
 
+def _has_placeholder(value: Any) -> bool:
+    return any(is_placeholder(part) for _, part in walk(value))
+
+
 def _refuse_if_pools_may_hide(node_class: Resource, surveyed: Survey) -> None:
+    """Whatever else uses the class would get its new settings too."""
+    for cluster in [*surveyed.clusters, *surveyed.other_clusters]:
+        for pool in cluster.pools_by_class.get(None, ()) if not cluster.is_named else ():
+            if pool.class_name == node_class.name:
+                reason = f"{pool} ({pool.manifest.locate()}) may use it too, and would get its new kubelet settings"
+                raise NeedsAPerson(about(node_class, reason))
     for gap in surveyed.gaps():
-        if gap.may_hide_pools and node_class.name in gap.position.source.text:
+        texts = [gap.position.source.text, *(surveyed.workspace.source(path).text for path in gap.inputs)]
+        if gap.may_hide_pools and any(node_class.name in text for text in texts):
             reason = f"{gap.position.source.name} was not read, and may hold a pool that would get its new settings"
             raise NeedsAPerson(about(node_class, reason))
 
@@ -88,7 +109,7 @@ def _class_block(settings: Object, pool: Resource, surveyed: Survey) -> Put:
     value |= {
         name: {key: str(each) for key, each in mapping(settings, name).items()}
         for name in wire.RESERVED
-        if name in value
+        if type(value.get(name)) is dict
     }
     lines = Draft().lines_at(address_of(pool, surveyed), _POOL_KUBELET) if written and value == written else ()
     return Put(_CLASS_KUBELET, value, after="subnetSelectorTerms", lines=lines)

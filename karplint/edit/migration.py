@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from karplint.edit import draft, surgery, to_v1
 from karplint.edit.draft import Draft, FileChange
@@ -11,6 +11,7 @@ from karplint.edit.families import Family, about, address_of, families_of
 from karplint.edit.kubelet_move import move_kubelets
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.to_v1 import NeedsAPerson
+from karplint.edit.vanished import first_vanished
 from karplint.engine.survey import Request, Survey, survey
 from karplint.errors import KarplintError
 from karplint.inventory import history, kubelets
@@ -21,6 +22,7 @@ from karplint.kube.metadata import annotation
 from karplint.kube.objects import dig
 from karplint.plan import planner
 from karplint.plan.planner import ClusterPlan
+from karplint.sources.gaps import Gap
 from karplint.sources.text import Address
 from karplint.yamlio.patches import Patch, patched
 
@@ -38,27 +40,75 @@ class Migration:
 
 
 def migrate(request: Request) -> Migration:
+    # Pools and overlays outside the given paths may depend on what is migrated.
+    request = replace(request, whole_repository=True)
     with survey(request) as before:
-        result = Migration(refusals=list(_out_of_scope(before)))
-        families = _wanted([each for cluster in before.clusters for each in families_of(cluster)], before)
-        taken = {cluster: {each.name for each in cluster.classes} for cluster in before.clusters}
+        clusters = [*before.clusters, *before.other_clusters]
+        families = _wanted([family for cluster in clusters for family in families_of(cluster)], before)
+        taken = {cluster: {node_class.name for node_class in cluster.classes} for cluster in clusters}
         for family in families:
             try:
                 _prepare(family, before, taken[family.cluster])
             except NeedsAPerson as reason:
                 family.refusal = str(reason)
-        written = _write(families)
+        result = Migration(refusals=list(_out_of_scope(before)))
+        while True:
+            written = _write(families)
+            with survey(request, written.texts()) as after:
+                if not _refuse_the_harmful(families, before, after):
+                    history.attach_before(after.clusters, before.clusters)
+                    result.plans = planner.plan([cluster for cluster in after.clusters if after.asked_for(cluster)])
+                    break
         result.refusals += dict.fromkeys(family.refusal for family in families if family.refusal)
         result.changes = draft.changes(written.originals, written.texts())
-        for family in (each for each in families if not each.refusal):
-            result.commands += _commands(family, len(before.clusters) > 1)
-            result.notes += family.notes
-        with survey(request, written.texts()) as after:
-            if broken := {gap.message for gap in after.gaps()} - {gap.message for gap in before.gaps()}:
-                raise KarplintError(f"nothing was changed, because after the migration {min(broken)}")
-            history.attach_before(after.clusters, before.clusters)
-            result.plans = planner.plan(after.clusters)
+        for family in families:
+            if not family.refusal:
+                result.commands += _commands(family, len(before.clusters) > 1)
+                result.notes += family.notes
     return result
+
+
+def _refuse_the_harmful(families: list[Family], before: Survey, after: Survey) -> bool:
+    """Reads the result back. Refuses each family that breaks a build or loses a value, and returns whether any did."""
+    edited = [family for family in families if not family.refusal and any(family.patches.values())]
+    known = {gap.message for gap in before.gaps()}
+    failures = [gap for gap in after.gaps() if gap.reason.is_failure_to_read and not gap.only_lacks_secrets]
+    results: dict[tuple[str, str, str], tuple[Resource, Cluster]] = {}
+    for cluster in [*after.clusters, *after.other_clusters]:
+        results |= {_key(resource): (resource, cluster) for resource in cluster.resources}
+    for family in edited:
+        for member in family.members:
+            family.refusal = family.refusal or _harm_to(member, failures, known, results.get(_key(member)))
+    if any(family.refusal for family in edited):
+        return True
+    if broken := {gap.message for gap in failures} - known:
+        raise KarplintError(f"nothing was changed, because after the migration {min(broken)}")
+    return False
+
+
+def _key(resource: Resource) -> tuple[str, str, str]:
+    lineage = [f"{bundle.label} {bundle.destination}" for bundle in resource.manifest.bundle.lineage()]
+    return " ".join(lineage), resource.kind, resource.name
+
+
+def _harm_to(member: Resource, failures: list[Gap], known: set[str], result: tuple[Resource, Cluster] | None) -> str:
+    address = member.manifest.address()
+    for gap in failures:
+        if address and address.source.path in gap.inputs:
+            when = (
+                "a build that uses it cannot be tried" if gap.message in known else "after the migration a build fails"
+            )
+            return about(member, f"{when}: {gap.position}: {gap.message}")
+    if result is None:
+        return about(member, "after the migration it would no longer be delivered")
+    migrated, cluster = result
+    node_class = cluster.class_of(migrated) if migrated.kind == "NodePool" else None
+    lost = first_vanished(member.manifest.obj, migrated.manifest.obj, node_class.manifest.obj if node_class else None)
+    return (
+        about(member, f"the migration would lose {lost}; run karplint check, and look for a patch that sets it")
+        if lost
+        else ""
+    )
 
 
 def _out_of_scope(surveyed: Survey) -> Iterator[str]:
@@ -82,7 +132,7 @@ def _wanted(families: list[Family], surveyed: Survey) -> list[Family]:
     shared = {
         member.manifest.address() or member
         for family in families
-        if any(surveyed.covers(each.manifest) for each in family.members)
+        if family.cluster in surveyed.clusters and any(surveyed.covers(each.manifest) for each in family.members)
         for member in family.members
     }
     return [
@@ -107,6 +157,10 @@ def _prepare(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
             )
             raise NeedsAPerson(about(member, f"{reason}{others}")) from None
     move_kubelets(family, surveyed, taken_names)
+    outsiders = [pool for pool in family.pools if not surveyed.covers(pool.manifest)]
+    if outsiders and family.node_class and any(family.patches.values()):
+        why = f"{outsiders[0]} ({outsiders[0].manifest.locate()}) uses it too, and is outside the given paths"
+        raise NeedsAPerson(about(family.node_class, f"{why}; name that file as well"))
     results = [
         *family.patches.items(),
         *((family.node_class, patches) for patches in family.copies if family.node_class),

@@ -5,9 +5,10 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath
 from karplint.yamlio import writer
+from karplint.yamlio.faults import ReadError
 from karplint.yamlio.outline import Node, Outline
 from karplint.yamlio.patches import Patch, Put, Remove, Rename, patched
-from karplint.yamlio.reader import ReadError, read_documents
+from karplint.yamlio.reader import read_documents
 
 _ANCHOR = re.compile(r"&\S+\s+")
 # A version, or a cron schedule.
@@ -151,9 +152,7 @@ class _Surgeon:
         written = self._block(lines or self._entry(key, value), column)
         end = self.entry_end(anchor or parent)
         after = written if self.text[:end].endswith("\n") else self.newline + written.removesuffix(self.newline)
-        # A line break after a block scalar that ends the file would become a part of it.
-        start = anchor.key.start if anchor and anchor.key else parent.start
-        return [self._spliced(end, end, after), self._spliced(start, start, written[column:] + " " * column)]
+        return [self._spliced(end, end, after)]
 
     def _removed(self, trail: list[Node], patch: Remove) -> str:
         node, parent, key = trail[-1], trail[-2], trail[-1].key

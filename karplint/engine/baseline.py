@@ -2,39 +2,72 @@
 
 import json
 import os
+from collections.abc import Collection
+from typing import NamedTuple
 
 from karplint.engine.documents import OwnFile
+from karplint.engine.fingerprints import seal
 from karplint.errors import KarplintError
 from karplint.findings import Finding
 from karplint.kube.objects import dig
 from karplint.sources.text import SourceText
 
-VERSION = 1
+VERSION = 2
 
 
-def read(source: SourceText) -> set[str]:
-    """The accepted fingerprints."""
+class Occurrence(NamedTuple):
+    """A finding in one cluster."""
+
+    cluster: str
+    """The cluster's name in reports."""
+    target: str
+    """Its name in the baseline, which stays the same as other files come and go. Empty if nothing delivers it."""
+    subject: str
+    fingerprint: str
+
+
+class Baseline:
+    def __init__(self, version: int = VERSION, entries: Collection[dict[str, str]] = ()) -> None:
+        self._version = version
+        self._files = {entry["file"] for entry in entries if "file" in entry}
+        self._targets: dict[str, set[str]] = {}
+        for entry in entries:
+            self._targets.setdefault(entry["fingerprint"], set()).add(entry.get("cluster", ""))
+
+    def new_ones(
+        self, finding: Finding, occurrences: list[Occurrence], identity: str, inputs: Collection[str]
+    ) -> list[Occurrence]:
+        """The occurrences of a finding that are not accepted. `inputs` are the files that go into its object."""
+        if self._version == 1:
+            # Format 1 has no clusters, and may name the template or kustomization in place of the file with the value.
+            elsewhere = self._files.intersection(inputs) - {finding.repository_file}
+            known = [finding.fingerprint, *(seal(finding.rule, file, identity, 1) for file in elsewhere)]
+            return [] if any(fingerprint in self._targets for fingerprint in known) else occurrences
+        return [occurrence for occurrence in occurrences if not self._accepts(occurrence)]
+
+    def _accepts(self, occurrence: Occurrence) -> bool:
+        targets = self._targets.get(occurrence.fingerprint, set())
+        # A folder that is checked by itself has no cluster, so what any cluster accepts holds for it.
+        return occurrence.target in targets or bool(targets and not occurrence.target)
+
+
+def read(source: SourceText) -> Baseline:
     if not os.path.lexists(source.path):
         raise KarplintError(f"the baseline {source.name} does not exist; create it with --write-baseline")
     file = OwnFile(source)
     if type(version := dig(file.data, "version")) is int and version > VERSION:
         raise file.error(("version",), f"this baseline has version {version}; upgrade karplint to read it")
     file.validate("baseline")
-    return {entry["fingerprint"] for entry in file.data["findings"]}
+    return Baseline(version, file.data["findings"])
 
 
-def text_of(findings: list[Finding]) -> str:
-    """Only the fingerprints are compared; the rest is for whoever reviews the file."""
+def text_of(accepted: list[tuple[Finding, Occurrence]]) -> str:
+    """The fingerprint and the cluster are compared; the rest is for whoever reviews the file."""
+    rows = {
+        (finding.repository_file, finding.rule, occurrence.subject, occurrence.target, occurrence.fingerprint)
+        for finding, occurrence in accepted
+    }
     entries = [
-        {
-            "file": finding.repository_file,
-            "rule": finding.rule,
-            "object": " ".join(filter(None, (finding.kind, finding.name))),
-            "fingerprint": finding.fingerprint,
-        }
-        for finding in findings
+        dict(zip(("file", "rule", "object", "cluster", "fingerprint"), row, strict=True)) for row in sorted(rows)
     ]
-    return (
-        json.dumps({"version": VERSION, "findings": sorted(entries, key=lambda each: list(each.values()))}, indent=2)
-        + "\n"
-    )
+    return json.dumps({"version": VERSION, "findings": entries}, indent=2) + "\n"

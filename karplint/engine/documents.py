@@ -8,6 +8,7 @@ from karplint import bundled
 from karplint.errors import KarplintError, did_you_mean
 from karplint.kube.objects import KeyPath, Object, dig, spell
 from karplint.sources.text import Position, SourceText
+from karplint.yamlio.faults import FlawKind
 
 
 class OwnFile:
@@ -21,9 +22,8 @@ class OwnFile:
         if len(filled) > 1:
             raise KarplintError(f"{source.locate(filled[1][0], ())}: the file must hold one document")
         for flaw in filled[0][1].flaws if filled else ():
-            raise KarplintError(
-                f"{Position(source, flaw.offset)}: {flaw.message or f'{flaw.repeated_key} is given twice'}"
-            )
+            if flaw.kind is not FlawKind.KUBECTL_REFUSES:
+                raise KarplintError(f"{Position(source, flaw.offset)}: {flaw.message or f'{flaw.key} is given twice'}")
         self._document = filled[0][0] if filled else None
         data = filled[0][1].data if filled else {}
         # A key with nothing after it, as when its list is commented out, says nothing.

@@ -1,14 +1,13 @@
-"""Turns problems and gaps into findings, with a position and a fingerprint."""
+"""Turns problems and gaps into findings, with a position."""
 
-import json
 import re
-from collections import Counter
 
 from karplint.engine.problem import Problem
 from karplint.engine.rules import Rule
 from karplint.findings import Finding, Location
-from karplint.kube.objects import dig, spell
-from karplint.sources.manifest import Gap, Manifest
+from karplint.kube.objects import spell
+from karplint.sources.gaps import Gap
+from karplint.sources.manifest import Manifest
 from karplint.sources.text import Position
 
 _LONGEST_LINE = 2000
@@ -17,7 +16,7 @@ _LONGEST_LINE = 2000
 def from_problem(rule: Rule, problem: Problem, position: Position) -> Finding:
     manifest = problem.manifest
     assumptions = [each for each in (problem.assumption, manifest.origin.assumption * manifest.origin.modelled) if each]
-    severity = problem.severity or rule.severity
+    severity = "info" if problem.is_aside else problem.severity or rule.severity
     finding = _at(
         position, rule, "warning" if assumptions and severity == "error" else severity, problem.message, problem.help
     )
@@ -35,30 +34,19 @@ def from_problem(rule: Rule, problem: Problem, position: Position) -> Finding:
     finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind != "file"]
     if _is_safe_to_quote(position, manifest):
         finding.source_line = position.source.line(finding.line)
-    value = None if manifest.kind == "Secret" else dig(manifest.obj, *problem.path)
-    # Indexes change when a list is reordered, so the value tells its items apart.
-    keys = [step for step in problem.path if type(step) is str]
-    is_telling = type(value) not in (dict, list) or (problem.path and type(problem.path[-1]) is int)
-    finding.fingerprint = json.dumps([manifest.identity, keys, value if is_telling else None], sort_keys=True)
+    finding.is_aside = problem.is_aside
     return finding
 
 
 def from_gap(rule: Rule, gap: Gap) -> Finding:
     """No text is quoted: what could not be read may be a Secret."""
-    finding = _at(gap.position, rule, gap.severity or rule.severity, gap.message, gap.help)
-    finding.fingerprint = re.sub(r"[0-9]+", "", gap.message.partition(":")[0])
+    severity = "info" if gap.is_aside else gap.severity or rule.severity
+    finding = _at(gap.position, rule, severity, gap.message, gap.help)
+    finding.kind, finding.name = gap.subject or (None, None)
+    finding.is_aside = gap.is_aside
+    if gap.subject and gap.subject[1] not in gap.message:
+        finding.notes = [f"In {' '.join(gap.subject)}."]
     return finding
-
-
-def seal_fingerprints(findings: list[Finding]) -> None:
-    """Makes each unique, and free of line numbers."""
-    seen: Counter[str] = Counter()
-    for finding in findings:
-        from hashlib import sha256
-
-        identity = json.dumps([finding.rule, finding.repository_file, finding.fingerprint])
-        seen[identity] += 1
-        finding.fingerprint = sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:32]
 
 
 def _at(position: Position, rule: Rule, severity: str, message: str, help: str) -> Finding:

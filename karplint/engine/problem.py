@@ -39,3 +39,5 @@ class Problem:
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
     at_key: bool = False
+    is_aside: bool = False
+    """It has nothing to do with Karpenter, and fails no sync, so it is only a note."""

@@ -17,7 +17,7 @@ from karplint.sources.text import SourceText
 from karplint.sources.walk import files_below
 
 # With these off, a file would pass because it was not read; only --ignore turns them off.
-ALWAYS_SELECTED = ("input/syntax", "input/unreadable", "input/render-failed", "input/broken-rule")
+ALWAYS_SELECTED = ("input/syntax", "input/unreadable", "input/render-failed", "input/unread-pool", "input/broken-rule")
 
 
 class Rule:
@@ -106,6 +106,12 @@ def matches(rule_id: str, selectors: Iterable[str]) -> bool:
     """A selector is an id, a family, or `*`."""
     family = rule_id.partition("/")[0]
     return any(selector in (rule_id, family, f"{family}/", f"{family}/*", "*") for selector in selectors)
+
+
+def closeness(rule_id: str, selectors: Iterable[str]) -> int:
+    """3 if a selector is the rule's id, 2 if one is its family, 1 for `*`, and 0 if none matches."""
+    matching = [selector for selector in selectors if matches(rule_id, [selector])]
+    return max((3 if selector == rule_id else 1 if selector == "*" else 2 for selector in matching), default=0)
 
 
 def unknown_selector(selector: str, rule_ids: Collection[str]) -> str | None:

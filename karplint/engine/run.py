@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from karplint.engine import baseline, placing, rules
+from karplint.engine import baseline, fingerprints, placing, rules
+from karplint.engine.baseline import Baseline, Occurrence
 from karplint.engine.config import DEFAULT_BASELINE
 from karplint.engine.problem import ConditionError, Problem
 from karplint.engine.rules import Rule
@@ -15,19 +16,31 @@ from karplint.engine.survey import Request, Survey, survey
 from karplint.errors import KarplintError
 from karplint.findings import Finding, Report
 from karplint.inventory.cluster import Cluster
-from karplint.karpenter import releases
-from karplint.sources.manifest import Gap, Manifest
+from karplint.karpenter import providers, releases
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Manifest
 from karplint.sources.text import Position
+from karplint.sources.walk import is_within
 
-_UNREAD = ("input/skipped", "input/render-failed", "input/unreadable")
 _FEWEST_CLUSTERS_TO_SHARE = 30
-_UNUSED = "input/unused-suppression"
+_UNUSED = Reason.UNUSED_SUPPRESSION
 
 
 @dataclass(eq=False)
 class Outcome(Report):
     problems: list[tuple[Finding, list[Problem]]] = field(default_factory=list)
     """What lies behind each finding on an object: a problem for each cluster that has it."""
+    acceptable: list[tuple[Finding, Occurrence]] = field(default_factory=list)
+    """What a baseline may hold: everything but input that was not read."""
+
+
+@dataclass(eq=False)
+class _Found:
+    finding: Finding
+    identity: str
+    causes: list[Problem] = field(default_factory=list)
+    occurrences: list[Occurrence] = field(default_factory=list)
+    """Empty for input that was not read, which no baseline accepts."""
 
 
 def check_paths(request: Request) -> Outcome:
@@ -52,15 +65,21 @@ class _Run:
             if fault := rules.unknown_selector(selector, self.rules):
                 raise KarplintError(fault)
         select = [*(request.select or self.config.select or ["*"]), *rules.ALWAYS_SELECTED]
-        # A rule that the command line names outranks the configuration's ignore list.
-        ignore = [*request.ignore, *(each for each in self.config.ignore if each not in request.select)]
         self.enabled = {
-            id: rule for id, rule in self.rules.items() if rules.matches(id, select) and not rules.matches(id, ignore)
+            id: rule for id, rule in self.rules.items() if rules.matches(id, select) and not self._is_ignored(id)
         }
         self.suppressions = Suppressions() if honour_suppressions else None
-        self.found: dict[Any, tuple[Finding, list[Problem]]] = {}
+        self.found: dict[Any, _Found] = {}
+        self.gap_sealer = fingerprints.Sealer()
         self.suppressed: set[Any] = set()
         self.gaps = list(surveyed.gaps())
+        # An Application's annotation covers the gaps of what it delivers.
+        self.owners = {gap.position: bundle.declared_by for bundle in surveyed.discovery.bundles for gap in bundle.gaps}
+
+    def _is_ignored(self, rule_id: str) -> bool:
+        """--select outranks the configuration's ignore list, unless that names the rule more closely."""
+        ignored, selected = (rules.closeness(rule_id, listed) for listed in (self.config.ignore, self.request.select))
+        return ignored > selected or rules.matches(rule_id, self.request.ignore)
 
     def outcome(self) -> Outcome:
         clusters = self.surveyed.clusters
@@ -70,34 +89,67 @@ class _Run:
                 self.surveyed.workspace.options.progress(f"checking {count}/{len(clusters)} clusters")
                 self._check(cluster)
         gaps = {
-            (gap.rule, gap.position, gap.message): gap
+            (gap.reason, gap.position, gap.message): gap
             for gap in self.gaps
             if self._is_asked_for(gap.position, gap.inputs)
         }
         unparsed = {gap.position.source.path for gap in gaps.values() if gap.position.source.error}
         for gap in gaps.values():
             # The file that does not parse is the cause, and has its own finding.
-            if gap.rule != "input/render-failed" or unparsed.isdisjoint(gap.inputs):
+            if gap.reason is not Reason.RENDER_FAILED or unparsed.isdisjoint(gap.inputs):
                 self._add_gap(gap)
         for gap in list(self._unused_suppressions()):
             self._add_gap(gap)
 
-        ordered = sorted(self.found.values(), key=lambda each: _order(each[0]))
-        placing.seal_fingerprints([finding for finding, _ in ordered])
+        ordered = sorted(self.found.values(), key=lambda found: _order(found.finding))
+        sealer = fingerprints.Sealer()
+        for found in ordered:
+            found.finding.fingerprint = sealer.next(found.finding.rule, found.finding.repository_file, found.identity)
         accepted = self._baseline()
-        fresh = [each for each in ordered if each[0].fingerprint not in accepted]
+        fresh = [found for found in ordered if self._is_new(found, accepted)]
         asked = {cluster: self.surveyed.asked_for(cluster) for cluster in clusters}
+        kinds = Counter((manifest.group, manifest.kind) for manifests in asked.values() for manifest in manifests)
+        unchecked = [gap for gap in gaps.values() if gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets]
         counts = {
+            "pools": kinds["karpenter.sh", "NodePool"],
+            "classes": sum(kinds[kind] for kind in providers.CLASS_KINDS),
             "files": sum(self.surveyed.was_asked_for(source.path) for source in self.surveyed.discovery.sources),
             "objects": sum(not each.origin.modelled for manifests in asked.values() for each in manifests),
             "clusters": sum(bool(manifests and (each.resources or each.installs)) for each, manifests in asked.items()),
-            "skipped": sum(gap.rule in _UNREAD for gap in gaps.values()),
+            "skipped": sum(gap.reason is not Reason.SYNTAX or bool(gap.position.source.error) for gap in unchecked),
             "suppressed": len(self.suppressed),
             "baselined": len(ordered) - len(fresh),
         }
-        used = {finding.rule: self.rules[finding.rule].help for finding, _ in fresh}
+        findings = [found.finding for found in fresh]
         fail_on = self.request.fail_on or self.config.fail_on
-        return Outcome([finding for finding, _ in fresh], counts, notes_on(self.surveyed), used, fail_on, fresh)
+        return Outcome(
+            findings,
+            counts,
+            notes_on(self.surveyed),
+            {finding.rule: self.rules[finding.rule].help for finding in findings},
+            fail_on,
+            [(found.finding, found.causes) for found in fresh],
+            [(found.finding, occurrence) for found in ordered for occurrence in found.occurrences],
+        )
+
+    def _is_new(self, found: _Found, accepted: Baseline) -> bool:
+        """Also narrows the finding to the clusters in which it is new."""
+        if not found.occurrences:
+            return True
+        rendered_from = found.causes[0].manifest.origin.inputs() if found.causes else ()
+        inputs = [self.surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
+        new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
+        found.finding.clusters = [occurrence.cluster for occurrence in new if occurrence.cluster]
+        return bool(new)
+
+    def _target(self, cluster: Cluster, manifest: Manifest, position: Position) -> str:
+        """A cluster's name in the baseline. One that comes from folders changes as files are added."""
+        if cluster.is_named:
+            return cluster.name
+        root = manifest.bundle.lineage()[0]
+        is_by_itself = root is manifest.bundle and is_within(position.source.path, root.home)
+        path = self.surveyed.in_work_tree(root.home)
+        return "" if is_by_itself or not os.path.isabs(path) else self.surveyed.workspace.relative(path)
 
     def _clean_clusters(self) -> set[Cluster]:
         """In a large repository, workers find the clusters on which no rule fires, which are most."""
@@ -120,6 +172,7 @@ class _Run:
     def _check(self, cluster: Cluster) -> None:
         problems = [(rule, problem) for rule in self.enabled.values() for problem in self._problems(rule, cluster)]
         repeats: Counter[Any] = Counter()
+        sealer = fingerprints.Sealer()
         for rule, problem in _one_for_each_cause(problems):
             manifest = problem.manifest
             position = manifest.locate(problem.path, problem.at_key)
@@ -131,10 +184,12 @@ class _Run:
             repeats[key] += 1
             key += (repeats[key],)
             declared = manifest.origin.declared_at(manifest, problem.path)
-            if self._keep(key, finding, [position, *filter(None, [declared])], manifest):
-                first, causes = self.found[key]
-                first.clusters.append(cluster.name)
-                causes.append(problem)
+            identity = fingerprints.identity_of_problem(problem)
+            if found := self._keep(key, _Found(finding, identity), [position, *filter(None, [declared])], manifest):
+                found.causes.append(problem)
+                fingerprint = sealer.next(rule.id, finding.repository_file, identity)
+                target = self._target(cluster, manifest, position)
+                found.occurrences.append(Occurrence(cluster.name, target, str(manifest), fingerprint))
 
     def _problems(self, rule: Rule, cluster: Cluster) -> Iterator[Problem]:
         try:
@@ -143,7 +198,7 @@ class _Run:
             position = rule.file.locate(("condition",))
             if not any(gap.position == position for gap in self.gaps):
                 self.gaps.append(
-                    Gap("input/broken-rule", position, f"{rule.id} {error}", inputs=self.surveyed.scope.given)
+                    Gap(Reason.BROKEN_RULE, position, f"{rule.id} {error}", inputs=self.surveyed.scope.given)
                 )
 
     def _is_reported(self, rule: Rule, problem: Problem, position: Position, cluster: Cluster) -> bool:
@@ -160,35 +215,43 @@ class _Run:
         return any(map(self.surveyed.was_asked_for, [*([position.source.path] if position else []), *inputs]))
 
     def _add_gap(self, gap: Gap) -> None:
-        if gap.rule in self.enabled:
-            self._keep(
-                (gap.rule, gap.position, gap.message), placing.from_gap(self.rules[gap.rule], gap), [gap.position], None
-            )
+        if gap.reason.value not in self.enabled:
+            return
+        owner = self.owners.get(gap.position)
+        finding, identity = placing.from_gap(self.rules[gap.reason.value], gap), fingerprints.identity_of_gap(gap)
+        found = self._keep((gap.reason, gap.position, gap.message), _Found(finding, identity), [gap.position], owner)
+        if found and not gap.reason.is_failure_to_read:
+            fingerprint = self.gap_sealer.next(finding.rule, finding.repository_file, identity)
+            found.occurrences.append(Occurrence("", "", " ".join(gap.subject or ()), fingerprint))
 
-    def _keep(self, key: Any, finding: Finding, positions: list[Position], manifest: Manifest | None) -> bool:
-        path = self.surveyed.in_work_tree(positions[0].source.path)
+    def _keep(self, key: Any, found: _Found, positions: list[Position], manifest: Manifest | None) -> _Found | None:
+        finding, path = found.finding, self.surveyed.in_work_tree(positions[0].source.path)
         if self.suppressions and self.suppressions.silence(finding.rule, positions, manifest):
             self.suppressed.add(key)
-            return False
+            return None
         if self.config.excludes_path(path) or self.config.ignores(finding.rule, path):
-            return False
+            return None
         overrides = [each for each in self.config.severities if rules.matches(finding.rule, [each])]
         if overrides:
             finding.severity = self.config.severities[max(overrides, key=len)]
-        self.found.setdefault(key, (finding, []))
-        return True
+        finding.is_aside &= finding.severity == "info" and not self._asks_for_asides(finding.rule, path)
+        return self.found.setdefault(key, found)
+
+    def _asks_for_asides(self, rule_id: str, path: str) -> bool:
+        is_named = path in self.surveyed.scope.given or rules.closeness(rule_id, self.request.select) > 1
+        return is_named or self.request.verbose or (self.request.fail_on or self.config.fail_on) == "info"
 
     def _unused_suppressions(self) -> Iterator[Gap]:
         # With part of the input unchecked, a suppression may be for that part.
-        if not self.suppressions or _UNUSED not in self.enabled or self.request.cluster:
+        if not self.suppressions or _UNUSED.value not in self.enabled or self.request.cluster:
             return
         for source in self.surveyed.discovery.sources:
-            if source.has_directives and not source.error:
+            if source.signs.may_suppress and not source.error:
                 self.suppressions.in_file(source)
         for cluster in self.surveyed.clusters:
             for manifest in cluster.manifests:
                 self.suppressions.on_object(manifest)
-        unread = {path for gap in self.gaps if gap.rule == "input/render-failed" for path in gap.inputs}
+        unread = {path for gap in self.gaps if gap.reason is Reason.RENDER_FAILED for path in gap.inputs}
         for each in self.suppressions.unused():
             path = each.position.source.path
             if path in unread or not self.surveyed.was_asked_for(path) or self.surveyed.in_work_tree(path) != path:
@@ -206,11 +269,11 @@ class _Run:
         inputs = [*rule.needs, *rule.definition.get("uses", ())] if rule else []
         return rule is not None and (not inputs or any(given[name] for name in inputs))
 
-    def _baseline(self) -> set[str]:
+    def _baseline(self) -> Baseline:
         path = self.request.baseline
         if path is None and (self.config.baseline or os.path.exists(baseline_path(self.surveyed))):
             path = baseline_path(self.surveyed)
-        return baseline.read(self.surveyed.workspace.source(os.path.abspath(path))) if path else set()
+        return baseline.read(self.surveyed.workspace.source(os.path.abspath(path))) if path else Baseline()
 
 
 def notes_on(surveyed: Survey) -> list[str]:
@@ -233,6 +296,8 @@ def notes_on(surveyed: Survey) -> list[str]:
     for gap in surveyed.base.gaps() if surveyed.base else ():
         if gap.may_hide_pools:
             notes.append(f"in the base, {gap.position}: {gap.message}")
+    if surveyed.scope.untracked:
+        notes.append(f"{len(surveyed.scope.untracked)} file(s) that Git does not track were left out")
     return notes
 
 

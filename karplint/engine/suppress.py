@@ -8,7 +8,7 @@ from karplint.engine import rules
 from karplint.kube.metadata import annotation
 from karplint.sources.manifest import Manifest
 from karplint.sources.text import Position, SourceText
-from karplint.yamlio.reader import ReadError
+from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"
 _COMMENT = re.compile(r"(?:^|(?<=\s))#\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)

@@ -15,7 +15,8 @@ from karplint.inventory.resource import Evidence
 from karplint.karpenter.releases import parse_release
 from karplint.sources import scope as scopes
 from karplint.sources.discovery import Discovery, discover
-from karplint.sources.manifest import Bundle, Gap, Manifest
+from karplint.sources.gaps import Gap
+from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.scope import Scope
 from karplint.sources.text import Position, SourceText
 from karplint.sources.walk import git_root, is_within
@@ -33,6 +34,9 @@ class Request:
     base: str | None = None
     live: str | None = None
     staged: bool = False
+    verbose: bool = False
+    whole_repository: bool = False
+    """Read the rest of the repository for a folder too, as is always done for a file."""
     render: RenderOptions = field(default_factory=RenderOptions)
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -52,6 +56,8 @@ class Survey:
     discovery: Discovery
     clusters: list[Cluster]
     base: "Survey | None" = None
+    other_clusters: list[Cluster] = field(default_factory=list)
+    """Those that --cluster leaves out."""
 
     def gaps(self) -> Iterator[Gap]:
         yield from self.discovery.gaps
@@ -103,7 +109,9 @@ def survey(request: Request, edited: dict[str, str] | None = None) -> Iterator[S
             current.base = _read_base(request, request.base, current, stack)
             current.clusters += history.attach_before(current.clusters, current.base.clusters)
         if request.cluster:
-            current.clusters = [history.choose(current.clusters, request.cluster)]
+            chosen = history.choose(current.clusters, request.cluster)
+            current.other_clusters = [cluster for cluster in current.clusters if cluster is not chosen]
+            current.clusters = [chosen]
         if request.live:
             current.clusters = current.clusters or [Cluster("default")]
             history.attach_live(current.clusters, _read_live(request, request.live, current.workspace), request.cluster)
@@ -145,13 +153,20 @@ def _read_state(
         return config.excludes_path(path) or any(is_within(path, each) for each in not_input)
 
     scope = scopes.survey_paths(
-        paths, excluded, root, with_context=not request.isolated, may_narrow=not config.clusters
+        paths,
+        excluded,
+        root,
+        with_context=not request.isolated,
+        may_narrow=not config.clusters and not request.whole_repository,
+        context_for_folders=request.whole_repository,
     )
+    if request.staged and not root:
+        scopes.leave_out_untracked(scope)
     if config.file and not root and not git_root(scope.root) and is_within(scope.root, config.folder):
         scope.root = config.folder
     kubernetes = flag_settings(request).kubernetes or config.defaults.kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
-    workspace = Workspace(scope.root, scope.folders, scope.files, options, edited or {}, shown_as)
+    workspace = Workspace(scope.root, scope.folders, scope.files, options, edited or {}, shown_as, scope.code_files)
     charts = [folder for folder in scope.given_folders if os.path.isfile(os.path.join(folder, "Chart.yaml"))]
     has_values = bool(options.values_files or options.set_values)
     if has_values and not charts and not root:
@@ -161,8 +176,15 @@ def _read_state(
 
 
 def _read_base(request: Request, base: str, current: Survey, stack: ExitStack) -> Survey:
+    from karplint.sources import revision
+
     top = current.workspace.root
     if os.path.exists(base):
+        if revision.exists(base, git_root(top)):
+            raise KarplintError(
+                f"--base {base} is both a path and a Git revision; "
+                f"write ./{base} for the path, or {base}^0 for the revision"
+            )
         root, shown_as = os.path.abspath(base), ""
         # Either a copy of the whole repository, or of just what is checked.
         mirrored = [
@@ -177,19 +199,13 @@ def _read_base(request: Request, base: str, current: Survey, stack: ExitStack) -
     else:
         import tempfile
 
-        from karplint.sources import revision
-
         root = revision.export(
             base, git_root(top), stack.enter_context(tempfile.TemporaryDirectory(prefix="karplint-"))
         )
         shown_as = top
         # Reading what was read for context too lets objects move between the files.
         wanted = [*current.scope.folders, *current.scope.given]
-        paths = [
-            path
-            for each in wanted
-            if os.path.exists(path := os.path.normpath(os.path.join(root, os.path.relpath(each, top))))
-        ]
+        paths = revision.earlier_paths(wanted, current.scope.files, top, root)
     return _read_state(request, paths, _base_config(request, current, root), root=root, shown_as=shown_as)
 
 
@@ -231,10 +247,8 @@ def _settle(current: Survey, request: Request) -> None:
         from karplint.sources import revision
 
         unstaged = revision.objects_before_staging(repository)
-    damaged, damaged_before = (
-        [each for each in state.discovery.sources if each.error] if state else [] for state in (current, current.base)
-    )
-    for cluster in current.clusters:
+    damaged, damaged_before = _unread_texts(current), _unread_texts(current.base) if current.base else []
+    for cluster in [*current.clusters, *current.other_clusters]:
         grouping.apply_settings(cluster, [flags, *current.config.clusters, current.config.defaults])
         cluster.damaged, cluster.unstaged = damaged, unstaged
         if cluster.before and current.base:
@@ -247,3 +261,8 @@ def _settle(current: Survey, request: Request) -> None:
             if not other.pinned and not other.install:
                 is_running = other is cluster.live and cluster.before
                 other.pinned = cluster.before.evidence if is_running and cluster.before else cluster.evidence
+
+
+def _unread_texts(state: Survey) -> list[Gap]:
+    gaps = state.discovery.gaps
+    return [gap for gap in gaps if gap.may_hide_pools or gap.position.source.error]

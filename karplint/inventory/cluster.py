@@ -11,8 +11,9 @@ from karplint.karpenter import charts, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.kube.names import WEBHOOK_CONFIGURATIONS
-from karplint.sources.manifest import Bundle, Gap, Identity, Manifest
-from karplint.sources.text import SourceText
+from karplint.sources import definitions
+from karplint.sources.gaps import Gap
+from karplint.sources.manifest import Bundle, Identity, Manifest
 
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
 
@@ -23,6 +24,8 @@ class Cluster:
     bundles: list[Bundle] = field(default_factory=list)
     settled: bool = False
     """The input says that these objects belong together; otherwise they only share a folder."""
+    is_named: bool = False
+    """Its name comes from the configuration or from a destination, not from a folder."""
     pinned: Evidence | None = None
     kubernetes: int | None = None
     """The minor version."""
@@ -30,7 +33,7 @@ class Cluster:
     lender: "Cluster | None" = None
     """A neighbour whose install probably serves this one too."""
     borrowers: list["Cluster"] = field(default_factory=list)
-    damaged: list[SourceText] = field(default_factory=list)
+    damaged: list[Gap] = field(default_factory=list)
     """Files that could not be read, which may belong to any cluster."""
     before: "Cluster | None" = None
     live: "Cluster | None" = None
@@ -172,8 +175,14 @@ class Cluster:
 
     def may_hide(self, name: str) -> bool:
         """Whether an object of this name could be in something that failed to be read."""
-        failed = any(gap.rule == "input/render-failed" for gap in self.gaps)
-        return failed or any(name in source.text or not source.text or "\0" in source.text for source in self.damaged)
+        failed = any(gap.may_hide_pools for gap in self.gaps)
+        return failed or any(gap.may_hold(name) for gap in self.damaged)
+
+    @cached_property
+    def may_hide_classes(self) -> bool:
+        """Whether something that was not read defines a class, whose name may be computed."""
+        found = (definitions.in_text(gap.position.source.text) for gap in self.damaged)
+        return any(definition.kind != definitions.POOL for listed in found for definition in listed)
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.deployer:

@@ -27,7 +27,7 @@ def group(bundles: list[Bundle], workspace: Workspace, declared: list[ClusterSet
     for bundle in bundles:
         names = _declared_names(bundle, declared) or list(filter(None, [bundle.destination]))
         for name in names:
-            named.setdefault(name, Cluster(name, settled=True)).bundles.append(bundle)
+            named.setdefault(name, Cluster(name, settled=True, is_named=True)).bundles.append(bundle)
         local, remote = trees.setdefault(bundle.lineage()[0], ([], []))
         if not names:
             local.append(bundle)

@@ -33,7 +33,7 @@ def attach_before(clusters: list[Cluster], earlier: list[Cluster]) -> list[Clust
     for cluster in clusters:
         if cluster.before is None:
             cluster.before = unmatched.pop(cluster.name, None) or Cluster(cluster.name)
-    gone = [Cluster(old.name, settled=old.settled, before=old) for old in unmatched.values()]
+    gone = [Cluster(old.name, settled=old.settled, is_named=old.is_named, before=old) for old in unmatched.values()]
     _follow_moves([*clusters, *gone])
     return gone
 
@@ -66,7 +66,7 @@ def changed(cluster: Cluster, previous: Cluster | None) -> Iterator[tuple[Resour
 
 def deleted_pools(cluster: Cluster) -> Iterator[Resource]:
     """Those that were in Git, and are certainly not there now."""
-    unread = {bundle.label for bundle in cluster.bundles if bundle.gaps and not bundle.manifests}
+    unread = {bundle.label for bundle in cluster.bundles if bundle.lacks_objects}
     for pool in cluster.before.pools if cluster.before else ():
         is_absent = not cluster.has("NodePool", pool.name) and pool.manifest not in cluster.moved_out
         if is_absent and not cluster.may_hide(pool.name) and pool.manifest.bundle.label not in unread:

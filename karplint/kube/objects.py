@@ -8,8 +8,11 @@ from typing import Any
 Object = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 
-# envsubst, Flux and Terraform; karpenter-blueprints; Go and Jinja templates; argocd-vault-plugin; tutorials.
-_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\(?[A-Z][A-Z_]{2}|<<[^<>]+>>|\{\{[^{}]*\}\}|<path:[^<>]+>|<[A-Z][A-Z_-]+>")
+# envsubst, Flux and Terraform; karpenter-blueprints; Go and Jinja templates; argocd-vault-plugin; tutorials; sed.
+_PLACEHOLDER = re.compile(
+    r"\$\{[^{}]*\}|\$\(?[A-Z][A-Z_]{2}|<<[^<>]+>>|\{\{[^{}]*\}\}|<path:[^<>]+>|<[A-Z][A-Z_-]+>"
+    r"|__[A-Z][A-Z0-9_-]{0,80}__|@[A-Z][A-Z0-9_-]{1,80}@|%(?![0-9A-F]{2}%)[A-Z][A-Z0-9_-]{1,80}%"
+)
 
 
 def dig(value: Any, *path: str | int) -> Any:

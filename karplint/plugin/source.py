@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from karplint.errors import KarplintError
 from karplint.plugin.parameters import Parameters
 from karplint.sources import argocd, helm, kustomization, kustomize
-from karplint.sources.damage import damage_of
-from karplint.sources.manifest import Bundle, Gap, is_object, unwrap
+from karplint.sources.damage import Usage, damage_of
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle, is_object, unwrap
 from karplint.sources.programs import RenderError
 from karplint.sources.text import SourceText
 from karplint.sources.values import HelmRelease, file_layers, parameter_layer
@@ -30,7 +31,7 @@ def render(folder: str, parameters: Parameters, env: Mapping[str, str], workspac
         kustomize.build([folder], bundle, workspace)
     else:
         _read_directory(folder, parameters, bundle, workspace)
-    if fatal := [gap for gap in bundle.gaps if gap.rule != "input/duplicate-key"]:
+    if fatal := [gap for gap in bundle.gaps if gap.reason.leaves_input_unchecked]:
         raise KarplintError(f"{fatal[0].position}: {fatal[0].message}")
     return bundle
 
@@ -59,12 +60,13 @@ def _read_directory(folder: str, parameters: Parameters, bundle: Bundle, workspa
         source = workspace.source(path)
         if argocd.SKIP_MARKER in source.text:
             continue
-        bundle.gaps += damage_of(source)
-        bundle.add_file(source)
+        bundle.gaps += damage_of(source, Usage(is_delivered=True))
+        bundle.add_file(source, with_tool_settings=True)
         for index, document in enumerate(source.documents):
             for data, inner in unwrap(document.data):
                 # Leaving out what was meant as an object would prune it.
-                if type(data) is dict and not is_object(data) and (inner or {"apiVersion", "kind"} & data.keys()):
-                    bundle.gaps.append(
-                        Gap("input/syntax", source.locate(index, inner), "this object lacks apiVersion or kind")
-                    )
+                is_meant = type(data) is dict and {"apiVersion", "kind"} & data.keys()
+                if not is_object(data) and (is_meant or (inner and data is not None)):
+                    message = "this object lacks apiVersion or kind"
+                    bundle.gaps.append(Gap(Reason.SYNTAX, source.locate(index, inner), message))
+    bundle.gaps += argocd.passed_over(folder, options, workspace)

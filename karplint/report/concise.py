@@ -12,6 +12,6 @@ def render(report: Report) -> str:
         escape.terminal(f"{each.file}:{each.line}:{each.column}: ")
         + style(f"{each.severity}[{each.rule}]", fg=COLOURS[each.severity])
         + escape.terminal(f": {each.message}" + f" (in {len(each.clusters)} clusters)" * (len(each.clusters) > 1))
-        for each in report.findings
+        for each in report.shown
     ]
-    return "\n".join([*lines, words.summary(report)]) + "\n"
+    return "\n".join([*lines, *words.closing_lines(report)]) + "\n"

@@ -12,8 +12,8 @@ _WIDTH = 140
 
 
 def render(report: Report) -> str:
-    lines = [line for finding in report.findings for line in _lines(finding)]
-    return "\n".join([*lines, words.summary(report)]) + "\n"
+    lines = [line for finding in report.shown for line in _lines(finding)]
+    return "\n".join([*lines, *words.closing_lines(report)]) + "\n"
 
 
 def _lines(finding: Finding) -> Iterator[str]:

@@ -8,11 +8,11 @@ _COMMANDS = {"error": "error", "warning": "warning", "info": "notice"}
 
 def render(report: Report) -> str:
     lines = []
-    for finding in report.findings:
+    for finding in report.shown:
         place = f"file={_property(finding.repository_file)},line={finding.line},col={finding.column}"
         message = "%0A".join(map(_data, words.in_full(finding)))
         lines.append(f"::{_COMMANDS[finding.severity]} {place},title={_property(finding.rule)}::{message}")
-    return "\n".join([*lines, words.summary(report)]) + "\n"
+    return "\n".join([*lines, *words.closing_lines(report)]) + "\n"
 
 
 def _data(text: str) -> str:

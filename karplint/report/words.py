@@ -1,10 +1,13 @@
 """Wording that the formats share."""
 
+from collections import Counter
+
 from karplint.findings import Finding, Report
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number} {noun}{ending}"
 
 
 def context(finding: Finding) -> list[str]:
@@ -27,6 +30,16 @@ def in_full(finding: Finding) -> list[str]:
     return [finding.message, *context(finding), advice(finding)]
 
 
+def closing_lines(report: Report) -> list[str]:
+    """The line that stands for the folded notes, if there are any, and the summary."""
+    folded = Counter(finding.rule for finding in report.findings if finding.is_aside)
+    if not folded:
+        return [summary(report)]
+    rules = ", ".join(f"{count} {rule}" for rule, count in sorted(folded.items()))
+    notes = counted(folded.total(), "note")
+    return [f"{notes} on input that is not about Karpenter ({rules}); --verbose lists each.", summary(report)]
+
+
 def summary(report: Report) -> str:
     totals = report.summary
     found = [
@@ -34,6 +47,7 @@ def summary(report: Report) -> str:
     ]
     aside = [f"{totals[key]} {key}" for key in ("suppressed", "baselined") if totals[key]]
     aside += [f"{counted(totals['skipped'], 'source')} not checked"] if totals["skipped"] else []
-    read = f"{counted(totals['objects'], 'object')}, {counted(totals['files'], 'file')}"
+    nouns = {"pools": "pool", "classes": "class", "objects": "object", "files": "file"}
+    read = ", ".join(counted(totals[key], noun) for key, noun in nouns.items())
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
     return f"{', '.join(found) or 'No findings'} in {read}" + "".join(f"; {each}" for each in aside) + "."

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, merged, sequence, text, walk
-from karplint.sources import globs, gotemplate
+from karplint.sources import globs, gotemplate, subject
 from karplint.sources.manifest import Bundle, Manifest, Origin
 from karplint.sources.text import Address, Position, SourceText
 from karplint.sources.walk import ancestors
@@ -76,7 +76,9 @@ def applications(owner: Manifest, bundle: Bundle, workspace: Workspace) -> Itera
             if generated
             else "its generators match nothing here"
         )
-        bundle.skip(owner.locate(("spec", "generators")), str(owner), why)
+        bundle.skip(
+            owner.locate(("spec", "generators")), str(owner), why, may_hide_pools=subject.names_pools(str(owner.obj))
+        )
         return
     for parameters in generated:
         template = merged(mapping(owner.obj, *_TEMPLATE), parameters.template or {})

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from karplint.kube.objects import dig, text
-from karplint.sources import kustomization
-from karplint.sources.damage import damage_of
-from karplint.sources.manifest import Bundle, Gap, objects_in
+from karplint.kube.objects import text
+from karplint.sources import kustomization, stray_patches, subject, unread_pools
+from karplint.sources.damage import Usage, damage_of
+from karplint.sources.gaps import Gap
+from karplint.sources.manifest import Bundle
 from karplint.sources.preload import preload
 from karplint.sources.text import Position, SourceText
 from karplint.sources.walk import ancestors
@@ -34,14 +35,12 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
         sources=[*piped, *(workspace.source(file) for file in workspace.files if file not in layout.templates)]
     )
     preload(found.sources, workspace.options.progress)
-    for source in found.sources:
-        found.gaps += damage_of(source)
-
+    patches = stray_patches.find(found.sources, layout.kustomizations.keys(), workspace)
     roots = []
     for source in found.sources:
         if source.path not in layout.not_manifests and source.path not in layout.overlay_resources:
             bundle = Bundle("file", source.name, source.path)
-            if layout.is_near_a_kustomization(source.path) and _has_partial_object(source):
+            if source in patches:
                 bundle.skip(Position(source), "this file", "it looks like a patch, and no kustomization lists it")
             else:
                 bundle.add_file(source)
@@ -53,7 +52,34 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
         or any(each.group in _DELIVERY_GROUPS for root in roots for each in root.manifests)
     ):
         found.bundles = list(_render(roots, layout, set(named_charts), workspace))
+    for bundle in found.bundles:
+        bundle.gaps = subject.weigh_bundle_gaps(bundle, workspace) if bundle.gaps else []
+    found.gaps = [*_damage(found, layout), *_unread_pools(found, layout, workspace)]
     return found
+
+
+def _damage(found: Discovery, layout: "_Layout") -> Iterator[Gap]:
+    delivered = {path for bundle in found.bundles if bundle.is_delivered for path in bundle.consumed}
+    failures = [gap for bundle in found.bundles for gap in bundle.gaps if not gap.is_aside]
+    feeding = {path for gap in failures if gap.reason.is_failure_to_read for path in gap.inputs}
+    for source in found.sources:
+        path, is_piped = source.path, not os.path.isabs(source.path)
+        is_rendered = path in layout.overlay_resources or path in layout.not_manifests
+        # Argo CD passes over a file with this marker before it parses it.
+        if not (
+            source.error and "+argocd:skip-file-rendering" in source.text and not is_rendered and path in delivered
+        ):
+            yield from damage_of(source, Usage(path in delivered, is_piped or path in feeding, is_rendered))
+
+
+def _unread_pools(found: Discovery, layout: "_Layout", workspace: Workspace) -> Iterator[Gap]:
+    rendered = unread_pools.RenderedKinds(found.bundles)
+    yield from unread_pools.in_charts(sorted(layout.templates), layout.charts, rendered, workspace)
+    code_files = [file for file in workspace.code_files if file not in layout.templates]
+    yield from unread_pools.in_other_files(code_files, rendered, workspace)
+    for source in found.sources:
+        if source.signs.may_hold_pools and os.path.basename(source.path) not in kustomization.FILE_NAMES:
+            yield from unread_pools.inside_documents(source, rendered)
 
 
 class _Layout:
@@ -66,7 +92,7 @@ class _Layout:
         self.charts = {os.path.dirname(file) for file in by_name.get("Chart.yaml", ())}
         self.templates: set[str] = set()
         self.not_manifests: set[str] = set()
-        for file in workspace.files if self.charts else ():
+        for file in [*workspace.files, *workspace.code_files] if self.charts else ():
             inner = [each for each in ancestors(file) if os.path.dirname(each) in self.charts]
             names = [os.path.basename(each) for each in inner]
             if any(name in _TEMPLATE_FOLDERS for name in names):
@@ -90,10 +116,6 @@ class _Layout:
     def _is_subchart(self, chart: str) -> bool:
         parent = os.path.dirname(chart)
         return os.path.basename(parent) == "charts" and os.path.dirname(parent) in self.charts
-
-    def is_near_a_kustomization(self, file: str) -> bool:
-        folder = os.path.dirname(file)
-        return folder in self.kustomizations or os.path.dirname(folder) in self.kustomizations
 
     def overlays(self) -> list[str]:
         """The kustomizations that no other builds on. Of those in a loop, all: kustomize will name the fault."""
@@ -157,11 +179,3 @@ def _without_repeats(trees: list[list[Bundle]], always: set[str]) -> Iterator[Bu
             if any(root.home in child.consumed for child in children):
                 root.manifests, root.gaps = [], []
             yield from (root, *children)
-
-
-def _has_partial_object(source: SourceText) -> bool:
-    telling = {"NodePool": ("template", "spec", "nodeClassRef"), "EC2NodeClass": ("subnetSelectorTerms",)}
-    telling |= {"Application": ("destination",), "HelmRelease": ("interval",), "Deployment": ("selector",)}
-    return any(
-        obj["kind"] in telling and dig(obj, "spec", *telling[obj["kind"]]) is None for obj, _ in objects_in(source)
-    )

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Container
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, text
-from karplint.sources import helm, kustomization, kustomize, rendered
+from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, text
+from karplint.sources import helm, kustomization, kustomize, rendered, subject
 from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.remote import RemoteChart
@@ -31,15 +31,15 @@ def render_kustomization(
 ) -> None:
     spec = mapping(manifest.obj, "spec")
     repository = lookup(manifest, text(spec, "sourceRef", "kind"), text(spec, "sourceRef", "name"))
-    folder = workspace.follow(
-        text(spec, "path"), bundle.top_home, text(repository.obj, "spec", "url") if repository else ""
-    )
+    written, url = text(spec, "path"), text(repository.obj, "spec", "url") if repository else ""
+    position = manifest.locate(("spec", "path"))
+    folder = workspace.follow(written, bundle.top_home, url)
     if folder is None or not os.path.isdir(folder):
-        bundle.skip(
-            manifest.locate(("spec", "path")),
-            str(manifest),
-            f"its path {text(spec, 'path')!r} is not in this repository",
-        )
+        if repository and _is_this_branch(repository, workspace) and not is_placeholder(written):
+            bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
+        else:
+            may_hide_pools = subject.names_pools(f"{manifest.name} {written} {url}")
+            bundle.skip(position, str(manifest), f"its path {written!r} is not in this repository", "", may_hide_pools)
         return
     bundle.home = folder
     edits = {key: spec[key] for key in ("patches", "images", "namePrefix", "nameSuffix") if spec.get(key)}
@@ -54,12 +54,23 @@ def render_kustomization(
         else:
             bundle.consumed.add(target)
             bundle.add_file(workspace.source(target))
+    is_broken = any(workspace.source(target).error for target in targets if os.path.isfile(target))
+    is_elsewhere = (
+        text(spec, "sourceRef", "kind") in ("OCIRepository", "Bucket") or workspace.is_this_repository(url) is False
+    )
+    if not (bundle.manifests or bundle.gaps or is_broken or is_elsewhere):
+        bundle.note_empty(position, f"{workspace.shown(folder)} gives no objects")
     variables = _variables(manifest, lookup) if "postBuild" in spec else None
     for index, each in enumerate(bundle.manifests):
         if variables is not None:
             each = bundle.manifests[index] = Manifest(_substitute(each.obj, *variables), each.origin, bundle)
         if bundle.namespace and each.namespace:
             each.namespace = bundle.namespace
+
+
+def _is_this_branch(repository: Manifest, workspace: Workspace) -> bool:
+    is_default_branch = mapping(repository.obj, "spec", "ref") in ({}, {"branch": "main"}, {"branch": "master"})
+    return is_default_branch and workspace.is_this_repository(text(repository.obj, "spec", "url")) is True
 
 
 def render_release(manifest: Manifest, bundle: Bundle, workspace: Workspace, lookup: Lookup) -> None:
@@ -86,7 +97,8 @@ def render_release(manifest: Manifest, bundle: Bundle, workspace: Workspace, loo
             _add_values(manifest, release, lookup)
             helm.render_remote(_remote_chart(holder, at, lookup), release, bundle, workspace)
     except RenderError as error:
-        bundle.gaps.append(rendered.failure(manifest.locate(), str(manifest), error, release.files))
+        failure = rendered.failure(manifest.locate(), str(manifest), error, release.files)
+        bundle.gaps.append(failure._replace(may_hide_pools=text(chart, "sourceRef", "kind") == "GitRepository"))
 
 
 def _render_local(
@@ -94,14 +106,21 @@ def _render_local(
 ) -> None:
     folder = workspace.follow(text(chart, "chart"), bundle.top_home)
     if not folder or not os.path.isfile(os.path.join(folder, "Chart.yaml")):
-        bundle.skip(manifest.locate(("spec", "chart")), str(manifest), "its chart is not in this repository")
+        may_hide_pools = subject.names_pools(f"{manifest.name} {text(chart, 'chart')}")
+        why = "its chart is not in this repository"
+        bundle.skip(manifest.locate(("spec", "chart")), str(manifest), why, may_hide_pools=may_hide_pools)
         return
     for name in sequence(chart, "valuesFiles"):
         if file := workspace.follow(str(name), bundle.top_home):
             release.add_file(workspace.source(file))
+            bundle.consumed.add(file)
+        elif not chart.get("ignoreMissingValuesFiles") and not is_placeholder(name):
+            raise RenderError(f"its values file {name} does not exist")
     _add_values(manifest, release, lookup)
     bundle.home = folder
     helm.render_local(folder, release, bundle, workspace)
+    if not bundle.manifests and not bundle.gaps and not release.assumption:
+        bundle.note_empty(manifest.locate(("spec", "chart")), f"the chart {workspace.shown(folder)} gives no objects")
 
 
 def _remote_chart(holder: Manifest, at: KeyPath, lookup: Lookup) -> RemoteChart:
@@ -134,6 +153,7 @@ def _add_values(manifest: Manifest, release: HelmRelease, lookup: Lookup) -> Non
             targeted.append(set_layer(f"{target}={text(config.obj, *path)}"))
         else:
             release.layers += inline_layers(config, path)
+            release.files |= set(config.origin.inputs())
     release.layers += [*inline_layers(manifest, ("spec", "values")), *targeted]
 
 
@@ -149,7 +169,8 @@ def _targets(folder: str, workspace: Workspace, not_manifests: Container[str]) -
         if holders:
             targets[holders[-1]] = True
         elif file.endswith((".yaml", ".yml")) and file not in not_manifests:
-            targets[file] = any(text(document.data, "kind") for document in workspace.source(file).documents)
+            source = workspace.source(file)
+            targets[file] = any(text(document.data, "kind") for document in source.documents) or bool(source.error)
     return [target for target, wanted in targets.items() if wanted]
 
 

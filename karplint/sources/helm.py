@@ -24,8 +24,12 @@ _SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
 _OUTSIDE_REFERENCE = re.compile(
     rb'"\$(ref|id|dynamicRef)"\s*:\s*"[^#"]|"\$schema"\s*:\s*"(?!https?://json-schema\.org/)'
 )
-_LACKS_A_VALUE = re.compile("nil pointer evaluating|no template .* associated")
-_CONCERNS_US = re.compile(r"karpenter|kind: *(Application|HelmRelease|Kustomization|\w+WebhookConfiguration)")
+_ACTION = re.compile(r"\{\{.*?\}\}", re.S)
+# `required` and its message: a string, a variable, or a call in brackets.
+_STRING = r'"(?:[^"\\]|\\.)*"|`[^`]*`'
+_REQUIRED_CALL = re.compile(
+    rf'{_STRING}|(?<![\w.$])(required)\s+(?:{_STRING}|[$.][\w.]*|\((?:{_STRING}|\([^()]*\)|[^()"`])*\))'
+)
 _MAX_NESTED_CHARTS = 5
 
 
@@ -33,26 +37,29 @@ def render_local(folder: str, release: HelmRelease, bundle: Bundle, workspace: W
     chart_file = workspace.source(os.path.join(folder, "Chart.yaml"))
     bundle.consumed.add(folder)
     files = {*release.files, *workspace.files_in(folder)}
+    has_only_defaults = bundle.kind == "chart" and not release.layers
     skipped_before = len(bundle.gaps)
     try:
         layers = [*_default_layers(folder, workspace), *release.layers]
         with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
             staged = os.path.join(scratch, "chart")
-            _Stager(release, layers, bundle, workspace).stage(folder, staged, ())
+            _Stager(release, layers, files, bundle, workspace).stage(folder, staged, ())
             if not any(
                 glob.glob(os.path.join(glob.escape(staged), name, "*")) for name in ("templates", "charts", "crds")
             ):
                 return
             try:
-                output = _template(staged, release, scratch, workspace)
+                render = _template_with_stand_ins if has_only_defaults else _template
+                output = render(staged, release, scratch, workspace)
             except RenderError as error:
                 raise type(error)(str(error).replace(staged, workspace.shown(folder))) from None
         for name, part in _by_template(output):
             inside = name.split("/")[1:]
             path = os.path.join(folder, *inside)
+            files.add(path)
             under = tuple(inside[index + 1] for index, step in enumerate(inside[:-1]) if step == "charts")
             template = workspace.source(path) if os.path.isfile(path) else _dependency_line(chart_file, under)
-            origin = TemplateOrigin(template, layers, under, files | {path}, release.assumption)
+            origin = TemplateOrigin(template, layers, under, files, release.assumption, has_only_defaults)
             for obj in rendered.objects_of(part, strict=workspace.options.for_cluster):
                 bundle.add(obj, origin)
     except RenderError as error:
@@ -60,16 +67,8 @@ def render_local(folder: str, release: HelmRelease, bundle: Bundle, workspace: W
         position = _blamed_line(str(error), folder, workspace) or Position(chart_file)
         # It may well render with the values or dependencies that are out of sight.
         excused = release.assumption or len(bundle.gaps) > skipped_before or bundle.kind == "chart"
-        if (
-            excused
-            and _LACKS_A_VALUE.search(str(error))
-            and not any(_CONCERNS_US.search(workspace.source(each).text) for each in files)
-        ):
-            bundle.skip(
-                position, what, f"it needs values that are not in sight ({error})", "name its folder, and pass --values"
-            )
-        else:
-            bundle.gaps.append(rendered.failure(position, what, error, files, "warning" if excused else ""))
+        files = set(filter(os.path.exists, files))
+        bundle.gaps.append(rendered.failure(position, what, error, files, "warning" if excused else ""))
 
 
 def render_remote(chart: RemoteChart, release: HelmRelease, bundle: Bundle, workspace: Workspace) -> None:
@@ -92,8 +91,11 @@ def render_remote(chart: RemoteChart, release: HelmRelease, bundle: Bundle, work
 class _Stager:
     """Copies a chart to a scratch folder and supplies its dependencies, so that the user's folder is never written."""
 
-    def __init__(self, release: HelmRelease, layers: list[Layer], bundle: Bundle, workspace: Workspace) -> None:
-        self.release, self.layers, self.bundle, self.workspace = release, layers, bundle, workspace
+    def __init__(
+        self, release: HelmRelease, layers: list[Layer], files: set[str], bundle: Bundle, workspace: Workspace
+    ) -> None:
+        """The `layers` and `files` of each local dependency are added to those given."""
+        self.release, self.layers, self.files, self.bundle, self.workspace = release, layers, files, bundle, workspace
 
     def stage(self, folder: str, staged: str, under: KeyPath) -> None:
         if len(under) > _MAX_NESTED_CHARTS:
@@ -144,6 +146,7 @@ class _Stager:
         if repository.startswith("file://"):
             local = os.path.normpath(os.path.join(folder, repository.removeprefix("file://")))
             self.bundle.consumed.add(local)
+            self.files.update(self.workspace.files_in(local) if self.workspace.contains(local) else ())
             defaults = _default_layers(local, self.workspace)
             self.layers[:0] = [_nested_layer(layer, inner) for layer in defaults]
             self.stage(local, vendored, inner)
@@ -213,6 +216,40 @@ def _nested_layer(layer: Layer, under: KeyPath) -> Layer:
     for key in reversed(under):
         data = {str(key): data}
     return Layer(data, (lambda path: locate(path[len(under) :])) if locate else None)
+
+
+def _template_with_stand_ins(chart: str, release: HelmRelease, scratch: str, workspace: Workspace) -> str:
+    """For a chart that has only its defaults: if it insists on values, each gets a placeholder."""
+    try:
+        return _template(chart, release, scratch, workspace)
+    except RenderError as error:
+        changed = [_make_optional(os.path.join(top, name)) for top, _, names in os.walk(chart) for name in names]
+        if isinstance(error, programs.ProgramFailed) and any(changed):
+            return _template(chart, release, scratch, workspace)
+        raise
+
+
+def _make_optional(staged_file: str) -> bool:
+    """Edits a file of the scratch copy so that it requires no value. Returns whether it had to."""
+    if staged_file.endswith("values.schema.json"):
+        os.unlink(staged_file)
+        return True
+    if f"{os.sep}templates{os.sep}" not in staged_file:
+        return False
+
+    def optional(action: re.Match[str]) -> str:
+        # `default` takes its arguments in the same order. The line breaks stay, for the numbers in helm's errors.
+        replacement = 'default "__REQUIRED__"'
+        return _REQUIRED_CALL.sub(
+            lambda call: replacement + "\n" * call[0].count("\n") if call[1] else call[0], action[0]
+        )
+
+    before = SourceText(staged_file).text
+    after = _ACTION.sub(optional, before) if "required" in before else before
+    if after != before:
+        with open(staged_file, "w", encoding="utf-8", newline="") as file:
+            file.write(after)
+    return after != before
 
 
 def _template(chart: str, release: HelmRelease, scratch: str, workspace: Workspace) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
 from karplint.sources.text import Address, SourceText
@@ -33,6 +33,18 @@ _REMOTE = re.compile(
 )
 
 
+_SECRET_NAME = re.compile(r"secret|credential|sops|\.enc\.|\.env$", re.I)
+_LIST_ITEM = re.compile(r"^[ \t]*-[ \t]+([\w./-]+)", re.M)
+
+
+class MissingFile(NamedTuple):
+    """A resource, or the input of a generator, that a kustomization lists and that is not there."""
+
+    path: str
+    listed_at: Address
+    is_secret: bool
+
+
 @dataclass(eq=False)
 class Inputs:
     """Everything that one build reads."""
@@ -42,6 +54,7 @@ class Inputs:
     patches: list[str] = field(default_factory=list)
     """Patches and other files that are not manifests, outermost first."""
     remote: list[Address] = field(default_factory=list)
+    missing: list[MissingFile] = field(default_factory=list)
     helm_charts: list[Address] = field(default_factory=list)
     folders: set[str] = field(default_factory=set)
     unreadable: list[SourceText] = field(default_factory=list)
@@ -76,7 +89,9 @@ def gather(source: SourceText, workspace: Workspace, inputs: Inputs | None = Non
     inputs.unreadable += [source] if source.error else []
     inputs.helm_charts += [Address(source, document, path) for path, _ in entries(content(source), "helmCharts")]
     bases = []
-    for path, reference in _references(content(source)):
+    # What a broken kustomization seems to list still tells whether it concerns Karpenter.
+    seeming = {"resources": _LIST_ITEM.findall(source.text)} if source.error else {}
+    for path, reference in _references(content(source) or seeming):
         target = os.path.normpath(os.path.join(folder, reference))
         section = str(path[0]).lower()
         is_resource = section in RESOURCE_FIELDS and not as_patches
@@ -86,6 +101,11 @@ def gather(source: SourceText, workspace: Workspace, inputs: Inputs | None = Non
             bases.append((base, not is_resource))
         else:
             (inputs.resources if is_resource else inputs.patches).append(target)
+            if section in ("resources", "bases", "secretgenerator", "configmapgenerator") and not os.path.exists(
+                target
+            ):
+                is_secret = section == "secretgenerator" or _SECRET_NAME.search(os.path.basename(target)) is not None
+                inputs.missing.append(MissingFile(target, Address(source, document, path), is_secret))
             if (section in _PLUGIN_FIELDS or as_patches) and os.path.isfile(target):
                 _gather_plugin(workspace.source(target), folder, inputs)
     for section in _PLUGIN_FIELDS:

@@ -1,20 +1,22 @@
 """Builds a kustomization with the real kustomize, and traces its output back to the inputs."""
 
 import os
+import re
 import tempfile
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, clone, dig, entries, mapping, sequence, text
-from karplint.sources import helm, kustomization, programs, rendered
-from karplint.sources.kustomization import Inputs
+from karplint.sources import helm, kustomization, programs, rendered, subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.kustomization import Inputs, MissingFile
 from karplint.sources.manifest import Bundle, Manifest, Origin, objects_in
 from karplint.sources.programs import RenderError
 from karplint.sources.remote import RemoteChart
 from karplint.sources.text import Address, Position, SourceText
 from karplint.sources.values import HelmRelease, Layer
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.reader import ReadError
+from karplint.yamlio.faults import ReadError
 from karplint.yamlio.writer import stream
 
 
@@ -59,19 +61,55 @@ class OverlayOrigin(Origin):
         return next(filter(None, (self._written.get((manifest.kind, part)) for part in parts)), [])
 
     def _inline_patches(self, manifest: Manifest, path: KeyPath) -> Iterator[Position]:
-        """Patches that mention the value: inline ones, and files of JSON patches."""
+        """The patches for this object that mention the value: inline ones, and files of JSON patches."""
         key, value = next((str(step) for step in reversed(path) if type(step) is str), "\0"), dig(manifest.obj, *path)
-        needle = key if type(value) in (dict, list, bool) or value is None else str(value)
+        if value is None:
+            # A field that was never there is missing from the object's own file, whatever the patches mention.
+            if not any(dig(obj, *path) is not None for obj, _ in self._candidates(manifest)):
+                return
+            needle = key
+        else:
+            needle = key if type(value) in (dict, list, bool) else str(value)
         for inner, patch in entries(self._host[0].obj, *self._host[1], "patches") if self._host else ():
-            if self._host and key in text(patch, "patch") and needle in text(patch, "patch"):
+            if (
+                self._host
+                and _may_patch(patch, manifest)
+                and all(word in text(patch, "patch") for word in (key, needle))
+            ):
                 yield self._host[0].locate((*inner, "patch"))
-        for source in [*self._inputs.kustomizations, *map(self._workspace.source, self._inputs.patches)]:
-            if (mention := source.text.find(key)) >= 0 and (start := source.text.find(needle, mention)) >= 0:
-                yield Position(source, start, start + len(needle))
+        for source, start, written in self._patch_texts(manifest):
+            if key in written and needle in written:
+                found = source.text.find(needle, max(source.text.find(key, start), start))
+                yield Position(source, found, found + len(needle)) if found >= 0 else Position(source, start)
+
+    def _patch_texts(self, manifest: Manifest) -> Iterator[tuple[SourceText, int, str]]:
+        """Each patch that may be for this object, outermost first: its file, its start there, and its text."""
+        for source in self._inputs.kustomizations:
+            if source.given is not None and not os.path.exists(source.path):
+                continue  # It is made up from the host's patches.
+            listed = kustomization.content(source)
+            document = next((index for index, found in enumerate(source.documents) if found.data is listed), 0)
+            for path, patch in [*entries(listed, "patches"), *entries(listed, "patchesJson6902")]:
+                if _may_patch(patch, manifest) and text(patch, "path"):
+                    folder = os.path.dirname(source.path)
+                    file = self._workspace.source(os.path.normpath(os.path.join(folder, patch["path"])))
+                    yield from [(file, 0, file.text)] if not any(objects_in(file)) else []
+                elif _may_patch(patch, manifest):
+                    yield source, source.locate(document, (*path, "patch")).start, text(patch, "patch")
+            for section in ("patchesStrategicMerge", "commonLabels", "labels", "commonAnnotations"):
+                if section in listed:
+                    yield source, source.locate(document, (section,)).start, str(listed[section])
 
     def _nearest(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
         candidates = self._candidates(manifest)
         return candidates[-1][1].under(path).locate(at_key) if candidates else self._fallback
+
+
+def _may_patch(patch: Object, manifest: Manifest) -> bool:
+    """A target's kind and name are patterns, and its name is the one from before any prefix or suffix."""
+    kind, name = text(patch, "target", "kind"), text(patch, "target", "name")
+    fits_kind = not kind.isalnum() or kind == manifest.kind
+    return fits_kind and (not re.fullmatch(r"[\w-]+", name) or name in manifest.name)
 
 
 def build(
@@ -100,15 +138,37 @@ def build(
         objects = rendered.objects_of(_run(source, inputs, workspace), strict=workspace.options.for_cluster)
     except RenderError as error:
         excused = inputs.remote or inputs.helm_charts
-        bundle.gaps.append(rendered.failure(position, what, error, inputs.files, "warning" if excused else ""))
+        failure = rendered.failure(position, what, error, inputs.files, "warning" if excused else "")
+        names = [os.path.basename(missing.path) for missing in inputs.missing if not missing.is_secret]
+        bundle.gaps.append(
+            failure._replace(may_hide_pools=failure.may_hide_pools or any(map(subject.names_pools, names)))
+        )
         objects = []
+    else:
+        bundle.gaps += [_lacking(missing, inputs, bundle, workspace) for missing in inputs.missing]
     origin = OverlayOrigin(inputs, workspace, position, host)
     for obj in objects:
         bundle.add(obj, origin)
     for address in inputs.remote:
-        bundle.skip(address.locate(), "this resource", "it is not in this repository", "keep a copy in the repository")
+        url = text(address.source.documents[address.document].data, *address.path)
+        why, help = "it is not in this repository", "keep a copy in the repository"
+        bundle.skip(address.locate(), "this resource", why, help, may_hide_pools=subject.names_pools(url))
     for address in inputs.helm_charts if not workspace.options.for_cluster else ():
         _inflate(address, bundle, workspace)
+
+
+def _lacking(missing: MissingFile, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Gap:
+    consequence = "the sync fails" if bundle.is_delivered else "kustomize cannot build this as it stands"
+    return Gap(
+        Reason.RENDER_FAILED,
+        missing.listed_at.locate(),
+        f"{workspace.shown(missing.path)} does not exist, so {consequence}; the rest was checked without it",
+        "add the file, or remove it from the list",
+        "warning" if missing.is_secret else "",
+        inputs.files,
+        may_hide_pools=not missing.is_secret and subject.names_pools(os.path.basename(missing.path)),
+        only_lacks_secrets=missing.is_secret,
+    )
 
 
 def _run(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
@@ -126,6 +186,8 @@ def _run(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
                 raise RenderError(f"{workspace.shown(path)} is outside the repository")
             if path in sources or os.path.isfile(path):
                 _stage(sources.get(path) or workspace.source(path), inputs, scratch + path)
+        for missing in inputs.missing if not options.for_cluster else ():
+            _stage(SourceText(missing.path, given=""), inputs, scratch + missing.path)
         # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
         arguments = [
             os.path.dirname(scratch + top.path),
@@ -145,9 +207,12 @@ def _stage(source: SourceText, inputs: Inputs, target: str) -> None:
         content = stream(_without(source, dropped)).encode() if dropped else source.raw()
     except ReadError as error:
         raise RenderError(f"{source.name} cannot be read: {error}") from None
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    with open(target, "wb") as file:
-        file.write(content)
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with open(target, "wb") as file:
+            file.write(content)
+    except OSError as error:
+        raise RenderError(f"{os.path.basename(source.path)[:80]} cannot be read: {error.strerror}") from None
 
 
 def _without(source: SourceText, dropped: list[Address]) -> list[Any]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, text
+from karplint.kube.violation import Violation
+from karplint.sources.gaps import Gap, Reason
 from karplint.sources.text import Address, Position, SourceText
 
 Identity = tuple[str, str, str, str]
@@ -17,6 +19,8 @@ class Origin:
 
     modelled = False
     """The object is karplint's sketch of what a remote chart renders."""
+    is_templated = False
+    """helm rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
     values: Object | None = None
@@ -36,6 +40,10 @@ class Origin:
     def declared_at(self, manifest: "Manifest", path: KeyPath) -> Position | None:
         """The template line behind a value that `locate` traces further."""
         return None
+
+    def awaits_a_value(self, manifest: "Manifest", violation: Violation) -> bool:
+        """Whether the fault comes from a chart's default that is left empty, for whoever installs it to set."""
+        return False
 
 
 class FileOrigin(Origin):
@@ -82,23 +90,6 @@ class Manifest:
         return self.origin.address(self, path)
 
 
-class Gap(NamedTuple):
-    """Something that was not read."""
-
-    rule: str
-    position: Position
-    message: str
-    help: str = ""
-    severity: str = ""
-    inputs: Collection[str] = ()
-
-    @property
-    def may_hide_pools(self) -> bool:
-        if self.rule == "input/syntax":
-            return "karpenter" in self.position.source.text.replace("\0", "")
-        return self.rule in ("input/unreadable", "input/render-failed")
-
-
 @dataclass(eq=False)
 class Bundle:
     """What one file, chart, overlay or Application delivers."""
@@ -126,33 +117,67 @@ class Bundle:
     def top_home(self) -> str:
         return self.lineage()[0].home
 
+    @property
+    def is_delivered(self) -> bool:
+        """Whether an Application or a Flux object syncs it."""
+        return self.kind in ("argocd", "flux")
+
+    @property
+    def lacks_objects(self) -> bool:
+        """Whether any part of it failed to render, or all of it is out of sight."""
+        failed = any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in self.gaps)
+        return failed or (not self.manifests and any(gap.reason is Reason.SKIPPED for gap in self.gaps))
+
     def add(self, obj: Object, origin: Origin) -> None:
         self.manifests.append(Manifest(obj, origin, self))
 
-    def add_file(self, source: SourceText) -> None:
-        for obj, address in objects_in(source):
+    def add_file(self, source: SourceText, with_tool_settings: bool = False) -> None:
+        for obj, address in objects_in(source, with_tool_settings):
             self.add(obj, FileOrigin(address))
 
-    def skip(self, position: Position, what: str, why: str, help: str = "") -> None:
-        self.gaps.append(Gap("input/skipped", position, f"{what} was not checked: {why}", help))
+    def skip(
+        self,
+        position: Position,
+        what: str,
+        why: str,
+        help: str = "",
+        may_hide_pools: bool = False,
+        inputs: Collection[str] = (),
+    ) -> None:
+        message = f"{what} was not checked: {why}"
+        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, inputs=inputs, may_hide_pools=may_hide_pools))
+
+    def note_empty(self, position: Position, why: str, help: str = "") -> None:
+        subject = (self.declared_by.kind, self.declared_by.name) if self.declared_by else None
+        message = f"{self.declared_by} delivers nothing: {why}"
+        self.gaps.append(Gap(Reason.EMPTY_APPLICATION, position, message, help, subject=subject))
 
 
 def is_object(data: Any) -> bool:
-    return type(data) is dict and type(data.get("kind")) is str and type(data.get("apiVersion")) is str
+    if type(data) is not dict:
+        return False
+    kind, api_version = data.get("kind"), data.get("apiVersion")
+    return type(kind) is str and type(api_version) is str and kind != "" and api_version != ""
 
 
 def is_list(data: Any) -> bool:
-    has_items = type(data) is dict and "items" in data and type(data["items"]) in (list, type(None))
+    if type(data) is not dict or "items" not in data or type(data["items"]) not in (list, type(None)):
+        return False
     # kubectl takes anything with a list of objects in `items` for a List, whatever its kind says.
-    return has_items and (text(data, "kind").endswith("List") or any(map(is_object, data["items"] or ())))
+    if any(map(is_object, data["items"] or ())):
+        return True
+    # A list has no name. With one, this is an object of a custom kind, such as AllowList.
+    kind = text(data, "kind")
+    return kind == "List" or (kind.endswith("List") and not text(data, "metadata", "name"))
 
 
 def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
     """A document, or each item of a List."""
     if type(data) is dict and "items" not in data:
         yield data, path
-    elif type(data) is list and data and all(map(is_object, data)):
-        yield from ((item, (*path, index)) for index, item in enumerate(data))
+    elif type(data) is list and any(map(is_object, data)):
+        for index, item in enumerate(data):
+            yield from unwrap(item, (*path, index))
     elif is_list(data):
         for index, item in enumerate(sequence(data, "items")):
             if type(item) is dict and "kind" not in item and text(data, "kind").removesuffix("List"):
@@ -163,8 +188,9 @@ def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
         yield data, path
 
 
-def objects_in(source: SourceText) -> Iterator[tuple[Object, Address]]:
+def objects_in(source: SourceText, with_tool_settings: bool = False) -> Iterator[tuple[Object, Address]]:
+    """A kustomization and its like have a kind too, but are not meant for a cluster."""
     for index, document in enumerate(source.documents):
         for data, path in unwrap(document.data):
-            if is_object(data) and not data["apiVersion"].startswith(_NOT_APPLIED):
+            if is_object(data) and (with_tool_settings or not data["apiVersion"].startswith(_NOT_APPLIED)):
                 yield data, Address(source, index, path)

@@ -4,8 +4,9 @@ import marshal
 import os
 from collections.abc import Callable
 
-from karplint.sources.text import SourceText
-from karplint.yamlio.reader import Document, ReadError, read_documents
+from karplint.sources.text import Signs, SourceText
+from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import Document, read_documents
 
 # Below this many files, starting the workers takes longer than they save.
 _FEWEST_FILES = 200
@@ -31,10 +32,11 @@ def preload(sources: list[SourceText], progress: Callable[[str], None]) -> None:
         except (ReadError, OSError):
             return None
         is_flawed = any(document.flaws for document in documents)
-        return None if is_flawed else marshal.dumps(([document.data for document in documents], "karplint:" in text))
+        return None if is_flawed else marshal.dumps(([document.data for document in documents], tuple(Signs.of(text))))
 
     for index, result in enumerate(parallel.map_range(read, len(pending), _BATCH)):
         progress(f"reading {index}/{len(pending)} files")
         if result:
-            data, pending[index].has_directives = marshal.loads(result)
+            data, signs = marshal.loads(result)
+            pending[index].signs = Signs(*signs)
             pending[index].documents = list(map(Document, data))

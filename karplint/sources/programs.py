@@ -17,7 +17,11 @@ _QUOTED_CONTENT = re.compile(
     r"""map\[|\{\{?["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
     r"|(?<=iterate over )|(?<=evaluate field )(?=\W)|(?<=unable to cast )|(?<=with value )"
     r"|(?<=error calling fail: )|(?<=parsing )\"|(?<=secret )'|(?<=literal source )|(?<=literal sources )"
+    r"|(?<=: line )\[|(?<=\]: )\\?\"|(?<=repeats the key )|(?<=cannot unmarshal )"
 )
+_SCHEMA_ERROR = "values don't meet the specifications of the schema"
+# The place of each fault, as helm 4 and helm 3 write it. What follows the place quotes the value.
+_SCHEMA_FAULT = re.compile(r"^\s*- (?:at '([^'\n]*)'|([\w.()-]+)): (missing propert.*|\S+ is required$)?", re.M)
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -27,6 +31,14 @@ class RenderError(Exception):
 
 class MissingProgram(RenderError):
     pass
+
+
+class PastALimit(RenderError):
+    pass
+
+
+class ProgramFailed(RenderError):
+    """It ran to its end, and refused the input."""
 
 
 def find(name: str) -> str | None:
@@ -69,7 +81,7 @@ def run(name: str, arguments: list[str], timeout: float) -> bytes:
         err.seek(0)
         if process.returncode:
             cause = safe_to_show(err.read(65536).decode(errors="replace"))
-            raise RenderError(f"{name} failed: {cause or f'exit status {process.returncode}'}")
+            raise ProgramFailed(f"{name} failed: {cause or f'exit status {process.returncode}'}")
         return out.read()
 
 
@@ -80,6 +92,9 @@ def stop_all() -> None:
 
 
 def safe_to_show(stderr: str) -> str:
+    if _SCHEMA_ERROR in stderr:
+        faults = [f"{new or old or '/'} {missing}".strip() for new, old, missing in _SCHEMA_FAULT.findall(stderr)]
+        return f"the values do not fit the chart's schema at {', '.join(dict.fromkeys(faults[:10]))}"[:600]
     lines = [
         line.strip() for line in stderr.splitlines() if not re.match(r"\s*($|#|W(ARN|arn)|Use --debug|level=)", line)
     ]
@@ -94,11 +109,11 @@ def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, outputs
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(_POLL_SECONDS)
         if any(os.fstat(output).st_size > MAX_BYTES for output in outputs):
-            raise RenderError(f"{name} printed more than {MAX_BYTES >> 20} MiB")
+            raise PastALimit(f"{name} printed more than {MAX_BYTES >> 20} MiB")
         if process.returncode is not None:
             return
         if time.monotonic() > deadline:
-            raise RenderError(f"{name} timed out after {timeout:g} seconds")
+            raise PastALimit(f"{name} timed out after {timeout:g} seconds")
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from karplint.karpenter import charts, constraints, releases
 from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
-from karplint.sources import programs
+from karplint.sources import programs, subject
+from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, Manifest, Origin
 from karplint.sources.text import Address, Position
 from karplint.sources.values import HelmRelease, Layer, combined, locate_value
@@ -56,7 +57,10 @@ def model(chart: RemoteChart, release: HelmRelease, bundle: Bundle, layers: list
     version = constraints.resolve(chart.version)
     if version is None or version < releases.OLDEST:
         why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
-        bundle.skip(chart.declared_at, f"the chart {chart.name}", why, "state the release with --karpenter-version")
+        message = f"the chart {chart.name} was not checked: {why}"
+        bundle.gaps.append(
+            Gap(Reason.SKIPPED, chart.declared_at, message, "state the release with --karpenter-version")
+        )
         return
     origin = ModelledOrigin(chart, release, layers, under)
     alias = str(under[-1]) if under else ""
@@ -68,7 +72,8 @@ def model(chart: RemoteChart, release: HelmRelease, bundle: Bundle, layers: list
 
 
 def skip(chart: RemoteChart, bundle: Bundle) -> None:
-    bundle.skip(chart.declared_at, f"the chart {chart.name}", "it is not in this repository", "pass --fetch-charts")
+    what, why = f"the chart {chart.name}", "it is not in this repository"
+    bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
 
 
 def fetch(chart: RemoteChart, into: str, timeout: float) -> str:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from karplint.kube.objects import KeyPath
-from karplint.yamlio.reader import Document, ReadError, read_documents
+from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import Document, read_documents
 
 if TYPE_CHECKING:
     from karplint.yamlio.outline import Outline
@@ -16,6 +17,18 @@ if TYPE_CHECKING:
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"
 STDIN = "<stdin>"
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Signs(NamedTuple):
+    """What a quick look at a text shows, so that most texts need no second look."""
+
+    may_suppress: bool = False
+    may_hold_pools: bool = False
+
+    @staticmethod
+    def of(text: str) -> "Signs":
+        return Signs("karplint:" in text, "NodePool" in text or "NodeClass" in text)
 
 
 class SourceText:
@@ -27,14 +40,16 @@ class SourceText:
         self.given = given
         """The content, where it does not come from the path."""
         self.error: ReadError | None = None
-        self.has_directives = False
-        """Whether a comment in it may speak to karplint."""
+        self.signs = Signs()
+        """Known once its documents have been read."""
 
     def read(self) -> str:
         """The text, not kept: most files are never looked at again. Raises ReadError."""
         if isinstance(self.given, str):
             return self.given
         content = self.raw()
+        if content.startswith(_LFS_POINTER):
+            raise ReadError("it is a Git LFS pointer; run `git lfs pull`", over_limit=True)
         try:
             return content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
@@ -63,7 +78,7 @@ class SourceText:
         """Empty, with `error` set, if the text cannot be read."""
         try:
             text = self.read()
-            self.has_directives = "karplint:" in text
+            self.signs = Signs.of(text)
             return read_documents(text)
         except ReadError as error:
             self.error = error.with_traceback(None)
@@ -76,6 +91,16 @@ class SourceText:
             return self.raw().decode("utf-8-sig", errors="replace")
         except ReadError:
             return ""
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether nothing at all is known of what it holds."""
+        return self.error is not None and self.error.over_limit
+
+    @cached_property
+    def searchable_text(self) -> str:
+        """Without the zero bytes that UTF-16 puts between letters."""
+        return self.text.replace("\0", "")
 
     @cached_property
     def mentions_secrets(self) -> bool:
@@ -98,6 +123,9 @@ class SourceText:
     def line(self, number: int) -> str:
         starts = self.line_starts
         return self.text[starts[number - 1] : starts[number] if number < len(starts) else None].rstrip("\r\n")
+
+    def line_at(self, offset: int) -> str:
+        return self.line(self.line_and_column(offset)[0])
 
     def locate(self, document: int, path: KeyPath, at_key: bool = False) -> "Position":
         """Marks a scalar's value, or the key of anything else. A missing path is marked at its nearest parent."""

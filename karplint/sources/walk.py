@@ -1,11 +1,27 @@
 """Lists the files below a folder that may hold manifests."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-EXTENSIONS = (".yaml", ".yml", ".json")
-_OTHER_NAMES = ("Kustomization",)
+_EXTENSIONS = (".yaml", ".yml", ".json")
 _USUALLY_IGNORED = (".git", "node_modules", ".terraform")
+# Prose, left-overs, recorded output and binary files.
+_NOT_CODE = (
+    *(".md", ".mdx", ".markdown", ".rst", ".adoc", ".txt", ".html", ".htm", ".ipynb", ".tex", ".org", ".pdf"),
+    *(".bak", ".orig", ".rej", ".old", ".disabled", ".swp", "~", ".patch", ".diff"),
+    *(".log", ".out", ".snap", ".golden", ".lock", ".map", ".csv", ".tfstate", ".backup"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".woff", ".woff2", ".ttf", ".mp4"),
+    *(".zip", ".gz", ".tgz", ".jar", ".pyc", ".class", ".so"),
+)
+_PROSE_NAMES = ("readme", "changelog", "license", "notes")
+
+
+def has_manifest_name(path: str) -> bool:
+    return path.lower().endswith(_EXTENSIONS) or os.path.basename(path) == "Kustomization"
+
+
+def has_manifest_or_code_name(name: str) -> bool:
+    return not name.lower().endswith(_NOT_CODE) and name.lower() not in _PROSE_NAMES
 
 
 class Patterns:
@@ -52,12 +68,15 @@ def git_root(path: str) -> str | None:
     return next((folder for folder in ancestors(path) if os.path.exists(os.path.join(folder, ".git"))), None)
 
 
-def files_below(top: str, recurse: bool = True, honour_gitignore: bool = True) -> Iterator[str]:
+def files_below(
+    top: str, recurse: bool = True, honour_gitignore: bool = True, wanted: Callable[[str], bool] = has_manifest_name
+) -> Iterator[str]:
     """In a stable order. Links to folders are not followed; a folder that cannot be listed is yielded itself."""
     passed_over = _USUALLY_IGNORED if honour_gitignore else (".git",)
-    pending = [(top, _inherited_ignores(top) if honour_gitignore else [])]
+    tracked = _TrackedPaths()
+    pending = [(top, _inherited_ignores(top) if honour_gitignore else [], False)]
     while pending:
-        folder, ignores = pending.pop()
+        folder, ignores, is_in_ignored_folder = pending.pop()
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry for entry in scan}
@@ -66,21 +85,40 @@ def files_below(top: str, recurse: bool = True, honour_gitignore: bool = True) -
             continue
         if "pyvenv.cfg" in entries and honour_gitignore and folder != top:
             continue
+        if ".git" in entries and folder != top and honour_gitignore:
+            ignores, is_in_ignored_folder = [], False  # A submodule has ignore files of its own.
         if ".gitignore" in entries and honour_gitignore:
             ignores = [*_read_ignores(folder, ".gitignore"), *ignores]
         subfolders = []
         for name in sorted(entries):
             path, is_folder = entries[name].path, entries[name].is_dir(follow_symlinks=False)
-            wanted = (
-                recurse and name not in passed_over if is_folder else name.endswith(EXTENSIONS) or name in _OTHER_NAMES
-            )
-            if not wanted or (ignores and _ignored(path, is_folder, ignores)):
+            if not (recurse and name not in passed_over if is_folder else wanted(name)):
+                continue
+            is_ignored = is_in_ignored_folder or (bool(ignores) and _ignored(path, is_folder, ignores))
+            if is_ignored and path not in tracked.ignored_near(folder):
                 continue
             if is_folder:
-                subfolders.append((path, ignores))
+                subfolders.append((path, ignores, is_ignored))
             else:
                 yield path
         pending += reversed(subfolders)
+
+
+class _TrackedPaths:
+    """Asks git only once something is ignored, and only once for each repository."""
+
+    def __init__(self) -> None:
+        self._by_repository: dict[str | None, set[str]] = {None: set()}
+
+    def ignored_near(self, folder: str) -> set[str]:
+        """The files that Git tracks although they are ignored, and the folders that lead to them."""
+        repository = git_root(folder)
+        if repository and repository not in self._by_repository:
+            from karplint.sources import git
+
+            files = git.tracked_but_ignored(repository)
+            self._by_repository[repository] = {path for file in files for path in ancestors(file)}
+        return self._by_repository[repository]
 
 
 def _ignored(path: str, is_folder: bool, nearest_first: list[Patterns]) -> bool:

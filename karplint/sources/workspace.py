@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from karplint.sources.text import SourceText
 from karplint.sources.walk import ancestors, files_below, is_within
-from karplint.yamlio.reader import ReadError
+from karplint.yamlio.faults import ReadError
 
 
 class RenderOptions(NamedTuple):
@@ -38,6 +38,8 @@ class Workspace:
     """Text to read in place of what is on disk, to try an edit before writing it."""
     shown_as: str = ""
     """For a copy of a revision: the folder to show its files under."""
+    code_files: list[str] = field(default_factory=list)
+    """The other files that were found, which may define a pool although they are not manifests."""
     sources: dict[str, SourceText] = field(default_factory=dict)
 
     def source(self, path: str) -> SourceText:
@@ -60,6 +62,9 @@ class Workspace:
     def contains(self, path: str) -> bool:
         return is_within(os.path.realpath(path), os.path.realpath(self.root))
 
+    def is_missing(self, path: str) -> bool:
+        return os.path.isabs(path) and not os.path.exists(path)
+
     def files_in(self, folder: str) -> list[str]:
         """Every file below a folder, which need not be one that was searched."""
         if not any(is_within(folder, searched) for searched in self.folders):
@@ -70,13 +75,20 @@ class Workspace:
     def follow(self, path: str, near: str, repository_url: str = "") -> str | None:
         """The file or folder that a repository-relative path names, if it is here."""
         relative = os.path.normpath(path.lstrip("/"))
-        if "\0" in path or (relative == "." and self._is_another_repository(repository_url)):
+        # Every repository has a root, so there the URL must decide.
+        if "\0" in path or (relative == "." and self.is_this_repository(repository_url) is False):
             return None
         for base in self.bases(near):
             candidate = os.path.normpath(os.path.join(base, relative))
             if os.path.exists(candidate) and self.contains(candidate):
                 return candidate
         return None
+
+    def is_this_repository(self, url: str) -> bool | None:
+        """Whether a URL names one of the Git remotes. None where that cannot be told."""
+        if url.startswith("oci://"):
+            return False
+        return _repository_name(url) in self._remotes if self._remotes and url and "${" not in url else None
 
     def bases(self, near: str) -> list[str]:
         """Where the paths in a file may start: what is checked may hold a repository, or be only a part of one."""
@@ -87,13 +99,10 @@ class Workspace:
     def _cwd(self) -> str:
         return os.getcwd()
 
-    def _is_another_repository(self, url: str) -> bool:
-        """Every repository has a root, so there the URL must decide."""
+    @cached_property
+    def _remotes(self) -> set[str]:
         config = SourceText(os.path.join(self.shown_as or self.root, ".git", "config")).text
-        remotes = {_repository_name(remote) for remote in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)}
-        return url.startswith("oci://") or bool(
-            remotes and url and "${" not in url and _repository_name(url) not in remotes
-        )
+        return {_repository_name(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)}
 
 
 def _relative(path: str, folder: str) -> str:

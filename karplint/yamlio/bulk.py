@@ -6,8 +6,8 @@ from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 
-from _ruamel_yaml import CParser
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError
+from yaml.cyaml import CParser
 
 from karplint.yamlio.reader import Document
 from karplint.yamlio.scalars import resolve
@@ -26,9 +26,9 @@ _ADVANCED = [
     *(re.compile(rf"\{sign}(?<![^\s\[{{,:].)") for sign in "!?>"),
     *map(re.compile, ("<<", r"%(?<![^\n]%)", r"\.\.\.", r"\|(?<!\S\|)(?!-?\n)", r"---(?<![^\n]---)(?!\n)")),
 ]
-# In flow style, the two parsers part over a colon that has no space after it, and over a pair inside a list.
+# In flow style, the two parsers part over a colon with no space after it, a question mark, and a pair in a list.
 _ODD_FLOW = [
-    *(re.compile(rf"""\{opening}(?:[^\[\]{{}}"'\n]|"[^"\n]*"|'[^'\n]*')*?(?:\n|:\S|[\[{{])""") for opening in "[{"),
+    *(re.compile(rf"""\{opening}(?:[^\[\]{{}}"'\n]|"[^"\n]*"|'[^'\n]*')*?(?:\n|:\S|[\[{{?])""") for opening in "[{"),
     re.compile(r"""\[[^\]\n"']*:"""),
 ]
 _SHORT_STRING = re.compile(r'"([-+.0-9~yYnNtTfFoO][-+.\w]*)"(:?)')

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import events
+from yaml import events
 
-from karplint.yamlio.reader import ReadError, json_documents, yaml_events
+from karplint.yamlio import dialect
+from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import json_documents
 from karplint.yamlio.scalars import key_text, scalar_value
 
 # Above this many characters, objects are outlined only when asked for, so that a cluster dump fits in memory.
@@ -95,7 +97,7 @@ def _compose(text: str, shift: int, fold: bool, fold_root: bool = True) -> Itera
     open_nodes: list[Node] = []
     pending_keys: list[tuple[Node, str | None] | None] = []
     last_reference = -1
-    for event in yaml_events(text):
+    for event in dialect.parse(text, []):
         name: str | None = ""
         if isinstance(event, events.CollectionEndEvent):
             node = open_nodes.pop()
@@ -106,7 +108,8 @@ def _compose(text: str, shift: int, fold: bool, fold_root: bool = True) -> Itera
             if fold and is_object and last_reference < node.start and (open_nodes or fold_root):
                 node.children, node.folded = None, True
         elif isinstance(event, events.NodeEvent):
-            node = Node(event.start_mark.index + shift, event.end_mark.index + shift)
+            # The parser is given a final line break that the text may lack.
+            node = Node(min(event.start_mark.index, len(text)) + shift, min(event.end_mark.index, len(text)) + shift)
             if isinstance(event, events.AliasEvent):
                 node.alias_of, last_reference = anchors.get(event.anchor), node.start
             elif event.anchor:

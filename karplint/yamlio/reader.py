@@ -6,40 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from _ruamel_yaml import CParser
-from ruamel.yaml import events
-from ruamel.yaml.error import YAMLError
+from yaml import events
 
+from karplint.yamlio import dialect
+from karplint.yamlio.faults import MAX_DEPTH, TOO_DEEP, Flaw, FlawKind, ReadError
 from karplint.yamlio.scalars import NUMBER_STARTS, WORDS, key_text, scalar_value, whole_if_possible
 
-MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
 
-_TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep"
 _JSON_START = re.compile(r"\s*\{")
 _BLANK = re.compile(r"\s*")
-_USUAL_CAUSES = {
-    r" *\t": "a line is indented with a tab, which YAML forbids",
-    r"[^#]*:\xa0|[ -]*\xa0": "there is a no-break space where YAML needs a plain one",
-    "```": "it has a Markdown code fence",
-}
+_TEMPLATE_ACTION = re.compile(r"\{\{[^{}\n]*\}\}")
 _NO_KEY, _IN_LIST, _MERGE = object(), object(), object()
-
-
-class ReadError(Exception):
-    """The text cannot be read. The message never quotes it, as it may be a Secret."""
-
-    def __init__(self, message: str, offset: int = 0, over_limit: bool = False) -> None:
-        super().__init__(message)
-        self.message, self.offset, self.over_limit = message, offset, over_limit
-
-
-class Flaw(NamedTuple):
-    """Valid YAML that is wrong in a Kubernetes object."""
-
-    offset: int
-    message: str = ""
-    repeated_key: str | None = None
 
 
 class Document(NamedTuple):
@@ -62,15 +40,6 @@ def read_one(text: str) -> Any:
     return next((document.data for document in read_documents(text) if document.data is not None), None)
 
 
-def yaml_events(text: str) -> Iterator[Any]:
-    try:
-        yield from iter(CParser(text.encode(errors="surrogatepass")).get_event, None)
-    except YAMLError as error:
-        raise _syntax_error(error, text) from None
-    except UnicodeDecodeError:
-        raise ReadError("a tag holds an invalid escape") from None
-
-
 def json_documents(text: str) -> Iterator[tuple[Document, int, int]]:
     """Each value of a JSON stream, with its start and end. Raises ValueError for anything else."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=_json_number, parse_constant=_json_number)
@@ -82,7 +51,7 @@ def json_documents(text: str) -> Iterator[tuple[Document, int, int]]:
         except RecursionError:
             too_deep = True
         if too_deep:
-            raise ReadError(_TOO_DEEP, start, over_limit=True)
+            raise ReadError(TOO_DEEP, start, over_limit=True)
         yield Document(data), start, end
         start = _skip_blanks(text, end)
 
@@ -118,17 +87,6 @@ def _deeper_than(data: Any, limit: int) -> bool:
     return True
 
 
-def _syntax_error(error: Any, text: str) -> ReadError:
-    if mark := getattr(error, "problem_mark", None):
-        nearby = text[max(0, mark.index - 300) : mark.index + 3].split("\n")[-3:]
-        cause = next(
-            (words for sign, words in _USUAL_CAUSES.items() if any(re.match(sign, line) for line in nearby)), ""
-        )
-        return ReadError(cause or " ".join(filter(None, (error.problem, error.context))), mark.index)
-    offset = len(text.encode(errors="surrogatepass")[: error.position].decode(errors="ignore"))
-    return ReadError(str(error.reason), offset)
-
-
 class _YamlReader:
     """Builds plain data straight from the parser's events, which is several times faster than a loader."""
 
@@ -148,11 +106,11 @@ class _YamlReader:
         container: Any = []
         key: Any = _IN_LIST
         inherited: Any = ()
-        for event in yaml_events(self.text):
+        for event in dialect.parse(self.text, self.flaws):
             kind = type(event)
             if kind is scalar:
                 value = event.value
-                if not event.implicit[1] and (value in WORDS or value[0] in NUMBER_STARTS or not event.implicit[0]):
+                if not event.implicit[1] and (value in WORDS or value[0] in NUMBER_STARTS or event.tag):
                     value = self._typed(event)
                 elif value == "<<" and key is _NO_KEY and event.implicit[0]:
                     key = _MERGE
@@ -160,22 +118,25 @@ class _YamlReader:
                 if event.anchor:
                     self.anchors[event.anchor] = value
             elif kind is mapping_start or kind is sequence_start:
-                stack.append((container, key, inherited, event.anchor))
+                stack.append((container, key, inherited, event))
                 if len(stack) > MAX_DEPTH:
-                    raise ReadError(_TOO_DEEP, event.start_mark.index, over_limit=True)
+                    raise ReadError(TOO_DEEP, event.start_mark.index, over_limit=True)
                 container, key, inherited = ({}, _NO_KEY, ()) if kind is mapping_start else ([], _IN_LIST, ())
                 continue
             elif kind is mapping_end or kind is sequence_end:
                 value = container
-                container, key, inherited, anchor = stack.pop()
-                if anchor:
-                    self.anchors[anchor] = value
+                container, key, inherited, opening = stack.pop()
+                if opening.flow_style and self.flaws:
+                    value = self._unless_template(value, opening.start_mark.index, event.end_mark.index)
+                if opening.anchor:
+                    self.anchors[opening.anchor] = value
             elif kind is alias:
                 value = self._follow(event, len(stack))
             else:
                 if kind is events.DocumentEndEvent:
                     yield Document(container.pop(), tuple(self.flaws))
-                    self.anchors, self.flaws, self.measured = {}, [], {}
+                    self.anchors, self.measured = {}, {}
+                    self.flaws.clear()
                 continue
 
             if key is _IN_LIST:
@@ -186,7 +147,7 @@ class _YamlReader:
                     if key in inherited:
                         inherited.remove(key)
                     else:
-                        self.flaws.append(Flaw(event.start_mark.index, repeated_key=key))
+                        self.flaws.append(Flaw(FlawKind.REPEATED_KEY, event.start_mark.index, key=key))
             elif key is _MERGE:
                 inherited = {*inherited, *self._merge(container, value, event)}
                 key = _NO_KEY
@@ -194,16 +155,28 @@ class _YamlReader:
                 container[key] = value
                 key = _NO_KEY
 
+    def _not_json(self, event: Any, message: str) -> None:
+        self.flaws.append(Flaw(FlawKind.NOT_JSON, event.start_mark.index, message))
+
+    def _unless_template(self, value: Any, start: int, end: int) -> Any:
+        """To YAML, {{ name }} is a mapping whose key is a mapping. Its text is more use: that is a placeholder."""
+        if not _TEMPLATE_ACTION.fullmatch(self.text, start, end):
+            return value
+        while self.flaws and start <= self.flaws[-1].offset < end:
+            self.flaws.pop()
+        self.flaws.append(Flaw(FlawKind.TEMPLATE, start, "a template expression stands where YAML needs a value"))
+        return self.text[start:end]
+
     def _typed(self, event: Any) -> Any:
         value = scalar_value(event)
         if type(value) is float and not math.isfinite(value):
-            self.flaws.append(Flaw(event.start_mark.index, "JSON has no infinity or NaN; quote the value"))
+            self._not_json(event, "JSON has no infinity or NaN; quote the value")
             return event.value
         return value
 
     def _odd_key(self, value: Any, event: Any) -> str:
         if value is None or type(value) in (dict, list):
-            self.flaws.append(Flaw(event.start_mark.index, "a key must be text, not null, a list or a mapping"))
+            self._not_json(event, "a key must be text, not null, a list or a mapping")
             return f"?{event.start_mark.index}"
         return key_text(value)
 
@@ -211,7 +184,7 @@ class _YamlReader:
         """As in go-yaml v2, a merge also replaces the keys that stand before it."""
         sources = value if type(value) is list else [value]
         if any(type(source) is not dict for source in sources):
-            self.flaws.append(Flaw(event.start_mark.index, "<< merges only mappings"))
+            self._not_json(event, "<< merges only mappings")
             return set()
         for source in reversed(sources):
             container.update(source)
@@ -227,7 +200,7 @@ class _YamlReader:
         if self.aliased_values > MAX_ALIASED_VALUES:
             raise ReadError(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values", offset, over_limit=True)
         if depth + height > MAX_DEPTH:
-            raise ReadError(_TOO_DEEP, offset, over_limit=True)
+            raise ReadError(TOO_DEEP, offset, over_limit=True)
         return value
 
     def _measure(self, value: Any) -> tuple[int, int]:

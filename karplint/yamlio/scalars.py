@@ -39,7 +39,7 @@ def whole_if_possible(number: float) -> int | float:
 
 def scalar_value(event: Any) -> Any:
     """The value of a scalar event. An unknown tag leaves the text as it is."""
-    if event.implicit[0]:
+    if event.implicit[0] and not event.tag:
         return resolve(event.value)
     if event.tag in ("tag:yaml.org,2002:" + name for name in ("int", "float", "bool", "null")):
         return resolve(event.value)

@@ -4,7 +4,8 @@ import pytest
 from support import needs_data, rows
 
 import karplint
-from karplint.yamlio.reader import read_one
+from karplint.yamlio.faults import FlawKind, ReadError
+from karplint.yamlio.reader import read_documents, read_one
 
 pytestmark = needs_data
 
@@ -22,6 +23,24 @@ def test_scalars_resolve_as_in_kubectl():
     for row in rows("yaml-scalars.jsonl"):
         value = read_one(f"key: {row['yaml']}")["key"]
         assert (value, type(value)) == (row["json"], type(row["json"])), row
+
+
+def as_kubectl_reads(text):
+    try:
+        documents = read_documents(text)
+    except ReadError:
+        return None
+    is_refused = any(flaw.kind is not FlawKind.REPEATED_KEY for document in documents for flaw in document.flaws)
+    return None if is_refused else [document.data for document in documents if document.data is not None]
+
+
+def test_syntax_is_read_as_in_kubectl():
+    differing = [
+        row["id"] for row in rows("yaml-syntax.jsonl") if as_kubectl_reads(row["yaml"]) != row.get("documents")
+    ]
+    # libyaml's releases differ on a tag that a comma follows.
+    assert [name for name in differing if not name.startswith("suite-")] == []
+    assert len(differing) <= 2, differing
 
 
 def test_conversion():

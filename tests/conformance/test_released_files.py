@@ -39,7 +39,15 @@ VARIANTS = {
 }
 
 
-@pytest.mark.parametrize("group", ["core", "rules", "change", pytest.param("gitops", marks=needs("helm", "kustomize"))])
+@pytest.mark.parametrize(
+    "group",
+    [
+        "core",
+        "rules",
+        "change",
+        *(pytest.param(name, marks=needs("helm", "kustomize")) for name in ("gitops", "trust")),
+    ],
+)
 def test_cases(group):
     command = [sys.executable, SHARED / "tools/run-cases", DATA / "cases" / group]
     result = subprocess.run(command, env=USER_ENV, capture_output=True, text=True)

@@ -19,7 +19,7 @@ from karplint.yamlio.patches import Put, Remove, Rename
         ("a:\nb: 1\n", Put(("a", "c"), 1), "a:\n  c: 1\nb: 1\n"),
         ("a:\n    b:\n    - 1\n", Put(("c",), {"d": [2]}), "a:\n    b:\n    - 1\nc:\n    d:\n    - 2\n"),
         ("a: |\n  x\n\nb: 1", Put(("c",), 2, after="a"), "a: |\n  x\nc: 2\n\nb: 1"),
-        ("a: |\n  x", Put(("c",), 2), "c: 2\na: |\n  x"),
+        ("a: |\n  x", Put(("c",), 2), "a: |\n  x\nc: 2"),
         ("a: {b: 1}\n", Put(("a", "c"), "d"), "a: {b: 1, c: d}\n"),
         ('{\n  "a": 1\n}', Put(("b",), {"c": "d"}), '{\n  "a": 1,\n  "b": {"c": "d"}\n}'),
         ("a: 1\nb: # one\n  c: '#' # two\nd: 1\n", Remove(("b",)), "a: 1\n# one\n# two\nd: 1\n"),

@@ -62,6 +62,19 @@ def test_keys_and_merges_follow_kubectl():
     assert document.flaws == ()
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{a: b:, c: [d:], e: 'f:,'}", {"a": "b:", "c": ["d:"], "e": "f:,"}),
+        ("a: \"it\\'s \\\\'\"\nb: it\\'s", {"a": "it's \\'", "b": "it\\'s"}),
+        ("---#comment\na: |\n  b", {"a": "b\n"}),
+        ("a: \U0010fff0\nb: 'c:,'", {"a": "\U0010fff0", "b": "c:,"}),
+    ],
+)
+def test_what_kubectl_reads_and_libyaml_does_not(text, expected):
+    assert [(document.data, document.flaws) for document in read_documents(text)] == [(expected, ())]
+
+
 def test_json_streams_and_their_escapes():
     text = json.dumps({"a": "\U0001f600"}, indent="\t") + '\n{"b": 1.0}'
     assert [each.data for each in read_documents(text)] == [{"a": "\U0001f600"}, {"b": 1}]

@@ -1,5 +1,5 @@
 import pytest
-from support import budgets, controller, findings, fired, judge, node_class, pool, requirement, verdict, write
+from support import budgets, controller, findings, fired, judge, node_class, pool, report, requirement, verdict, write
 
 from karplint.yamlio.writer import stream
 
@@ -119,7 +119,7 @@ def test_a_class_kind_that_no_provider_owns(group, kind):
 
 def test_a_class_in_a_broken_file_is_not_called_missing(repo):
     write({"a.yaml": [pool(node_class="gpu"), node_class()], "gpu.yaml": "metadata: {name: gpu\n"})
-    assert fired() == ["input/syntax"]
+    assert [(each["rule"], each["severity"]) for each in report()["findings"]] == [("input/syntax", "info")]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_other_yaml_is_passed_over(repo):
 )
 def test_a_broken_file_is_a_finding_and_the_rest_is_checked(repo, content, line, words):
     write({"a.yaml": content, "b.yaml": pool("other", weight=0)})
-    found = findings()
+    found = report()["findings"]
     [syntax] = [each for each in found if each["rule"] == "input/syntax"]
     assert (syntax["file"], syntax["line"]) == ("a.yaml", line)
     assert words in syntax["message"]
@@ -103,7 +103,10 @@ def test_exit_codes(repo):
 def test_the_assumption_is_said_once_on_stderr(repo):
     write({"a.yaml": [pool("a"), pool("b")]})
     result = run("check")
-    assert (result.stdout, result.stderr.count("1.14.1 is assumed")) == ("No findings in 2 objects, 1 file.\n", 1)
+    assert (result.stdout, result.stderr.count("1.14.1 is assumed")) == (
+        "No findings in 2 pools, 0 classes, 2 objects, 1 file.\n",
+        1,
+    )
 
 
 def test_process_substitution(repo):

@@ -267,7 +267,7 @@ def test_exec_plugins_do_not_run(repo):
         }
     )
     (repo / "plugin.sh").chmod(0o755)
-    assert fired() == ["input/render-failed"]
+    assert [each["rule"] for each in report()["findings"]] == ["input/render-failed"]
     assert not (repo / "ran").exists()
 
 
@@ -290,14 +290,24 @@ def test_kubectl_stands_in_for_kustomize(repo, tmp_path):
         {"kustomization.yaml": "patches:\n  - patch: 'kind: Secret\n\n      stringData: {key: hunter2}'\n"},
         {"Chart.yaml": CHART, "templates/a.yaml": "kind: Secret\nstringData:\n  key: *hunter2\n"},
         {"Chart.yaml": CHART, "templates/a.yaml": "kind: Secret\nmetadata: hunter2\n"},
+        {"kustomization.yaml": "secretGenerator: [{name: a, envs: [a.env]}]", "a.env": b"A=hunter2\xff\n"},
+        {"kustomization.yaml": "secretGenerator: [{name: a, envs: [a.env]}]", "a.env": "hunter2=\nhunter2=\n"},
+        {
+            "Chart.yaml": CHART,
+            "values.yaml": "password: hunter2\n",
+            "values.schema.json": '{"properties": {"password": {"pattern": "^x"}}}',
+            "templates/a.yaml": "",
+            "app.yaml": application("a", folder_source(".")),
+        },
         {"Chart.yaml": CHART, "values.yaml": "key: hunter2\n", "templates/a.yaml": "{{ range .Values.key }}{{ end }}"},
     ],
 )
 def test_a_renderers_error_does_not_show_a_secret(repo, files):
     write(files)
-    output = run("check").output
+    output = run("check", "--verbose").output
     assert "input/render-failed" in output
     assert "hunter2" not in output
+    assert "104 117 110" not in output
 
 
 @needs("helm")

@@ -102,6 +102,11 @@ def test_the_pre_commit_hooks(project, repo, tmp_path):
     assert documents("class.yaml") == [node_class(tags={"team": "1"})]
 
 
+def test_the_hooks_do_not_run_again_at_other_stages():
+    [hooks] = documents(PROJECT / ".pre-commit-hooks.yaml")
+    assert [set(hook["stages"]) - {"manual", "pre-merge-commit"} for hook in hooks] == [{"pre-commit"}] * 2
+
+
 def test_the_action(project, repo, tmp_path):
     [action] = documents(project / "action.yml")
 

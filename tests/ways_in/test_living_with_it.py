@@ -1,10 +1,25 @@
 """Configuration, suppressions, baselines and custom rules."""
 
+import json
 from pathlib import Path
 
 import jsonschema
 import pytest
-from support import PROJECT, application, findings, fired, node_class, pool, remote_chart, report, run, write
+from support import (
+    PROJECT,
+    application,
+    commit,
+    findings,
+    fired,
+    folder_source,
+    needs,
+    node_class,
+    pool,
+    remote_chart,
+    report,
+    run,
+    write,
+)
 
 from karplint.engine.documents import load_schema
 from karplint.yamlio.writer import stream
@@ -107,6 +122,62 @@ def test_a_baseline_survives_moved_lines_and_hides_nothing_new(repo):
     assert (findings(), report()["summary"]["baselined"]) == ([], 2)
 
 
+def test_a_baseline_accepts_no_unread_file(repo):
+    write({"a.yaml": BAD + "broken: [\n", "b.sh": BAD})
+    assert run("check", "--write-baseline").stderr.count("not accepted") == 2
+    assert fired() == ["input/syntax", "input/unread-pool"]
+    entries = [{"fingerprint": finding["fingerprint"]} for finding in findings()]
+    write({".karplint-baseline.json": json.dumps({"version": 1, "findings": entries})})
+    assert fired() == ["input/syntax", "input/unread-pool"]
+
+
+def test_a_fault_accepted_in_one_cluster_is_new_in_another(repo):
+    write({"nodes/a.yaml": BAD, "apps/staging.yaml": application("a", folder_source("nodes"), "https://staging")})
+    commit()
+    run("check", "--write-baseline")
+    assert fired() == fired("nodes") == []
+    write({"apps/prod.yaml": application("b", folder_source("nodes"), "https://prod")})
+    assert [each["clusters"] for each in findings()] == [["https://prod"]]
+    assert fired("--cluster", "https://staging") == []
+
+
+def test_a_baseline_survives_a_new_name_for_a_cluster_of_folders(repo):
+    write({"nodes/a.yaml": BAD, "apps/a.yaml": application("a", folder_source("nodes"))})
+    run("check", "--write-baseline")
+    write({"more/b.yaml": application("b", remote_chart("1.14.1"))})
+    assert fired() == []
+
+
+@needs("helm")
+def test_a_baseline_of_version_1_that_names_the_template_still_accepts_the_value(repo):
+    template = "{{- $p := .Values.pool }}\n" + BAD.replace("weight: 0", "weight: {{ $p.rank }}")
+    write(
+        {
+            "Chart.yaml": "apiVersion: v2\nname: a\nversion: 0.1.0\n",
+            "values.yaml": "pool: {rank: 0}",
+            "templates/a.yaml": template,
+        }
+    )
+    assert [each["file"] for each in findings()] == ["values.yaml"]
+    entry = {"file": "templates/a.yaml", "fingerprint": "008340e15a1514cd660691216d4758b1"}
+    write({".karplint-baseline.json": json.dumps({"version": 1, "findings": [entry]})})
+    assert fired() == []
+
+
+@pytest.mark.parametrize(
+    ("ignored", "selected", "fires"),
+    [("schema", "schema/invalid", True), ("'*'", "schema", True), ("schema/invalid", "schema", False)],
+)
+def test_select_outranks_a_wider_ignore(repo, ignored, selected, fires):
+    write({"a.yaml": BAD, ".karplint.yaml": f"ignore: [{ignored}]"})
+    assert fired("--select", selected) == ["schema/invalid"] * fires
+
+
+def test_a_configuration_may_use_yaml_that_kubectl_refuses(repo):
+    write({"a.yaml": BAD, ".karplint.yaml": "%YAML 1.1\n--- {ignore: [schema]}\n"})
+    assert report()["findings"] == []
+
+
 def test_a_baseline_of_version_1_keeps_working(repo):
     write(
         {
@@ -118,7 +189,7 @@ def test_a_baseline_of_version_1_keeps_working(repo):
 
 
 def test_a_baseline_never_overwrites_a_manifest_and_a_newer_one_is_refused(repo):
-    write({"a.yaml": BAD, "newer.json": '{"version": 2, "findings": []}'})
+    write({"a.yaml": BAD, "newer.json": '{"version": 3, "findings": []}'})
     assert run("check", "--write-baseline", "a.yaml").exit_code == 2
     assert Path("a.yaml").read_text() == BAD
     assert "upgrade karplint" in run("check", "--baseline", "newer.json").stderr

@@ -86,6 +86,25 @@ def test_objects_keep_their_meaning(repo):
     assert len(objects(generate(recurse="true"))) == 2
 
 
+@pytest.mark.parametrize("items", [[], None, ["a"], [{"cidr": "10.0.0.0/8"}]])
+def test_a_custom_kind_that_ends_in_list_is_kept(repo, items):
+    obj = {"apiVersion": "example.com/v1", "kind": "AllowList", "metadata": {"name": "a"}, "items": items}
+    write({"app/a.yaml": [obj, node_class()]})
+    assert objects(generate()) == [obj, node_class()]
+
+
+def test_a_json_array_loses_no_object(repo):
+    write({"app/a.json": json.dumps([pool(), None]), "app/b.yaml": node_class()})
+    assert objects(generate()) == [pool(), node_class()]
+    write({"app/a.json": json.dumps([pool(), "text"])})
+    assert "a.json:1" in refusal(generate())
+
+
+def test_colons_in_flow_style_do_not_block(repo):
+    write({"app/a.yaml": "apiVersion: v1\nkind: A\nmetadata: {name: a}\nspec: {image: nginx:1.27, url: https://a/b}"})
+    assert objects(generate())[0]["spec"] == {"image": "nginx:1.27", "url": "https://a/b"}
+
+
 def test_audit_reports_and_passes_and_warnings_do_not_block(repo):
     write({"app/a.yaml": pool(weight=0)})
     result = generate(mode="audit")

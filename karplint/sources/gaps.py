@@ -1,0 +1,57 @@
+"""What went wrong with the input itself, before any rule saw it."""
+
+import re
+from collections.abc import Collection
+from enum import Enum
+from typing import NamedTuple
+
+from karplint.sources.text import Position
+
+
+class Reason(Enum):
+    """Each value is the id of the rule that reports it."""
+
+    SYNTAX = "input/syntax"
+    UNREADABLE = "input/unreadable"
+    RENDER_FAILED = "input/render-failed"
+    UNREAD_POOL = "input/unread-pool"
+    SKIPPED = "input/skipped"
+    EMPTY_APPLICATION = "input/empty-application"
+    DUPLICATE_KEY = "input/duplicate-key"
+    BROKEN_RULE = "input/broken-rule"
+    UNUSED_SUPPRESSION = "input/unused-suppression"
+
+    @property
+    def is_failure_to_read(self) -> bool:
+        """Whether karplint had the input, and could not read it."""
+        return self in (Reason.SYNTAX, Reason.UNREADABLE, Reason.RENDER_FAILED, Reason.UNREAD_POOL)
+
+    @property
+    def leaves_input_unchecked(self) -> bool:
+        return self.is_failure_to_read or self is Reason.SKIPPED
+
+
+class Gap(NamedTuple):
+    reason: Reason
+    position: Position
+    message: str
+    help: str = ""
+    severity: str = ""
+    """In place of the rule's own."""
+    inputs: Collection[str] = ()
+    """The files of the source that it concerns."""
+    may_hide_pools: bool = False
+    """What was not read may hold a pool or a class, or deliver one."""
+    is_aside: bool = False
+    """It has nothing to do with Karpenter, and fails no sync."""
+    only_lacks_secrets: bool = False
+    """The source was rendered whole, apart from the contents of its Secrets."""
+    subject: tuple[str, str] | None = None
+    """The kind and name of the object that it is in."""
+
+    def may_hold(self, name: str) -> bool:
+        """For a file that was not read: whether an object of this name could be in it."""
+        source = self.position.source
+        if self.may_hide_pools:
+            return source.is_opaque or name in source.searchable_text
+        return re.search(rf"""\bname["']?: *["']?{re.escape(name)}(?![\w.-])""", source.searchable_text) is not None
