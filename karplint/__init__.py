@@ -26,11 +26,14 @@ def check(
     """The findings of `karplint check` on these files and folders."""
     import os
 
-    from karplint.engine.run import check_paths
-    from karplint.engine.survey import Request
+    from karplint.edit.targets import check_and_mark_fixes
+    from karplint.engine.request import Request
+    from karplint.sources.session import Session
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return check_paths(Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)).findings
+    request = Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)
+    with Session() as session:
+        return check_and_mark_fixes(request, session).outcome.findings
 
 
 def admit(obj: dict[str, Any], karpenter_version: str) -> Admission:

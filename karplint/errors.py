@@ -10,6 +10,12 @@ class KarplintError(ValueError):
 class ConversionError(KarplintError):
     """The cluster would refuse to convert or to store an object."""
 
+    def __init__(self, message: str = "", path: tuple[str | int, ...] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path = path
+        """The keys that lead to the value at fault. Empty if no single value is."""
+
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known word that `word` is most likely a slip for."""

@@ -1,9 +1,29 @@
 """What a run reports."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-SEVERITIES = ("info", "warning", "error")
+
+class Severity(StrEnum):
+    """From the least to the gravest."""
+
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+NEVER = "never"
+"""As `fail-on`: no severity fails the run."""
+
+
+class FixKind(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
 
 
 class Location(NamedTuple):
@@ -27,7 +47,7 @@ class Replacement(NamedTuple):
 @dataclass
 class Finding:
     rule: str
-    severity: str
+    severity: Severity
     message: str
     help: str
     file: str
@@ -47,8 +67,8 @@ class Finding:
     """The Applications, overlays and charts that led to the object."""
     clusters: list[str] = field(default_factory=list)
     fingerprint: str = ""
-    fix: str | None = None
-    """Whether `--fix` has a "safe" or an "unsafe" edit for it."""
+    fix: FixKind | None = None
+    """The edit that `--fix` has for it, if any."""
     replacements: list[Replacement] = field(default_factory=list)
     repository_file: str = ""
     """The file, relative to the repository's root."""
@@ -57,13 +77,13 @@ class Finding:
     is_aside: bool = False
     """A note on input that has nothing to do with Karpenter. The formats for people fold these into one line."""
 
-    def reaches(self, severity: str) -> bool:
-        return severity in SEVERITIES and SEVERITIES.index(self.severity) >= SEVERITIES.index(severity)
+    def reaches(self, fail_on: str) -> bool:
+        return fail_on != NEVER and Severity(self.severity).rank >= Severity(fail_on).rank
 
 
 class RuleHelp(NamedTuple):
     id: str
-    severity: str
+    severity: Severity
     summary: str
     why: str
     fix: str
@@ -91,5 +111,4 @@ class Report:
     @property
     def summary(self) -> dict[str, Any]:
         severities = [finding.severity for finding in self.findings]
-        totals = {"errors": severities.count("error"), "warnings": severities.count("warning")}
-        return {**totals, "infos": severities.count("info"), **self.counts}
+        return {f"{severity}s": severities.count(severity) for severity in reversed(Severity)} | self.counts

@@ -24,7 +24,7 @@ from typing import Any
 
 import karplint
 from karplint.karpenter import labels, releases
-from karplint.karpenter.schemas import MODELLED_KINDS
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import Object, clone, dig, walk
 from karplint.yamlio.reader import read_one
 
@@ -194,7 +194,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     crds = [
-        crd for file in options.crds if (crd := read_one(file.read_text()))["spec"]["names"]["kind"] in MODELLED_KINDS
+        crd
+        for file in options.crds
+        if (crd := read_one(file.read_text()))["spec"]["names"]["kind"] in KINDS_WITH_SCHEMAS
     ]
     chance = random.Random(options.seed)
     with api_server() as server:

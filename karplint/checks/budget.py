@@ -2,44 +2,46 @@
 
 from collections.abc import Iterator
 
-from karplint.engine.problem import Fix, Problem, Related
+from karplint.checks.problem import Fix, Problem, Related
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import budgets, cron, releases
 from karplint.karpenter.budgets import Budget
-from karplint.kube.objects import entries, is_placeholder, show, text
+from karplint.kube.objects import KeyPath, entries, is_placeholder, show, string
 from karplint.yamlio.patches import Put
 
 
-def invalid_schedule(cluster: Cluster) -> Iterator[Problem]:
-    for pool in cluster.pools:
-        for path, budget in entries(pool.manifest.obj, *budgets.PATH) if pool.is_modelled else ():
-            written, path = text(budget, "schedule"), (*path, "schedule")
-            is_refused = any(error.path == path for error in pool.admission.errors)
-            names_zone = pool.release in releases.SCHEDULE_MAY_NAME_A_ZONE and "TZ=" in written
-            if not written or is_placeholder(written) or names_zone or (is_refused and not written.startswith("@")):
-                continue
-            try:
-                cron.parse(written)
-            except cron.CronError as error:
-                spelling = cron.valid_spelling(written)
-                yield Problem(
-                    pool.manifest,
-                    path,
-                    f"{pool} has a schedule that Karpenter cannot read",
-                    label=str(error),
-                    notes=(
-                        "The API server refuses it."
-                        if is_refused
-                        else "Until it is fixed, no node of this pool is disrupted for any reason.",
-                    ),
-                    help=f"write {show(spelling)}" if spelling else "",
-                    fix=Fix((Put(path, spelling),)) if spelling else None,
-                )
+def invalid_schedule(change: Change) -> Iterator[Problem]:
+    for pool in change.after.pools:
+        if pool.has_schema:
+            for path, budget in entries(pool.manifest.obj, *budgets.PATH):
+                yield from _unreadable_schedule(pool, (*path, "schedule"), string(budget, "schedule"))
 
 
-def unlimited_outside_window(cluster: Cluster) -> Iterator[Problem]:
-    for pool, listed in _scheduled(cluster):
+def _unreadable_schedule(pool: Resource, path: KeyPath, written: str) -> Iterator[Problem]:
+    is_refused = any(error.path == path for error in pool.admission.errors)
+    names_zone = pool.release in releases.SCHEDULE_MAY_NAME_A_ZONE and "TZ=" in written
+    if not written or is_placeholder(written) or names_zone or (is_refused and not written.startswith("@")):
+        return
+    try:
+        cron.parse(written)
+    except cron.CronError as error:
+        spelling = cron.valid_spelling(written)
+        effect = "Until it is fixed, no node of this pool is disrupted for any reason."
+        yield Problem(
+            pool.manifest,
+            path,
+            f"{pool} has a schedule that Karpenter cannot read",
+            label=str(error),
+            notes=("The API server refuses it." if is_refused else effect,),
+            help=f"write {show(spelling)}" if spelling else "",
+            fix=Fix((Put(path, spelling),)) if spelling else None,
+        )
+
+
+def unlimited_outside_window(change: Change) -> Iterator[Problem]:
+    for pool, listed in _scheduled(change.after):
         exposed: dict[str, list[Budget]] = {}
         for reason in budgets.REASONS:
             applying = [budget for budget in listed if reason in budget.reasons]
@@ -58,8 +60,8 @@ def unlimited_outside_window(cluster: Cluster) -> Iterator[Problem]:
             )
 
 
-def never_lifts(cluster: Cluster) -> Iterator[Problem]:
-    for pool, listed in _scheduled(cluster):
+def never_lifts(change: Change) -> Iterator[Problem]:
+    for pool, listed in _scheduled(change.after):
         frozen: dict[str, list[Budget]] = {}
         for reason in budgets.REASONS:
             zeros = [budget for budget in listed if budget.is_zero and reason in budget.reasons]
@@ -68,21 +70,21 @@ def never_lifts(cluster: Cluster) -> Iterator[Problem]:
             if zeros and len(windows) == len(zeros) and budgets.leave_no_gap(windows):
                 frozen[reason] = zeros
         if frozen:
-            zeros = next(iter(frozen.values()))
-            alone = [budget for budget in zeros if budget.window and budgets.leave_no_gap((budget.window,))]
-            first, *others = alone[:1] or zeros
-            label = "these windows together leave no gap" if others else "each window reaches the start of the next"
-            if first.window and first.window.schedule.never_fires:
-                label = "this date never comes, and Karpenter then takes the budget to be always active"
-            reasons = "" if len(frozen) == len(budgets.REASONS) else f" for {' and '.join(frozen)}"
-            related = tuple(Related(pool.manifest, (*budget.path, "schedule"), "covers the rest") for budget in others)
-            yield Problem(
-                pool.manifest,
-                (*first.path, "duration"),
-                f"the freeze of {pool} never lifts{reasons}",
-                label,
-                related=related,
-            )
+            yield _freeze(pool, frozen)
+
+
+def _freeze(pool: Resource, frozen: dict[str, list[Budget]]) -> Problem:
+    zeros = next(iter(frozen.values()))
+    alone = [budget for budget in zeros if budget.window and budgets.leave_no_gap((budget.window,))]
+    first, *others = alone[:1] or zeros
+    label = "these windows together leave no gap" if others else "each window reaches the start of the next"
+    if first.window and first.window.schedule.never_fires:
+        label = "this date never comes, and Karpenter then takes the budget to be always active"
+    reasons = "" if len(frozen) == len(budgets.REASONS) else f" for {' and '.join(frozen)}"
+    related = tuple(Related(pool.manifest, (*budget.path, "schedule"), "covers the rest") for budget in others)
+    return Problem(
+        pool.manifest, (*first.path, "duration"), f"the freeze of {pool} never lifts{reasons}", label, related=related
+    )
 
 
 def _scheduled(cluster: Cluster) -> Iterator[tuple[Resource, list[Budget]]]:

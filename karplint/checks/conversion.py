@@ -1,35 +1,48 @@
 """What the conversion between v1beta1 and v1 does to a manifest, and whether it can run at all."""
 
+import json
 from collections.abc import Iterator
 
-from karplint.engine.problem import Fix, Problem, Related
+from karplint.checks.problem import Fix, Problem, Related
 from karplint.errors import ConversionError
+from karplint.findings import Severity
 from karplint.inventory import kubelets
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.installs import Install
 from karplint.inventory.resource import Resource
-from karplint.karpenter import charts, conversion, kubelet, releases
+from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.roundtrip import Difference
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, show, spell, text, walk
+from karplint.kube.metadata import annotation, label
+from karplint.kube.objects import (
+    Object,
+    dig,
+    entries,
+    has_placeholder,
+    is_placeholder,
+    mapping,
+    show,
+    spell,
+    string,
+)
 from karplint.sources.manifest import Manifest
 from karplint.yamlio.patches import Put, Remove, remove_and_tidy
 
 _SERVICE = ("spec", "conversion", "webhook", "clientConfig", "service")
 
 
-def not_idempotent(cluster: Cluster) -> Iterator[Problem]:
-    for resource, difference in _differences(cluster):
-        if difference.same_meaning or _pools_carry_it(resource, difference, cluster):
+def not_idempotent(change: Change) -> Iterator[Problem]:
+    for resource, difference in _differences(change.after):
+        if difference.same_meaning or _pools_carry_it(resource, difference, change):
             problem = _problem(resource, difference, f"{resource} changes on every apply")
             if difference.written in ([], {}) and difference.read_back:
                 problem.notes += ("An empty list gets the default, so it does not mean what it may seem to.",)
             yield problem
 
 
-def lossy(cluster: Cluster) -> Iterator[Problem]:
-    for resource, difference in _differences(cluster):
-        if difference.same_meaning or _pools_carry_it(resource, difference, cluster):
+def lossy(change: Change) -> Iterator[Problem]:
+    for resource, difference in _differences(change.after):
+        if difference.same_meaning or _pools_carry_it(resource, difference, change):
             continue
         problem = _problem(resource, difference, f"{resource} loses {spell(difference.path)} on every apply")
         problem.assumption = resource.assumption
@@ -46,49 +59,44 @@ def lossy(cluster: Cluster) -> Iterator[Problem]:
         yield problem
 
 
-def refused(cluster: Cluster) -> Iterator[Problem]:
-    for resource in filter(_is_converted, cluster.resources):
+def refused(change: Change) -> Iterator[Problem]:
+    for resource in filter(_is_converted, change.after.resources):
         try:
             _ = resource.read_back_differences
         except ConversionError as error:
-            keys = [key for key in (kubelet.ANNOTATION, conversion.CLASS_REFERENCE) if key in str(error)]
-            if keys and is_placeholder(annotation(resource.manifest.obj, keys[0])):
+            path = error.path
+            if is_placeholder(dig(resource.manifest.obj, *path)):
                 continue
-            named = (path for path, _ in walk(resource.manifest.obj) if str(error).startswith(f"{spell(path)} is "))
-            path = ("metadata", "annotations", keys[0]) if keys else next(named, ())
             notes = (f"{resource.karpenter} must convert it before storing it.",)
             yield Problem(
                 resource.manifest,
                 path,
                 f"the conversion webhook refuses {resource}",
-                str(error),
+                error.message,
                 notes,
                 assumption=resource.assumption,
             )
 
 
-def webhook_unreachable(cluster: Cluster) -> Iterator[Problem]:
+def webhook_unreachable(change: Change) -> Iterator[Problem]:
     """One finding for each cause, however many of the three CRDs share it."""
-    definitions = [
-        each
-        for each in cluster.of_kind("CustomResourceDefinition")
-        if each.name in charts.CRDS and len(_served(each)) > 1
+    cluster = change.after
+    definitions = [definition for definition in cluster.definitions if len(_served(definition)) > 1]
+    from_crd_chart = [
+        definition for definition in definitions if label(definition.obj, "helm.sh/chart").startswith("karpenter-crd-")
     ]
     # Helm never updates a chart's crds/ folder, so under Flux the CRD chart has the last word.
-    if any(
-        not cluster.is_under_argocd(each) and "karpenter-crd-" in str(each.obj["metadata"].get("labels"))
-        for each in definitions
-    ):
-        definitions = [each for each in definitions if "karpenter-crd-" in str(each.obj["metadata"].get("labels"))]
+    if not all(map(cluster.is_under_argocd, from_crd_chart)):
+        definitions = from_crd_chart
     by_target: dict[str, list[Manifest]] = {}
-    for each in definitions:
-        by_target.setdefault(repr(dig(each.obj, "spec", "conversion")), []).append(each)
+    for definition in definitions:
+        by_target.setdefault(json.dumps(dig(definition.obj, "spec", "conversion")), []).append(definition)
     for first, *others in by_target.values():
         has_webhook = dig(first.obj, "spec", "conversion", "strategy") == "Webhook"
         problem = _unreachable(first, cluster) if has_webhook else _without_webhook(first, cluster)
         if problem:
             problem.related = tuple(
-                Related(each, problem.path, "the same here") for each in others if not each.origin.modelled
+                Related(other, problem.path, "the same here") for other in others if not other.origin.is_sketch
             )
             yield problem
 
@@ -97,7 +105,7 @@ def _is_converted(resource: Resource) -> bool:
     is_other_version = resource.manifest.version != releases.stored_version(resource.release)
     return (
         resource.kind in conversion.CONVERTED_KINDS
-        and resource.is_aws
+        and resource.provider.has_release_facts
         and is_other_version
         and resource.admitted is not None
     )
@@ -110,16 +118,16 @@ def _differences(cluster: Cluster) -> Iterator[tuple[Resource, Difference]]:
                 differences = resource.read_back_differences
             except ConversionError:
                 continue
-            yield from ((resource, each) for each in differences if not is_placeholder(show(each.written, 10**4)))
+            yield from ((resource, difference) for difference in differences if not has_placeholder(difference.written))
 
 
-def _pools_carry_it(node_class: Resource, difference: Difference, cluster: Cluster) -> bool:
+def _pools_carry_it(node_class: Resource, difference: Difference, change: Change) -> bool:
     """A class's kubelet block is dropped on 0.x, but nothing is lost if each of its pools has the same settings."""
     if node_class.kind != "EC2NodeClass" or difference.path != ("spec", "kubelet"):
         return False
-    carried = [kubelets.after_sync(pool, cluster) for pool in cluster.pools_by_class.get(node_class, ())]
-    return bool(carried) and all(
-        each and not kubelet.differing(difference.written, each.settings or {}) for each in carried
+    per_pool = [kubelets.after_sync(pool, change) for pool in change.after.pools_by_class.get(node_class, ())]
+    return bool(per_pool) and all(
+        carried and not kubelet.differing(difference.written, carried.settings or {}) for carried in per_pool
     )
 
 
@@ -145,6 +153,7 @@ def _problem(resource: Resource, difference: Difference, message: str) -> Proble
         notes=(*notes, resource.assumption) if resource.assumption and same_meaning else notes,
         help="remove it" if is_gone else f"write {show(read_back)}",
         fix=fix,
+        label_follows_field=True,
     )
 
 
@@ -153,9 +162,10 @@ def _served(definition: Manifest) -> list[Object]:
 
 
 def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem | None:
-    stored = next((text(version, "name") for version in _served(definition) if version.get("storage")), "")
+    stored = next((string(version, "name") for version in _served(definition) if version.get("storage")), "")
     is_used = any(
-        each.kind in conversion.CONVERTED_KINDS and each.manifest.version != stored for each in cluster.resources
+        resource.kind in conversion.CONVERTED_KINDS and resource.manifest.version != stored
+        for resource in cluster.resources
     )
     return Problem(
         definition,
@@ -166,13 +176,13 @@ def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem | None:
             f"For an object not written as {stored}, the API server swaps apiVersion and prunes what does not fit.",
         ),
         help="set webhook.enabled=true on both the karpenter-crd and the karpenter chart",
-        severity="" if is_used or stored == "v1" else "warning",
+        severity=None if is_used or stored == "v1" else Severity.WARNING,
     )
 
 
 def _unreachable(definition: Manifest, cluster: Cluster) -> Problem | None:
     wanted = mapping(definition.obj, *_SERVICE)
-    name, namespace, port = text(wanted, "name"), text(wanted, "namespace"), wanted.get("port", 443)
+    name, namespace, port = string(wanted, "name"), string(wanted, "namespace"), wanted.get("port", 443)
     if not name or not namespace or not cluster.installs or any(map(is_placeholder, (name, namespace, port))):
         return None
     faults = [_service_fault(install, cluster, name, namespace, port) for install in cluster.installs]
@@ -205,7 +215,9 @@ def _service_fault(install: Install, cluster: Cluster, name: str, namespace: str
         return "its webhooks are off"
     own_name, own_namespace = install.env.get("KARPENTER_SERVICE") or install.manifest.name, install.manifest.namespace
     services = [
-        each for each in cluster.of_kind("Service") if fits(each.name, name) and fits(each.namespace, namespace)
+        service
+        for service in cluster.of_kind("Service")
+        if fits(service.name, name) and fits(service.namespace, namespace)
     ]
     if not services:
         return (
@@ -213,7 +225,7 @@ def _service_fault(install: Install, cluster: Cluster, name: str, namespace: str
             if fits(own_name, name) and fits(own_namespace, namespace)
             else f"its Service is {own_namespace or namespace}/{own_name}"
         )
-    ports = [each.get("port") for service in services for _, each in entries(service.obj, "spec", "ports")]
+    ports = [offered.get("port") for service in services for _, offered in entries(service.obj, "spec", "ports")]
     if not ports or port in ports or any(map(is_placeholder, ports)):
         return None
     return "that Service has no such port" if disabled else "its webhooks are off, or on another port"

@@ -3,19 +3,18 @@
 import json
 from collections.abc import Iterator
 
-from karplint.engine.problem import Problem
-from karplint.inventory import history
-from karplint.inventory.cluster import Cluster
+from karplint.checks.problem import Problem
+from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
 from karplint.kube.objects import spell
 from karplint.plan import edits
 
 
-def not_detected(cluster: Cluster) -> Iterator[Problem]:
-    for pool in cluster.pools:
-        found = edits.of_pool(pool, cluster)
+def not_detected(change: Change) -> Iterator[Problem]:
+    for pool in change.after.pools:
+        found = edits.of_pool(pool, change)
         # Any edit that replaces the nodes rolls the others out with it.
-        if found and not any(edit.effect == edits.REPLACES for edit in found):
+        if found and not any(edit.effect is edits.Effect.REPLACES for edit in found):
             for edit in found:
                 if edit.unseen_because:
                     message = f"the change of {spell(edit.path)} does not reach the running nodes of {pool}"
@@ -30,12 +29,12 @@ def not_detected(cluster: Cluster) -> Iterator[Problem]:
                     )
 
 
-def pool_deleted(cluster: Cluster) -> Iterator[Problem]:
-    if not cluster.before:
+def pool_deleted(change: Change) -> Iterator[Problem]:
+    if not change.before:
         return
-    created = {_spec_of(pool): pool for pool in cluster.pools if not cluster.before.has("NodePool", pool.name)}
-    nodes = history.nodes_by_pool(cluster)
-    for pool in history.deleted_pools(cluster):
+    created = {_spec_of(pool): pool for pool in change.after.pools if not change.before.has("NodePool", pool.name)}
+    nodes = change.nodes_by_pool()
+    for pool in change.deleted_pools():
         notes = ["Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."]
         notes += [f"It has {len(nodes.get(pool.name, []))} node(s) now."] if nodes else []
         successor = created.get(_spec_of(pool))

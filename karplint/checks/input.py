@@ -2,44 +2,55 @@
 
 from collections.abc import Iterator
 
-from karplint.engine.problem import Problem, Related
-from karplint.inventory.cluster import KARPENTER_GROUPS, Cluster
+from karplint.checks.problem import Problem, Related
+from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.karpenter import providers
-from karplint.kube.objects import is_placeholder, text
+from karplint.kube.names import Scope
+from karplint.kube.objects import is_placeholder, string
 from karplint.sources.manifest import Manifest
 
 
-def duplicate_object(cluster: Cluster) -> Iterator[Problem]:
-    for (group, kind, _, name), copies in cluster.by_identity.items():
+def duplicate_object(change: Change) -> Iterator[Problem]:
+    cluster = change.after
+    for (_, kind, _, name), copies in cluster.by_identity.items():
         if len(copies) == 1 or not name or is_placeholder(name) or kind == "Namespace":
             continue
-        first, *others = [each for each in copies if not each.origin.modelled] or copies[:1]
+        first, *others = [copy for copy in copies if not copy.origin.is_sketch] or copies[:1]
         for other in others:
-            is_together = other.bundle is first.bundle
-            # Without a namespace, two Applications or files may well be applied to different ones.
-            is_same = (
-                is_together or group in KARPENTER_GROUPS or (cluster.settled and (first.namespace or "Cluster" in kind))
-            )
-            if not cluster.settled and _class_group(other) != _class_group(first):
-                continue  # Pools of two providers are alternatives.
-            if is_same and _content(other) != _content(first):
-                yield Problem(
-                    other,
-                    ("metadata", "name"),
-                    f"{other} is defined twice, with different content",
-                    notes=("Whichever is applied last wins, and each sync may undo the other.",),
-                    assumption=""
-                    if cluster.settled or is_together
-                    else "The two files are assumed to go to one cluster.",
-                    related=(Related(first, ("metadata", "name"), "also defined here"),),
-                    is_aside=not _concerns_us(other) and not (first.bundle.is_delivered and other.bundle.is_delivered),
-                )
+            if _are_one_object(first, other, cluster) and _content(other) != _content(first):
+                yield _duplicate(first, other, cluster)
+
+
+def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:
+    is_one_cluster = cluster.view.is_one_cluster
+    if not is_one_cluster and _class_group(other) != _class_group(first):
+        return False  # Pools of two providers are alternatives.
+    if other.bundle is first.bundle or first.group in KARPENTER_GROUPS:
+        return True
+    # Without a namespace, two Applications or files may well be applied to different ones.
+    return is_one_cluster and (bool(first.namespace) or cluster.scope_of(first.group, first.kind) is Scope.CLUSTER)
+
+
+def _duplicate(first: Manifest, other: Manifest, cluster: Cluster) -> Problem:
+    is_certain = cluster.view.is_one_cluster or other.bundle is first.bundle
+    return Problem(
+        other,
+        ("metadata", "name"),
+        f"{other} is defined twice, with different content",
+        notes=("Whichever is applied last wins, and each sync may undo the other.",),
+        assumption="" if is_certain else "The two files are assumed to go to one cluster.",
+        related=(Related(first, ("metadata", "name"), "also defined here"),),
+        is_aside=not _concerns_us(other) and not (first.bundle.is_delivered and other.bundle.is_delivered),
+        needs_all_its_files=not cluster.view.is_one_cluster,
+    )
 
 
 def _concerns_us(manifest: Manifest) -> bool:
     return manifest.kind != "Secret" and (
         manifest.group in KARPENTER_GROUPS
-        or (manifest.group, manifest.kind) in providers.CLASS_KINDS
+        or (manifest.group, manifest.kind) in providers.BY_CLASS_KIND
         or "karpenter" in manifest.name
     )
 
@@ -51,4 +62,4 @@ def _content(manifest: Manifest) -> object:
 
 
 def _class_group(manifest: Manifest) -> str:
-    return text(manifest.obj, "spec", "template", "spec", "nodeClassRef", "group") or providers.AWS[0]
+    return string(manifest.obj, "spec", "template", "spec", "nodeClassRef", "group") or providers.AWS.class_kind.group

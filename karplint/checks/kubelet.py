@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.engine.problem import Fix, Problem, Related
+from karplint.checks.problem import Fix, Problem, Related
 from karplint.errors import ConversionError
-from karplint.inventory import history, kubelets
-from karplint.inventory.cluster import Cluster
+from karplint.findings import Severity
+from karplint.inventory import kubelets
+from karplint.inventory.change import Change
 from karplint.inventory.kubelets import Carried
 from karplint.inventory.resource import Resource
 from karplint.karpenter import drift, kubelet, labels, releases, wire
@@ -19,8 +20,13 @@ from karplint.yamlio.patches import remove_and_tidy
 _CLASS_BLOCK: KeyPath = ("spec", "kubelet")
 
 
-def missing_annotation(cluster: Cluster) -> Iterator[Problem]:
-    for pool, carried, node_class in _pools(cluster):
+def missing_annotation(change: Change) -> Iterator[Problem]:
+    yield from _pools_without_their_classes_settings(change)
+    yield from _claims_without_their_pools_settings(change)
+
+
+def _pools_without_their_classes_settings(change: Change) -> Iterator[Problem]:
+    for pool, carried, node_class in _pools(change):
         settings = kubelets.of_class(node_class)
         if node_class and settings and carried is None and pool.release not in releases.STORES_V1 and pool.stored:
             is_old = pool.manifest.version == "v1beta1"
@@ -40,14 +46,17 @@ def missing_annotation(cluster: Cluster) -> Iterator[Problem]:
                 help=f"give the pool {carrier}",
                 related=(Related(node_class.manifest, _CLASS_BLOCK, "dropped on write"),),
             )
-    for claim in cluster.resources:
-        if claim.kind != "NodeClaim" or not claim.is_aws or not claim.is_modelled or claim.release in releases.ONLY_V1:
+
+
+def _claims_without_their_pools_settings(change: Change) -> Iterator[Problem]:
+    for claim in change.after.resources_with_facts:
+        if claim.kind != "NodeClaim" or not claim.has_schema or claim.release in releases.ONLY_V1:
             continue
-        owner = cluster.find("NodePool", label(claim.manifest.obj, labels.NODEPOOL), claim.manifest)
-        wanted = kubelets.after_sync(owner, cluster) if owner else None
+        owner = change.after.find("NodePool", label(claim.manifest.obj, labels.NODEPOOL), claim.manifest)
+        wanted = kubelets.after_sync(owner, change) if owner else None
         if not owner or not wanted or not wanted.settings or kubelets.in_manifest(claim):
             continue
-        fallback = kubelet.effective(None, kubelets.of_class(cluster.class_of(claim)), claim.release)
+        fallback = kubelet.effective(None, kubelets.of_class(change.after.class_of(claim)), claim.release)
         if missed := kubelet.differing(wanted.settings, fallback):
             yield Problem(
                 claim.manifest,
@@ -61,8 +70,8 @@ def missing_annotation(cluster: Cluster) -> Iterator[Problem]:
             )
 
 
-def not_propagated(cluster: Cluster) -> Iterator[Problem]:
-    for pool, carried, node_class in _pools(cluster):
+def not_propagated(change: Change) -> Iterator[Problem]:
+    for pool, carried, node_class in _pools(change):
         if carried and carried.settings and pool.release in releases.KUBELET_STAYS_ON_THE_POOL:
             missed = kubelet.differing(carried.settings, kubelets.of_class(node_class) or {})
             if missed:
@@ -81,8 +90,8 @@ def not_propagated(cluster: Cluster) -> Iterator[Problem]:
                 )
 
 
-def wrong_max_pods(cluster: Cluster) -> Iterator[Problem]:
-    for node_class in cluster.classes:
+def wrong_max_pods(change: Change) -> Iterator[Problem]:
+    for node_class in change.after.classes:
         settings = kubelets.of_class(node_class)
         if settings is not None and "maxPods" not in settings and node_class.release in releases.SHARES_MAX_PODS:
             yield Problem(
@@ -90,14 +99,15 @@ def wrong_max_pods(cluster: Cluster) -> Iterator[Problem]:
                 _CLASS_BLOCK,
                 f"nodes of {node_class} can get the pod limit of another instance type",
                 label="has no maxPods",
+                label_follows_field=True,
                 notes=(
                     f"{node_class.karpenter} writes the first instance type's limit into this block, and reuses it.",
                 ),
             )
 
 
-def shadowed(cluster: Cluster) -> Iterator[Problem]:
-    for pool, carried, node_class in _pools(cluster):
+def shadowed(change: Change) -> Iterator[Problem]:
+    for pool, carried, node_class in _pools(change):
         if (
             not node_class
             or not carried
@@ -122,82 +132,86 @@ def shadowed(cluster: Cluster) -> Iterator[Problem]:
             )
 
 
-def stale_annotation(cluster: Cluster) -> Iterator[Problem]:
-    for pool, carried, node_class in _pools(cluster):
-        is_fatal = pool.release in releases.KUBELET_ANNOTATION_IS_FATAL
-        inherited = carried is None and is_fatal and _was_converted_with_settings(pool, cluster)
-        if pool.release not in releases.ONLY_V1 or not (carried or inherited):
-            continue
-        in_git = carried is not None and not carried.only_live
-        settings, in_class = carried.settings if carried else None, kubelets.of_class(node_class) or {}
-        is_equal = (
-            node_class is not None and settings is not None and kubelet.meaning(settings) == kubelet.meaning(in_class)
-        )
-        removal = "remove the annotation" if in_git else _removal_command(pool)
-        lost = kubelet.differing(settings, in_class) if settings and node_class else []
-        notes = [f"{pool.karpenter} {'exits at start-up while any NodePool has it' if is_fatal else 'ignores it'}."]
-        notes += [f"New nodes start without {', '.join(lost)}."] if lost else []
-        yield Problem(
-            pool.manifest,
-            carried.path if carried else ("metadata", "name"),
-            f"{pool} still has the kubelet compatibility annotation",
-            label="stops the controller" if is_fatal else "has no effect",
-            notes=(*notes, *_live_note(carried)),
-            help=removal
-            if is_equal or inherited
-            else f"move the settings to the class's spec.kubelet (karplint migrate), and {removal}",
-            severity="" if is_fatal else "warning",
-            assumption="It was applied as v1beta1 with kubelet settings, so the cluster probably has the annotation."
-            if inherited
-            else pool.assumption,
-            fix=Fix(
-                (remove_and_tidy(pool.manifest.obj, kubelet.ANNOTATION_PATH),),
-                pool.assumption and "releases before 1.0 need it",
+def stale_annotation(change: Change) -> Iterator[Problem]:
+    for pool, carried, node_class in _pools(change):
+        if carried and pool.release in releases.ONLY_V1:
+            yield _stale_with_its_cure(pool, carried, node_class)
+        elif pool.release in releases.KUBELET_ANNOTATION_IS_FATAL and _was_converted_with_settings(pool, change):
+            problem = _stale(pool, ("metadata", "name"))
+            problem.help = _removal_command(pool)
+            problem.assumption = (
+                "It was applied as v1beta1 with kubelet settings, so the cluster probably has the annotation."
             )
-            if is_equal and in_git
-            else None,
-            at_key=in_git,
-        )
+            yield problem
 
 
-def invalid_annotation(cluster: Cluster) -> Iterator[Problem]:
-    for resource in cluster.resources:
-        if (
-            not resource.is_modelled
-            or not resource.is_aws
-            or resource.kind == "EC2NodeClass"
-            or resource.manifest.version != "v1"
-        ):
+def _stale(pool: Resource, path: KeyPath) -> Problem:
+    problem = Problem(pool.manifest, path, f"{pool} still has the kubelet compatibility annotation")
+    if pool.release in releases.KUBELET_ANNOTATION_IS_FATAL:
+        problem.label = "stops the controller"
+        problem.notes = (f"{pool.karpenter} exits at start-up while any NodePool has it.",)
+    else:
+        problem.label, problem.label_follows_field = "has no effect", True
+        problem.notes, problem.severity = (f"{pool.karpenter} ignores it.",), Severity.WARNING
+    return problem
+
+
+def _stale_with_its_cure(pool: Resource, carried: Carried, node_class: Resource | None) -> Problem:
+    problem = _stale(pool, carried.path)
+    problem.assumption, problem.at_key = pool.assumption, not carried.only_live
+    in_class = kubelets.of_class(node_class) or {}
+    if carried.settings and node_class and (missed := kubelet.differing(carried.settings, in_class)):
+        problem.notes += (f"New nodes start without {', '.join(missed)}.",)
+    problem.notes += _live_note(carried)
+    removal = _removal_command(pool) if carried.only_live else "remove the annotation"
+    if node_class is None or carried.settings is None or kubelet.meaning(carried.settings) != kubelet.meaning(in_class):
+        problem.help = f"move the settings to the class's spec.kubelet (karplint migrate), and {removal}"
+        return problem
+    problem.help = removal
+    if not carried.only_live:
+        risk = "releases before 1.0 need it" if pool.assumption else ""
+        problem.fix = Fix((remove_and_tidy(pool.manifest.obj, kubelet.ANNOTATION_PATH),), risk)
+    return problem
+
+
+def invalid_annotation(change: Change) -> Iterator[Problem]:
+    for resource in change.after.resources_with_facts:
+        can_have_it = resource.has_schema and resource.kind != "EC2NodeClass" and resource.manifest.version == "v1"
+        if not can_have_it or (resource.evidence and resource.release in releases.ONLY_V1):
             continue
-        running = cluster.running(resource)
-        in_git = annotation(resource.manifest.obj, kubelet.ANNOTATION) is not None
-        obj = (
-            resource.manifest.obj
-            if in_git or not running or kubelets.was_annotated_in_git(resource, cluster)
-            else running.manifest.obj
-        )
-        if (resource.evidence and resource.release in releases.ONLY_V1) or is_placeholder(
-            annotation(obj, kubelet.ANNOTATION)
-        ):
+        obj = _holder_of_the_annotation(resource, change)
+        if is_placeholder(annotation(obj, kubelet.ANNOTATION)):
             continue
         try:
             kubelet.carried_by(obj, min(resource.release, releases.LAST_CONVERTING))
         except ConversionError as error:
-            effect = "cannot launch or convert it" if resource.release in releases.STORES_V1 else "refuses the write"
-            yield Problem(
-                resource.manifest,
-                kubelet.ANNOTATION_PATH if in_git else ("metadata", "name"),
-                f"the kubelet annotation of {resource} cannot be read{'' if in_git else ' in the cluster'}",
-                label=str(error),
-                notes=(f"{resource.karpenter if resource.evidence else 'Karpenter 1.0'} {effect}.",),
-                assumption=""
-                if resource.evidence
-                else "No release is in sight; only releases before 1.1 read the annotation.",
-            )
+            yield _unreadable_annotation(resource, error, is_in_git=obj is resource.manifest.obj)
 
 
-def misplaced(cluster: Cluster) -> Iterator[Problem]:
-    for resource in cluster.resources:
+def _holder_of_the_annotation(resource: Resource, change: Change) -> Object:
+    """The running object, if its annotation will outlive the sync; otherwise the one in Git."""
+    running = change.running(resource)
+    is_in_git = annotation(resource.manifest.obj, kubelet.ANNOTATION) is not None
+    if is_in_git or running is None or kubelets.was_annotated_in_git(resource, change):
+        return resource.manifest.obj
+    return running.manifest.obj
+
+
+def _unreadable_annotation(resource: Resource, error: ConversionError, is_in_git: bool) -> Problem:
+    effect = "cannot launch or convert it" if resource.release in releases.STORES_V1 else "refuses the write"
+    assumption = "No Karpenter version was found; only releases before 1.1 read the annotation."
+    return Problem(
+        resource.manifest,
+        kubelet.ANNOTATION_PATH if is_in_git else ("metadata", "name"),
+        f"the kubelet annotation of {resource} cannot be read{'' if is_in_git else ' in the cluster'}",
+        label=error.message,
+        notes=(f"{resource.karpenter if resource.evidence else 'Karpenter 1.0'} {effect}.",),
+        assumption="" if resource.evidence else assumption,
+    )
+
+
+def misplaced(change: Change) -> Iterator[Problem]:
+    for resource in change.after.resources:
         if resource.kind not in ("NodePool", "NodeClaim") or resource.manifest.version != "v1":
             continue
         for path in dict.fromkeys([kubelet.field_path(resource.kind), _CLASS_BLOCK]):
@@ -214,14 +228,14 @@ def misplaced(cluster: Cluster) -> Iterator[Problem]:
                     f"{resource} has kubelet settings that v1 has no place for",
                     label="dropped, so nodes start without them",
                     help=f"move them to {target}"
-                    if resource.is_aws
+                    if resource.provider.has_release_facts
                     else "move them to the node class, if its provider supports them",
                 )
 
 
-def cache_collision(cluster: Cluster) -> Iterator[Problem]:
+def cache_collision(change: Change) -> Iterator[Problem]:
     first_with_key: dict[Any, tuple[Resource, dict[tuple[Resource, KeyPath], Any]]] = {}
-    for pool, _, node_class in _pools(cluster):
+    for pool, _, node_class in _pools(change):
         if pool.release not in releases.CACHE_IGNORES_AMOUNTS or not pool.stored:
             continue
         key, amounts = _cache_entry(pool, node_class)
@@ -229,11 +243,8 @@ def cache_collision(cluster: Cluster) -> Iterator[Problem]:
         # The keys are equal, so both have the same amounts to compare, in the same order.
         for (owner, path), (first_owner, first_path) in zip(amounts, first_amounts, strict=False):
             if amounts[owner, path] != first_amounts[first_owner, first_path]:
-                fixed = next(
-                    each
-                    for each in releases.KNOWN
-                    if each > pool.release and each not in releases.CACHE_IGNORES_AMOUNTS
-                )
+                later = (release for release in releases.KNOWN if release > pool.release)
+                fixed = next(release for release in later if release not in releases.CACHE_IGNORES_AMOUNTS)
                 yield Problem(
                     owner.manifest,
                     path,
@@ -246,58 +257,62 @@ def cache_collision(cluster: Cluster) -> Iterator[Problem]:
                 break
 
 
-def lost(cluster: Cluster) -> Iterator[Problem]:
-    for old, pool in history.changed(cluster, cluster.previous):
-        had = (
-            kubelets.in_manifest(old)
-            if pool.kind == "NodePool" and pool.is_aws and pool.manifest.version == "v1"
-            else None
-        )
-        if (
-            not had
-            or not had.settings
-            or kubelets.in_manifest(pool)
-            or not (cluster.before or kubelets.was_annotated_in_git(pool, cluster))
-        ):
+def lost(change: Change) -> Iterator[Problem]:
+    for old, pool in change.pairs_with(change.previous):
+        had = _settings_that_left_git(old, pool, change)
+        node_class = change.after.class_of(pool)
+        if not had or not had.settings or (node_class and not node_class.admitted):
             continue
-        node_class = cluster.class_of(pool)
         will_have = kubelet.effective(None, kubelets.of_class(node_class), pool.release)
-        vanishing = [
-            name
-            for name in had.settings
-            if name not in will_have
-            or (type(had.settings[name]) is dict and had.settings[name].keys() - will_have[name].keys())
-        ]
-        if (
-            not vanishing
-            or (old.evidence and old.release in releases.ONLY_V1)
-            or (node_class and not node_class.admitted)
-        ):
-            continue
-        lingers = old.manifest.version == "v1beta1" and pool.release not in releases.ONLY_V1
-        yield Problem(
-            pool.manifest,
-            ("metadata", "name"),
-            f"{pool} loses kubelet settings in this change",
-            label=f"{', '.join(vanishing)} no longer in Git",
-            notes=("The cluster's copy of the annotation hides this until it is removed, or the pool is created anew.",)
-            * lingers,
-            help=f"add them to spec.kubelet of EC2NodeClass {pool.class_name}"
-            if pool.release in releases.STORES_V1
-            else f"keep them in {kubelet.ANNOTATION}",
-            assumption=_class_assumption(pool, node_class),
-            related=(Related(old.manifest, had.path, "the settings before"),),
+        if vanishing := _missing_from(will_have, had.settings):
+            problem = _loss(pool, node_class, vanishing, was_v1beta1=old.manifest.version == "v1beta1")
+            problem.related = (Related(old.manifest, had.path, "the settings before"),)
+            yield problem
+
+
+def _settings_that_left_git(old: Resource, pool: Resource, change: Change) -> Carried | None:
+    """Those that the earlier pool carried and that took effect, if the pool as v1 carries none."""
+    is_a_v1_pool = pool.kind == "NodePool" and pool.provider.has_release_facts and pool.manifest.version == "v1"
+    if not is_a_v1_pool or kubelets.in_manifest(pool) or (old.evidence and old.release in releases.ONLY_V1):
+        return None
+    return kubelets.in_manifest(old) if change.before or kubelets.was_annotated_in_git(pool, change) else None
+
+
+def _missing_from(kept: Object, settings: Object) -> list[str]:
+    return [
+        name
+        for name, value in settings.items()
+        if name not in kept or (type(value) is dict and value.keys() - kept[name].keys())
+    ]
+
+
+def _loss(pool: Resource, node_class: Resource | None, vanishing: list[str], was_v1beta1: bool) -> Problem:
+    problem = Problem(
+        pool.manifest,
+        ("metadata", "name"),
+        f"{pool} loses kubelet settings in this change",
+        label=f"{', '.join(vanishing)} no longer in Git",
+        help=f"keep them in {kubelet.ANNOTATION}",
+        assumption=_class_assumption(pool, node_class),
+    )
+    if pool.release in releases.STORES_V1:
+        problem.help = f"add them to spec.kubelet of EC2NodeClass {pool.class_name}"
+    if was_v1beta1 and pool.release not in releases.ONLY_V1:
+        problem.notes = (
+            "The cluster's copy of the annotation hides this until it is removed, or the pool is created anew.",
         )
+    return problem
 
 
-def _pools(cluster: Cluster) -> Iterator[tuple[Resource, Carried | None, Resource | None]]:
-    for pool in cluster.pools:
-        if pool.is_aws and pool.is_modelled:
-            yield pool, kubelets.after_sync(pool, cluster), cluster.class_of(pool)
+def _pools(change: Change) -> Iterator[tuple[Resource, Carried | None, Resource | None]]:
+    """Each pool with the settings that it will carry itself, and its class."""
+    for pool in change.after.resources_with_facts:
+        if pool.kind == "NodePool" and pool.has_schema:
+            yield pool, kubelets.after_sync(pool, change), change.after.class_of(pool)
 
 
 def _class_assumption(pool: Resource, node_class: Resource | None) -> str:
-    return "" if node_class else f"EC2NodeClass {pool.class_name} is not in sight, and is assumed not to have them."
+    return "" if node_class else f"EC2NodeClass {pool.class_name} was not found, and is assumed not to have them."
 
 
 def _live_note(carried: Carried | None) -> tuple[str, ...]:
@@ -308,8 +323,8 @@ def _removal_command(pool: Resource) -> str:
     return "run: " + shlex.join(["kubectl", "annotate", f"nodepool/{pool.name}", f"{kubelet.ANNOTATION}-"])
 
 
-def _was_converted_with_settings(pool: Resource, cluster: Cluster) -> bool:
-    old = cluster.before.find("NodePool", pool.name, pool.manifest) if cluster.before and not cluster.live else None
+def _was_converted_with_settings(pool: Resource, change: Change) -> bool:
+    old = change.before.counterpart(pool) if change.before and not change.live else None
     return old is not None and old.manifest.version == "v1beta1" and kubelets.in_manifest(old) is not None
 
 
@@ -331,7 +346,7 @@ def _cache_entry(pool: Resource, node_class: Resource | None) -> tuple[Any, dict
         sizes = [(inner, value) for inner, value in walk(spec, ("spec",)) if inner[-2:] == ("ebs", "volumeSize")]
         amounts |= {
             (node_class, inner): value
-            for inner, value in sorted(sizes, key=lambda each: str(dig(spec, *each[0][1:3], "deviceName")))
+            for inner, value in sorted(sizes, key=lambda size: str(dig(spec, *size[0][1:3], "deviceName")))
         }
     known = {place: quantity.amount for place, value in amounts.items() if (quantity := parse_quantity(value))}
     return (class_part, drift.digest(settings, path, pool.release)), known

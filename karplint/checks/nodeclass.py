@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from karplint.engine.problem import Problem
-from karplint.inventory.cluster import Cluster
+from karplint.checks.problem import Problem
+from karplint.inventory.change import Change
 from karplint.karpenter import amis, conversion, releases, userdata
 from karplint.kube.metadata import annotation
-from karplint.kube.objects import is_placeholder, mapping, text
+from karplint.kube.objects import is_placeholder, mapping, string
 
 
-def user_data(cluster: Cluster) -> Iterator[Problem]:
-    for node_class in cluster.classes:
+def user_data(change: Change) -> Iterator[Problem]:
+    for node_class in change.after.classes:
         spec = mapping(node_class.admitted, "spec")
         family = amis.effective_family(spec)
-        if not is_placeholder(family) and (fault := userdata.fault(family, text(spec, "userData"))):
+        if not is_placeholder(family) and (fault := userdata.fault(family, string(spec, "userData"))):
             yield Problem(
                 node_class.manifest,
                 ("spec", "userData"),
@@ -22,15 +22,17 @@ def user_data(cluster: Cluster) -> Iterator[Problem]:
             )
 
 
-def unsupported_ami(cluster: Cluster) -> Iterator[Problem]:
-    for node_class in cluster.classes:
+def unsupported_ami(change: Change) -> Iterator[Problem]:
+    for node_class in change.after.classes:
         spec, is_old = mapping(node_class.admitted, "spec"), node_class.manifest.version == "v1beta1"
         path = ("spec", "amiFamily") if is_old else ("spec", "amiSelectorTerms", 0, "alias")
         is_al2 = amis.alias_of(spec).startswith("al2@") or (
             spec.get("amiFamily") == "AL2" and not spec.get("amiSelectorTerms")
         )
-        if is_al2 and (cluster.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
-            message = f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{cluster.kubernetes}"
+        if is_al2 and (change.after.settings.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
+            message = (
+                f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{change.after.settings.kubernetes}"
+            )
             yield Problem(node_class.manifest, path, message, help="move to al2023 or bottlerocket, and adapt userData")
         if (
             "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))

@@ -2,72 +2,74 @@
 
 from collections.abc import Iterator
 
-from karplint.engine.problem import Problem, Related
+from karplint.checks.problem import Problem, Related
 from karplint.errors import ConversionError, closest
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import labels, providers, releases, requirements, wire
+from karplint.karpenter.providers import Provider
 from karplint.karpenter.requirements import Allowed
 from karplint.kube import names
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, show, text, walk
+from karplint.kube.objects import (
+    KeyPath,
+    Object,
+    entries,
+    has_placeholder,
+    is_placeholder,
+    mapping,
+    sequence,
+    show,
+    string,
+)
+from karplint.sources.manifest import SourceKind
 
 _NAMED_BY_TYPE = (requirements.FAMILY, requirements.CATEGORY, requirements.GENERATION, requirements.SIZE)
+_MOST_NAMES_TO_SUGGEST_FROM = 200
 
 
-def not_ready(cluster: Cluster) -> Iterator[Problem]:
-    for pool in cluster.pools:
-        for path, fault in _runtime_faults(pool, pool.admitted) if pool.admitted else ():
-            yield Problem(pool.manifest, path, f"{pool} never becomes ready", label=fault)
-        for path, known, fault in _unknown_values(pool) if pool.release in releases.VALIDATES_KNOWN_VALUES else ():
-            yield Problem(
-                pool.manifest, path, f"{pool} never becomes ready", label=fault, help=f"use {' or '.join(known)}"
-            )
-    for resource in cluster.resources:
-        for path, error in _unreadable_values(resource):
-            note = "Karpenter cannot decode the object, and so cannot list any of its kind."
-            yield Problem(
-                resource.manifest,
-                path,
-                f"{resource} is accepted, but {error}",
-                notes=(note,),
-                help="write a Go duration such as 1h30m" if "duration" in error else "",
-            )
-
-
-def missing_nodeclass(cluster: Cluster) -> Iterator[Problem]:
-    in_sight = {provider: _Classes(cluster, *provider) for provider in providers.CLASS_KINDS}
-    for pool in cluster.pools:
-        at: KeyPath = (*pool.claim_path, "nodeClassRef")
-        if (
-            not pool.provider
-            or not pool.class_name
-            or any(is_placeholder(value) for _, value in walk(mapping(pool.manifest.obj, *at)))
-        ):
-            continue
-        group, kind = pool.provider
-        if pool.class_kind != pool.provider and pool.release in releases.STORES_V1 and pool.admitted:
-            key = "kind" if pool.class_kind[0] == group else "group" if pool.manifest.version == "v1" else "apiVersion"
-            message = f"{pool} is ignored: no provider owns {pool.class_kind[1]} in {pool.class_kind[0]}"
-            yield Problem(pool.manifest, (*at, key), message, help=f"write the group {group} and the kind {kind}")
-        elif problem := _absent_class(pool, cluster, (*at, "name"), in_sight[pool.provider]):
-            yield problem
-
-
-def unsatisfiable(cluster: Cluster) -> Iterator[Problem]:
-    best_effort = cluster.install is not None and cluster.install.env.get("MIN_VALUES_POLICY") == "BestEffort"
-    for pool in cluster.pools:
+def not_ready(change: Change) -> Iterator[Problem]:
+    for pool in change.after.pools:
         if not pool.admitted:
             continue
-        allowed = requirements.of_pool(pool.admitted)
-        found = next(_contradictions(allowed, pool, check_min_values=not best_effort), None)
-        if found:
+        message = f"{pool} never becomes ready"
+        for path, fault in _runtime_faults(pool, pool.admitted):
+            yield Problem(pool.manifest, path, message, label=fault)
+        if pool.release in releases.VALIDATES_KNOWN_VALUES:
+            yield from _unknown_values(pool, message)
+    for resource in change.after.resources:
+        yield from _unreadable_values(resource)
+
+
+def missing_nodeclass(change: Change) -> Iterator[Problem]:
+    classes = {provider: _Classes(change.after, provider) for provider in providers.PROVIDERS}
+    for pool in change.after.pools:
+        at: KeyPath = (*pool.claim_path, "nodeClassRef")
+        if not pool.provider.is_known or not pool.class_name or has_placeholder(mapping(pool.manifest.obj, *at)):
+            continue
+        group, kind = pool.provider.class_kind
+        if pool.class_kind != (group, kind) and pool.release in releases.STORES_V1 and pool.admitted:
+            key = (
+                "kind" if pool.class_kind.group == group else "group" if pool.manifest.version == "v1" else "apiVersion"
+            )
+            message = f"{pool} is ignored: no provider owns {pool.class_kind.kind} in {pool.class_kind.group}"
+            yield Problem(pool.manifest, (*at, key), message, help=f"write the group {group} and the kind {kind}")
+        elif not _class_may_exist(pool, change, classes[pool.provider]):
+            yield from _absent_class(pool, change, classes[pool.provider])
+
+
+def unsatisfiable(change: Change) -> Iterator[Problem]:
+    install = change.after.install
+    is_best_effort = install is not None and install.env.get("MIN_VALUES_POLICY") == "BestEffort"
+    for pool in change.after.pools:
+        if not pool.admitted:
+            continue
+        if found := next(_contradictions(requirements.of_pool(pool.admitted), pool, is_best_effort), None):
             fault, paths = found
             related = tuple(Related(pool.manifest, path, "together with this") for path in paths[:-1][:5])
             yield Problem(pool.manifest, paths[-1], f"no node can satisfy {pool}: {fault}", related=related)
-        for path, known, fault in (
-            () if found or pool.release in releases.VALIDATES_KNOWN_VALUES else _unknown_values(pool)
-        ):
-            yield Problem(pool.manifest, path, f"no node can satisfy {pool}", fault, help=f"use {' or '.join(known)}")
+        elif pool.release not in releases.VALIDATES_KNOWN_VALUES:
+            yield from _unknown_values(pool, f"no node can satisfy {pool}")
 
 
 def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]]:
@@ -92,10 +94,11 @@ def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]
             yield path, f"it must be {names.LABEL_KEY_SYNTAX}"
 
 
-def _unknown_values(pool: Resource) -> Iterator[tuple[KeyPath, list[str], str]]:
-    """A provider that is not known may have values of its own."""
-    for path, requirement in entries(pool.admitted if pool.provider else None, *pool.claim_path, "requirements"):
-        spans = releases.KNOWN_LABEL_VALUES.get(text(requirement, "key"))
+def _unknown_values(pool: Resource, message: str) -> Iterator[Problem]:
+    if not pool.provider.is_known:
+        return  # It may have values of its own.
+    for path, requirement in entries(pool.admitted, *pool.claim_path, "requirements"):
+        spans = releases.KNOWN_LABEL_VALUES.get(string(requirement, "key"))
         values = sequence(requirement, "values")
         if not spans or not values or requirement.get("operator") != "In" or any(map(is_placeholder, values)):
             continue
@@ -103,85 +106,131 @@ def _unknown_values(pool: Resource) -> Iterator[tuple[KeyPath, list[str], str]]:
         usable = [value for value in values if value in known]
         if len(usable) < requirement.get("minValues", 1):
             count = f"only {len(usable)}" if usable else "none"
-            yield (
-                (*path, "values"),
-                known,
-                f"{count} of {show(values)} is a known {requirement['key'].partition('/')[2]}",
+            fault = f"{count} of {show(values)} is a known {requirement['key'].partition('/')[2]}"
+            yield Problem(pool.manifest, (*path, "values"), message, fault, help=f"use {' or '.join(known)}")
+
+
+def _unreadable_values(resource: Resource) -> Iterator[Problem]:
+    # Where the object is converted, conversion/refused tells of these.
+    if not resource.admitted or resource.stored is not resource.admitted:
+        return
+    for path, value in wire.typed_values(resource.admitted.get("spec"), ("spec",)):
+        try:
+            wire.respell(value, path, resource.release)
+        except ConversionError as error:
+            is_duration = wire.go_type(path, resource.release).startswith("duration")
+            yield Problem(
+                resource.manifest,
+                path,
+                f"{resource} is accepted, but {error.message}",
+                notes=("Karpenter cannot decode the object, and so cannot list any of its kind.",),
+                help="write a Go duration such as 1h30m" if is_duration else "",
             )
-
-
-def _unreadable_values(resource: Resource) -> Iterator[tuple[KeyPath, str]]:
-    """Where the object is converted, conversion/refused tells of these."""
-    if resource.admitted and resource.stored is resource.admitted:
-        for path, value in wire.typed_values(resource.admitted.get("spec"), ("spec",)):
-            try:
-                wire.respell(value, path, resource.release)
-            except ConversionError as error:
-                yield path, str(error)
-
-
-def _absent_class(pool: Resource, cluster: Cluster, path: KeyPath, in_sight: "_Classes") -> Problem | None:
-    assert pool.provider
-    kind, name = pool.provider[1], pool.class_name
-    is_built_in = not pool.is_aws and name in ("default", "system-surge")
-    if name in cluster.names_of(*pool.provider) or is_built_in or in_sight.has_placeholder or cluster.may_hide(name):
-        return None
-    was_in_git = (kind, name) in cluster.unstaged or bool(
-        cluster.before and name in cluster.before.names_of(*pool.provider)
-    )
-    running = cluster.live.names_of(*pool.provider) if cluster.live and not was_in_git else set()
-    if name in running or any(name in other.names_of(*pool.provider) for other in cluster.neighbours()):
-        return None
-    suggestion = closest(name, in_sight.names, 0.8) if len(in_sight.names) < 200 else None
-    is_beside = pool.manifest.bundle.kind == "file" and pool.manifest.bundle in in_sight.bundles
-    has_gaps = any(gap.reason.leaves_input_unchecked for gap in cluster.gaps)
-    certain = was_in_git or running or suggestion or is_beside or (in_sight.names and cluster.settled and not has_gaps)
-    # Folders in which pools share names are a collection of examples, not one cluster.
-    is_collection = not cluster.settled and len(cluster.names_of("karpenter.sh", "NodePool")) < len(cluster.pools)
-    if (not certain and (not in_sight.names or is_collection)) or (cluster.may_hide_classes and not suggestion):
-        return None
-    return Problem(
-        pool.manifest,
-        path,
-        f"{pool} is not ready: {kind} {name} {'is deleted by this change' if was_in_git else 'does not exist'}",
-        notes=(f"The classes in sight include {', '.join(in_sight.names[:8])}.",) if in_sight.names else (),
-        help=f"did you mean {suggestion}?" if suggestion else "",
-        assumption="" if certain else "The classes in sight are assumed to be all that the cluster has.",
-    )
 
 
 class _Classes:
     """A cluster's classes of one provider."""
 
-    def __init__(self, cluster: Cluster, group: str, kind: str) -> None:
-        self.names = sorted(cluster.names_of(group, kind))
-        self.bundles = {each.bundle for each in cluster.of_kind(kind)}
-        self.has_placeholder = any(map(is_placeholder, self.names))
+    def __init__(self, cluster: Cluster, provider: Provider) -> None:
+        self.names = sorted(cluster.names_of(*provider.class_kind))
+        self.bundles = {manifest.bundle for manifest in cluster.of_kind(provider.class_kind.kind)}
+        self.has_a_placeholder = any(map(is_placeholder, self.names))
 
 
-def _contradictions(
-    allowed: dict[str, Allowed], pool: Resource, check_min_values: bool
-) -> Iterator[tuple[str, list[KeyPath]]]:
+def _was_in_git(pool: Resource, change: Change) -> bool:
+    group, kind = pool.provider.class_kind
+    was_at_base = change.before is not None and pool.class_name in change.before.names_of(group, kind)
+    return was_at_base or (kind, pool.class_name) in change.in_head
+
+
+def _running_classes(pool: Resource, change: Change) -> set[str]:
+    """A class that this change deletes is running too, but will not stay."""
+    return change.live.names_of(*pool.provider.class_kind) if change.live and not _was_in_git(pool, change) else set()
+
+
+def _class_may_exist(pool: Resource, change: Change, classes: _Classes) -> bool:
+    name, class_kind, view = pool.class_name, pool.provider.class_kind, change.after.view
+    return (
+        name in change.after.names_of(*class_kind)
+        or name in pool.provider.built_in_classes
+        or classes.has_a_placeholder
+        or view.may_hide(name)
+        or name in _running_classes(pool, change)
+        or view.is_next_door(*class_kind, name)
+    )
+
+
+def _absent_class(pool: Resource, change: Change, classes: _Classes) -> Iterator[Problem]:
+    cluster, name, was_in_git = change.after, pool.class_name, _was_in_git(pool, change)
+    suggestion = closest(name, classes.names, 0.8) if len(classes.names) < _MOST_NAMES_TO_SUGGEST_FROM else None
+    if cluster.view.may_hide_classes and not suggestion:
+        return
+    is_certain = bool(
+        was_in_git or suggestion or _running_classes(pool, change) or _sees_all_classes(pool, cluster, classes)
+    )
+    if not is_certain and (not classes.names or _is_a_collection_of_examples(cluster)):
+        return
+    fate = "is deleted by this change" if was_in_git else "does not exist"
+    yield Problem(
+        pool.manifest,
+        (*pool.claim_path, "nodeClassRef", "name"),
+        f"{pool} is not ready: {pool.provider.class_kind.kind} {name} {fate}",
+        notes=(f"The classes that were found include {', '.join(classes.names[:8])}.",) if classes.names else (),
+        help=f"did you mean {suggestion}?" if suggestion else "",
+        assumption="" if is_certain else "The classes that were found are assumed to be all that the cluster has.",
+    )
+
+
+def _sees_all_classes(pool: Resource, cluster: Cluster, classes: _Classes) -> bool:
+    """A file that holds both pools and classes is taken to hold those that belong together."""
+    is_beside_a_class = pool.manifest.bundle.kind is SourceKind.FILE and pool.manifest.bundle in classes.bundles
+    return is_beside_a_class or (bool(classes.names) and cluster.view.is_complete)
+
+
+def _is_a_collection_of_examples(cluster: Cluster) -> bool:
+    pools_share_names = len(cluster.names_of("karpenter.sh", "NodePool")) < len(cluster.pools)
+    return pools_share_names and not cluster.view.is_one_cluster
+
+
+_Contradiction = tuple[str, list[KeyPath]]
+
+
+def _contradictions(allowed: dict[str, Allowed], pool: Resource, is_best_effort: bool) -> Iterator[_Contradiction]:
+    """What is wrong, and the requirements that lead to it."""
     left = {key: entry.listed() for key, entry in allowed.items()}
     for key, values in left.items():
         if values == set() and allowed[key].needs_label:
             yield f"its requirements on {key} leave no value", allowed[key].paths
-    for source in (labels.INSTANCE_TYPE, requirements.FAMILY) if pool.provider == providers.AWS else ():
-        candidates = [
-            requirements.implied_by_name(source, value) for value in left.get(source) or () if source in allowed
-        ]
-        paths = list(allowed[source].paths) if candidates else []
-        for key in [key for key in _NAMED_BY_TYPE if key in allowed and key != source] if candidates else ():
-            fitting = [each for each in candidates if key not in each or allowed[key].admits(each[key])]
-            paths += allowed[key].paths if len(fitting) < len(candidates) else []
-            if not (candidates := fitting):
-                yield f"no {source} that it lists fits its {key}", paths
-        for key in (source, *_NAMED_BY_TYPE) if candidates else ():
-            if all(key in each for each in candidates):
-                left[key] = {each[key] for each in candidates}
-    for key, entry in allowed.items() if check_min_values else ():
+    for source in (labels.INSTANCE_TYPE, requirements.FAMILY):
+        if source in allowed:
+            yield from _narrow_by_name(source, allowed, left, pool.provider)
+    if is_best_effort:
+        return
+    for key, entry in allowed.items():
         if (values := left[key]) is not None and len(values) < entry.min_values:
             yield (
                 f"minValues asks for {entry.min_values} values of {key}, and only {len(values)} can remain",
                 entry.paths,
             )
+
+
+def _narrow_by_name(
+    source: str, allowed: dict[str, Allowed], left: dict[str, set[str] | None], provider: Provider
+) -> Iterator[_Contradiction]:
+    """Holds the listed types or families against the labels that their names imply, and updates what is `left`."""
+    candidates = [provider.labels_in_name(source, value) for value in left.get(source) or ()]
+    if not candidates:
+        return
+    paths = list(allowed[source].paths)
+    for key in _NAMED_BY_TYPE:
+        if key == source or key not in allowed:
+            continue
+        fitting = [implied for implied in candidates if key not in implied or allowed[key].admits(implied[key])]
+        if len(fitting) < len(candidates):
+            paths += allowed[key].paths
+        if not (candidates := fitting):
+            yield f"no {source} that it lists fits its {key}", paths
+            return
+    for key in (source, *_NAMED_BY_TYPE):
+        if all(key in implied for implied in candidates):
+            left[key] = {implied[key] for implied in candidates}

@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Iterator
 
-from karplint.engine.problem import Fix, Problem, Related
+from karplint.checks.problem import Fix, Problem, Related
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.installs import Install, containers_of, env_of, labelled_release
 from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube import names
 from karplint.kube.metadata import annotation, label, owner_violations
-from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, text
-from karplint.sources.manifest import Manifest
+from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.sources.manifest import Manifest, SourceKind
 from karplint.yamlio.patches import Put, Remove
 
 _OWNERS: KeyPath = ("metadata", "ownerReferences")
@@ -20,12 +21,17 @@ _KNATIVE_SWITCH = "WEBHOOK_DISABLE_NAMESPACE_OWNERSHIP"
 _FAILS_CLOSED = 'Left behind, they fail closed: writes to Karpenter\'s objects fail with "failed calling webhook".'
 
 
-def webhook_leak(cluster: Cluster) -> Iterator[Problem]:
-    for install, release, webhooks in _leaking(cluster):
+def webhook_leak(change: Change) -> Iterator[Problem]:
+    for install, release, webhooks in _leaking(change.after):
         fixed = releases.RELEASES_ITS_WEBHOOKS.next_from(release)
         delete = _delete_command(webhooks)
         fix = None
-        if fixed and fixed.line == release.line and install.manifest.origin.modelled and not cluster.pinned:
+        if (
+            fixed
+            and fixed.line == release.line
+            and install.manifest.origin.is_sketch
+            and not change.after.settings.release
+        ):
             fix = Fix((Put(install.path, releases.tag_of(fixed)),), f"upgrades Karpenter to {fixed}")
         yield Problem(
             install.manifest,
@@ -38,23 +44,23 @@ def webhook_leak(cluster: Cluster) -> Iterator[Problem]:
             ),
             help=f"sync {fixed} with webhooks on, which removes the owner; or, once they leave Git, run: {delete}",
             related=tuple(
-                Related(each, ("metadata", "name"), "will leak") for each in webhooks if not each.origin.modelled
+                Related(webhook, ("metadata", "name"), "will leak")
+                for webhook in webhooks
+                if not webhook.origin.is_sketch
             ),
             fix=fix,
         )
 
 
-def leaks_on_upgrade(cluster: Cluster) -> Iterator[Problem]:
-    for install, release, webhooks in _leaking(cluster.before) if cluster.before else ():
-        leaving = [
-            each for each in webhooks if each.identity not in cluster.by_identity and _still_owned(each, cluster)
-        ]
-        unread = any(
-            bundle.lacks_objects and bundle.label == install.manifest.bundle.label for bundle in cluster.bundles
-        )
-        if not leaving or unread or cluster.may_hide("karpenter"):
+def leaks_on_upgrade(change: Change) -> Iterator[Problem]:
+    if change.before is None:
+        return
+    for install, release, webhooks in _leaking(change.before):
+        gone = [webhook for webhook in webhooks if webhook.identity not in change.after.by_identity]
+        leaving = [webhook for webhook in gone if _still_owned(webhook, change.live)]
+        if not leaving or change.may_have_lost_sight_of(install.manifest, "karpenter"):
             continue
-        current = cluster.installs[0] if cluster.installs else install
+        current = change.after.installs[0] if change.after.installs else install
         fixed = releases.RELEASES_ITS_WEBHOOKS.next_from(release)
         yield Problem(
             current.manifest,
@@ -67,53 +73,59 @@ def leaks_on_upgrade(cluster: Cluster) -> Iterator[Problem]:
         )
 
 
-def leaked(cluster: Cluster) -> Iterator[Problem]:
+def leaked(change: Change) -> Iterator[Problem]:
+    cluster = change.after
+    if change.live is None or cluster.settings.deployer not in ("", SourceKind.ARGOCD):
+        return
     applications = {
-        bundle.declared_by.name: bundle for bundle in cluster.bundles if bundle.declared_by and bundle.kind == "argocd"
+        bundle.declared_by.name: bundle
+        for bundle in cluster.bundles
+        if bundle.declared_by and bundle.kind is SourceKind.ARGOCD
     }
-    in_git = {(group, kind, name): None for group, kind, namespace, name in cluster.by_identity if not namespace}
-    for live in cluster.live.manifests if cluster.live and cluster.deployer in ("", "argocd") else ():
+    for live in change.live.manifests:
         application = _tracking_application(live) if sequence(live.obj, *_OWNERS) else ""
-        is_in_git = live.identity in cluster.by_identity or (live.group, live.kind, live.name) in in_git
-        if not application or is_in_git or cluster.may_hide(live.name):
+        if not application or _may_be_in_git(live, cluster):
             continue
-        bundle = applications.get(application)
         if live.name in charts.WEBHOOKS and cluster.installs:
-            certain = cluster.is_under_argocd(cluster.installs[0].manifest)
-            if not certain:
-                continue
-        elif bundle:
-            certain = True
-            if bundle.gaps or any(each.origin.modelled for each in bundle.manifests):
-                continue
-        else:
-            certain = False
-            if applications and not _is_tracked_by_id(live):
-                continue
-        owner = dig(live.obj, *_OWNERS, 0)
-        yield Problem(
-            live,
-            _OWNERS,
-            f"{live} is in the cluster but not in Git, and Argo CD no longer sees it",
-            label=f"owned by {text(owner, 'kind')} {text(owner, 'name')}",
-            notes=(
-                f"The Application {application} tracked it, but Argo CD neither shows nor prunes what has an owner.",
-            ),
-            help=f"run: {_delete_command([live])}",
-            assumption=""
-            if certain
-            else f"The Application {application} is not in sight, so it is assumed to deliver only what was checked.",
-        )
+            if cluster.is_under_argocd(cluster.installs[0].manifest):
+                yield _leak(live, application)
+        elif bundle := applications.get(application):
+            if not bundle.gaps and not any(manifest.origin.is_sketch for manifest in bundle.manifests):
+                yield _leak(live, application)
+        elif not applications or _is_tracked_by_id(live):
+            assumption = (
+                f"The Application {application} was not found, so it is assumed to deliver only what was checked."
+            )
+            yield _leak(live, application, assumption)
 
 
-def knative_webhook(cluster: Cluster) -> Iterator[Problem]:
+def _may_be_in_git(live: Manifest, cluster: Cluster) -> bool:
+    """Git may leave out the namespace."""
+    identities = (live.identity, (live.group, live.kind, "", live.name))
+    return any(identity in cluster.by_identity for identity in identities) or cluster.view.may_hide(live.name)
+
+
+def _leak(live: Manifest, application: str, assumption: str = "") -> Problem:
+    owner = dig(live.obj, *_OWNERS, 0)
+    return Problem(
+        live,
+        _OWNERS,
+        f"{live} is in the cluster but not in Git, and Argo CD no longer sees it",
+        label=f"owned by {string(owner, 'kind')} {string(owner, 'name')}",
+        notes=(f"The Application {application} tracked it, but Argo CD neither shows nor prunes what has an owner.",),
+        help=f"run: {_delete_command([live])}",
+        assumption=assumption,
+    )
+
+
+def knative_webhook(change: Change) -> Iterator[Problem]:
     by_deployment: dict[tuple[Manifest, KeyPath], list[Manifest]] = {}
-    for configuration in cluster.of_kind(*names.WEBHOOK_CONFIGURATIONS):
-        if configuration.name in charts.WEBHOOKS or not cluster.is_under_argocd(configuration):
+    for configuration in change.after.of_kind(*names.WEBHOOK_CONFIGURATIONS):
+        if configuration.name in charts.WEBHOOKS or not change.after.is_under_argocd(configuration):
             continue
         for _, webhook in entries(configuration.obj, "webhooks"):
             if webhook.get("name") == configuration.name:
-                for server in _knative_servers(mapping(webhook, "clientConfig", "service"), cluster):
+                for server in _knative_servers(mapping(webhook, "clientConfig", "service"), change.after):
                     by_deployment.setdefault(server, []).append(configuration)
     for (deployment, container), configurations in by_deployment.items():
         yield Problem(
@@ -121,26 +133,34 @@ def knative_webhook(cluster: Cluster) -> Iterator[Problem]:
             (*container, "env"),
             f"{deployment} makes its webhook configurations leak under Argo CD",
             label="knative.dev/pkg makes the Namespace their owner",
-            notes=(f"Argo CD will never prune {', '.join(each.name for each in configurations)}.",),
-            related=tuple(Related(each, ("metadata", "name"), "will leak") for each in configurations),
+            notes=(f"Argo CD will never prune {', '.join(configuration.name for configuration in configurations)}.",),
+            related=tuple(
+                Related(configuration, ("metadata", "name"), "will leak") for configuration in configurations
+            ),
         )
 
 
-def declared_owner(cluster: Cluster) -> Iterator[Problem]:
-    for manifest in _owned(cluster):
+def declared_owner(change: Change) -> Iterator[Problem]:
+    for manifest in _owned(change.after):
         notes = ["On a rebuilt cluster the uid is wrong, and the garbage collector deletes the object."]
-        notes += ["Argo CD does not prune an object that has an owner."] if cluster.is_under_argocd(manifest) else []
+        notes += (
+            ["Argo CD does not prune an object that has an owner."] if change.after.is_under_argocd(manifest) else []
+        )
         yield Problem(manifest, _OWNERS, f"{manifest} declares an owner", notes=tuple(notes), fix=_disown())
 
 
-def invalid_owner(cluster: Cluster) -> Iterator[Problem]:
-    for manifest in _owned(cluster):
-        refusals = [each for each in owner_violations(manifest.obj) if not any(map(is_placeholder, each.evidence))]
+def invalid_owner(change: Change) -> Iterator[Problem]:
+    for manifest in _owned(change.after):
+        refusals = [
+            refusal for refusal in owner_violations(manifest.obj) if not any(map(is_placeholder, refusal.evidence))
+        ]
         for refusal in refusals:
             message = f"the API server refuses {manifest}: its owner reference {refusal.message}"
             yield Problem(manifest, refusal.path, message, fix=_disown())
-        for path, owner in () if refusals else entries(manifest.obj, *_OWNERS):
-            if consequence := _scope_fault(manifest, owner, cluster):
+        if refusals:
+            continue
+        for path, owner in entries(manifest.obj, *_OWNERS):
+            if consequence := _scope_fault(manifest, owner, change.after):
                 yield Problem(
                     manifest,
                     path,
@@ -156,19 +176,19 @@ def _disown() -> Fix:
 
 def _owned(cluster: Cluster) -> list[Manifest]:
     return [
-        each
-        for each in cluster.manifests
-        if each.name and type(owners := each.obj["metadata"].get("ownerReferences")) is list and owners
+        manifest
+        for manifest in cluster.manifests
+        if manifest.name and sequence(manifest.obj["metadata"], "ownerReferences")
     ]
 
 
 def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | None:
     group, kind, name = api_of(owner)[0], owner["kind"], owner["name"]
-    if _scope(group, kind, cluster) != "Namespaced":
+    if cluster.scope_of(group, kind) is not names.Scope.NAMESPACED:
         return None
-    if _scope(manifest.group, manifest.kind, cluster) == "Cluster":
+    if cluster.scope_of(manifest.group, manifest.kind) is names.Scope.CLUSTER:
         return "A cluster-scoped object cannot have a namespaced owner, so it is never collected."
-    homes = {each.namespace for each in cluster.of_kind(kind) if each.name == name and each.group == group}
+    homes = {found.namespace for found in cluster.of_kind(kind) if found.name == name and found.group == group}
     if (
         manifest.namespace
         and homes
@@ -181,38 +201,21 @@ def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | N
     return None
 
 
-def _scope(group: str, kind: str, cluster: Cluster) -> str:
-    if kind in names.CLUSTER_SCOPED.get(group, ()):
-        return "Cluster"
-    if kind in names.NAMESPACED.get(group, ()):
-        return "Namespaced"
-    definitions = [mapping(each.obj, "spec") for each in cluster.of_kind("CustomResourceDefinition")]
-    return next(
-        (
-            text(each, "scope")
-            for each in definitions
-            if (each.get("group"), dig(each, "names", "kind")) == (group, kind)
-        ),
-        "",
-    )
-
-
 def _leaking(cluster: Cluster) -> Iterator[tuple[Install, Release, list[Manifest]]]:
     """Each install on an affected release, with its webhook configurations."""
     by_service: dict[tuple[str, str, Release | None], list[Manifest]] = {}
-    for each in filter(cluster.is_under_argocd, cluster.webhooks):
-        service, labelled = mapping(each.obj, "webhooks", 0, "clientConfig", "service"), labelled_release(each)
-        by_service.setdefault((text(service, "namespace"), text(service, "name"), labelled and labelled[0]), []).append(
-            each
-        )
+    for webhook in filter(cluster.is_under_argocd, cluster.webhooks):
+        service, labelled = mapping(webhook.obj, "webhooks", 0, "clientConfig", "service"), labelled_release(webhook)
+        key = (string(service, "namespace"), string(service, "name"), labelled[0] if labelled else None)
+        by_service.setdefault(key, []).append(webhook)
     by_install: dict[tuple[Manifest, KeyPath], tuple[Install, list[Manifest]]] = {}
     for (namespace, name, labelled_as), webhooks in by_service.items():
         fitting = sorted(
             cluster.installs,
-            key=lambda each: (
-                each.manifest.namespace != namespace,
-                each.manifest.name != name,
-                each.release != labelled_as,
+            key=lambda install: (
+                install.manifest.namespace != namespace,
+                install.manifest.name != name,
+                install.release != labelled_as,
             ),
         )
         label_path = (labelled_release(webhooks[0]) or (None, ("metadata", "name")))[1]
@@ -220,21 +223,26 @@ def _leaking(cluster: Cluster) -> Iterator[tuple[Install, Release, list[Manifest
         install = install._replace(release=install.release or labelled_as)
         by_install.setdefault((install.manifest, install.path), (install, []))[1].extend(webhooks)
     for install, webhooks in by_install.values():
-        evidence = cluster.pinned or (None if install.release else cluster.evidence)
+        evidence = cluster.settings.release or (None if install.release else cluster.evidence)
         release = evidence.release if evidence else install.release
         if release and releases.leaks_webhooks(release):
             yield install, release, webhooks
 
 
-def _still_owned(webhook: Manifest, cluster: Cluster) -> bool:
-    running = cluster.live.by_identity.get(webhook.identity) if cluster.live else None
+def _still_owned(webhook: Manifest, live: Cluster | None) -> bool:
+    running = live.by_identity.get(webhook.identity) if live else None
     return not running or bool(sequence(running[0].obj, *_OWNERS))
 
 
 def _delete_command(manifests: list[Manifest]) -> str:
     namespace = [f"--namespace={manifests[0].namespace}"] if manifests[0].namespace else []
     return shlex.join(
-        ["kubectl", "delete", *namespace, *dict.fromkeys(f"{each.kind.lower()}/{each.name}" for each in manifests)]
+        [
+            "kubectl",
+            "delete",
+            *namespace,
+            *dict.fromkeys(f"{manifest.kind.lower()}/{manifest.name}" for manifest in manifests),
+        ]
     )
 
 
@@ -251,7 +259,7 @@ def _tracking_application(live: Manifest) -> str:
     was_applied = (
         live.kind in names.WEBHOOK_CONFIGURATIONS
         or f'"kind":"{live.kind}"' in str(annotation(live.obj, "kubectl.kubernetes.io/last-applied-configuration"))
-        or any("argocd" in text(each, "manager") for _, each in entries(live.obj, "metadata", "managedFields"))
+        or any("argocd" in string(fields, "manager") for _, fields in entries(live.obj, "metadata", "managedFields"))
     )
     is_helms = annotation(live.obj, "meta.helm.sh/release-name") is not None
     instance = label(live.obj, "argocd.argoproj.io/instance") or (
@@ -262,15 +270,19 @@ def _tracking_application(live: Manifest) -> str:
 
 def _knative_servers(service: Object, cluster: Cluster) -> Iterator[tuple[Manifest, KeyPath]]:
     """The containers behind a Service that are built on knative.dev/pkg, and leave its ownership on."""
-    namespaces = ("", text(service, "namespace"))
+    namespaces = ("", string(service, "namespace"))
     services = [
-        each for each in cluster.of_kind("Service") if each.name == service.get("name") and each.namespace in namespaces
+        found
+        for found in cluster.of_kind("Service")
+        if found.name == service.get("name") and found.namespace in namespaces
     ]
     selector = mapping(services[0].obj, "spec", "selector") if services else {}
     for deployment in cluster.of_kind("Deployment"):
         pod_labels = mapping(deployment.obj, "spec", "template", "metadata", "labels")
         is_behind = selector.items() <= pod_labels.items() if selector else deployment.name == service.get("name")
-        for path, container in containers_of(deployment) if is_behind and deployment.namespace in namespaces else ():
+        if not is_behind or deployment.namespace not in namespaces:
+            continue
+        for path, container in containers_of(deployment):
             env = env_of(container)
             is_off = env.get(_KNATIVE_SWITCH, "false").lower() not in ("false", "0", "f")
             if "SYSTEM_NAMESPACE" in env and any(name in env for name in _KNATIVE_ENV) and not is_off:

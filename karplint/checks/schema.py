@@ -4,31 +4,35 @@ from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
 from karplint.checks import schema_advice as advice
-from karplint.engine.problem import Problem
+from karplint.checks.problem import Problem
 from karplint.errors import ConversionError, closest
-from karplint.inventory import history
-from karplint.inventory.cluster import KARPENTER_GROUPS, Cluster
+from karplint.findings import Severity
+from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.inventory.resource import Resource
-from karplint.karpenter import conversion, providers, releases, transitions
+from karplint.karpenter import conversion, releases, transitions
 from karplint.karpenter.admission import Admission, is_served
-from karplint.karpenter.schemas import MODELLED_KINDS, schema_at, schema_for
+from karplint.karpenter.providers.provider import LifetimeLimit
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_at, schema_for
 from karplint.kube.duration import HOUR, parse_duration
 from karplint.kube.objects import KeyPath, is_placeholder, mapping, show, spell
 
 _SUCCESSORS = {"Provisioner": "NodePool", "AWSNodeTemplate": "EC2NodeClass", "Machine": "NodeClaim"}
+_KNOWN_KINDS = [kind for _, kind, _ in releases.SERVED]
 
 
-def invalid(cluster: Cluster) -> Iterator[Problem]:
-    for resource in cluster.resources:
-        if resource.provider == providers.AUTO_MODE and resource.kind == "NodePool":
-            yield from _auto_mode_lifetime(resource)
-        if not resource.is_modelled:
+def invalid(change: Change) -> Iterator[Problem]:
+    for resource in change.after.resources:
+        if resource.provider.lifetime_limit and resource.kind == "NodePool":
+            yield from _too_long_a_life(resource, resource.provider.lifetime_limit)
+        if not resource.has_schema:
             continue
         errors = resource.admission.errors
         elsewhere = _accepted_elsewhere(
             resource,
-            [each.path for each in errors],
-            lambda result: [each.path for each in result.errors] + result.unknown_paths,
+            [error.path for error in errors],
+            lambda result: [error.path for error in result.errors] + result.unknown_paths,
         )
         for error in errors:
             problem = Problem(
@@ -43,15 +47,15 @@ def invalid(cluster: Cluster) -> Iterator[Problem]:
                 problem.notes = (f"By the CRD of {resource.karpenter}.",)
             advice.on_refusal(problem, error, resource)
             if resource.manifest.origin.awaits_a_value(resource.manifest, error):
-                problem.severity = "info"
+                problem.severity = Severity.INFO
                 problem.notes += ("The chart was rendered with only its defaults, which leave this value empty.",)
                 problem.help = "name the chart's folder, and pass its real values with --values or --set"
             yield problem
 
 
-def unknown_field(cluster: Cluster) -> Iterator[Problem]:
-    for resource in cluster.resources:
-        paths = resource.admission.unknown_paths if resource.is_modelled else []
+def unknown_field(change: Change) -> Iterator[Problem]:
+    for resource in change.after.resources:
+        paths = resource.admission.unknown_paths if resource.has_schema else []
         elsewhere = _accepted_elsewhere(resource, paths, lambda result: result.unknown_paths)
         for path in paths:
             if is_placeholder(path[-1]):
@@ -67,69 +71,71 @@ def unknown_field(cluster: Cluster) -> Iterator[Problem]:
             advice.on_unknown_field(problem, resource)
             if path in elsewhere:
                 problem.assumption = f"{resource.assumption} {elsewhere[path]} has this field."
-            elif resource.release > releases.NEWEST or not resource.is_aws:
+            elif resource.release > releases.NEWEST or not resource.provider.has_release_facts:
                 problem.assumption = (
                     f"Its release is taken to have the fields of Karpenter {min(resource.release, releases.NEWEST)}."
                 )
             yield problem
 
 
-def removed_api(cluster: Cluster) -> Iterator[Problem]:
-    for manifest in cluster.of_kind(*MODELLED_KINDS):
-        # Other projects have kinds of these names too, but not in a group named after Karpenter.
-        written = normalize("NFKC", manifest.obj["apiVersion"]).lower()
-        if (
-            manifest.group not in KARPENTER_GROUPS
-            and written.strip().startswith("karpenter")
-            and not is_placeholder(written)
-        ):
-            group = next(group for group, kind, _ in releases.SERVED if kind == manifest.kind)
-            message = f"nothing serves {manifest.kind} in {show(manifest.obj['apiVersion'])}"
-            yield Problem(manifest, ("apiVersion",), message, help=f"its API group is {group}")
-    for resource in cluster.resources:
+def removed_api(change: Change) -> Iterator[Problem]:
+    yield from _misspelt_groups(change.after)
+    for resource in change.after.resources:
         manifest = resource.manifest
-        versions = [
-            version for group, kind, version in releases.SERVED if (group, kind) == (manifest.group, manifest.kind)
-        ]
+        span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
         if (
             is_served(manifest.obj, resource.release)
             or is_placeholder(manifest.version)
-            or (manifest.version in versions and not resource.evidence)
+            or (span and not resource.evidence)
         ):
             continue
-        served = [
-            f"{group}/{version}"
-            for (group, kind, version), span in releases.SERVED.items()
-            if kind == manifest.kind and resource.release in span
-        ]
-        known_kinds = [kind for _, kind, _ in releases.SERVED]
-        span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
-        if span and (first := span.next_from(resource.release)):
-            help = f"upgrade to Karpenter {first}" + (f", or write {served[0]}" if served else "")
-        elif manifest.kind in _SUCCESSORS:
-            help = f"rewrite it as a {_SUCCESSORS[manifest.kind]}"
-        elif served:
-            help = "run karplint migrate" if manifest.version == "v1beta1" else f"write {' or '.join(served)}"
-        elif meant := closest(normalize("NFKC", manifest.kind), known_kinds, 0.85):
-            help = f"did you mean {meant}?"
-        else:
-            continue
-        yield Problem(
-            manifest,
-            ("apiVersion",) if manifest.kind in known_kinds else ("kind",),
-            f"{resource.karpenter if resource.evidence else 'Karpenter'} "
-            f"does not serve {manifest.obj['apiVersion']} {manifest.kind}",
-            label="the sync fails here",
-            help=help,
-            assumption="A newer release may serve it." if resource.release > releases.NEWEST and not span else "",
-        )
+        if help := _way_to_a_served_api(resource):
+            karpenter = resource.karpenter if resource.evidence else "Karpenter"
+            yield Problem(
+                manifest,
+                ("apiVersion",) if manifest.kind in _KNOWN_KINDS else ("kind",),
+                f"{karpenter} does not serve {manifest.obj['apiVersion']} {manifest.kind}",
+                label="the sync fails here",
+                help=help,
+                assumption="A newer release may serve it." if resource.release > releases.NEWEST and not span else "",
+            )
 
 
-def immutable(cluster: Cluster) -> Iterator[Problem]:
-    for old, new in history.changed(cluster, cluster.live or cluster.before):
-        if not old.admitted or not new.admitted or not (new.is_aws or old.is_aws):
+def _misspelt_groups(cluster: Cluster) -> Iterator[Problem]:
+    for manifest in cluster.of_kind(*KINDS_WITH_SCHEMAS):
+        # Other projects have kinds of these names too, but not in a group named after Karpenter.
+        written = normalize("NFKC", manifest.obj["apiVersion"]).lower().strip()
+        if manifest.group not in KARPENTER_GROUPS and written.startswith("karpenter") and not is_placeholder(written):
+            group = next(group for group, kind, _ in releases.SERVED if kind == manifest.kind)
+            message = f"nothing serves {manifest.kind} in {show(manifest.obj['apiVersion'])}"
+            yield Problem(manifest, ("apiVersion",), message, help=f"its API group is {group}")
+
+
+def _way_to_a_served_api(resource: Resource) -> str | None:
+    """None for a kind that is not Karpenter's, and is no slip for one that is."""
+    manifest = resource.manifest
+    served = [
+        f"{group}/{version}"
+        for (group, kind, version), span in releases.SERVED.items()
+        if kind == manifest.kind and resource.release in span
+    ]
+    span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
+    if span and (first := span.next_from(resource.release)):
+        return f"upgrade to Karpenter {first}" + (f", or write {served[0]}" if served else "")
+    if manifest.kind in _SUCCESSORS:
+        return f"rewrite it as a {_SUCCESSORS[manifest.kind]}"
+    if served:
+        return "run karplint migrate" if manifest.version == "v1beta1" else f"write {' or '.join(served)}"
+    meant = closest(normalize("NFKC", manifest.kind), _KNOWN_KINDS, 0.85)
+    return f"did you mean {meant}?" if meant else None
+
+
+def immutable(change: Change) -> Iterator[Problem]:
+    for old, new in change.pairs_with(change.live or change.before):
+        # A pool that changes its provider is judged by the one whose CRD is known.
+        judged = new if new.provider.has_release_facts else old
+        if not old.admitted or not new.admitted or not judged.provider.has_release_facts:
             continue
-        release = new.release if new.is_aws else old.release
         try:
             same_version = (
                 old.admitted
@@ -138,12 +144,12 @@ def immutable(cluster: Cluster) -> Iterator[Problem]:
             )
         except ConversionError:
             continue
-        for violation in transitions.violations(same_version, new.admitted, release):
+        for violation in transitions.violations(same_version, new.admitted, judged.release):
             yield Problem(
                 new.manifest,
                 violation.path,
                 f"the API server refuses this update of {new}: {violation}",
-                assumption=new.assumption if new.is_aws else old.assumption,
+                assumption=judged.assumption,
             )
 
 
@@ -171,15 +177,12 @@ def _accepted_elsewhere(
     return found
 
 
-def _auto_mode_lifetime(pool: Resource) -> Iterator[Problem]:
+def _too_long_a_life(pool: Resource, limit: LifetimeLimit) -> Iterator[Problem]:
     claim = mapping(pool.manifest.obj, *pool.claim_path)
-    grace = claim.get("terminationGracePeriod", providers.AUTO_MODE_DEFAULT_GRACE_PERIOD)
+    grace = claim.get("terminationGracePeriod", limit.default_grace_period)
     expiry, draining = parse_duration(claim.get("expireAfter")), parse_duration(grace)
-    if (
-        expiry is not None
-        and draining is not None
-        and expiry + draining > providers.AUTO_MODE_MAX_LIFETIME_HOURS * HOUR
-    ):
-        most = max(providers.AUTO_MODE_MAX_LIFETIME_HOURS * HOUR - draining, 0) // HOUR
-        message = f"EKS Auto Mode refuses {pool}: expireAfter plus terminationGracePeriod ({grace}) is above 21 days"
+    if expiry is not None and draining is not None and expiry + draining > limit.hours * HOUR:
+        most = max(limit.hours * HOUR - draining, 0) // HOUR
+        fault = f"expireAfter plus terminationGracePeriod ({grace}) is above {limit.hours // 24} days"
+        message = f"{pool.provider.name} refuses {pool}: {fault}"
         yield Problem(pool.manifest, (*pool.claim_path, "expireAfter"), message, help=f"write at most {most}h")

@@ -1,9 +1,9 @@
 """What to do about a refused value or an unknown field."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
-from karplint.engine.problem import Fix, Problem
+from karplint.checks.problem import Fix, Problem
 from karplint.errors import closest
 from karplint.inventory.resource import Resource, lacks_quotes
 from karplint.karpenter import labels, releases
@@ -23,70 +23,72 @@ _MOVED = {
     ("NodeClaim", "v1", "spec.nodeClassRef.apiVersion"): "group, without the version",
     ("EC2NodeClass", "v1beta1", "spec.kubelet"): "the NodePool's spec.template.spec.kubelet",
 }
+_UNQUOTED_TYPES = {"integer": int, "boolean": bool}
 _RENAMED_VALUES = {"WhenUnderutilized": "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized": "WhenUnderutilized"}
 
 
 @cache
 def other_releases(group: str, kind: str, version: str) -> list[Release]:
     """Newest first. 0.x only converts v1, and loses in that what its looser CRDs let through, so it does not count."""
-    served = [each for each in reversed(releases.LAST_PATCHES) if each in releases.SERVED[group, kind, version]]
-    return [each for each in served if version != "v1" or each in releases.STORES_V1]
+    served = [
+        release for release in reversed(releases.LAST_PATCHES) if release in releases.SERVED[group, kind, version]
+    ]
+    return [release for release in served if version != "v1" or release in releases.STORES_V1]
 
 
 def on_refusal(problem: Problem, error: Violation, resource: Resource) -> None:
+    """Gives the problem its help, and a fix where there is one."""
     value = dig(resource.manifest.obj, *error.path)
     if error.keyword == "required":
         _on_missing_field(problem, resource)
     elif lacks_quotes(error):
-        position = resource.manifest.locate(error.path)
-        written = position.source.text[position.start : position.end]
-        written = written if written and resolve(written) == value else show(value)
-        quoted = Put(error.path, written)
-        remaining = [
-            each for each in resource.admit(patched(resource.manifest.obj, quoted)).errors if each.path == error.path
-        ]
-        if remaining:
-            problem.help = f"it {remaining[0].message}"
-        else:
-            problem.label = f"YAML reads this as {'a boolean' if type(value) is bool else 'a number'}"
-            problem.help, problem.fix = f"quote it: {show(written)}", Fix((quoted,))
-    elif (
-        error.keyword == "type"
-        and type(value) is str
-        and type(meant := resolve(value)) is {"integer": int, "boolean": bool}.get(str(error.schema.get("type")))
-    ):
-        problem.help, problem.fix = "remove the quotes", Fix((Put(error.path, meant),))
-    elif error.keyword == "enum" and type(value) is str:
-        options = error.schema["enum"]
-        if value in _RENAMED_VALUES and _RENAMED_VALUES[value] in options:
-            problem.help = f"{resource.manifest.version} calls it {_RENAMED_VALUES[value]}"
-            problem.fix = Fix((Put(error.path, _RENAMED_VALUES[value]),))
-        elif added := _first_release_where(
-            resource, lambda release: value in (_field(resource, error.path, release) or {}).get("enum", ())
-        ):
-            problem.help = f"{value} was added in {added.line}"
-        elif suggestion := closest(value, options):
-            problem.help = f"did you mean {suggestion}?"
+        _on_missing_quotes(problem, error, resource)
     elif error.keyword == "label":
-        key, version = error.evidence[0], resource.manifest.version
-        if added := _first_release_where(
-            resource, lambda release: key in labels.aws_labels(resource.kind, version, release)
-        ):
-            problem.help = f"{key} was added in {added.line}"
-        elif suggestion := closest(
-            key,
-            {
-                *labels.aws_labels(resource.kind, version, resource.release),
-                labels.CAPACITY_TYPE,
-                *labels.SUCCESSORS.values(),
-            },
-            0.9,
-        ):
-            problem.help = f"did you mean {suggestion}?"
-        else:
-            problem.help = "use a label in a domain of your own"
-    elif error.path[-2:] == ("nodeClassRef", "group") and type(value) is str and "/" in value:
-        problem.help, problem.fix = f"write {value.partition('/')[0]}", Fix((Put(error.path, value.partition("/")[0]),))
+        problem.help = _help_for_a_label(error.evidence[0], resource)
+    elif type(value) is not str:
+        return
+    elif error.keyword == "type" and type(resolve(value)) is _UNQUOTED_TYPES.get(str(error.schema.get("type"))):
+        problem.help, problem.fix = "remove the quotes", Fix((Put(error.path, resolve(value)),))
+    elif error.keyword == "enum":
+        _on_unlisted_value(problem, error, value, resource)
+    elif error.path[-2:] == ("nodeClassRef", "group") and "/" in value:
+        group = value.partition("/")[0]
+        problem.help, problem.fix = f"write {group}", Fix((Put(error.path, group),))
+
+
+def _on_missing_quotes(problem: Problem, error: Violation, resource: Resource) -> None:
+    value, position = dig(resource.manifest.obj, *error.path), resource.manifest.locate(error.path)
+    written = position.source.text[position.start : position.end]
+    written = written if written and resolve(written) == value else show(value)
+    quoted = Put(error.path, written)
+    errors_once_quoted = resource.admit(patched(resource.manifest.obj, quoted)).errors
+    if remaining := next((other for other in errors_once_quoted if other.path == error.path), None):
+        problem.help = f"it {remaining.message}"
+    else:
+        problem.label = f"YAML reads this as {'a boolean' if type(value) is bool else 'a number'}"
+        problem.help, problem.fix = f"quote it: {show(written)}", Fix((quoted,))
+
+
+def _on_unlisted_value(problem: Problem, error: Violation, value: str, resource: Resource) -> None:
+    def lists_it(release: Release) -> bool:
+        return value in (_field(resource, error.path, release) or {}).get("enum", ())
+
+    options = error.schema["enum"]
+    if _RENAMED_VALUES.get(value) in options:
+        problem.help = f"{resource.manifest.version} calls it {_RENAMED_VALUES[value]}"
+        problem.fix = Fix((Put(error.path, _RENAMED_VALUES[value]),))
+    elif added := _first_release_where(resource, lists_it):
+        problem.help = f"{value} was added in {added.line}"
+    elif suggestion := closest(value, options):
+        problem.help = f"did you mean {suggestion}?"
+
+
+def _help_for_a_label(key: str, resource: Resource) -> str:
+    labels_on = partial(resource.provider.labels, resource.kind, resource.manifest.version)
+    if added := _first_release_where(resource, lambda release: key in labels_on(release)):
+        return f"{key} was added in {added.line}"
+    suggestion = closest(key, {*labels_on(resource.release), labels.CAPACITY_TYPE, *labels.SUCCESSORS.values()}, 0.9)
+    return f"did you mean {suggestion}?" if suggestion else "use a label in a domain of your own"
 
 
 def on_unknown_field(problem: Problem, resource: Resource) -> None:
@@ -143,9 +145,5 @@ def _field(resource: Resource, path: KeyPath, release: Release) -> Object | None
 
 
 def _first_release_where(resource: Resource, holds: Callable[[Release], bool]) -> Release | None:
-    later = [
-        each
-        for each in other_releases(resource.manifest.group, resource.kind, resource.manifest.version)
-        if each > resource.release
-    ]
-    return next(filter(holds, reversed(later)), None)
+    served = other_releases(resource.manifest.group, resource.kind, resource.manifest.version)
+    return next((release for release in reversed(served) if release > resource.release and holds(release)), None)

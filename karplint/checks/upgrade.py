@@ -2,27 +2,32 @@
 
 from collections.abc import Iterator
 
-from karplint.engine.problem import Problem, Related
+from karplint.checks.problem import Problem, Related
+from karplint.findings import Severity
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.installs import labelled_release
-from karplint.karpenter import charts, releases, upgrades
+from karplint.karpenter import releases, upgrades
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, entries, mapping, sequence, text
+from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
 from karplint.sources.manifest import Manifest
 
 
-def unsafe_path(cluster: Cluster) -> Iterator[Problem]:
-    if not cluster.evidence or not (place := _place(cluster)):
+def unsafe_path(change: Change) -> Iterator[Problem]:
+    if not change.after.evidence or not (place := _place(change.after)):
         return
-    after, before = cluster.evidence.release, _release_before(cluster)
-    stored = [sequence(each.obj, "status", "storedVersions") for each in _definitions(cluster.live)]
+    after, before = change.after.evidence.release, _release_before(change)
+    stored = [
+        sequence(definition.obj, "status", "storedVersions")
+        for definition in (change.live.definitions if change.live else [])
+    ]
     hazard = (
-        upgrades.hazard(before, after, stores_only_v1=bool(stored) and all(each == ["v1"] for each in stored))
+        upgrades.hazard(before, after, stores_only_v1=bool(stored) and all(versions == ["v1"] for versions in stored))
         if before
         else None
     )
     # Where webhooks are stranded, ownership/leaks-on-upgrade says more.
-    if hazard and not (hazard.severity == "warning" and cluster.before and cluster.before.webhooks):
+    if hazard and not (hazard.severity is Severity.WARNING and change.before and change.before.webhooks):
         yield Problem(
             *place,
             f"the move from Karpenter {before} to {after} is not safe",
@@ -30,29 +35,29 @@ def unsafe_path(cluster: Cluster) -> Iterator[Problem]:
             help=hazard.remedy,
             severity=hazard.severity,
         )
-    elif after in releases.ONLY_V1 and any("v1beta1" in each for each in stored):
+    elif after in releases.ONLY_V1 and any("v1beta1" in versions for versions in stored):
         yield Problem(
             *place,
             f"Karpenter {after} cannot run while objects are stored as v1beta1",
             notes=("The live CRDs list v1beta1 in status.storedVersions, so the API server refuses the new ones.",),
             help=f"run {releases.LAST_CONVERTING} until storedVersions lists only v1",
         )
-    yield from _mismatched_definitions(cluster, after)
+    yield from _mismatched_definitions(change, after)
 
 
-def known_issue(cluster: Cluster) -> Iterator[Problem]:
-    if not cluster.evidence or not (place := _place(cluster)):
+def known_issue(change: Change) -> Iterator[Problem]:
+    if not change.after.evidence or not (place := _place(change.after)):
         return
-    after, before = cluster.evidence.release, _release_before(cluster)
-    if after in releases.KNOWN_ISSUES and cluster.installs:
-        better = next(each for each in releases.LAST_PATCHES if each > after)
-        is_new = cluster.previous is not None and before != after
+    after, before = change.after.evidence.release, _release_before(change)
+    if after in releases.KNOWN_ISSUES and change.after.installs:
+        better = next(release for release in releases.LAST_PATCHES if release > after)
+        is_new = change.previous is not None and before != after
         yield Problem(
             *place,
             f"upstream warns against Karpenter {after}",
             notes=(releases.KNOWN_ISSUES[after],),
             help=f"use {better}",
-            severity="" if is_new else "info",
+            severity=None if is_new else Severity.INFO,
         )
     if before and before < after and (why := upgrades.may_drift_all_nodes(before, after)):
         yield Problem(
@@ -63,24 +68,25 @@ def known_issue(cluster: Cluster) -> Iterator[Problem]:
         )
 
 
-def unsupported_kubernetes(cluster: Cluster) -> Iterator[Problem]:
+def unsupported_kubernetes(change: Change) -> Iterator[Problem]:
+    cluster, minor = change.after, change.after.settings.kubernetes
     supported = releases.supported_kubernetes(cluster.evidence.release) if cluster.evidence else None
-    if supported and cluster.kubernetes and cluster.kubernetes not in supported and (place := _place(cluster)):
-        fitting = [each for each in releases.KNOWN if cluster.kubernetes in (releases.supported_kubernetes(each) or ())]
-        is_too_new = cluster.kubernetes > supported[-1]
+    if not supported or not minor or minor in supported or not (place := _place(cluster)):
+        return
+    fitting = [release for release in releases.KNOWN if minor in (releases.supported_kubernetes(release) or ())]
+    help = ""
+    if fitting:
         help = (
             f"use Karpenter {fitting[0]} or later"
-            if fitting and is_too_new
+            if minor > supported[-1]
             else f"use Karpenter {fitting[-1]} or earlier"
-            if fitting
-            else ""
         )
-        message = f"Karpenter {cluster.release} does not support Kubernetes 1.{cluster.kubernetes}"
-        yield Problem(*place, message, notes=(f"It supports 1.{supported[0]} to 1.{supported[-1]}.",), help=help)
+    message = f"Karpenter {cluster.release} does not support Kubernetes 1.{minor}"
+    yield Problem(*place, message, notes=(f"It supports 1.{supported[0]} to 1.{supported[-1]}.",), help=help)
 
 
-def ignored_value(cluster: Cluster) -> Iterator[Problem]:
-    for install in cluster.installs:
+def ignored_value(change: Change) -> Iterator[Problem]:
+    for install in change.after.installs:
         values = install.manifest.origin.values
         if values and install.release and install.release not in releases.READS_SETTINGS_AWS:
             for name in mapping(values, "settings", "aws"):
@@ -88,51 +94,52 @@ def ignored_value(cluster: Cluster) -> Iterator[Problem]:
                 if new not in mapping(values, "settings"):
                     message = f"the chart of Karpenter {install.release} ignores settings.aws.{name}"
                     yield Problem(
-                        install.manifest, ("values", "settings", "aws", name), message, label="has no effect after 0.32"
+                        install.manifest,
+                        ("values", "settings", "aws", name),
+                        message,
+                        label="has no effect after 0.32",
+                        label_follows_field=True,
                     )
 
 
 def _place(cluster: Cluster) -> tuple[Manifest, KeyPath] | None:
-    """The install, or failing that the first object that depends on it. A borrowed install speaks for itself."""
+    """Where to report a fault of the release: on the install, or failing that on the first object that depends on it.
+
+    None if the release is borrowed from a neighbour, as the fault is then reported on that neighbour's install.
+    """
     if cluster.installs:
         return cluster.installs[0].manifest, cluster.installs[0].path
-    first = next((each for each in cluster.resources if each.is_aws), None)
-    return (first.manifest, ("apiVersion",)) if first and (cluster.pinned or not cluster.lender) else None
+    if not cluster.resources_with_facts or (cluster.view.lender and not cluster.settings.release):
+        return None
+    return cluster.resources_with_facts[0].manifest, ("apiVersion",)
 
 
-def _release_before(cluster: Cluster) -> Release | None:
+def _release_before(change: Change) -> Release | None:
     """What is running outranks what Git said."""
-    states = [each for each in (cluster.live, cluster.before) if each and each.evidence]
-    states.sort(key=lambda each: not each.installs)
+    states = [state for state in (change.live, change.before) if state and state.evidence]
+    states.sort(key=lambda state: not state.installs)
     return states[0].release if states else None
 
 
-def _definitions(cluster: Cluster | None) -> list[Manifest]:
-    return [each for each in cluster.of_kind("CustomResourceDefinition") if each.name in charts.CRDS] if cluster else []
-
-
-def _mismatched_definitions(cluster: Cluster, release: Release) -> Iterator[Problem]:
-    reported = set()
-    for definition in _definitions(cluster) if cluster.installs else ():
-        stored = next(
-            (text(each, "name") for _, each in entries(definition.obj, "spec", "versions") if each.get("storage")), ""
-        )
-        labelled = labelled_release(definition) if definition.origin.modelled else None
+def _mismatched_definitions(change: Change, release: Release) -> Iterator[Problem]:
+    if not change.after.installs:
+        return
+    install, reported = change.after.installs[0], set()
+    for definition in change.after.definitions:
+        versions = entries(definition.obj, "spec", "versions")
+        stored = next((string(version, "name") for _, version in versions if version.get("storage")), "")
+        labelled = labelled_release(definition) if definition.origin.is_sketch else None
         own = labelled[0] if labelled else None
         is_broken = stored in ("v1", "v1beta1") and stored != releases.stored_version(release)
-        install = cluster.installs[0]
         if (not is_broken and own in (None, release, install.release)) or (own, stored) in reported:
             continue
         reported.add((own, stored))
+        is_risky = (own and own.line != release.line) or change.previous
         yield Problem(
             definition,
             ("spec", "versions"),
             f"Karpenter's CRDs {f'are of {own}' if own else f'store {stored}'}, but its controller is {release}",
             help="give both charts the same version",
-            severity=""
-            if is_broken
-            else "warning"
-            if (own and own.line != release.line) or cluster.previous
-            else "info",
+            severity=None if is_broken else Severity.WARNING if is_risky else Severity.INFO,
             related=(Related(install.manifest, install.path, "the controller"),),
         )

@@ -1,4 +1,4 @@
-"""The command line: one module a command, imported only when it is used."""
+"""The command line: one module a command. Each imports the rest of karplint only when it runs, for a quick start."""
 
 import atexit
 import gc
@@ -6,27 +6,31 @@ import io
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from karplint import __version__
+from karplint.cli import argocd, check, clusters, completion, explain, migrate, plan, roundtrip, rules, test
+from karplint.cli.console import note
 from karplint.errors import KarplintError
 
-_COMMANDS = ("argocd", "check", "clusters", "completion", "explain", "migrate", "plan", "roundtrip", "rules", "test")
+_COMMANDS = [
+    argocd.command,
+    check.command,
+    clusters.command,
+    completion.command,
+    explain.command,
+    migrate.command,
+    plan.command,
+    roundtrip.command,
+    rules.command,
+    test.command,
+]
 
 
 class _Karplint(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"karplint.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
-
     def invoke(self, ctx: click.Context) -> Any:
-        from karplint.cli.console import note
-
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
@@ -46,7 +50,11 @@ class _Karplint(click.Group):
         ctx.exit(2)
 
 
-@click.group(cls=_Karplint, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Karplint,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="karplint")
 def cli() -> None:
     """See what the cluster will do with your Karpenter and Argo CD manifests, before anything is applied."""

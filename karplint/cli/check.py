@@ -7,10 +7,10 @@ import click
 from karplint import report
 from karplint.cli import console, options
 from karplint.errors import KarplintError
-from karplint.findings import SEVERITIES, Report
+from karplint.findings import NEVER, Report, Severity
 
 if TYPE_CHECKING:
-    from karplint.engine.survey import Request
+    from karplint.engine.request import Request
 
 
 def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -39,10 +39,12 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
 )
 @options.rule_folders
 @click.option(
-    "--fail-on", type=click.Choice([*reversed(SEVERITIES), "never"]), help="The least severity that exits 1 (warning)."
+    "--fail-on",
+    type=click.Choice([*map(str, reversed(Severity)), NEVER]),
+    help="The least severity that exits 1 (warning).",
 )
 @click.option(
-    "--format", "format_name", type=click.Choice(report.FORMATS), default="full", help="How to report (full)."
+    "--format", "format_name", type=click.Choice(list(report.FORMATS)), default="full", help="How to report (full)."
 )
 @options.output
 @options.verbose
@@ -94,19 +96,15 @@ def command(
     if output:
         from karplint.edit.files import write_file
 
-        write_file(output, click.unstyle(report.render(result, format_name)))
-    console.emit(report.render(result, "full" if output else format_name))
+        write_file(output, click.unstyle(report.FORMATS[format_name](result)))
+    console.emit(report.FORMATS["full" if output else format_name](result))
     raise click.exceptions.Exit(int(result.failed))
 
 
 def _check(request: "Request", with_replacements: bool) -> Report:
-    from karplint.edit.targets import mark_fixable
-    from karplint.engine.run import check
-    from karplint.engine.survey import survey
+    from karplint.edit.targets import check_and_mark_fixes
 
-    with survey(request) as surveyed:
-        outcome = check(surveyed, request)
-        targets = mark_fixable(outcome, surveyed)
+    outcome, targets = check_and_mark_fixes(request, options.session())
     if with_replacements:
         from karplint.edit.fixes import add_replacements
 
@@ -118,7 +116,7 @@ def _fix(request: "Request", unsafe: bool, only_show: bool) -> Report:
     from karplint.edit import files, fixes
     from karplint.report.words import counted
 
-    fixed = fixes.fix(request, unsafe)
+    fixed = fixes.fix(request, options.session(), unsafe)
     if not only_show:
         files.write_all(fixed.changes)
     for target, reason in fixed.withheld:
@@ -140,22 +138,22 @@ def _fix(request: "Request", unsafe: bool, only_show: bool) -> Report:
 
 def _write_baseline(path: str, given: dict[str, Any]) -> None:
     from karplint.edit.files import write_file
-    from karplint.engine import baseline, run
+    from karplint.engine import baseline, checking
     from karplint.engine.survey import survey
     from karplint.report.words import counted
-    from karplint.sources.text import SourceText
+    from karplint.sources.reading.source_text import SourceText
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""
     request = replace(options.request(**given), baseline="")
-    with survey(request) as surveyed:
-        path = path or given["baseline"] or os.path.relpath(run.baseline_path(surveyed))
-        outcome = run.check(surveyed, request)
+    surveyed = survey(request, options.session())
+    path = path or given["baseline"] or os.path.relpath(checking.baseline_path(surveyed))
+    everything = checking.check(surveyed, request).found
     if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText(path).text:
         raise KarplintError(f"{path} is not a baseline, so it was not overwritten")
-    write_file(path, baseline.text_of(outcome.acceptable))
-    written = {finding.fingerprint for finding, _ in outcome.acceptable}
-    console.note(f"wrote {counted(len(written), 'finding')} to {path}")
-    for finding in outcome.findings:
-        if finding.fingerprint not in written and finding.severity != "info":
+    write_file(path, baseline.text_of([(found.finding, place) for found in everything for place in found.occurrences]))
+    unread = [found.finding for found in everything if not found.occurrences]
+    console.note(f"wrote {counted(len(everything) - len(unread), 'finding')} to {path}")
+    for finding in unread:
+        if finding.severity is not Severity.INFO:
             console.note(f"not accepted, as it was not read: {finding.file}:{finding.line}: {finding.message}")

@@ -23,15 +23,10 @@ def command(format_name: str, **given: Any) -> None:
     """List each cluster with its Karpenter release, its pools and classes, and its sources."""
     from karplint.engine.survey import survey
 
-    with survey(options.request(**given)) as surveyed:
-        described = [_describe(cluster) for cluster in surveyed.clusters]
-        gaps = list(surveyed.gaps())
-        listed = [gap for gap in gaps if not gap.is_aside or given["verbose"]]
-        for line in dict.fromkeys(f"{gap.position}: {gap.message}" for gap in listed):
-            console.note(line)
-        console.note_folded(
-            sum(gap.reason.leaves_input_unchecked for gap in gaps if gap.is_aside and not given["verbose"])
-        )
+    surveyed = survey(options.request(**given), options.session())
+    described = [_describe(cluster) for cluster in surveyed.clusters]
+    for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
+        console.note(line)
     console.end_progress()
     if format_name == "json":
         console.emit(json.dumps({"clusters": described}, indent=2) + "\n")
@@ -43,12 +38,12 @@ def _describe(cluster: "Cluster") -> dict[str, Any]:
     from karplint.karpenter import providers
 
     pools = sorted(pool.name for pool in cluster.pools)
-    classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.CLASS_KINDS)
+    classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.BY_CLASS_KIND)
     return {
         "name": cluster.name,
         "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
         "evidence": str(cluster.evidence.source) if cluster.evidence else None,
-        "objects": sum(not manifest.origin.modelled for manifest in cluster.manifests),
+        "objects": sum(not manifest.origin.is_sketch for manifest in cluster.manifests),
         "pools": len(pools),
         "classes": len(classes),
         "pool_names": pools,

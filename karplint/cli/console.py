@@ -4,10 +4,14 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import click
 
 from karplint.report import escape
+
+if TYPE_CHECKING:
+    from karplint.sources.gaps import Gap
 
 _ERASE_LINE = "\r\x1b[K"
 _QUIET_SECONDS = 0.5
@@ -30,9 +34,12 @@ def note(message: str) -> None:
     click.echo(escape.terminal(f"karplint: {message}"), err=True)
 
 
-def note_folded(count: int) -> None:
-    if count:
-        note(f"{count} source(s) that are not about Karpenter were not read; --verbose lists each")
+def listed_gaps(gaps: "list[Gap]", verbose: bool) -> list[str]:
+    """A line for each gap. Unless `verbose`, those beside the subject are only counted, in a note."""
+    folded = {gap.key for gap in gaps if gap.is_aside and not gap.may_hide_pools and not verbose}
+    if folded:
+        note(f"{len(folded)} note(s) on input that is not about Karpenter; --verbose lists each")
+    return list(dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.key not in folded))
 
 
 def progress() -> Callable[[str], None]:

@@ -9,11 +9,11 @@ from karplint.errors import KarplintError
 @options.rule_folders
 def command(rule: str, rule_folders: tuple[str, ...]) -> None:
     """Say what a rule finds, why it matters, and how to fix it."""
-    from karplint.engine import reference, rules
+    from karplint.engine import reference, selectors
 
     known = reference.rules_here(rule_folders)
-    if fault := rules.unknown_selector(rule, known):
+    if fault := selectors.fault_in(rule, known):
         raise KarplintError(fault)
     console.emit_lines(
-        line for id in sorted(known) if rules.matches(id, [rule]) for line in reference.explanation(known[id])
+        line for id in sorted(known) if selectors.matches(id, [rule]) for line in reference.explanation(known[id])
     )

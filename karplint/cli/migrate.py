@@ -18,7 +18,7 @@ def command(write: bool, **given: Any) -> None:
     from karplint.edit.migration import migrate
     from karplint.plan.render import as_text
 
-    migration = migrate(options.request(**given))
+    migration = migrate(options.request(**given), options.session())
     console.end_progress()
     if write:
         files.write_all(migration.changes)

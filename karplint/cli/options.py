@@ -8,7 +8,8 @@ import click
 from karplint.cli import console
 
 if TYPE_CHECKING:
-    from karplint.engine.survey import Request
+    from karplint.engine.request import Request
+    from karplint.sources.session import Session
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(dir_okay=False, readable=False)
@@ -94,8 +95,15 @@ def request(
     render_timeout: float,
     **rest: Any,
 ) -> "Request":
-    from karplint.engine.survey import Request
+    from karplint.engine.request import Request
     from karplint.sources.workspace import RenderOptions
 
-    render = RenderOptions(values_files, set_values, fetch_charts, render_timeout, progress=console.progress())
+    render = RenderOptions(values_files, set_values, fetch_charts, render_timeout)
     return Request(paths or (".",), render=render, **rest)
+
+
+def session() -> "Session":
+    """A session that ends with the running command."""
+    from karplint.sources.session import Session
+
+    return click.get_current_context().with_resource(Session(console.progress()))

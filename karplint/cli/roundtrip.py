@@ -12,18 +12,16 @@ def command(**given: Any) -> None:
 
     Exits 1 if one is refused, or changes on every apply.
     """
-    from karplint.engine.run import notes_on
+    from karplint.engine.summary import notes_on
     from karplint.engine.survey import survey
     from karplint.plan.side_by_side import compare
 
-    with survey(options.request(**given)) as surveyed:
-        resources = [each for cluster in surveyed.clusters for each in cluster.resources]
-        results = [compare(each) for each in resources if surveyed.covers(each.manifest)]
-        unread = [
-            gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.was_asked_for(gap.position.source.path)
-        ]
-        for note in [*notes_on(surveyed), *(f"{gap.position}: {gap.message}" for gap in unread)]:
-            console.note(note)
+    surveyed = survey(options.request(**given), options.session())
+    resources = [resource for cluster in surveyed.clusters for resource in cluster.resources]
+    results = [compare(resource) for resource in resources if surveyed.covers(resource.manifest)]
+    unread = [gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.covers_gap(gap)]
+    for note in [*notes_on(surveyed), *(f"{gap.position}: {gap.message}" for gap in unread)]:
+        console.note(note)
     console.end_progress()
     console.emit_lines([line for lines, _ in results for line in (*lines, "")] or ["No Karpenter objects."])
     raise click.exceptions.Exit(int(bool(unread) or not all(is_stable for _, is_stable in results)))

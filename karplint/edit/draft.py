@@ -1,48 +1,65 @@
-"""Edits to a set of files, held in memory until they have been checked."""
+"""Edits to a set of files, held in memory until they have been checked.
+
+A file is edited piece by piece, so that the work stays linear in its size. A piece is a document, or an item of a List.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from karplint.edit import surgery
 from karplint.kube.objects import KeyPath
-from karplint.sources.text import Address, SourceText
+from karplint.sources.manifest import is_list
+from karplint.sources.reading.source_text import Address, SourceText
 from karplint.yamlio.patches import Patch
 
 _BOM = "\ufeff"
+_FIRST_LINE_AT_MOST = 10_000
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    padding: int = 0
+    """The spaces that stand for the dash before an item of a List, so that the item can be read by itself."""
 
 
 @dataclass
 class Draft:
     originals: dict[SourceText, bytes] = field(default_factory=dict)
-    documents: dict[SourceText, dict[int, str]] = field(default_factory=dict)
-    """The new text of each edited document. Editing one at a time keeps the work linear in the size of the file."""
+    pieces: dict[SourceText, dict[Address, str]] = field(default_factory=dict)
+    """The new text of each edited piece."""
 
     def text_at(self, address: Address) -> str:
-        edited = self.documents.get(address.source, {}).get(address.document)
-        return address.source.text[slice(*span_of(address.source, address.document))] if edited is None else edited
+        """The text of the piece that holds an address."""
+        piece = piece_of(address)
+        if (edited := self.pieces.get(address.source, {}).get(piece)) is not None:
+            return edited
+        start, end, padding = span_of(piece)
+        return " " * padding + address.source.text[start:end]
 
     def patched(self, address: Address, patches: list[Patch]) -> str:
-        """The document's text with patches whose paths start at the address. Raises CannotEdit."""
-        text = self.text_at(address)
+        """The piece's text with patches whose paths start at the address. Raises CannotEdit."""
+        text, inside = self.text_at(address), _inside_its_piece(address)
         for patch in patches:
-            text = surgery.apply(text, patch._replace(path=address.path + patch.path), newline_of(address.source))
+            text = surgery.apply(text, patch._replace(path=inside + patch.path), newline_of(address.source))
         return text
 
     def put(self, address: Address, text: str) -> None:
         if address.source not in self.originals:
             self.originals[address.source] = address.source.raw()
-        self.documents.setdefault(address.source, {})[address.document] = text
+        self.pieces.setdefault(address.source, {})[piece_of(address)] = text
 
     def lines_at(self, address: Address, path: KeyPath) -> tuple[str, ...]:
-        return surgery.entry_lines(self.text_at(address), address.path + path)
+        return surgery.entry_lines(self.text_at(address), _inside_its_piece(address) + path)
 
     def copy(self) -> "Draft":
-        return Draft(dict(self.originals), {source: dict(texts) for source, texts in self.documents.items()})
+        return Draft(dict(self.originals), {source: dict(texts) for source, texts in self.pieces.items()})
 
     def texts(self) -> dict[str, str]:
         """The whole new text of each file, by path."""
-        return {source.path: "".join(_pieces(source, texts)) for source, texts in self.documents.items()}
+        return {source.path: "".join(_joined(source, texts)) for source, texts in self.pieces.items()}
 
 
 @dataclass
@@ -55,31 +72,52 @@ class FileChange:
 
 def changes(originals: dict[SourceText, bytes], texts: dict[str, str]) -> list[FileChange]:
     found = []
-    for source, before in sorted(originals.items(), key=lambda each: each[0].name):
-        after = (_BOM * before.startswith(_BOM.encode()) + texts[source.path]).encode()
-        found += [FileChange(source.path, source.name, before, after)] if after != before else []
+    for source in sorted(originals, key=lambda source: source.name):
+        before = originals[source]
+        after = ((_BOM if before.startswith(_BOM.encode()) else "") + texts[source.path]).encode()
+        if after != before:
+            found.append(FileChange(source.path, source.name, before, after))
     return found
 
 
-def span_of(source: SourceText, document: int) -> tuple[int, int]:
-    """A document's whole lines, without the markers around it."""
-    root, text = source.outline.documents[document], source.text
-    start = text.rfind("\n", 0, root.start) + 1
-    if text[start : root.start].strip() or text[root.start] in "{[":
-        return root.start, root.end
-    return start, root.end if text[root.end - 1] == "\n" else text.find("\n", root.end) + 1 or len(text)
+def piece_of(address: Address) -> Address:
+    """The item of a List that holds an address, or else its document.
+
+    An alias can tie one item to another, so a document that has any is edited whole.
+    """
+    document = address._replace(path=())
+    length = 1 if type(document.value) is list else 2 if address.path[:1] == ("items",) else 0
+    item = address._replace(path=address.path[:length])
+    if not length or len(address.path) < length or address.source.outline.documents[address.document].has_aliases:
+        return document
+    return item if type(item.value) is dict and (length == 1 or is_list(document.value)) else document
+
+
+def span_of(piece: Address) -> Span:
+    """A piece in flow style is just its brackets and what is between them. Any other runs to the end of its line."""
+    node, text = piece.source.outline.trail(piece.document, piece.path)[-1], piece.source.text
+    if text[node.start] in "{[":
+        return Span(node.start, node.end)
+    line_start = text.rfind("\n", 0, node.start) + 1
+    end = node.end if text[node.end - 1] == "\n" else text.find("\n", node.end) + 1 or len(text)
+    if piece.path:
+        return Span(node.start, end, padding=node.start - line_start)
+    return Span(node.start, node.end) if text[line_start : node.start].strip() else Span(line_start, end)
 
 
 def newline_of(source: SourceText) -> str:
-    first = re.search(r"\r?\n", source.text)
+    first = re.search(r"\r?\n", source.text[:_FIRST_LINE_AT_MOST])
     return first[0] if first else "\n"
 
 
-def _pieces(source: SourceText, texts: dict[int, str]) -> Iterator[str]:
+def _inside_its_piece(address: Address) -> KeyPath:
+    return address.path[len(piece_of(address).path) :]
+
+
+def _joined(source: SourceText, texts: dict[Address, str]) -> Iterator[str]:
     done = 0
-    for document in sorted(texts):
-        start, end = span_of(source, document)
+    for (start, end, padding), text in sorted((span_of(piece), text) for piece, text in texts.items()):
         yield source.text[done:start]
-        yield texts[document]
+        yield text[padding:]
         done = end
     yield source.text[done:]

@@ -7,19 +7,19 @@ from karplint.edit.files import is_read_only
 from karplint.edit.targets import is_writable
 from karplint.edit.to_v1 import NeedsAPerson
 from karplint.engine.survey import Survey
-from karplint.inventory.cluster import Cluster
+from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet
 from karplint.kube.objects import dig, is_placeholder
-from karplint.sources.text import Address
+from karplint.sources.reading.source_text import Address
 from karplint.yamlio.patches import Patch
 
 
 @dataclass(eq=False)
 class Family:
-    """A class, if it is in sight, and its pools."""
+    """A class, if it was found, and its pools."""
 
-    cluster: Cluster
+    change: Change
     node_class: Resource | None
     pools: list[Resource]
     patches: dict[Resource, list[Patch]] = field(default_factory=dict)
@@ -33,10 +33,13 @@ class Family:
         return [*filter(None, [self.node_class]), *self.pools]
 
 
-def families_of(cluster: Cluster) -> list[Family]:
-    by_class = cluster.pools_by_class
-    orphans = [Family(cluster, None, [pool]) for pool in by_class.get(None, ())]
-    return [*(Family(cluster, each, by_class.get(each, [])) for each in cluster.classes), *orphans]
+def families_of(change: Change) -> list[Family]:
+    by_class = change.after.pools_by_class
+    orphans = [Family(change, None, [pool]) for pool in by_class.get(None, ())]
+    return [
+        *(Family(change, node_class, by_class.get(node_class, [])) for node_class in change.after.classes),
+        *orphans,
+    ]
 
 
 def about(resource: Resource, words: str) -> str:
@@ -49,7 +52,7 @@ def address_of(resource: Resource, surveyed: Survey) -> Address:
         raise NeedsAPerson("it comes from a template or a pipe, which karplint cannot edit")
     if is_read_only(address.source.path):
         raise NeedsAPerson(f"{address.source.name} is read-only")
-    written = dig(address.source.documents[address.document].data, *address.path)
+    written = address.value
     paths = (("spec",), ("metadata", "name"), kubelet.ANNOTATION_PATH)
     if not all(_is_written_as(dig(obj, *path), dig(written, *path)) for path in paths):
         raise NeedsAPerson("an overlay changes it, and its patches must be migrated with it")

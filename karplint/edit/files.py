@@ -110,7 +110,7 @@ def _put_in_place(copy: str, target: str) -> None:
 
 def diff(change: FileChange) -> str:
     """A file that holds a Secret gets no context lines, and no diff at all if a changed line could hold its data."""
-    before, after = (re.findall(r"[^\n]*\n|[^\n]+", each.decode()) for each in (change.before, change.after))
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", content.decode()) for content in (change.before, change.after))
     has_secret, name = any(map(_SECRET.search, before)), visible(change.name.lstrip("/"))
     lines = list(difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", n=0 if has_secret else 3))
     if has_secret and any(re.search(r"""[dD]ata["']?\s*:|Secret""", line) for line in lines[2:]):

@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from karplint.edit import draft, files
 from karplint.edit.draft import Draft, FileChange
 from karplint.edit.surgery import CannotEdit
-from karplint.edit.targets import Target, mark_fixable
-from karplint.engine.run import Outcome, check
-from karplint.engine.survey import Request, survey
-from karplint.findings import Replacement
-from karplint.sources import git
-from karplint.sources.text import SourceText
-from karplint.sources.walk import git_root
+from karplint.edit.targets import Target, check_and_mark_fixes
+from karplint.engine.checking import Outcome
+from karplint.engine.request import Request
+from karplint.findings import Replacement, Severity
+from karplint.sources.reading import git
+from karplint.sources.reading.listing import git_root
+from karplint.sources.reading.source_text import SourceText
+from karplint.sources.session import Session
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
 _MOST_ROUNDS = 10
-# Each fix reads its document again, which for a large List would take quadratic time.
-_LONGEST_DOCUMENT_IN_SARIF = 50_000
+# Each fix reads its piece again, which takes quadratic time for a large List that must be edited whole.
+_LONGEST_PIECE_IN_SARIF = 50_000
 
 
 @dataclass
@@ -29,20 +30,20 @@ class Fixed:
     withheld: list[tuple[Target, str]] = field(default_factory=list)
 
 
-def fix(request: Request, unsafe: bool) -> Fixed:
-    return _Fixer(request, unsafe).run()
+def fix(request: Request, session: Session, unsafe: bool) -> Fixed:
+    return _Fixer(request, session, unsafe).run()
 
 
 def add_replacements(targets: list[Target]) -> None:
     """Gives each safe fix as a region of its finding's file, for SARIF."""
     for target in targets:
-        source = target.document.source
-        start, end = draft.span_of(source, target.document.document)
-        if target.risk or source.name != target.finding.file or end - start > _LONGEST_DOCUMENT_IN_SARIF:
+        source = target.piece.source
+        start, end, padding = draft.span_of(target.piece)
+        if target.risk or source.name != target.finding.file or end - start > _LONGEST_PIECE_IN_SARIF:
             continue
         old = source.text[start:end]
         try:
-            new = Draft().patched(target.document, target.patches)
+            new = Draft().patched(target.piece, target.patches)[padding:]
         except CannotEdit:
             target.finding.fix = None
             continue
@@ -59,18 +60,20 @@ def _shared_length(one: str, other: str) -> int:
 
 
 class _Fixer:
-    def __init__(self, request: Request, unsafe: bool) -> None:
-        self.request, self.unsafe = request, unsafe
+    def __init__(self, request: Request, session: Session, unsafe: bool) -> None:
+        self.request, self.session, self.unsafe = request, session, unsafe
         self.texts: dict[str, str] = {}
         self.originals: dict[str, tuple[SourceText, bytes]] = {}
-        outcome, self.targets = self._check({})
+        outcome, self.targets = check_and_mark_fixes(request, session)
         self.result = Fixed(outcome)
 
     def run(self) -> Fixed:
         for _ in range(_MOST_ROUNDS):
             tried = {target.key for target, _ in self.result.withheld}
             wanted = {
-                each.key: each for each in self.targets if (self.unsafe or not each.risk) and each.key not in tried
+                target.key: target
+                for target in self.targets
+                if (self.unsafe or not target.risk) and target.key not in tried
             }
             if not wanted:
                 break
@@ -86,15 +89,15 @@ class _Fixer:
         trial, fitting = accepted.copy(), []
         for target in targets:
             try:
-                self._require_permission(target.document.source.path)
-                trial.put(target.document, trial.patched(target.document, target.patches))
+                self._require_permission(target.piece.source.path)
+                trial.put(target.piece, trial.patched(target.piece, target.patches))
                 fitting.append(target)
             except CannotEdit as error:
                 self.result.withheld.append((target, str(error)))
         if not fitting:
             return accepted
         texts = before | trial.texts()
-        outcome, next_targets = self._check(texts)
+        outcome, next_targets = check_and_mark_fixes(self.request, self.session.with_edits(texts))
         added = _faults(outcome) - _faults(self.result.outcome)
         if not added:
             self.texts, self.targets, self.result.outcome = texts, next_targets, outcome
@@ -114,11 +117,6 @@ class _Fixer:
         if self.request.staged and git_root(path) and not _is_part_of_the_commit(path):
             raise CannotEdit("Git does not track the file")
 
-    def _check(self, texts: dict[str, str]) -> tuple[Outcome, list[Target]]:
-        with survey(self.request, texts) as surveyed:
-            outcome = check(surveyed, self.request)
-            return outcome, mark_fixable(outcome, surveyed)
-
 
 def _is_part_of_the_commit(path: str) -> bool:
     """An overlay can lead to a file that is untracked, and a tracked link can lead to one."""
@@ -129,5 +127,7 @@ def _is_part_of_the_commit(path: str) -> bool:
 
 def _faults(outcome: Outcome) -> set[tuple[str, str, str, str]]:
     return {
-        (each.rule, each.file, each.kind or "", each.name or "") for each in outcome.findings if each.severity != "info"
+        (finding.rule, finding.file, finding.kind or "", finding.name or "")
+        for finding in outcome.findings
+        if finding.severity is not Severity.INFO
     }

@@ -1,7 +1,5 @@
 """Moves kubelet settings from pools to their class, and splits the class where they differ."""
 
-from typing import Any
-
 from karplint.edit.draft import Draft
 from karplint.edit.families import Family, about, address_of
 from karplint.edit.to_v1 import CLAIM, NeedsAPerson
@@ -9,7 +7,7 @@ from karplint.engine.survey import Survey
 from karplint.inventory import kubelets
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, releases, wire
-from karplint.kube.objects import Object, dig, is_placeholder, mapping, spell, walk
+from karplint.kube.objects import Object, dig, has_placeholder, is_placeholder, mapping, spell
 from karplint.yamlio.patches import Patch, Put, Remove
 
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
@@ -57,7 +55,7 @@ def _by_settings(family: Family, in_class: Object) -> list[tuple[Object, list[Re
 
 
 def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
-    carried = kubelets.after_sync(pool, family.cluster)
+    carried = kubelets.after_sync(pool, family.change)
     written = dig(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else None
     unknown = [path for path in pool.admission.unknown_paths if path[: len(_POOL_KUBELET)] == _POOL_KUBELET]
     if carried is None and written is None:
@@ -69,21 +67,21 @@ def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
     elif pool.evidence and pool.release not in releases.STORES_V1:
         reason = f"{pool.karpenter} drops a class's kubelet block; upgrade to {releases.LAST_CONVERTING} first"
     elif (carried.settings or written) and not family.node_class:
-        reason = f"its kubelet settings must move to EC2NodeClass {pool.class_name}, not in sight (or not unique)"
+        reason = (
+            f"its kubelet settings must move to EC2NodeClass {pool.class_name}, which was not found (or is not unique)"
+        )
     else:
         # The model leaves out a value that is a placeholder, as it cannot know it. Here it must move all the same.
-        return carried.settings | {name: value for name, value in mapping(written).items() if _has_placeholder(value)}
+        return carried.settings | {name: value for name, value in mapping(written).items() if has_placeholder(value)}
     raise NeedsAPerson(about(pool, reason))
-
-
-def _has_placeholder(value: Any) -> bool:
-    return any(is_placeholder(part) for _, part in walk(value))
 
 
 def _refuse_if_pools_may_hide(node_class: Resource, surveyed: Survey) -> None:
     """Whatever else uses the class would get its new settings too."""
-    for cluster in [*surveyed.clusters, *surveyed.other_clusters]:
-        for pool in cluster.pools_by_class.get(None, ()) if not cluster.is_named else ():
+    for cluster in surveyed.current.clusters:
+        if cluster.is_named:
+            continue
+        for pool in cluster.pools_by_class.get(None, ()):
             if pool.class_name == node_class.name:
                 reason = f"{pool} ({pool.manifest.locate()}) may use it too, and would get its new kubelet settings"
                 raise NeedsAPerson(about(node_class, reason))
@@ -98,16 +96,16 @@ def _split_off(family: Family, node_class: Resource, pools: list[Resource], patc
     family.copies.insert(0, [*family.patches[node_class], Put(("metadata", "name"), name), patch])
     for pool in pools:
         family.patches[pool].append(Put((*CLAIM, "nodeClassRef", "name"), name))
-    users = ", ".join(each.name for each in pools)
+    users = ", ".join(pool.name for pool in pools)
     family.notes.append(f"{node_class} is split, as its pools' kubelet settings differ: {name} is for {users}")
 
 
 def _class_block(settings: Object, pool: Resource, surveyed: Survey) -> Put:
     """The pool's own text where it has some, so that its spelling and comments move too."""
     written = mapping(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else {}
-    value = {name: written.get(name, each) for name, each in settings.items()}
+    value = {name: written.get(name, setting) for name, setting in settings.items()}
     value |= {
-        name: {key: str(each) for key, each in mapping(settings, name).items()}
+        name: {key: str(amount) for key, amount in mapping(settings, name).items()}
         for name in wire.RESERVED
         if type(value.get(name)) is dict
     }

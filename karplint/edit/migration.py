@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from karplint.edit import draft, surgery, to_v1
 from karplint.edit.draft import Draft, FileChange
@@ -12,9 +13,11 @@ from karplint.edit.kubelet_move import move_kubelets
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.to_v1 import NeedsAPerson
 from karplint.edit.vanished import first_vanished
-from karplint.engine.survey import Request, Survey, survey
+from karplint.engine.request import Request
+from karplint.engine.survey import Survey, survey
 from karplint.errors import KarplintError
 from karplint.inventory import history, kubelets
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, kubelet, releases
@@ -23,7 +26,8 @@ from karplint.kube.objects import dig
 from karplint.plan import planner
 from karplint.plan.planner import ClusterPlan
 from karplint.sources.gaps import Gap
-from karplint.sources.text import Address
+from karplint.sources.reading.source_text import Address
+from karplint.sources.session import Session
 from karplint.yamlio.patches import Patch, patched
 
 _V1BETA1_HOP_LIMIT = 2
@@ -39,43 +43,53 @@ class Migration:
     refusals: list[str] = field(default_factory=list)
 
 
-def migrate(request: Request) -> Migration:
+def migrate(request: Request, session: Session) -> Migration:
     # Pools and overlays outside the given paths may depend on what is migrated.
     request = replace(request, whole_repository=True)
-    with survey(request) as before:
-        clusters = [*before.clusters, *before.other_clusters]
-        families = _wanted([family for cluster in clusters for family in families_of(cluster)], before)
-        taken = {cluster: {node_class.name for node_class in cluster.classes} for cluster in clusters}
-        for family in families:
-            try:
-                _prepare(family, before, taken[family.cluster])
-            except NeedsAPerson as reason:
-                family.refusal = str(reason)
-        result = Migration(refusals=list(_out_of_scope(before)))
-        while True:
-            written = _write(families)
-            with survey(request, written.texts()) as after:
-                if not _refuse_the_harmful(families, before, after):
-                    history.attach_before(after.clusters, before.clusters)
-                    result.plans = planner.plan([cluster for cluster in after.clusters if after.asked_for(cluster)])
-                    break
-        result.refusals += dict.fromkeys(family.refusal for family in families if family.refusal)
-        result.changes = draft.changes(written.originals, written.texts())
-        for family in families:
-            if not family.refusal:
-                result.commands += _commands(family, len(before.clusters) > 1)
-                result.notes += family.notes
+    before = survey(request, session)
+    families = _prepared_families(before)
+    while True:
+        written = _write(families)
+        after = survey(request, session.with_edits(written.texts()))
+        if not _refuse_the_harmful(families, before, after):
+            break
+    result = Migration(draft.changes(written.originals, written.texts()), _plans(before, after))
+    result.refusals = [*_out_of_scope(before), *dict.fromkeys(family.refusal for family in families if family.refusal)]
+    for family in families:
+        if not family.refusal:
+            result.commands += _commands(family, name_the_cluster=len(before.clusters) > 1)
+            result.notes += family.notes
     return result
+
+
+def _prepared_families(surveyed: Survey) -> list[Family]:
+    changes = [*surveyed.changes, *surveyed.left_out]
+    families = _wanted([family for change in changes for family in families_of(change)], surveyed)
+    taken_names = {change: {node_class.name for node_class in change.after.classes} for change in changes}
+    for family in families:
+        try:
+            _prepare(family, surveyed, taken_names[family.change])
+        except NeedsAPerson as reason:
+            family.refusal = str(reason)
+    return families
+
+
+def _plans(before: Survey, after: Survey) -> list[ClusterPlan]:
+    live = {change.after: change.live for change in after.changes}
+    changes = history.changes_between(before.clusters, after.clusters)
+    return planner.plan(
+        [replace(change, live=live[change.after]) for change in changes if after.asked_for(change.after)]
+    )
 
 
 def _refuse_the_harmful(families: list[Family], before: Survey, after: Survey) -> bool:
     """Reads the result back. Refuses each family that breaks a build or loses a value, and returns whether any did."""
     edited = [family for family in families if not family.refusal and any(family.patches.values())]
-    known = {gap.message for gap in before.gaps()}
-    failures = [gap for gap in after.gaps() if gap.reason.is_failure_to_read and not gap.only_lacks_secrets]
-    results: dict[tuple[str, str, str], tuple[Resource, Cluster]] = {}
-    for cluster in [*after.clusters, *after.other_clusters]:
-        results |= {_key(resource): (resource, cluster) for resource in cluster.resources}
+    known = {gap.message for gap in before.current.gaps()}
+    failures = [gap for gap in after.current.gaps() if gap.reason.is_failure_to_read and not gap.only_lacks_secrets]
+    results = {
+        _key(resource): (resource, cluster) for cluster in after.current.clusters for resource in cluster.resources
+    }
     for family in edited:
         for member in family.members:
             family.refusal = family.refusal or _harm_to(member, failures, known, results.get(_key(member)))
@@ -113,15 +127,15 @@ def _harm_to(member: Resource, failures: list[Gap], known: set[str], result: tup
 
 def _out_of_scope(surveyed: Survey) -> Iterator[str]:
     for gap in surveyed.gaps():
-        if gap.may_hide_pools and any(map(surveyed.was_asked_for, [gap.position.source.path, *gap.inputs])):
+        if gap.may_hide_pools and surveyed.covers_gap(gap):
             yield f"{gap.position}: {gap.message}"
-    for resource in dict.fromkeys(each for cluster in surveyed.clusters for each in cluster.resources):
+    for resource in (resource for cluster in surveyed.clusters for resource in cluster.resources):
         version = resource.manifest.version
         if not surveyed.covers(resource.manifest) or resource.kind == "NodeOverlay":
             continue
         if version.startswith("v1alpha"):
             yield about(resource, "the alpha kinds must first be rewritten as NodePool and EC2NodeClass")
-        elif version == "v1beta1" and not resource.is_aws:
+        elif version == "v1beta1" and not resource.provider.has_release_facts:
             yield about(resource, "it belongs to another provider")
         elif resource.kind == "NodeClaim" and _needs_work(resource):
             yield about(resource, "Karpenter creates and converts its claims itself; take it out of Git")
@@ -129,15 +143,14 @@ def _out_of_scope(surveyed: Survey) -> Iterator[str]:
 
 def _wanted(families: list[Family], surveyed: Survey) -> list[Family]:
     """Those with a member in the given files, and those of other clusters that share an object with them."""
-    shared = {
-        member.manifest.address() or member
-        for family in families
-        if family.cluster in surveyed.clusters and any(surveyed.covers(each.manifest) for each in family.members)
-        for member in family.members
-    }
-    return [
-        family for family in families if any((each.manifest.address() or each) in shared for each in family.members)
-    ]
+    left_out = set(surveyed.left_out)
+
+    def places(family: Family) -> set[Address | Resource]:
+        return {member.manifest.address() or member for member in family.members}
+
+    asked = [family for family in families if any(surveyed.covers(member.manifest) for member in family.members)]
+    shared = {place for family in asked if family.change not in left_out for place in places(family)}
+    return [family for family in families if not shared.isdisjoint(places(family))]
 
 
 def _needs_work(resource: Resource) -> bool:
@@ -150,12 +163,12 @@ def _needs_work(resource: Resource) -> bool:
 def _prepare(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
     for member in family.members:
         try:
-            family.patches[member] = list(_own_patches(member, family.cluster, surveyed))
+            family.patches[member] = list(_own_patches(member, family.change, surveyed))
         except NeedsAPerson as reason:
-            others = f"; {', '.join(str(each) for each in family.members if each is not member)} must wait for it" * (
-                len(family.members) > 1
-            )
-            raise NeedsAPerson(about(member, f"{reason}{others}")) from None
+            others = ", ".join(str(other) for other in family.members if other is not member)
+            raise NeedsAPerson(
+                about(member, f"{reason}; {others} must wait for it" if others else str(reason))
+            ) from None
     move_kubelets(family, surveyed, taken_names)
     outsiders = [pool for pool in family.pools if not surveyed.covers(pool.manifest)]
     if outsiders and family.node_class and any(family.patches.values()):
@@ -170,7 +183,7 @@ def _prepare(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
             _verify(member, patches, surveyed)
 
 
-def _own_patches(resource: Resource, cluster: Cluster, surveyed: Survey) -> Iterator[Patch]:
+def _own_patches(resource: Resource, change: Change, surveyed: Survey) -> Iterator[Patch]:
     if not _needs_work(resource):
         return
     address, obj = address_of(resource, surveyed), resource.manifest.obj
@@ -180,7 +193,7 @@ def _own_patches(resource: Resource, cluster: Cluster, surveyed: Survey) -> Iter
     if resource.manifest.version == "v1beta1" and resource.kind == "NodePool":
         yield from to_v1.pool_patches(obj, Draft().lines_at(address, ("spec", "disruption", "expireAfter")))
     elif resource.manifest.version == "v1beta1":
-        running = cluster.running(resource)
+        running = change.running(resource)
         hop_limit = dig(running.manifest.obj, "spec", "metadataOptions", "httpPutResponseHopLimit") if running else None
         yield from to_v1.class_patches(obj, hop_limit or _V1BETA1_HOP_LIMIT)
 
@@ -191,69 +204,76 @@ def _verify(resource: Resource, patches: list[Patch], surveyed: Survey) -> None:
         address_of(resource, surveyed)
         for patch in patches:
             obj = patched(obj, patch)
-    except (NeedsAPerson, LookupError) as reason:
-        raise NeedsAPerson(
-            about(
-                resource,
-                str(reason) if isinstance(reason, NeedsAPerson) else "it is not valid v1beta1; run karplint check",
-            )
-        ) from None
+    except NeedsAPerson as reason:
+        raise NeedsAPerson(about(resource, str(reason))) from None
+    except LookupError:
+        raise NeedsAPerson(about(resource, "it is not valid v1beta1; run karplint check")) from None
     if errors := resource.admit(obj, releases.NEWEST).errors:
         raise NeedsAPerson(about(resource, f"as v1 it would be refused: {errors[0]}"))
 
 
 def _write(families: list[Family]) -> Draft:
     """Drafts the families that can go. A file that several clusters use is edited only if all of them agree."""
+    users: dict[Address, list[tuple[Family, Resource]]] = {}
+    for family in families:
+        for member in family.members:
+            if address := member.manifest.address():
+                users.setdefault(address, []).append((family, member))
+    # One refusal can lead to the next, through an object that two families share.
     while True:
-        wishes: dict[Address, list[tuple[Family, Resource]]] = {}
-        for family in families:
-            for member in family.members:
-                if address := member.manifest.address():
-                    wishes.setdefault(address, []).append((family, member))
-        written, refused = Draft(), sum(bool(family.refusal) for family in families)
-        for address, users in wishes.items():
-            edits = [
-                None if family.refusal else (family.patches[member], family.copies * (member is family.node_class))
-                for family, member in users
-            ]
-            family, member = users[0]
+        written, refused_before = Draft(), sum(bool(family.refusal) for family in families)
+        for address, sharing in users.items():
             try:
-                if any(edit != edits[0] for edit in edits) and any(edit and any(edit) for edit in edits):
-                    raise CannotEdit("several clusters use it, and they do not all need the same edit")
-                if edits[0] and any(edits[0]):
-                    written.put(address, _new_text(written, address, *edits[0]))
+                _write_object(written, address, [_edit_of(family, member) for family, member in sharing])
             except CannotEdit as reason:
-                for family, member in users:
+                for family, member in sharing:
                     family.refusal = family.refusal or about(member, str(reason))
-        if sum(bool(family.refusal) for family in families) == refused:
+        if sum(bool(family.refusal) for family in families) == refused_before:
             return written
 
 
-def _new_text(written: Draft, address: Address, patches: list[Patch], copies: list[list[Patch]]) -> str:
+class _ObjectEdit(NamedTuple):
+    patches: list[Patch]
+    copies: list[list[Patch]]
+
+
+def _edit_of(family: Family, member: Resource) -> _ObjectEdit:
+    if family.refusal:
+        return _ObjectEdit([], [])
+    return _ObjectEdit(family.patches[member], family.copies if member is family.node_class else [])
+
+
+def _write_object(written: Draft, address: Address, edits: list[_ObjectEdit]) -> None:
+    if any(edit != edits[0] for edit in edits):
+        raise CannotEdit("several clusters use it, and they do not all need the same edit")
+    patches, copies = edits[0]
+    if not patches and not copies:
+        return
     text, newline = written.patched(address, patches), draft.newline_of(address.source)
     if copies and (address.path or re.match(r"\s*[{\[]", text)):
         raise CannotEdit("it must be split, which karplint does only for a YAML document of its own")
     split_off = []
     for copy in copies:
         # Each starts from a text that ends in a line break, so that it can stand before another.
-        each = written.text_at(address).removesuffix(newline) + newline
+        copied = written.text_at(address).removesuffix(newline) + newline
         for patch in copy:
-            each = surgery.apply(each, patch, newline)
-        split_off.append(each)
-    return f"---{newline}".join([text, *split_off] if text.endswith("\n") else [*split_off, text])
+            copied = surgery.apply(copied, patch, newline)
+        split_off.append(copied)
+    written.put(address, f"---{newline}".join([text, *split_off] if text.endswith("\n") else [*split_off, text]))
 
 
 def _commands(family: Family, name_the_cluster: bool) -> Iterator[str]:
     """The webhook wrote these annotations, so no sync removes them."""
     for member in family.members:
-        running = family.cluster.running(member)
+        running = family.change.running(member)
         keys = [
             key
             for key in conversion.COMPATIBILITY_ANNOTATIONS
             if running and annotation(running.manifest.obj, key) is not None
         ]
         if member.manifest.version == "v1beta1" and member.kind == "NodePool":
-            keys += [kubelet.ANNOTATION] * (kubelets.in_manifest(member) is not None) + [conversion.CLASS_REFERENCE]
+            keys += [kubelet.ANNOTATION] if kubelets.in_manifest(member) is not None else []
+            keys.append(conversion.CLASS_REFERENCE)
         elif dig(member.manifest.obj, "spec", "amiFamily") == "Ubuntu":
             keys.append(conversion.UBUNTU)
         if keys:
@@ -265,4 +285,4 @@ def _commands(family: Family, name_the_cluster: bool) -> Iterator[str]:
                     *(f"{key}-" for key in dict.fromkeys(keys)),
                 ]
             )
-            yield command + f"  # in {family.cluster.name}" * name_the_cluster
+            yield f"{command}  # in {family.change.after.name}" if name_the_cluster else command

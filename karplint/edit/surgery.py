@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from karplint.kube.objects import KeyPath
+from karplint.kube.objects import KeyPath, nested
 from karplint.yamlio import writer
 from karplint.yamlio.faults import ReadError
 from karplint.yamlio.outline import Node, Outline
@@ -28,8 +28,7 @@ def apply(text: str, patch: Patch, newline: str = "\n") -> str:
         raise CannotEdit("the text there is not what was checked") from None
     for candidate in _Surgeon(text, newline).attempts(patch):
         try:
-            # repr tells true from 1, which == does not.
-            if [_canonical(each.data) for each in read_documents(candidate)] == [_canonical(expected)]:
+            if [_with_types(result.data) for result in read_documents(candidate)] == [_with_types(expected)]:
                 return candidate
         except ReadError:
             continue
@@ -56,10 +55,11 @@ def entry_lines(text: str, path: KeyPath) -> tuple[str, ...]:
     return tuple(line[min(indent, len(line) - len(line.lstrip(" "))) :] for line in lines)
 
 
-def _canonical(value: Any) -> Any:
+def _with_types(value: Any) -> Any:
+    """In a form that tells true from 1, which == does not."""
     if type(value) is dict:
-        return {key: _canonical(child) for key, child in value.items()}
-    return list(map(_canonical, value)) if type(value) is list else repr(value)
+        return {key: _with_types(child) for key, child in value.items()}
+    return list(map(_with_types, value)) if type(value) is list else (type(value), value)
 
 
 class _Surgeon:
@@ -74,9 +74,9 @@ class _Surgeon:
             rest = patch.path[len(trail) - 1 :]
             if type(node.children) is dict:
                 return self._inserted(
-                    trail, str(rest[0]), _nested(rest[1:], patch.value), patch if len(rest) == 1 else None
+                    trail, str(rest[0]), nested(rest[1:], patch.value), patch if len(rest) == 1 else None
                 )
-            return [self._replaced(trail, _nested(rest, patch.value), ())] if not node.alias_of else []
+            return [self._replaced(trail, nested(rest, patch.value), ())] if not node.alias_of else []
         if isinstance(patch, Put):
             return [*self._left_plain(node, patch.value), self._replaced(trail, patch.value, patch.lines)]
         if node.key is None or len(trail) <= len(patch.path):
@@ -157,7 +157,7 @@ class _Surgeon:
     def _removed(self, trail: list[Node], patch: Remove) -> str:
         node, parent, key = trail[-1], trail[-2], trail[-1].key
         assert key
-        siblings: list[Node] = sorted(parent.children.values(), key=lambda each: each.start)
+        siblings: list[Node] = sorted(parent.children.values(), key=lambda sibling: sibling.start)
         index = siblings.index(node)
         following = siblings[index + 1].key if index + 1 < len(siblings) else None
         if parent.flow:
@@ -190,17 +190,11 @@ class _Surgeon:
         """Those in an entry that is about to go."""
         masked, pending = list(self.text[start:end]), [node]
         while pending:
-            each = pending.pop()
-            pending += filter(None, [each.key] if each.key else [])
-            if each.children is not None:
-                pending += each.children.values() if type(each.children) is dict else each.children
+            part = pending.pop()
+            pending += filter(None, [part.key] if part.key else [])
+            if part.children is not None:
+                pending += part.children.values() if type(part.children) is dict else part.children
             else:
-                first = self.text.find("\n", each.start) + 1 if each.style in ("|", ">") else each.start
-                masked[max(first - start, 0) : each.end - start] = "x" * (min(each.end, end) - max(first, start))
+                first = self.text.find("\n", part.start) + 1 if part.style in ("|", ">") else part.start
+                masked[max(first - start, 0) : part.end - start] = "x" * (min(part.end, end) - max(first, start))
         return re.findall(r"#[^\r\n]*", "".join(masked))
-
-
-def _nested(path: KeyPath, value: Any) -> Any:
-    for key in reversed(path):
-        value = {key: value}
-    return value

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from karplint.karpenter import amis, conversion, providers, wire
 from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, text, walk
+from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, string, walk
 from karplint.yamlio.patches import Patch, Put, Remove, Rename
 
 CLAIM: KeyPath = ("spec", "template", "spec")
@@ -19,7 +19,7 @@ class NeedsAPerson(Exception):
 def pool_patches(pool: Object, expiry_lines: tuple[str, ...]) -> Iterator[Patch]:
     yield Put(("apiVersion",), "karpenter.sh/v1")
     reference = (*CLAIM, "nodeClassRef")
-    group, kind = providers.AWS
+    group, kind = providers.AWS.class_kind
     if "kind" not in mapping(pool, *reference):
         yield Put((*reference, "kind"), kind, after="apiVersion")
     if "apiVersion" in mapping(pool, *reference):
@@ -45,7 +45,7 @@ def pool_patches(pool: Object, expiry_lines: tuple[str, ...]) -> Iterator[Patch]
 def class_patches(node_class: Object, hop_limit: int) -> Iterator[Patch]:
     yield Put(("apiVersion",), "karpenter.k8s.aws/v1")
     spec = mapping(node_class, "spec")
-    family, has_terms = text(spec, "amiFamily"), bool(spec.get("amiSelectorTerms"))
+    family, has_terms = string(spec, "amiFamily"), bool(spec.get("amiSelectorTerms"))
     is_ubuntu = family == "Ubuntu"
     yield from _drop_empties(node_class)
     if is_placeholder(family):

@@ -7,7 +7,7 @@ from typing import Any
 from karplint.edit.to_v1 import CLAIM
 from karplint.karpenter import conversion, kubelet
 from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, dig, mapping, spell, text, walk
+from karplint.kube.objects import KeyPath, Object, dig, mapping, spell, string, walk
 
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
 _MOVED: dict[KeyPath, KeyPath] = {("spec", "disruption", "expireAfter"): (*CLAIM, "expireAfter")}
@@ -41,7 +41,7 @@ def first_vanished(before: Object, after: Object, class_after: Object | None) ->
 
 
 def _kubelet_settings(pool: Object) -> Iterator[Any]:
-    if text(pool, "kind") != "NodePool":
+    if string(pool, "kind") != "NodePool":
         return
     if (written := dig(pool, *_POOL_KUBELET)) is not None and pool["apiVersion"].endswith("/v1beta1"):
         yield written

@@ -10,7 +10,7 @@ from karplint.engine.fingerprints import seal
 from karplint.errors import KarplintError
 from karplint.findings import Finding
 from karplint.kube.objects import dig
-from karplint.sources.text import SourceText
+from karplint.sources.reading.source_text import SourceText
 
 VERSION = 2
 

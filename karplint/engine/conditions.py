@@ -9,9 +9,10 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
+from karplint.checks.problem import ConditionError, Problem
 from karplint.engine.documents import OwnFile
-from karplint.engine.problem import ConditionError, Problem
 from karplint.errors import did_you_mean
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.karpenter.releases import find_release
 from karplint.kube.duration import SECOND, parse_duration
@@ -68,7 +69,7 @@ class _ClusterFunctions(Functions):
 def verify(rule: OwnFile) -> None:
     """Raises, naming the line, if an expression cannot work."""
     expressions = [("condition", rule.data["condition"])]
-    expressions += [("message", each) for each in _INTERPOLATION.findall(rule.data.get("message", ""))]
+    expressions += [("message", part) for part in _INTERPOLATION.findall(rule.data.get("message", ""))]
     for key, expression in expressions:
         try:
             pending: list[Any] = [jmespath.compile(expression).parsed]
@@ -83,8 +84,8 @@ def verify(rule: OwnFile) -> None:
                 raise rule.error((key,), fault)
 
 
-def evaluate(rule: OwnFile, manifests: list[Manifest], cluster: Cluster) -> Iterator[Problem]:
-    functions = _ClusterFunctions(cluster)
+def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterator[Problem]:
+    functions = _ClusterFunctions(change.after)
     options = jmespath.Options(custom_functions=functions)
     condition = jmespath.compile(rule.data["condition"])
     path: KeyPath = tuple(

@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from karplint.engine import rules
+from karplint.engine import selectors
 from karplint.engine.documents import OwnFile
 from karplint.errors import KarplintError
-from karplint.inventory.grouping import ClusterSettings
+from karplint.findings import Severity
 from karplint.inventory.resource import Evidence
+from karplint.inventory.settings import ClusterSettings
 from karplint.karpenter.releases import parse_release
 from karplint.kube.objects import KeyPath, dig, walk
-from karplint.sources.text import SourceText
-from karplint.sources.walk import Patterns, ancestors, is_within
+from karplint.sources.reading.listing import Patterns, ancestors, is_within
+from karplint.sources.reading.source_text import SourceText
 
 FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"
@@ -26,7 +27,7 @@ class Config:
     file: OwnFile | None = None
     select: list[str] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
-    severities: dict[str, str] = field(default_factory=dict)
+    severities: dict[str, Severity] = field(default_factory=dict)
     fail_on: str = "warning"
     excludes: Patterns | None = None
     per_path_ignores: list[tuple[Patterns, list[str]]] = field(default_factory=list)
@@ -39,18 +40,18 @@ class Config:
         return bool(self.excludes and self.excludes.verdict(path))
 
     def ignores(self, rule_id: str, path: str) -> bool:
-        return any(rules.matches(rule_id, ignored) and paths.verdict(path) for paths, ignored in self.per_path_ignores)
+        return any(
+            selectors.matches(rule_id, ignored) and paths.verdict(path) for paths, ignored in self.per_path_ignores
+        )
 
     def verify_selectors(self, rule_ids: Collection[str]) -> None:
         """Possible only once the custom rules are loaded."""
-        for path, value in walk(self.file.data) if self.file else ():
+        if self.file is None:
+            return
+        for path, value in walk(self.file.data):
             is_key = path[:1] == ("severities",) and len(path) == 2
             is_item = path[:1] in (("select",), ("ignore",), ("per-path-ignores",)) and type(value) is str
-            if (
-                self.file
-                and (is_key or is_item)
-                and (fault := rules.unknown_selector(str(path[1]) if is_key else value, rule_ids))
-            ):
+            if (is_key or is_item) and (fault := selectors.fault_in(str(path[1]) if is_key else value, rule_ids)):
                 raise self.file.error(path, fault, at_key=is_key)
 
 
@@ -68,22 +69,22 @@ def load(path: str, folder: str = "", open_source: Callable[[str], SourceText] =
     data, folder = file.data, folder or os.path.dirname(os.path.abspath(path))
     declared = [
         settings_at(file, ("clusters", name))._replace(
-            name=name, paths=_globs(folder, each.get("paths", [])), destinations=tuple(each.get("destinations", ()))
+            name=name, paths=_globs(folder, given.get("paths", [])), destinations=tuple(given.get("destinations", ()))
         )
-        for name, each in data.get("clusters", {}).items()
+        for name, given in data.get("clusters", {}).items()
     ]
     return Config(
         folder,
         file,
         select=data.get("select", []),
         ignore=data.get("ignore", []),
-        severities=data.get("severities", {}),
+        severities={selector: Severity(written) for selector, written in data.get("severities", {}).items()},
         fail_on=data.get("fail-on", "warning"),
         excludes=_globs(folder, data.get("excludes", [])),
         per_path_ignores=[
             (_globs(folder, [glob]), ignored) for glob, ignored in data.get("per-path-ignores", {}).items()
         ],
-        rule_folders=[os.path.normpath(os.path.join(folder, each)) for each in data.get("rules", [])],
+        rule_folders=[os.path.normpath(os.path.join(folder, name)) for name in data.get("rules", [])],
         baseline=os.path.normpath(os.path.join(folder, data["baseline"])) if "baseline" in data else "",
         defaults=settings_at(file, ()),
         clusters=declared,

@@ -7,7 +7,7 @@ from typing import Any
 from karplint import bundled
 from karplint.errors import KarplintError, did_you_mean
 from karplint.kube.objects import KeyPath, Object, dig, spell
-from karplint.sources.text import Position, SourceText
+from karplint.sources.reading.source_text import Position, SourceText
 from karplint.yamlio.faults import FlawKind
 
 

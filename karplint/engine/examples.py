@@ -1,27 +1,29 @@
 """Runs a rule's bad and good examples."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.engine.checking import check
+from karplint.engine.request import Request
 from karplint.engine.rules import Rule
-from karplint.engine.run import check_paths
-from karplint.engine.survey import Request
+from karplint.engine.survey import survey
+from karplint.findings import Finding
 from karplint.kube.objects import Object
-from karplint.sources.walk import is_within
+from karplint.sources.reading.listing import is_within
+from karplint.sources.session import Session
 
 
 def example_of(rule: Rule, name: str) -> Object:
     """An example in its long form, with the settings that both examples share."""
-    rule = rule.in_full()
-    examples = rule.definition["examples"]
+    file = rule.whole_file()
+    examples = file.data["examples"]
     own: Any = examples[name]
-    versions = {key: rule.file.as_written(("examples", key)) for key in examples if key.endswith("-version")}
+    versions = {key: file.as_written(("examples", key)) for key in examples if key.endswith("-version")}
     own = (
         {"manifests": own}
         if type(own) is str
-        else own | {key: rule.file.as_written(("examples", name, key)) for key in own if key.endswith("-version")}
+        else own | {key: file.as_written(("examples", name, key)) for key in own if key.endswith("-version")}
     )
     return {key: value for key, value in examples.items() if key not in ("bad", "good")} | versions | own
 
@@ -30,16 +32,17 @@ def failures(rule: Rule, rule_folder: str | None = None) -> Iterator[str]:
     """Each names the example's file and line."""
     for name in ("bad", "good"):
         findings = _run(rule, example_of(rule, name), rule_folder)
-        where = rule.in_full().file.locate(("examples", name))
-        broken = [each for each in findings if each.rule != rule.id]
+        where = rule.whole_file().locate(("examples", name))
+        broken = [finding for finding in findings if finding.rule != rule.id]
         if broken:
             yield f"{where}: the {name} example of {rule.id} cannot be checked: {broken[0].message}"
         elif bool(findings) != (name == "bad"):
             yield f"{where}: {rule.id} {'fires' if findings else 'does not fire'} on its {name} example"
 
 
-def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Any]:
-    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
+    with Session() as session:
+        scratch = session.scratch_folder()
         repository = os.path.join(scratch, "repository")
         os.makedirs(os.path.join(repository, ".git"))
         files = {os.path.join(repository, name): text for name, text in example.get("files", {}).items()}
@@ -62,4 +65,4 @@ def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Any]:
             rule_folders=tuple(filter(None, [rule_folder])),
             select=(rule.id, *example.get("select", ())),
         )
-        return check_paths(request).findings
+        return check(survey(request, session), request).findings

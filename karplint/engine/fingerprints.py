@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 
-from karplint.engine.problem import Problem
+from karplint.checks.problem import Problem
 from karplint.kube.objects import dig
 from karplint.sources.gaps import Gap
 

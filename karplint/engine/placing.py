@@ -2,54 +2,64 @@
 
 import re
 
-from karplint.engine.problem import Problem
+from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
-from karplint.findings import Finding, Location
+from karplint.findings import Finding, Location, Severity
 from karplint.kube.objects import spell
-from karplint.sources.gaps import Gap
-from karplint.sources.manifest import Manifest
-from karplint.sources.text import Position
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Manifest, SourceKind
+from karplint.sources.reading.source_text import Position
 
 _LONGEST_LINE = 2000
 
 
-def from_problem(rule: Rule, problem: Problem, position: Position) -> Finding:
+def from_problem(rule: Rule, problem: Problem, position: Position, template: Position | None) -> Finding:
+    """`template` is the line that rendered the value, where `position` is the one that gave it."""
     manifest = problem.manifest
-    assumptions = [each for each in (problem.assumption, manifest.origin.assumption * manifest.origin.modelled) if each]
-    severity = "info" if problem.is_aside else problem.severity or rule.severity
-    finding = _at(
-        position, rule, "warning" if assumptions and severity == "error" else severity, problem.message, problem.help
+    assumptions = list(
+        filter(None, (problem.assumption, manifest.origin.assumption if manifest.origin.is_sketch else ""))
     )
+    severity = Severity.INFO if problem.is_aside else problem.severity or rule.severity
+    if assumptions and severity is Severity.ERROR:
+        severity = Severity.WARNING
+    finding = _at(position, rule, severity, _message_with_label(problem), problem.help)
     finding.kind, finding.name, finding.namespace = manifest.kind, manifest.name, manifest.namespace or None
-    finding.path, finding.label, finding.notes = spell(problem.path), problem.label, [*problem.notes, *assumptions]
-    if problem.label:
-        subject = f"{finding.path} " if problem.label.startswith(("is ", "has ")) else ""
-        finding.message += f": {subject}{problem.label}"
-    finding.title = problem.message
-    related = {each.manifest.locate(each.path): each.message for each in problem.related}
-    finding.related = [_location(place, message) for place, message in related.items() if place != position]
-    declared = manifest.origin.declared_at(manifest, problem.path)
-    if declared and str(declared) != str(position):
-        finding.related.append(_location(declared, "rendered by this template"))
-    finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind != "file"]
+    finding.path, finding.title, finding.label = spell(problem.path), problem.message, problem.label
+    finding.notes, finding.is_aside = [*problem.notes, *assumptions], problem.is_aside
+    finding.related = _related(problem, position, template)
+    finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind is not SourceKind.FILE]
     if _is_safe_to_quote(position, manifest):
         finding.source_line = position.source.line(finding.line)
-    finding.is_aside = problem.is_aside
     return finding
 
 
 def from_gap(rule: Rule, gap: Gap) -> Finding:
     """No text is quoted: what could not be read may be a Secret."""
-    severity = "info" if gap.is_aside else gap.severity or rule.severity
+    severity = Severity.INFO if gap.is_aside else gap.severity or rule.severity
     finding = _at(gap.position, rule, severity, gap.message, gap.help)
     finding.kind, finding.name = gap.subject or (None, None)
     finding.is_aside = gap.is_aside
-    if gap.subject and gap.subject[1] not in gap.message:
+    if gap.subject and gap.reason is not Reason.EMPTY_APPLICATION:
         finding.notes = [f"In {' '.join(gap.subject)}."]
     return finding
 
 
-def _at(position: Position, rule: Rule, severity: str, message: str, help: str) -> Finding:
+def _message_with_label(problem: Problem) -> str:
+    if not problem.label:
+        return problem.message
+    field = f"{spell(problem.path)} " if problem.label_follows_field else ""
+    return f"{problem.message}: {field}{problem.label}"
+
+
+def _related(problem: Problem, position: Position, template: Position | None) -> list[Location]:
+    messages = {related.manifest.locate(related.path): related.message for related in problem.related}
+    locations = [_location(place, message) for place, message in messages.items() if place != position]
+    if template and not template.is_on_the_line_of(position):
+        locations.append(_location(template, "rendered by this template"))
+    return locations
+
+
+def _at(position: Position, rule: Rule, severity: Severity, message: str, help: str) -> Finding:
     source = position.source
     line, column = source.line_and_column(position.start)
     width = len(re.split(r"[\r\n]", source.text[position.start : min(position.end, position.start + _LONGEST_LINE)])[0])

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from karplint.engine import rules
 from karplint.engine.examples import example_of
+from karplint.engine.request import Request
 from karplint.engine.rules import Rule
-from karplint.engine.survey import Request, load_config
+from karplint.engine.survey import load_config
+from karplint.sources.session import Session
 
 _PARTS = {"base": "before the change", "live": "in the cluster", "manifests": "in Git"}
 
 
 def rules_here(folders: tuple[str, ...]) -> dict[str, Rule]:
     """With those that the working directory's configuration adds."""
-    return rules.load([*load_config(Request(), []).rule_folders, *folders])
+    return rules.load([*load_config(Request(), [], Session()).rule_folders, *folders])
 
 
 def explanation(rule: Rule) -> Iterator[str]:

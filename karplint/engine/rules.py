@@ -1,73 +1,115 @@
-"""Loads rule files, and chooses among them."""
+"""Rules, and the files that they are loaded from."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
 from functools import cache
-from importlib import import_module
 
 from karplint import bundled
+from karplint.checks.problem import Problem
+from karplint.checks.table import CHECKS, Check
 from karplint.engine.documents import OwnFile
-from karplint.engine.problem import Problem
-from karplint.errors import KarplintError, did_you_mean
-from karplint.findings import RuleHelp
+from karplint.errors import KarplintError
+from karplint.findings import RuleHelp, Severity
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.kube.objects import Object
 from karplint.sources.manifest import Manifest
-from karplint.sources.text import SourceText
-from karplint.sources.walk import files_below
+from karplint.sources.reading.listing import files_below
+from karplint.sources.reading.source_text import SourceText
 
-# With these off, a file would pass because it was not read; only --ignore turns them off.
-ALWAYS_SELECTED = ("input/syntax", "input/unreadable", "input/render-failed", "input/unread-pool", "input/broken-rule")
+OpenSource = Callable[[str], SourceText]
 
 
+class ExtraInput(StrEnum):
+    BASE = "base"
+    LIVE = "live"
+
+
+@dataclass(frozen=True, eq=False)
 class Rule:
-    def __init__(self, file: OwnFile) -> None:
-        self.file = file
-        self.definition: Object = file.data
-        self.id: str = self.definition["id"]
-        self.severity: str = self.definition["severity"]
-        self.needs: list[str] = self.definition.get("needs", [])
-        """The extra inputs, any one of which lets it run."""
-        self.supersedes: list[str] = self.definition.get("supersedes", [])
+    """The keys of a rule file, which schemas/rule.schema.json describes."""
 
-    def in_full(self) -> "Rule":
-        """With its examples, which a built-in rule is loaded without."""
-        return self if "examples" in self.definition else Rule(OwnFile(SourceText(self.file.source.path)))
+    file: OwnFile
+    help: RuleHelp
+    check: Check | None
+    condition: str
+    kinds: tuple[str, ...] | None
+    groups: tuple[str, ...] | None
+    needs: tuple[ExtraInput, ...]
+    """Any one of these lets it run."""
+    uses: tuple[ExtraInput, ...]
+    """With one of these it finds more."""
+    supersedes: tuple[str, ...]
+    is_always_selected: bool
+
+    @staticmethod
+    def from_file(file: OwnFile) -> "Rule":
+        data, select = file.data, file.data.get("select", {})
+        summary, why, fix = (" ".join(data.get(key, "").split()) for key in ("summary", "why", "fix"))
+        return Rule(
+            file,
+            RuleHelp(data["id"], Severity(data["severity"]), summary, why, fix, tuple(data.get("references", ()))),
+            check=CHECKS[data["check"]] if "check" in data else None,
+            condition=data.get("condition", ""),
+            kinds=tuple(select["kinds"]) if "kinds" in select else None,
+            groups=tuple(select["groups"]) if "groups" in select else None,
+            needs=tuple(map(ExtraInput, data.get("needs", ()))),
+            uses=tuple(map(ExtraInput, data.get("uses", ()))),
+            supersedes=tuple(data.get("supersedes", ())),
+            is_always_selected=data.get("always-selected", False),
+        )
 
     @property
-    def help(self) -> RuleHelp:
-        summary, why, fix = (" ".join(self.definition.get(key, "").split()) for key in ("summary", "why", "fix"))
-        return RuleHelp(self.id, self.severity, summary, why, fix, tuple(self.definition.get("references", ())))
+    def id(self) -> str:
+        return self.help.id
 
-    def run(self, cluster: Cluster) -> Iterable[Problem]:
-        if self.needs and not any({"base": cluster.before, "live": cluster.live}[name] for name in self.needs):
+    @property
+    def severity(self) -> Severity:
+        return self.help.severity
+
+    def whole_file(self) -> OwnFile:
+        """With its examples, which a built-in rule is loaded without."""
+        return self.file if "examples" in self.file.data else OwnFile(SourceText(self.file.source.path))
+
+    def run(self, change: Change) -> Iterable[Problem]:
+        """A rule with neither a check nor a condition reports gaps, and finds nothing here."""
+        states = {ExtraInput.BASE: change.before, ExtraInput.LIVE: change.live}
+        if self.needs and not any(states[needed] for needed in self.needs):
             return ()
-        if "check" in self.definition:
-            return _python_check(self.definition["check"])(cluster)
-        if "condition" in self.definition and (selected := list(self._selected(cluster))):
+        if self.check:
+            return self.check(change)
+        if self.condition and (selected := self._selected(change.after)):
             from karplint.engine.conditions import evaluate
 
-            return evaluate(self.file, selected, cluster)
+            return evaluate(self.file, selected, change)
         return ()
 
-    def _selected(self, cluster: Cluster) -> Iterator[Manifest]:
-        select = self.definition.get("select", {})
-        for manifest in cluster.of_kind(*select["kinds"]) if "kinds" in select else cluster.manifests:
-            if not manifest.origin.modelled and manifest.group in select.get("groups", [manifest.group]):
-                yield manifest
-
-
-@cache
-def _python_check(name: str) -> Callable[[Cluster], Iterable[Problem]]:
-    module, _, function = name.rpartition(".")
-    return getattr(import_module(f"karplint.checks.{module}"), function)
+    def _selected(self, cluster: Cluster) -> list[Manifest]:
+        manifests = cluster.manifests if self.kinds is None else cluster.of_kind(*self.kinds)
+        return [
+            manifest
+            for manifest in manifests
+            if not manifest.origin.is_sketch and (self.groups is None or manifest.group in self.groups)
+        ]
 
 
 @cache
 def built_in() -> dict[str, Rule]:
     """The tests validate these, so that a run need not."""
-    rules = (Rule(OwnFile(_without_examples(path))) for path in files_below(bundled.RULES, honour_gitignore=False))
-    return {rule.id: rule for rule in rules}
+    paths = files_below(bundled.RULES, honour_gitignore=False)
+    return {rule.id: rule for rule in (Rule.from_file(OwnFile(_without_examples(path))) for path in paths)}
+
+
+def load(folders: Iterable[str], open_source: OpenSource = SourceText) -> dict[str, Rule]:
+    """The built-in rules, and the user's own."""
+    rules = dict(built_in())
+    for folder in dict.fromkeys(map(os.path.abspath, folders)):
+        for rule in _custom(folder, open_source):
+            if rule.id in rules:
+                raise rule.file.error(("id",), f"there is already a rule {rule.id}")
+            rules[rule.id] = rule
+    return rules
 
 
 def _without_examples(path: str) -> SourceText:
@@ -75,18 +117,7 @@ def _without_examples(path: str) -> SourceText:
     return SourceText(path, given=SourceText(path).read().partition("\nexamples:")[0])
 
 
-def load(folders: Iterable[str], open_source: Callable[[str], SourceText] = SourceText) -> dict[str, Rule]:
-    """The built-in rules, and the user's own."""
-    rules = dict(built_in())
-    for folder in dict.fromkeys(map(os.path.abspath, folders)):
-        for rule in custom(folder, open_source):
-            if rule.id in rules:
-                raise rule.file.error(("id",), f"there is already a rule {rule.id}")
-            rules[rule.id] = rule
-    return rules
-
-
-def custom(folder: str, open_source: Callable[[str], SourceText] = SourceText) -> Iterator[Rule]:
+def _custom(folder: str, open_source: OpenSource) -> Iterator[Rule]:
     from karplint.engine.conditions import verify
 
     if not os.path.isdir(folder):
@@ -99,26 +130,4 @@ def custom(folder: str, open_source: Callable[[str], SourceText] = SourceText) -
         if "condition" not in file.data:
             raise file.error((), "a rule needs a condition")
         verify(file)
-        yield Rule(file)
-
-
-def matches(rule_id: str, selectors: Iterable[str]) -> bool:
-    """A selector is an id, a family, or `*`."""
-    family = rule_id.partition("/")[0]
-    return any(selector in (rule_id, family, f"{family}/", f"{family}/*", "*") for selector in selectors)
-
-
-def closeness(rule_id: str, selectors: Iterable[str]) -> int:
-    """3 if a selector is the rule's id, 2 if one is its family, 1 for `*`, and 0 if none matches."""
-    matching = [selector for selector in selectors if matches(rule_id, [selector])]
-    return max((3 if selector == rule_id else 1 if selector == "*" else 2 for selector in matching), default=0)
-
-
-def unknown_selector(selector: str, rule_ids: Collection[str]) -> str | None:
-    """What to tell the user, if it matches no rule."""
-    if any(matches(rule_id, [selector]) for rule_id in rule_ids):
-        return None
-    by_name = [rule_id for rule_id in rule_ids if rule_id.endswith(f"/{selector}")]
-    families = [rule_id.partition("/")[0] for rule_id in rule_ids]
-    hint = did_you_mean(by_name[0] if by_name else selector, [*rule_ids, *families]) or "; see `karplint rules`"
-    return f"there is no rule or family {selector!r}{hint}"
+        yield Rule.from_file(file)

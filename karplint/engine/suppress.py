@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from karplint.engine import rules
+from karplint.engine import selectors
 from karplint.kube.metadata import annotation
 from karplint.sources.manifest import Manifest
-from karplint.sources.text import Position, SourceText
+from karplint.sources.reading.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"
@@ -37,33 +37,34 @@ class Suppressions:
             if self.in_file(position.source):
                 line = position.source.line_and_column(position.start)[0]
                 candidates += self._by_line[position.source].get(line, ())
-        matching = [each for each in candidates if rules.matches(rule_id, [each.selector])]
-        for each in matching:
-            each.used = True
+        matching = [suppression for suppression in candidates if selectors.matches(rule_id, [suppression.selector])]
+        for suppression in matching:
+            suppression.used = True
         return bool(matching)
 
     def in_file(self, source: SourceText) -> list[Suppression]:
         if source not in self._comments:
             self._comments[source], self._by_line[source] = list(_comments(source)), {}
-            for each in self._comments[source]:
-                for line in range(each.first_line, each.last_line + 1):
-                    self._by_line[source].setdefault(line, []).append(each)
+            for suppression in self._comments[source]:
+                for line in range(suppression.first_line, suppression.last_line + 1):
+                    self._by_line[source].setdefault(line, []).append(suppression)
         return self._comments[source]
 
     def on_object(self, manifest: Manifest) -> list[Suppression]:
         """A remote chart's objects cannot be annotated, so they take the annotation of their Application."""
-        holder = manifest.bundle.declared_by if manifest.origin.modelled and manifest.bundle.declared_by else manifest
+        holder = manifest.bundle.declared_by if manifest.origin.is_sketch and manifest.bundle.declared_by else manifest
         written = annotation(holder.obj, ANNOTATION)
         if type(written) is not str:
             return []
         position = holder.locate(("metadata", "annotations", ANNOTATION))
         return [
-            self._annotations.setdefault((position, each), Suppression(each, position)) for each in _selectors(written)
+            self._annotations.setdefault((position, selector), Suppression(selector, position))
+            for selector in _selectors(written)
         ]
 
     def unused(self) -> list[Suppression]:
-        comments = [each for listed in self._comments.values() for each in listed]
-        return [each for each in [*comments, *self._annotations.values()] if not each.used]
+        comments = [suppression for listed in self._comments.values() for suppression in listed]
+        return [suppression for suppression in [*comments, *self._annotations.values()] if not suppression.used]
 
 
 def _selectors(written: str) -> list[str]:
@@ -81,9 +82,9 @@ def _comments(source: SourceText) -> Iterator[Suppression]:
             following = range(line + 1, len(source.line_starts) + 1)
             line = next(
                 (
-                    each
-                    for each in following
-                    if _indent(source.line(each)) is not None and not _DOCUMENT_START.match(source.line(each))
+                    number
+                    for number in following
+                    if _indent(source.line(number)) is not None and not _DOCUMENT_START.match(source.line(number))
                 ),
                 line,
             )
@@ -110,13 +111,15 @@ def _reach(source: SourceText, line: int) -> tuple[int, int]:
     """A comment covers its line and all that is nested in it; on apiVersion or kind, the whole object."""
     count, text = len(source.line_starts), source.line(line)
     if _TYPE_LINE.match(text):
-        first = next((each for each in range(line, 0, -1) if _DOCUMENT_START.match(source.line(each))), 1)
-        return first, next((each for each in range(line, count + 1) if _DOCUMENT_START.match(source.line(each))), count)
+        first = next((number for number in range(line, 0, -1) if _DOCUMENT_START.match(source.line(number))), 1)
+        return first, next(
+            (number for number in range(line, count + 1) if _DOCUMENT_START.match(source.line(number))), count
+        )
     depth = _indent(text) or 0
     ends = (
-        each
-        for each in range(line + 1, count + 1)
-        if (indent := _indent(source.line(each))) is not None and indent <= depth
+        number
+        for number in range(line + 1, count + 1)
+        if (indent := _indent(source.line(number))) is not None and indent <= depth
     )
     return line, next(ends, count + 1) - 1
 

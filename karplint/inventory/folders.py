@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from karplint.inventory.cluster import KARPENTER_GROUPS
+from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.inventory.installs import install_in
-from karplint.sources.manifest import Bundle
-from karplint.sources.walk import is_within
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.reading.listing import is_within
 
 _HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
 _NAMES_A_STAGE = re.compile(
@@ -20,135 +20,153 @@ _CONTROLLER = "controller"
 
 
 @dataclass(eq=False)
-class Group:
-    """Bundles that are taken to be in one cluster."""
+class Candidate:
+    """A group of bundles that may be a cluster, or may still be joined with others."""
 
     home: str
     bundles: list[Bundle] = field(default_factory=list)
     marks: set[Hashable] = field(default_factory=set)
-    """What a cluster has only one of. Groups that share a mark cannot be the same cluster."""
+    """What a cluster has only one of. Candidates that share a mark cannot be the same cluster."""
     remote_installs: set[str] = field(default_factory=set)
     """The destinations that its Applications install Karpenter in."""
-    apart: bool = False
+    stays_apart: bool = False
     """An overlay, a chart or an environment: it joins no neighbour."""
     environment: str = ""
     """The folder whose name says that it is one cluster among several."""
-    lender: "Group | str | None" = None
+    lender: "Candidate | str | None" = None
 
     @property
     def has_install(self) -> bool:
         return _CONTROLLER in self.marks
 
-    def delivers_with(self, kind: str) -> bool:
-        return any(bundle.kind == kind for bundle in self.bundles)
+    @property
+    def is_under_argocd(self) -> bool:
+        return any(bundle.kind is SourceKind.ARGOCD for bundle in self.bundles)
 
-    def absorb(self, other: "Group") -> None:
+    @property
+    def is_only_a_folder(self) -> bool:
+        """Whether nothing but their place says that its files belong together."""
+        return not self.has_install and all(bundle.kind is SourceKind.FILE for bundle in self.bundles)
+
+    def set_apart(self, environment: str) -> None:
+        self.stays_apart, self.environment = True, self.environment or environment
+
+    def absorb(self, other: "Candidate") -> None:
         self.bundles += other.bundles
         self.marks |= other.marks
         self.remote_installs |= other.remote_installs
 
 
-def start_group(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Group:
-    group = Group(root.home, local, apart=root.kind != "file")
+def candidate_of(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Candidate:
+    group = Candidate(root.home, local, stays_apart=root.kind is not SourceKind.FILE)
     for manifest in (manifest for bundle in local for manifest in bundle.manifests):
         if manifest.group in KARPENTER_GROUPS or manifest.kind in _TELLING_KINDS:
             group.marks.add(manifest.identity)
         elif manifest.kind == "Deployment" and install_in(manifest):
             group.marks.add(_CONTROLLER)
-    group.remote_installs = {each.destination for each in remote if any(map(install_in, each.manifests))}
+    group.remote_installs = {bundle.destination for bundle in remote if any(map(install_in, bundle.manifests))}
     return group
 
 
-def infer(groups: list[Group], root: str) -> list[Group]:
+def infer(groups: list[Candidate], root: str) -> list[Candidate]:
     """Joins groups folder by folder, from the deepest up."""
-    own: dict[str, list[Group]] = {root: []}
+    own: dict[str, list[Candidate]] = {root: []}
     for group in groups:
         folder = os.path.dirname(group.home) if is_within(group.home, root) and group.home != root else root
         own.setdefault(folder, []).append(group)
         while folder != root:
             folder = os.path.dirname(folder)
             own.setdefault(folder, [])
-    from_below: dict[str, list[Group]] = {}
+    from_below: dict[str, list[Candidate]] = {}
     for folder in sorted(own, key=len, reverse=True):
         joined = _join(folder, own[folder], from_below.pop(folder, []), is_root=folder == root)
         from_below.setdefault(os.path.dirname(folder), []).extend(joined)
     return _join_in_cluster_applications(joined)
 
 
-def _join(folder: str, own: list[Group], below: list[Group], is_root: bool) -> list[Group]:
-    own = _split_by_stage(own)
-    files, rest = [each for each in own if not each.apart], [*(each for each in own if each.apart), *below]
-    if sum(each.has_install for each in files) > 1:
-        for each in files:
-            each.apart = each.has_install
-        files, rest = [each for each in files if not each.apart], [*(each for each in files if each.apart), *rest]
-    here = [_merged(folder, files)] if files else []
+def _join(folder: str, own: list[Candidate], below: list[Candidate], is_root: bool) -> list[Candidate]:
+    """Joins the groups that are in a folder with those from its subfolders."""
+    files, apart = _plain_files_and_the_rest(_split_by_stage(own))
+    here, rest = [_merged(folder, files)] if files else [], [*apart, *below]
     if _HOLDS_CLUSTERS.fullmatch(os.path.basename(folder)):
-        for each in rest:
-            each.apart, each.environment = True, each.environment or _child_towards(folder, each.home)
-
-    free = [each for each in here + rest if not each.apart]
-    installs = [each for each in free if each.has_install]
-    if here and here[0].has_install:
-        joining = [*here, *(each for each in free if not each.has_install)]
-    else:
-        clashing = _clashing(free)
-        joining = [each for each in free if (len(installs) == 1 if each.has_install else each not in clashing)]
+        for group in rest:
+            group.set_apart(_child_towards(folder, group.home))
+    joining = _joining(here, rest)
     joined = set(joining)
-    result = [*([_merged(folder, joining)] if joining else []), *(each for each in here + rest if each not in joined)]
-
+    result = [_merged(folder, joining)] if joining else []
+    result += [group for group in here + rest if group not in joined]
     _lend(result)
     if not is_root and _NAMES_A_STAGE.search(os.path.basename(folder)):
-        for each in result:
-            each.apart, each.environment = True, each.environment or folder
+        for group in result:
+            group.set_apart(folder)
     return result
 
 
-def _split_by_stage(own: list[Group]) -> list[Group]:
+def _plain_files_and_the_rest(own: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
+    """Of several files that each install Karpenter, none is joined with the others."""
+    files, rest = [group for group in own if not group.stays_apart], [group for group in own if group.stays_apart]
+    installs = [group for group in files if group.has_install]
+    if len(installs) < 2:
+        return files, rest
+    for group in installs:
+        group.stays_apart = True
+    return [group for group in files if not group.has_install], [*installs, *rest]
+
+
+def _joining(here: list[Candidate], rest: list[Candidate]) -> list[Candidate]:
+    """An install in the folder itself takes in all that is below it. Otherwise, groups join unless they clash."""
+    free = [group for group in here + rest if not group.stays_apart]
+    if here and here[0].has_install:
+        return [*here, *(group for group in free if not group.has_install)]
+    is_the_only_install, clashing = sum(group.has_install for group in free) == 1, _clashing(free)
+    return [group for group in free if (is_the_only_install if group.has_install else group not in clashing)]
+
+
+def _split_by_stage(own: list[Candidate]) -> list[Candidate]:
     """Files such as pools-dev.yaml and pools-prod.yaml are for different clusters, if they clash."""
-    by_stage: dict[str, list[Group]] = {}
-    for each in own:
-        if not each.apart and (stage := _NAMES_A_STAGE.search(os.path.basename(each.home))):
-            by_stage.setdefault(stage[0].strip("-_.").lower(), []).append(each)
-    staged = {each for groups in by_stage.values() for each in groups}
+    by_stage: dict[str, list[Candidate]] = {}
+    for group in own:
+        if not group.stays_apart and (stage := _NAMES_A_STAGE.search(os.path.basename(group.home))):
+            by_stage.setdefault(stage[0].strip("-_.").lower(), []).append(group)
+    staged = {group for groups in by_stage.values() for group in groups}
     if len(by_stage) < 2 or not _clashing(staged):
         return own
     joined = [_merged(groups[0].home, groups) for groups in by_stage.values()]
-    for each in joined:
-        each.apart, each.environment = True, each.home
-    return [*joined, *(each for each in own if each not in staged)]
+    for group in joined:
+        group.set_apart(group.home)
+    return [*joined, *(group for group in own if group not in staged)]
 
 
-def _lend(groups: list[Group]) -> None:
+def _lend(groups: list[Candidate]) -> None:
     """The only install below a folder gives its release to the groups there that have none."""
-    holders = [each for each in groups if each.has_install or each.remote_installs]
+    holders = [group for group in groups if group.has_install or group.remote_installs]
     if len(holders) != 1 or holders[0].has_install + len(holders[0].remote_installs) != 1:
         return
     [holder] = holders
-    for each in groups:
-        if each.has_install or each.lender or (holder.environment and not is_within(each.home, holder.environment)):
+    for group in groups:
+        if group.has_install or group.lender or (holder.environment and not is_within(group.home, holder.environment)):
             continue
-        if holder.has_install and not (holder.marks & each.marks):
-            each.lender = holder
-        elif not holder.has_install and not (each.delivers_with("argocd") and any(map(_is_karpenters, each.marks))):
-            each.lender = min(holder.remote_installs)
+        if holder.has_install and not (holder.marks & group.marks):
+            group.lender = holder
+        elif not holder.has_install and not (group.is_under_argocd and any(map(_is_karpenters, group.marks))):
+            group.lender = min(holder.remote_installs)
 
 
-def _join_in_cluster_applications(groups: list[Group]) -> list[Group]:
+def _join_in_cluster_applications(groups: list[Candidate]) -> list[Candidate]:
     """One Argo CD has one in-cluster destination, wherever its Applications are kept."""
-    candidates = [each for each in groups if each.delivers_with("argocd")]
+    candidates = [group for group in groups if group.is_under_argocd]
     many_argos = any(
-        _HOLDS_CLUSTERS.fullmatch(os.path.basename(os.path.dirname(each.environment))) for each in candidates
+        _HOLDS_CLUSTERS.fullmatch(os.path.basename(os.path.dirname(group.environment))) for group in candidates
     )
     if len(candidates) < 2 or many_argos or _clashing(candidates):
         return groups
-    joined = _merged(os.path.commonpath([each.home for each in candidates]), candidates)
-    return [joined, *(each for each in groups if each not in candidates)]
+    joined = _merged(os.path.commonpath([group.home for group in candidates]), candidates)
+    return [joined, *(group for group in groups if group not in candidates)]
 
 
-def _merged(folder: str, groups: list[Group]) -> Group:
+def _merged(folder: str, groups: list[Candidate]) -> Candidate:
     """The group with the install survives, as others may have it for their lender."""
-    first, *others = sorted(groups, key=lambda each: not each.has_install)
+    first, *others = sorted(groups, key=lambda group: not group.has_install)
     for other in others:
         first.absorb(other)
     if others or not os.path.isdir(first.home):
@@ -156,7 +174,7 @@ def _merged(folder: str, groups: list[Group]) -> Group:
     return first
 
 
-def _clashing(groups: Iterable[Group]) -> set[Group]:
+def _clashing(groups: Iterable[Candidate]) -> set[Candidate]:
     counts = Counter(mark for group in groups for mark in group.marks)
     return {group for group in groups if any(counts[mark] > 1 for mark in group.marks)}
 

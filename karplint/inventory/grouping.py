@@ -1,74 +1,103 @@
 """Puts each bundle in its cluster: by the configuration, by destination, or by folder."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from karplint.inventory import folders
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.resource import Evidence
-from karplint.sources.manifest import Bundle
-from karplint.sources.walk import Patterns
+from karplint.inventory.folders import Candidate
+from karplint.inventory.group import Group
+from karplint.inventory.settings import ClusterSettings
+from karplint.inventory.view import Extent, View
+from karplint.sources.discovery import Discovery
+from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.workspace import Workspace
 
 
-class ClusterSettings(NamedTuple):
-    """What the user says about one cluster, or about all."""
+def clusters_in(
+    discovery: Discovery,
+    workspace: Workspace,
+    declared: Sequence[ClusterSettings],
+    settings_of: Callable[[Group], ClusterSettings],
+    is_partial: bool = False,
+) -> list[Cluster]:
+    """With `is_partial`, only a part of what the clusters get has been looked at."""
+    groups, candidates = _named_groups(discovery.bundles, declared)
+    inferred = {}
+    for candidate in folders.infer(candidates, workspace.root):
+        name = _free_name(candidate, groups, workspace)
+        groups[name] = inferred[candidate] = Group(name, tuple(candidate.bundles))
+    lenders = _lenders(inferred, groups)
+    sharing = _sharing_an_install(lenders)
+    only_folders = {group for candidate, group in inferred.items() if candidate.is_only_a_folder}
+    unread_files = tuple(gap for gap in discovery.gaps if gap.leaves_its_file_unread)
 
-    name: str = ""
-    paths: Patterns | None = None
-    destinations: tuple[str, ...] = ()
-    release: Evidence | None = None
-    kubernetes: int | None = None
-    deployer: str = ""
+    def cluster_of(group: Group) -> Cluster:
+        extent = Extent.FOLDER if group in only_folders else Extent.PART if is_partial else Extent.WHOLE
+        lender = lenders.get(group)
+        view = View(extent, tuple(group.gaps), unread_files, lender, sharing.get(lender or group, ()))
+        return Cluster(group.name, group.bundles, group.is_named, view, settings_of(group))
+
+    return [cluster_of(groups[name]) for name in sorted(groups)]
 
 
-def group(bundles: list[Bundle], workspace: Workspace, declared: list[ClusterSettings]) -> list[Cluster]:
-    named: dict[str, Cluster] = {}
+def _named_groups(
+    bundles: list[Bundle], declared: Sequence[ClusterSettings]
+) -> tuple[dict[str, Group], list[Candidate]]:
+    """The groups that the configuration or a destination names, and what is left to be grouped by folder."""
+    named: dict[str, list[Bundle]] = {}
     trees: dict[Bundle, tuple[list[Bundle], list[Bundle]]] = {}
     for bundle in bundles:
         names = _declared_names(bundle, declared) or list(filter(None, [bundle.destination]))
         for name in names:
-            named.setdefault(name, Cluster(name, settled=True, is_named=True)).bundles.append(bundle)
+            named.setdefault(name, []).append(bundle)
         local, remote = trees.setdefault(bundle.lineage()[0], ([], []))
         if not names:
             local.append(bundle)
         elif bundle.destination in names:
             remote.append(bundle)
-
-    groups = [folders.start_group(root, local, remote) for root, (local, remote) in trees.items() if local]
-    inferred = {}
-    for each in folders.infer(groups, workspace.root):
-        name = workspace.relative(each.home) if each.home.startswith(workspace.root) else "."
-        name = name if name != "." else "in-cluster" if each.delivers_with("argocd") else "default"
-        while name in named:
-            name += "+"
-        settled = each.has_install or any(bundle.kind != "file" for bundle in each.bundles)
-        named[name] = inferred[each] = Cluster(name, each.bundles, settled)
-    for each, cluster in inferred.items():
-        lender = named.get(each.lender) if isinstance(each.lender, str) else each.lender and inferred.get(each.lender)
-        if lender and lender is not cluster and not each.has_install:
-            cluster.lender = lender
-            lender.borrowers.append(cluster)
-    return sorted(named.values(), key=lambda cluster: cluster.name)
+    candidates = [folders.candidate_of(root, local, remote) for root, (local, remote) in trees.items() if local]
+    return {name: Group(name, tuple(listed), is_named=True) for name, listed in named.items()}, candidates
 
 
-def apply_settings(cluster: Cluster, strongest_first: list[ClusterSettings]) -> None:
-    """Settings without a name hold for every cluster."""
-    holding = [each for each in strongest_first if each.name in ("", cluster.name)]
-    cluster.pinned = next((each.release for each in holding if each.release), None)
-    cluster.kubernetes = next((each.kubernetes for each in holding if each.kubernetes), None)
-    cluster.deployer = next((each.deployer for each in holding if each.deployer), "")
-
-
-def _declared_names(bundle: Bundle, declared: list[ClusterSettings]) -> list[str]:
-    """A bundle's own path or destination decides; failing that, the path of what delivers it."""
-    for each in reversed(bundle.lineage()) if declared else ():
-        is_folder = each.kind != "file"
+def _declared_names(bundle: Bundle, declared: Sequence[ClusterSettings]) -> list[str]:
+    """A bundle's own path or destination decides; failing that, those of what delivers it."""
+    if not declared:
+        return []
+    for step in reversed(bundle.lineage()):
+        is_folder = step.kind is not SourceKind.FILE
         by_path = [
-            settings.name for settings in declared if settings.paths and settings.paths.verdict(each.home, is_folder)
+            settings.name for settings in declared if settings.paths and settings.paths.verdict(step.home, is_folder)
         ]
         by_destination = [
-            settings.name for settings in declared if each.destination in (settings.name, *settings.destinations)
+            settings.name for settings in declared if step.destination in (settings.name, *settings.destinations)
         ]
         if by_path or by_destination:
             return by_destination or by_path
     return []
+
+
+def _free_name(candidate: Candidate, taken: dict[str, Group], workspace: Workspace) -> str:
+    name = workspace.relative(candidate.home) if candidate.home.startswith(workspace.root) else "."
+    if name == ".":
+        name = "in-cluster" if candidate.is_under_argocd else "default"
+    while name in taken:
+        name += "+"
+    return name
+
+
+def _lenders(inferred: dict[Candidate, Group], by_name: dict[str, Group]) -> dict[Group, Group]:
+    lenders = {}
+    for candidate, group in inferred.items():
+        wanted = candidate.lender
+        lender = inferred.get(wanted) if isinstance(wanted, Candidate) else by_name.get(wanted or "")
+        if lender and lender is not group and not candidate.has_install:
+            lenders[group] = lender
+    return lenders
+
+
+def _sharing_an_install(lenders: dict[Group, Group]) -> dict[Group, tuple[Group, ...]]:
+    """For each lender: itself, and the groups that borrow its install."""
+    sharing: dict[Group, list[Group]] = {}
+    for borrower, lender in lenders.items():
+        sharing.setdefault(lender, [lender]).append(borrower)
+    return {lender: tuple(groups) for lender, groups in sharing.items()}

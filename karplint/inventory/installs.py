@@ -7,7 +7,7 @@ from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.kube.names import split_image
-from karplint.kube.objects import KeyPath, Object, entries, text
+from karplint.kube.objects import KeyPath, Object, entries, string
 from karplint.sources.manifest import Manifest
 
 _IMAGE = re.compile(r"(^|[/_-])karpenter(-provider-aws)?([/_-]controller)?$")
@@ -27,7 +27,7 @@ class Install(NamedTuple):
 
 
 def env_of(container: Object) -> dict[str, str]:
-    return {text(variable, "name"): str(variable.get("value", "")) for _, variable in entries(container, "env")}
+    return {string(variable, "name"): str(variable.get("value", "")) for _, variable in entries(container, "env")}
 
 
 def containers_of(deployment: Manifest) -> list[tuple[KeyPath, Object]]:
@@ -39,7 +39,7 @@ def install_in(manifest: Manifest) -> Install | None:
     if manifest.kind != "Deployment" or manifest.group != "apps":
         return None
     for path, container in containers_of(manifest):
-        image = text(container, "image")
+        image = string(container, "image")
         if "karpenter" not in image and container.get("name") != "controller":
             continue
         repository, tag = split_image(image)

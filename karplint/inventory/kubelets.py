@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from karplint.errors import ConversionError
-from karplint.inventory.cluster import Cluster
+from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, releases
 from karplint.kube.metadata import annotation
@@ -37,21 +37,21 @@ def in_manifest(resource: Resource) -> Carried | None:
     return None if settings is None else Carried(settings, path)
 
 
-def after_sync(pool: Resource, cluster: Cluster) -> Carried | None:
+def after_sync(pool: Resource, change: Change) -> Carried | None:
     """An annotation that is only in the cluster outlives a v1 apply, unless an earlier apply put it there."""
-    running = cluster.running(pool)
+    running = change.running(pool)
     written = in_manifest(pool)
-    if written or not running or pool.manifest.version != "v1" or was_annotated_in_git(pool, cluster):
+    if written or not running or pool.manifest.version != "v1" or was_annotated_in_git(pool, change):
         return written
     live = in_manifest(running)
     return Carried(live.settings, ("metadata", "name"), only_live=True) if live else None
 
 
-def was_annotated_in_git(pool: Resource, cluster: Cluster) -> bool:
-    earlier = cluster.previous.find("NodePool", pool.name, pool.manifest) if cluster.previous else None
+def was_annotated_in_git(pool: Resource, change: Change) -> bool:
+    earlier = change.previous.counterpart(pool) if change.previous else None
     if earlier is None:
         return False
-    if cluster.before:
+    if change.before:
         return annotation(earlier.manifest.obj, kubelet.ANNOTATION) is not None
     return kubelet.ANNOTATION in str(annotation(earlier.manifest.obj, _LAST_APPLIED))
 

@@ -8,9 +8,10 @@ from karplint.inventory.installs import Install
 from karplint.karpenter import admission, budgets, providers, releases, roundtrip
 from karplint.karpenter.admission import Admission
 from karplint.karpenter.budgets import Budget
+from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
-from karplint.karpenter.schemas import MODELLED_KINDS
-from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, text
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
+from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, string
 from karplint.kube.violation import Violation
 from karplint.sources.manifest import Manifest
 
@@ -24,16 +25,16 @@ class Evidence(NamedTuple):
 
 
 class Resource:
-    def __init__(self, manifest: Manifest, evidence: Evidence | None, default_class: tuple[str, str]) -> None:
+    def __init__(self, manifest: Manifest, evidence: Evidence | None, default_provider: Provider) -> None:
         self.manifest, self.kind, self.name = manifest, manifest.kind, manifest.name
         self.claim_path: KeyPath = ("spec", "template", "spec") if self.kind == "NodePool" else ("spec",)
         reference = mapping(manifest.obj, *self.claim_path, "nodeClassRef")
-        self.class_kind = providers.class_kind(reference, default_class)
-        self.class_name = text(reference, "name")
-        self.provider = providers.AWS if manifest.group == providers.AWS[0] else providers.intended(*self.class_kind)
-        self.is_aws = self.provider == providers.AWS
-        # A known other provider numbers its releases in its own way. Any other pool meets the CRD that is in sight.
-        self.evidence = evidence if self.is_aws or self.provider is None else None
+        self.class_kind = providers.class_kind(reference, default_provider.class_kind)
+        """As the object writes it, which may be a slip for that of its provider."""
+        self.class_name = string(reference, "name")
+        self.provider = providers.BY_GROUP.get(manifest.group) or providers.provider_of(self.class_kind)
+        # A pool of a provider that is not known meets the CRD of whichever install is there.
+        self.evidence = None if self.provider.numbers_its_own_releases else evidence
         self.release = (
             self.evidence.release
             if self.evidence
@@ -50,11 +51,11 @@ class Resource:
 
     @property
     def assumption(self) -> str:
-        return "" if self.evidence else f"No release is in sight, so {self.release} is assumed."
+        return "" if self.evidence else assumed(self.release)
 
     @cached_property
-    def is_modelled(self) -> bool:
-        return self.kind in MODELLED_KINDS and admission.is_served(self.manifest.obj, self.release)
+    def has_schema(self) -> bool:
+        return self.kind in KINDS_WITH_SCHEMAS and admission.is_served(self.manifest.obj, self.release)
 
     @cached_property
     def admission(self) -> Admission:
@@ -62,14 +63,14 @@ class Resource:
 
     def admit(self, obj: Object, release: Release | None = None) -> Admission:
         result = admission.admit(obj, release or self.release, trust_placeholders=True)
-        if not self.is_aws and not self.evidence:
+        if not self.provider.has_release_facts and not self.evidence:
             result.errors = [error for error in result.errors if error.keyword != "label" or _holds_everywhere(error)]
         return result
 
     @cached_property
     def as_meant(self) -> Object:
         """The object with quotes wherever they are missing, so that one slip does not hide other findings."""
-        slips = [error for error in self.admission.errors if lacks_quotes(error)] if self.is_modelled else []
+        slips = [error for error in self.admission.errors if lacks_quotes(error)] if self.has_schema else []
         obj = clone(self.manifest.obj) if slips else self.manifest.obj
         for error in slips:
             dig(obj, *error.path[:-1])[error.path[-1]] = str(error.evidence[0]).lower()
@@ -78,7 +79,7 @@ class Resource:
     @cached_property
     def admitted(self) -> Object | None:
         """Pruned and defaulted, so every value has the type that its schema gives. None if it is refused."""
-        if not self.is_modelled:
+        if not self.has_schema:
             return None
         result = self.admission if self.as_meant is self.manifest.obj else self.admit(self.as_meant)
         return result.stored if result.accepted else None
@@ -100,6 +101,10 @@ class Resource:
     def budgets(self) -> list[Budget] | None:
         """None unless all of them are known."""
         return budgets.of_pool(self.stored) if self.stored and not self.admission.has_gaps else None
+
+
+def assumed(release: Release) -> str:
+    return f"No Karpenter version was found, so {release} is assumed."
 
 
 def lacks_quotes(error: Violation) -> bool:

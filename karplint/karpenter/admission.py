@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from karplint.errors import KarplintError
 from karplint.karpenter import crossfield, releases
 from karplint.karpenter.releases import Release
-from karplint.karpenter.schemas import MODELLED_KINDS, schema_for
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube import metadata
-from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, is_placeholder, mapping, spell, text
-from karplint.kube.structural import Settled
+from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, is_placeholder, mapping, spell, string
+from karplint.kube.structural import Pruned
 from karplint.kube.violation import Violation
 
 
@@ -33,48 +33,55 @@ class Admission:
 
 def is_served(obj: Object, release: Release) -> bool:
     group, version = api_of(obj)
-    return release in releases.SERVED.get((group, text(obj, "kind"), version), ())
+    return release in releases.SERVED.get((group, string(obj, "kind"), version), ())
 
 
 def with_defaults(obj: Object, release: Release) -> Object:
-    return Settled(obj, schema_for(obj["kind"], api_of(obj)[1], release)).value
+    return Pruned(obj, schema_for(obj["kind"], api_of(obj)[1], release)).value
 
 
 def admit(obj: Object, release: Release, *, trust_placeholders: bool = False) -> Admission:
-    kind, version = text(obj, "kind"), api_of(obj)[1]
-    if kind not in MODELLED_KINDS:
+    kind, version = string(obj, "kind"), api_of(obj)[1]
+    if kind not in KINDS_WITH_SCHEMAS:
         raise KarplintError(
-            f"admission is modelled for {', '.join(MODELLED_KINDS)}, not {kind or 'an object without a kind'}"
+            f"admission is modelled for {', '.join(KINDS_WITH_SCHEMAS)}, not {kind or 'an object without a kind'}"
         )
     if not is_served(obj, release):
         return Admission(clone(obj), [Violation(("apiVersion",), f"is not served for {kind} by Karpenter {release}")])
     schema = schema_for(kind, version, release)
-    settled = Settled({key: value for key, value in obj.items() if key != "status"}, schema)
-    result = Admission(settled.value, unknown_paths=settled.unknown)
+    pruned = Pruned({key: value for key, value in obj.items() if key != "status"}, schema)
+    result = Admission(pruned.value, unknown_paths=pruned.unknown)
     for key in [key for key in mapping(result.stored, "metadata") if key not in metadata.FIELDS]:
         result.unknown_paths.append(("metadata", key))
         del result.stored["metadata"][key]
 
-    if not settled.plainly_valid:
+    if not pruned.plainly_valid:
         from karplint.kube.validation import violations
 
-        result.errors += violations(settled.value, schema)
-    mistyped = [error for error in result.errors if error.keyword == "type"]
+        result.errors += violations(pruned.value, schema)
+    result.errors += _cross_field_errors(pruned, result.errors, kind, version, release)
+    if not any(error.path == ("metadata",) for error in result.errors):
+        result.errors += metadata.metadata_violations(result.stored)
+    if trust_placeholders and result.errors:
+        _forgive_placeholders(result)
+    return result
+
+
+def _cross_field_errors(
+    pruned: Pruned, found: list[Violation], kind: str, version: str, release: Release
+) -> list[Violation]:
+    """Those on fields that have no fault so far."""
     # A rule can read only values of the right type.
-    unreadable = {error.path[:length] for error in mistyped for length in range(len(error.path) + 1)}
-    faulted = {error.path for error in result.errors}
-    for rule, path, value in settled.rule_sites:
+    mistyped = [error.path for error in found if error.keyword == "type"]
+    unreadable = {path[:length] for path in mistyped for length in range(len(path) + 1)}
+    faulted, errors = {error.path for error in found}, []
+    for rule, path, value in pruned.rule_sites:
         if path not in unreadable:
             for error in crossfield.RULES[rule](value, crossfield.Site(kind, version, release, path)):
                 if path + error.path not in faulted:
                     faulted.add(path + error.path)
-                    result.errors.append(error._replace(path=path + error.path))
-    if ("metadata",) not in faulted:
-        result.errors += metadata.metadata_violations(result.stored)
-
-    if trust_placeholders and result.errors:
-        _forgive_placeholders(result)
-    return result
+                    errors.append(error._replace(path=path + error.path))
+    return errors
 
 
 def _forgive_placeholders(result: Admission) -> None:

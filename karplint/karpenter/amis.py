@@ -1,6 +1,6 @@
 """AMI families and aliases."""
 
-from karplint.kube.objects import Object, entries, text
+from karplint.kube.objects import Object, entries, string
 
 FAMILY_OF_ALIAS = {
     family.lower(): family for family in ("AL2", "AL2023", "Bottlerocket", "Windows2019", "Windows2022", "Windows2025")
@@ -14,9 +14,9 @@ UBUNTU_ROOT_VOLUME = {
 
 
 def alias_of(spec: Object) -> str:
-    return next(filter(None, (text(term, "alias") for _, term in entries(spec, "amiSelectorTerms"))), "")
+    return next(filter(None, (string(term, "alias") for _, term in entries(spec, "amiSelectorTerms"))), "")
 
 
 def effective_family(spec: Object) -> str:
     """The family that decides how a node is bootstrapped."""
-    return text(spec, "amiFamily") or FAMILY_OF_ALIAS.get(alias_of(spec).partition("@")[0], "Custom")
+    return string(spec, "amiFamily") or FAMILY_OF_ALIAS.get(alias_of(spec).partition("@")[0], "Custom")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from karplint.karpenter import cron
 from karplint.kube.duration import MINUTE, parse_duration
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, text
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, string
 
 REASONS = ("Drifted", "Empty", "Underutilized")
 PATH: KeyPath = ("spec", "disruption", "budgets")
@@ -49,7 +49,7 @@ def of_pool(pool: Object) -> list[Budget] | None:
     found = []
     for path, budget in entries(pool, *PATH):
         if any(map(is_placeholder, budget.get("reasons", ()))) or not re.fullmatch(
-            "[0-9]{1,18}%?", text(budget, "nodes")
+            "[0-9]{1,18}%?", string(budget, "nodes")
         ):
             return None
         window, written = None, ""

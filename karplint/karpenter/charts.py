@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import Object, dig, is_placeholder, mapping, sequence, text
+from karplint.kube.objects import Object, dig, is_placeholder, mapping, sequence, string
 
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {
@@ -79,13 +79,13 @@ def _port(install: ChartInstall) -> Any:
 
 
 def _full_name(install: ChartInstall) -> str:
-    name = text(install.values, "nameOverride") or install.alias or "karpenter"
+    name = string(install.values, "nameOverride") or install.alias or "karpenter"
     combined = install.release_name if name in install.release_name else f"{install.release_name}-{name}"
-    return (text(install.values, "fullnameOverride") or combined)[:63].removesuffix("-")
+    return (string(install.values, "fullnameOverride") or combined)[:63].removesuffix("-")
 
 
 def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
-    env = {"KARPENTER_SERVICE": name, "MIN_VALUES_POLICY": text(install.values, "settings", "minValuesPolicy")}
+    env = {"KARPENTER_SERVICE": name, "MIN_VALUES_POLICY": string(install.values, "settings", "minValuesPolicy")}
     if install.release in releases.HAS_WEBHOOK_SETTING:
         env["DISABLE_WEBHOOK"] = str(not webhooks_on).lower()
     if install.release in releases.HAS_DRIFT_GATE:
@@ -93,7 +93,7 @@ def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
         drift = gates.get("drift", install.release not in releases.DRIFT_OFF_BY_DEFAULT)
         drift = (install.release in releases.READS_SETTINGS_AWS and gates.get("driftEnabled")) or drift
         env["FEATURE_GATES"] = f"Drift={str(drift).lower()}"
-    tag = text(install.values, "controller", "image", "tag") or releases.tag_of(install.release)
+    tag = string(install.values, "controller", "image", "tag") or releases.tag_of(install.release)
     variables = [
         *({"name": key, "value": value} for key, value in env.items()),
         *sequence(install.values, "controller", "env"),

@@ -5,8 +5,8 @@ from karplint.karpenter import amis, kubelet, releases, wire
 from karplint.karpenter.admission import admit, is_served
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_for
-from karplint.kube.objects import Object, api_of, clone, dig, show, text
-from karplint.kube.structural import Settled
+from karplint.kube.objects import Object, api_of, clone, dig, show, string
+from karplint.kube.structural import Pruned
 
 CLASS_REFERENCE = "compatibility.karpenter.sh/v1beta1-nodeclass-reference"
 UBUNTU = "compatibility.karpenter.k8s.aws/v1beta1-ubuntu"
@@ -21,15 +21,15 @@ def convert(obj: Object, to: str, release: Release) -> Object:
     """Converts an object as it was written: the API server defaults it first."""
     if to not in ("v1", "v1beta1"):
         raise ConversionError(f"cannot convert to {show(to)}; the versions are v1 and v1beta1")
-    if text(obj, "kind") not in CONVERTED_KINDS or not is_served(obj, release):
-        raise ConversionError(f"Karpenter {release} does not convert {text(obj, 'apiVersion')} {text(obj, 'kind')}")
+    if string(obj, "kind") not in CONVERTED_KINDS or not is_served(obj, release):
+        raise ConversionError(f"Karpenter {release} does not convert {string(obj, 'apiVersion')} {string(obj, 'kind')}")
     if api_of(obj)[1] == to:
         return clone(obj)
     if not releases.converts(release):
         raise ConversionError(f"Karpenter {release} does not serve {to}")
     admission = admit(obj, release)
     if mistyped := [error for error in admission.errors if error.keyword == "type"]:
-        raise ConversionError(str(mistyped[0]))
+        raise ConversionError(str(mistyped[0]), mistyped[0].path)
     status = {"status": clone(obj["status"])} if obj.get("status") else {}
     return convert_admitted(admission.stored, to, release) | status
 
@@ -50,7 +50,7 @@ def convert_admitted(obj: Object, to: str, release: Release) -> Object:
         metadata["annotations"] = annotations
     converted = {"apiVersion": f"{api_of(obj)[0]}/{to}", "kind": kind, "metadata": metadata, "spec": spec}
     # What the other version has no field for is lost.
-    return Settled(converted, schema_for(kind, to, release), defaults=False).value
+    return Pruned(converted, schema_for(kind, to, release), defaults=False).value
 
 
 def _pool_to_v1(spec: Object, annotations: Object, release: Release) -> None:
@@ -100,7 +100,8 @@ def _claim_to_v1beta1(spec: Object, annotations: Object, release: Release) -> No
                 else:
                     spec["kubelet"] = kubelet.decode(written, release)
             except ConversionError as error:
-                raise ConversionError(f"the annotation {key} cannot be read: {error}") from None
+                path = ("metadata", "annotations", key)
+                raise ConversionError(f"the annotation {key} cannot be read: {error}", path) from None
 
 
 def _decode_reference(written: str) -> Object:

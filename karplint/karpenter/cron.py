@@ -115,7 +115,7 @@ def _unwrapped(term: str, field: _Field) -> str:
     if field.names is _DAYS and "7" in (first, last):
         if first in ("0", "1") and last == "7":
             return "0-6"
-        first, last = ("0" if each == "7" else each for each in (first, last))
+        first, last = ("0" if day == "7" else day for day in (first, last))
     if not dash or _value(first, field) <= _value(last, field):
         return first + dash + last
     low, high = (field.names[0], field.names[-1]) if first.isalpha() else (str(field.low), str(field.high))

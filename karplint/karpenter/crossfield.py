@@ -275,7 +275,10 @@ def name_or_id(selector: Object, _site: Site) -> Violations:
 
 @_rule
 def network_interfaces(interfaces: list[Object], _site: Site) -> Violations:
-    slots = [(each.get("networkCardIndex"), each.get("deviceIndex"), each.get("interfaceType")) for each in interfaces]
+    slots = [
+        (interface.get("networkCardIndex"), interface.get("deviceIndex"), interface.get("interfaceType"))
+        for interface in interfaces
+    ]
     if any(is_placeholder(slot[2]) for slot in slots):
         return
     if slots and (0, 0, "interface") not in slots:

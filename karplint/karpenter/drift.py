@@ -9,7 +9,7 @@ from karplint.karpenter.admission import admit
 from karplint.karpenter.releases import Release
 from karplint.karpenter.roundtrip import as_stored
 from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, mapping, text
+from karplint.kube.objects import KeyPath, Object, mapping, string
 from karplint.kube.quantity import parse_quantity
 
 SELECTORS = (
@@ -24,7 +24,7 @@ Hashed = dict[KeyPath, Any]
 
 
 def hash_changes(before: Object, after: Object, release: Release) -> bool:
-    if text(before, "kind") != text(after, "kind") or text(after, "kind") not in ("NodePool", "EC2NodeClass"):
+    if string(before, "kind") != string(after, "kind") or string(after, "kind") not in ("NodePool", "EC2NodeClass"):
         raise ConversionError("only two NodePools or two EC2NodeClasses have hashes to compare")
     return hashed(_stored(before, release), release) != hashed(_stored(after, release), release)
 
@@ -83,5 +83,5 @@ def _skipped(path: KeyPath, value: Any) -> bool:
 def _stored(obj: Object, release: Release) -> Object:
     admission = admit(obj, release)
     if unreadable := [error for error in admission.errors if error.keyword == "type" or error.path == ("apiVersion",)]:
-        raise ConversionError(str(unreadable[0]))
+        raise ConversionError(str(unreadable[0]), unreadable[0].path)
     return as_stored(admission.stored, release)

@@ -6,7 +6,7 @@ from karplint.errors import ConversionError
 from karplint.karpenter import releases, wire
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, show
+from karplint.kube.objects import KeyPath, Object, api_of, dig, has_placeholder, show
 from karplint.kube.quantity import parse_quantity
 
 ANNOTATION = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
@@ -43,9 +43,9 @@ def decode(written: str, release: Release) -> Object:
             continue
         _require_shape(name, value)
         if type(value) is tuple:
-            value = settings.get(name, {}) | {key: _entry(name, key, each, release) for key, each in value}
+            value = settings.get(name, {}) | {key: _entry(name, key, item, release) for key, item in value}
         elif type(value) is list:
-            value = [_entry(name, index, each, release) for index, each in enumerate(value)]
+            value = [_entry(name, index, item, release) for index, item in enumerate(value)]
         settings[name] = value
     return wire.reencode(settings, release, ("kubelet",))
 
@@ -53,7 +53,7 @@ def decode(written: str, release: Release) -> Object:
 def encode(settings: Object) -> str:
     ordered = {name: settings[name] for name in _FIELDS if name in settings}
     return wire.marshal(
-        {name: dict(sorted(each.items())) if type(each) is dict else each for name, each in ordered.items()}
+        {name: dict(sorted(value.items())) if type(value) is dict else value for name, value in ordered.items()}
     )
 
 
@@ -86,7 +86,7 @@ def differing(wanted: Object, actual: Object) -> list[str]:
     return [
         name
         for name, value in meaning(wanted).items()
-        if have.get(name) != value and not is_placeholder(repr(value)) and not is_placeholder(repr(have.get(name)))
+        if have.get(name) != value and not has_placeholder([value, have.get(name)])
     ]
 
 
@@ -97,7 +97,7 @@ def meaning(settings: Object) -> Object:
     except ConversionError:
         return settings
     return {
-        name: {key: _amount(each) for key, each in value.items()}
+        name: {key: _amount(amount) for key, amount in value.items()}
         if name in wire.RESERVED and type(value) is dict
         else value
         for name, value in settings.items()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from karplint.karpenter import labels
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, text
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
 
 _AWS = labels.AWS_DOMAIN + "/instance-"
 FAMILY, CATEGORY, GENERATION, SIZE = (_AWS + part for part in ("family", "category", "generation", "size"))
@@ -72,11 +72,11 @@ def of_pool(pool: Object) -> dict[str, Allowed]:
         for key, value in mapping(pool, "spec", "template", "metadata", "labels").items()
     ]
     for path, term in [*terms, *entries(pool, *_CLAIM, "requirements")]:
-        key = text(term, "key")
+        key = string(term, "key")
         if key and not is_placeholder(key):
             entry = allowed.setdefault(labels.SUCCESSORS.get(key, key), Allowed())
             if "values" in term or term.get("operator") != "In":
-                entry.narrow(text(term, "operator"), [str(value) for value in sequence(term, "values")])
+                entry.narrow(string(term, "operator"), [str(value) for value in sequence(term, "values")])
             entry.min_values = max(entry.min_values, term.get("minValues", 0))
             entry.paths.append(path)
     return allowed
@@ -90,8 +90,8 @@ def narrowed_keys(before: dict[str, Allowed], after: dict[str, Allowed]) -> Iter
     """The keys on which a node that was allowed may no longer be."""
     for key, new in after.items():
         old = before.get(key, Allowed())
-        mentioned = {value for each in (old, new) for value in (*(each.values or ()), *each.excluded)}
-        bounds = [bound for each in (old, new) for bound in (each.low, each.high) if bound is not None]
+        mentioned = {value for entry in (old, new) for value in (*(entry.values or ()), *entry.excluded)}
+        bounds = [bound for entry in (old, new) for bound in (entry.low, entry.high) if bound is not None]
         edges = {str(bound + step) for bound in (0, 10**12, *bounds) for step in (-1, 0, 1) if bound + step >= 0}
         if any(old.admits(value) and not new.admits(value) for value in (None, "\0other", *mentioned, *edges)):
             yield key

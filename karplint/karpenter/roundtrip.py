@@ -9,9 +9,9 @@ from karplint.karpenter import releases, wire
 from karplint.karpenter.admission import admit, with_defaults
 from karplint.karpenter.conversion import CONVERTED_KINDS, convert_admitted
 from karplint.karpenter.releases import Release
-from karplint.karpenter.schemas import MODELLED_KINDS
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, text
+from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, string
 
 
 class Difference(NamedTuple):
@@ -42,11 +42,11 @@ def as_stored(admitted: Object, release: Release) -> Object:
 
 
 def reapply(obj: Object, release: Release, *, trust_placeholders: bool = False) -> Reapplied:
-    if text(obj, "kind") not in MODELLED_KINDS:
-        raise ConversionError(f"{text(obj, 'kind') or 'an object without a kind'} is not one of Karpenter's kinds")
+    if string(obj, "kind") not in KINDS_WITH_SCHEMAS:
+        raise ConversionError(f"{string(obj, 'kind') or 'an object without a kind'} is not one of Karpenter's kinds")
     admission = admit(obj, release, trust_placeholders=trust_placeholders)
     if not admission.accepted:
-        raise ConversionError(f"the API server refuses it: {admission.errors[0]}")
+        raise ConversionError(f"the API server refuses it: {admission.errors[0]}", admission.errors[0].path)
     stored = as_stored(admission.stored, release)
     if stored is admission.stored:
         return Reapplied(stored, [])

@@ -9,7 +9,7 @@ from karplint.karpenter.releases import Release, Span
 from karplint.kube.objects import KeyPath, Object
 from karplint.yamlio.reader import read_one
 
-MODELLED_KINDS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
+KINDS_WITH_SCHEMAS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
 
 
 @cache

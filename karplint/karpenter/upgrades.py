@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from karplint.findings import Severity
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
 
@@ -9,7 +10,7 @@ from karplint.karpenter.releases import Release
 class Hazard(NamedTuple):
     why: str
     remedy: str
-    severity: str = "error"
+    severity: Severity = Severity.ERROR
 
 
 _LAST_1_0 = releases.LAST_CONVERTING
@@ -33,7 +34,7 @@ def hazard(before: Release, after: Release, stores_only_v1: bool = False) -> Haz
         )
     if before not in releases.STORES_V1 and after in releases.STORES_V1 and first_step:
         why = f"Webhook configurations that {before} or an older patch ever owned stay behind."
-        return Hazard(why, f"upgrade to {first_step}{after}", "warning")
+        return Hazard(why, f"upgrade to {first_step}{after}", Severity.WARNING)
     if before not in releases.REWRITES_STORED_OBJECTS and after in releases.ONLY_V1 and not stores_only_v1:
         why = f"{before} does not rewrite the objects that are stored as v1beta1, which this release cannot read."
         return Hazard(why, f"upgrade to {_LAST_1_0} first")
@@ -49,7 +50,7 @@ def may_drift_all_nodes(before: Release, after: Release) -> str | None:
 
 
 def _rollback_hazard(before: Release, after: Release) -> Hazard | None:
-    last_patch = next((each for each in releases.LAST_PATCHES if each.line == after.line), after)
+    last_patch = next((release for release in releases.LAST_PATCHES if release.line == after.line), after)
     if before in releases.ONLY_V1 and after not in releases.STORES_V1:
         return Hazard("Only 1.0 leads back to v1beta1.", f"roll back to {_LAST_1_0} first")
     if before in releases.STORES_V1 and after not in releases.SERVES_V1:

@@ -12,22 +12,30 @@ _BOTTLEROCKET_TABLE = re.compile(r"\[\[?settings[.\]]")
 def fault(family: str, user_data: str) -> str | None:
     """What is wrong, in words that follow "userData"."""
     content = user_data.strip()
-    first_line = next((line for line in content.splitlines() if line.strip() and not line.startswith("#")), "")
     if family == "Custom" or not content:
         return None
     is_script, is_mime = content.startswith("#!"), content.startswith(_MIME_STARTS)
     if family == "Bottlerocket":
         return _toml_fault(user_data) if is_script or is_mime or not is_placeholder(content) else None
-    if _BOTTLEROCKET_TABLE.match(first_line) and not is_script:
+    if _BOTTLEROCKET_TABLE.match(_first_line(content)) and not is_script:
         return f"holds Bottlerocket's TOML, which {family} cannot use"
     if family.startswith("Windows"):
-        is_linux = (is_script and "pwsh" not in content.splitlines()[0]) or is_mime or _NODE_CONFIG.match(first_line)
-        return "is written for Linux, but Windows runs it as PowerShell" if is_linux else None
+        return "is written for Linux, but Windows runs it as PowerShell" if _is_for_linux(content) else None
     if is_mime:
         return _mime_fault(user_data)
     if family != "AL2023" and not is_script and _NODE_CONFIG.search(content):
         return f"holds a NodeConfig, which only AL2023 reads; {family} runs it as a shell script"
     return None
+
+
+def _first_line(content: str) -> str:
+    """The first that is not a comment."""
+    return next((line for line in content.splitlines() if line.strip() and not line.startswith("#")), "")
+
+
+def _is_for_linux(content: str) -> bool:
+    is_shell_script = content.startswith("#!") and "pwsh" not in content.splitlines()[0]
+    return is_shell_script or content.startswith(_MIME_STARTS) or _NODE_CONFIG.match(_first_line(content)) is not None
 
 
 def _toml_fault(user_data: str) -> str | None:

@@ -70,7 +70,7 @@ def respell(value: Any, path: KeyPath, release: Release) -> Any:
     if not kind or is_placeholder(value) or (kind == "duration or never" and value == "Never"):
         return value
     if kind == "time":
-        return _utc(value)
+        return _utc(value, path)
     if kind == "int32" and type(value) is int and -(2**31) <= value < 2**31:
         return value
     if kind == "quantity" and (quantity := parse_quantity(value)):
@@ -78,7 +78,7 @@ def respell(value: Any, path: KeyPath, release: Release) -> Any:
     if kind.startswith("duration") and (duration := parse_duration(value)) is not None:
         return format_duration(duration) if kind == "duration" else value
     expected = "32-bit number" if kind == "int32" else kind.split()[0]
-    raise ConversionError(f"{spell(path)} is {show(value)}, which Karpenter cannot read as a {expected}")
+    raise ConversionError(f"{spell(path)} is {show(value)}, which Karpenter cannot read as a {expected}", path)
 
 
 def marshal(value: Object) -> str:
@@ -107,10 +107,10 @@ def _omitted(path: KeyPath, value: Any) -> bool:
     return (value == {} and path[-1] in MAPS) or is_zero_field(path, value)
 
 
-def _utc(written: Any) -> Any:
+def _utc(written: Any, path: KeyPath) -> Any:
     from datetime import UTC, datetime
 
     try:
         return datetime.fromisoformat(written).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     except (ValueError, TypeError, OverflowError):
-        raise ConversionError(f"{show(written)} is not a time that Karpenter can read") from None
+        raise ConversionError(f"{show(written)} is not a time that Karpenter can read", path) from None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.kube import names
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, show, text
+from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, show, string
 from karplint.kube.violation import Violation
 
 _STRING = {"type": "string"}
@@ -26,7 +26,7 @@ def metadata_violations(obj: Object) -> Iterator[Violation]:
     for key, shape in _SHAPES.items():
         if metadata.get(key) is not None and type(metadata[key]) is not shape:
             yield _wrong_type(("metadata", key), metadata[key], shape)
-    name = text(metadata, "name") or (text(metadata, "generateName") and metadata["generateName"][:58] + "x")
+    name = string(metadata, "name") or (string(metadata, "generateName") and metadata["generateName"][:58] + "x")
     if not name and metadata.get("name") in (None, ""):
         yield Violation(("metadata", "name"), "is required", keyword="required")
     elif name and not names.is_subdomain(name):
@@ -42,7 +42,7 @@ def metadata_violations(obj: Object) -> Iterator[Violation]:
 def owner_violations(obj: Object) -> Iterator[Violation]:
     controllers = 0
     for index, owner in enumerate(sequence(obj, "metadata", "ownerReferences")):
-        if missing := [key for key in ("apiVersion", "kind", "name", "uid") if not text(owner, key)]:
+        if missing := [key for key in ("apiVersion", "kind", "name", "uid") if not string(owner, key)]:
             yield Violation(("metadata", "ownerReferences", index), f"has no {' or '.join(missing)}", (owner,))
     for path, owner in entries(obj, "metadata", "ownerReferences"):
         controllers += owner.get("controller") is True
@@ -61,7 +61,7 @@ def _labels_and_annotations(metadata: Object) -> Iterator[Violation]:
             elif field == "labels" and not names.is_label_value(value or ""):
                 yield Violation(path, f"must be {names.LABEL_VALUE_SYNTAX}, not {show(value)}", (value,))
     annotations = mapping(metadata, "annotations")
-    size = sum(len((key + text(annotations, key)).encode(errors="replace")) for key in annotations)
+    size = sum(len((key + string(annotations, key)).encode(errors="replace")) for key in annotations)
     if size > _MAX_ANNOTATION_BYTES:
         yield Violation(("metadata", "annotations"), "must be at most 256 KiB in all")
 
@@ -77,4 +77,4 @@ def annotation(obj: Object | None, key: str) -> Any:
 
 
 def label(obj: Object, key: str) -> str:
-    return text(obj, "metadata", "labels", key)
+    return string(obj, "metadata", "labels", key)

@@ -1,6 +1,7 @@
 """The syntax of names and labels, and which kinds live in a namespace."""
 
 import re
+from enum import StrEnum
 
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
@@ -40,6 +41,23 @@ NAMESPACED = {
     "policy": {"PodDisruptionBudget"},
     "rbac.authorization.k8s.io": {"Role", "RoleBinding"},
 }
+# Kinds of other projects, whose CRDs are seldom in the repository.
+_CLUSTER_SCOPED_ADD_ONS = {
+    "cert-manager.io": {"ClusterIssuer"},
+    "external-secrets.io": {"ClusterExternalSecret", "ClusterSecretStore"},
+    "kyverno.io": {"ClusterPolicy"},
+}
+
+
+class Scope(StrEnum):
+    CLUSTER = "Cluster"
+    NAMESPACED = "Namespaced"
+
+
+def scope_of(group: str, kind: str) -> Scope | None:
+    if kind in CLUSTER_SCOPED.get(group, ()) or kind in _CLUSTER_SCOPED_ADD_ONS.get(group, ()):
+        return Scope.CLUSTER
+    return Scope.NAMESPACED if kind in NAMESPACED.get(group, ()) else None
 
 
 def is_subdomain(name: str) -> bool:

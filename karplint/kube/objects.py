@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 Object = dict[str, Any]
@@ -37,7 +37,7 @@ def sequence(value: Any, *path: str | int) -> list[Any]:
     return found if type(found) is list else []
 
 
-def text(value: Any, *path: str | int) -> str:
+def string(value: Any, *path: str | int) -> str:
     found = value.get(path[0]) if len(path) == 1 and type(value) is dict else dig(value, *path)
     return found if type(found) is str else ""
 
@@ -82,9 +82,26 @@ def merged(base: Object, override: Object) -> Object:
     return result
 
 
+def nested(path: Sequence[str | int], value: Any) -> Any:
+    """Mappings that hold only this value, at this path."""
+    for key in reversed(path):
+        value = {key: value}
+    return value
+
+
+def contains(value: Any, wanted: str) -> bool:
+    """Whether a text is among the keys or the values, at any depth."""
+    return any(wanted in (part, *path[-1:]) for path, part in walk(value))
+
+
+def has_placeholder(value: Any) -> bool:
+    """Whether a placeholder is among the keys or the values, at any depth."""
+    return any(is_placeholder(part) or any(map(is_placeholder, path[-1:])) for path, part in walk(value))
+
+
 def api_of(obj: Object) -> tuple[str, str]:
     """The API group and version."""
-    group, _, version = text(obj, "apiVersion").rpartition("/")
+    group, _, version = string(obj, "apiVersion").rpartition("/")
     return group, version
 
 

@@ -15,7 +15,7 @@ def go_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace("$", r"\Z"), re.ASCII)
 
 
-class Settled:
+class Pruned:
     """An object pruned and defaulted by its schema, and what was seen on the way."""
 
     def __init__(self, obj: Object, schema: Object, defaults: bool = True) -> None:
@@ -26,16 +26,16 @@ class Settled:
         """Each cross-field rule that the schema attaches, with the value to run it on."""
         self.plainly_valid = True
         """When false, jsonschema must judge. Importing it takes longer than checking a valid file."""
-        self.value: Object = self._settle(obj, schema, ())
+        self.value: Object = self._prune(obj, schema, ())
 
-    def _settle(self, value: Any, schema: Object, path: KeyPath) -> Any:
+    def _prune(self, value: Any, schema: Object, path: KeyPath) -> Any:
         shape = schema["type"]
         if type(value) is str and shape == "string" and len(schema) == 1:
             return value
         if shape == "object" and isinstance(value, dict):
-            value = self._settle_mapping(value, schema, path)
+            value = self._prune_mapping(value, schema, path)
         elif shape == "array" and isinstance(value, list):
-            value = [self._settle(item, schema["items"], (*path, index)) for index, item in enumerate(value)]
+            value = [self._prune(item, schema["items"], (*path, index)) for index, item in enumerate(value)]
         elif type(value) is float and value.is_integer():
             value = int(value)
         if self.plainly_valid and not _passes(value, schema):
@@ -44,7 +44,7 @@ class Settled:
             self.rule_sites += [(rule, path, value) for rule in schema["x-rules"]]
         return value
 
-    def _settle_mapping(self, value: Object, schema: Object, path: KeyPath) -> Object:
+    def _prune_mapping(self, value: Object, schema: Object, path: KeyPath) -> Object:
         if schema.get("x-opaque"):
             return clone(value)
         known, other = schema.get("properties", {}), schema.get("additionalProperties")
@@ -54,10 +54,10 @@ class Settled:
             if child_schema is None:
                 self.unknown.append((*path, key))
             elif child is not None:
-                result[key] = self._settle(child, child_schema, (*path, key))
+                result[key] = self._prune(child, child_schema, (*path, key))
         for key, child_schema in known.items() if self._defaults and len(result) < len(known) else ():
             if "default" in child_schema and key not in result:
-                result[key] = self._settle(child_schema["default"], child_schema, (*path, key))
+                result[key] = self._prune(child_schema["default"], child_schema, (*path, key))
         return result
 
 

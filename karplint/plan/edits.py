@@ -1,10 +1,13 @@
 """The edits between two states of a pool and its class, and what each does to running nodes."""
 
+import contextlib
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from karplint.errors import ConversionError
 from karplint.inventory import kubelets
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, drift, kubelet, releases, requirements, roundtrip, wire
@@ -14,7 +17,15 @@ from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
 from karplint.kube.quantity import parse_quantity
 
-KEEPS, MAY_REPLACE, REPLACES = "no drift", "may replace", "replaces"
+
+class Effect(StrEnum):
+    """What an edit does to running nodes, from the gravest down."""
+
+    REPLACES = "replaces"
+    MAY_REPLACE = "may replace"
+    KEEPS = "no drift"
+
+
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
 _HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
@@ -25,31 +36,38 @@ class Edit(NamedTuple):
     path: KeyPath
     before: Any
     after: Any
-    effect: str
+    effect: Effect
     remark: str = ""
     unseen_because: str = ""
     """Set where the edit is meant for the nodes, but Karpenter does not replace them for it."""
 
 
-def of_pool(pool: Resource, cluster: Cluster) -> list[Edit] | None:
+def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
     """None if the pool is new, or either state of it is refused."""
-    previous = cluster.previous
-    old = previous.find("NodePool", pool.name, pool.manifest) if previous else None
+    previous = change.previous
+    old = previous.counterpart(pool) if previous else None
     if previous is None or old is None or not (pair := _comparable(old, pool)):
         return None
     found = list(_pool_edits(pool, *pair))
-    old_class, new_class = previous.class_of(old), cluster.class_of(pool)
-    same_class = old.class_name == pool.class_name
-    if same_class and old_class and new_class and (class_pair := _comparable(old_class, new_class)):
+    is_same_class = old.class_name == pool.class_name
+    if not pool.provider.has_release_facts:
+        return (
+            [*found, *_foreign_class_edits(pool, change.before, change.after)]
+            if is_same_class and change.before
+            else found
+        )
+    old_class, new_class = previous.class_of(old), change.after.class_of(pool)
+    if is_same_class and old_class and new_class and (class_pair := _comparable(old_class, new_class)):
         found += _class_edits(old_class, new_class, *class_pair)
-    if pool.is_aws and (old_class is None) == (new_class is None):
-        found += _kubelet_edits(old, pool, old_class, new_class, cluster)
-    if same_class and not pool.is_aws:
-        found += _foreign_class_edits(pool, previous, cluster)
-    if not cluster.detects_drift and pool.is_aws:
-        why = f"The Drift feature gate is off on {pool.karpenter}."
-        return [each if each.effect == KEEPS else each._replace(effect=KEEPS, unseen_because=why) for each in found]
-    return found
+    if (old_class is None) == (new_class is None):
+        found += _kubelet_edits(old, pool, old_class, new_class, change)
+    if change.after.detects_drift:
+        return found
+    why = f"The Drift feature gate is off on {pool.karpenter}."
+    return [
+        edit if edit.effect is Effect.KEEPS else edit._replace(effect=Effect.KEEPS, unseen_because=why)
+        for edit in found
+    ]
 
 
 def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
@@ -72,10 +90,8 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
     before, after = with_defaults(stored, new.release), clone(new.stored)
     if old.manifest.version != new.manifest.version and new.kind == "NodePool" and version == "v1beta1":
         # The cluster keeps the old reference in an annotation, so its spelling survives the change of API version.
-        for each in (before, after):
-            dig(each, "spec", "template", "spec")["nodeClassRef"] = {
-                "name": dig(each, "spec", "template", "spec", "nodeClassRef", "name")
-            }
+        for claim in (dig(before, *new.claim_path), dig(after, *new.claim_path)):
+            claim["nodeClassRef"] = {"name": dig(claim, "nodeClassRef", "name")}
     return before, after
 
 
@@ -83,9 +99,9 @@ def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]
     narrowed = list(requirements.narrowed_keys(requirements.of_pool(before), requirements.without_labels(after)))
     for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
         if edit.path == REQUIREMENTS and narrowed:
-            yield edit._replace(effect=MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
+            yield edit._replace(effect=Effect.MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
         elif edit.path == ("spec", "replicas") and (edit.after or 0) < (edit.before or 0):
-            yield edit._replace(effect=MAY_REPLACE, remark="the surplus nodes are removed")
+            yield edit._replace(effect=Effect.MAY_REPLACE, remark="the surplus nodes are removed")
         else:
             yield edit
 
@@ -99,12 +115,12 @@ def _class_edits(old: Resource, new: Resource, before: Object, after: Object) ->
     )
     for edit in _hashed_edits(new, before, after, _CLASS_KUBELET):
         if edit.path[1] in drift.SELECTORS:
-            yield edit._replace(effect=MAY_REPLACE, remark="nodes drift if theirs is no longer selected")
+            yield edit._replace(effect=Effect.MAY_REPLACE, remark="nodes drift if theirs is no longer selected")
         elif edit.path[1] in drift.UNHASHED_LAUNCH_FIELDS:
             yield edit._replace(unseen_because=f"{edit.path[1]} is not in the drift hash.")
         elif edit.path == _HOP_LIMIT and hops_unknown and (edit.before, edit.after) == (1, 2):
             yield edit._replace(
-                effect=MAY_REPLACE, remark="only if the class was created on 1.0; one from 0.x already has 2"
+                effect=Effect.MAY_REPLACE, remark="only if the class was created on 1.0; one from 0.x already has 2"
             )
         else:
             yield edit
@@ -124,9 +140,11 @@ def _hashed_edits(resource: Resource, before: Object, after: Object, kubelet_pat
     ]:
         if path[: len(kubelet_path)] == kubelet_path:
             continue
-        covering = {each for each in rehashed if path[: len(each)] == each[: len(path)]}
+        covering = {hashed for hashed in rehashed if path[: len(hashed)] == hashed[: len(path)]}
         explained |= covering
-        edit = Edit(resource, path, dig(before, *path), dig(after, *path), REPLACES if covering else KEEPS)
+        edit = Edit(
+            resource, path, dig(before, *path), dig(after, *path), Effect.REPLACES if covering else Effect.KEEPS
+        )
         is_blind = path[:2] == ("spec", "blockDeviceMappings") and not covering
         yield (
             edit._replace(unseen_because=f"The drift hash of {resource.karpenter} cannot see the amount of volumeSize.")
@@ -135,61 +153,48 @@ def _hashed_edits(resource: Resource, before: Object, after: Object, kubelet_pat
         )
     for path in sorted(rehashed - explained):
         if path[-1] == "amiFamily":
-            yield Edit(resource, path, hashes[0][path], hashes[1][path], REPLACES)
+            yield Edit(resource, path, hashes[0][path], hashes[1][path], Effect.REPLACES)
         else:
-            yield Edit(resource, path, dig(before, *path), dig(after, *path), REPLACES, "the hash tells these apart")
+            yield Edit(
+                resource, path, dig(before, *path), dig(after, *path), Effect.REPLACES, "the hash tells these apart"
+            )
 
 
 def _kubelet_edits(
-    old: Resource, pool: Resource, old_class: Resource | None, new_class: Resource | None, cluster: Cluster
+    old: Resource, pool: Resource, old_class: Resource | None, new_class: Resource | None, change: Change
 ) -> Iterator[Edit]:
-    running = cluster.running(pool)
+    running = change.running(pool)
     had = kubelets.in_manifest(old) or (kubelets.in_manifest(running) if running else None)
-    has = kubelets.after_sync(pool, cluster)
-    # Without a release in sight, an annotation is taken to be there for a release that reads it.
-    old_release, release = (
-        each.release if each.evidence or not (had or has) else releases.LAST_CONVERTING for each in (old, pool)
-    )
+    has = kubelets.after_sync(pool, change)
+    old_release, release = (_release_reading(had or has, state) for state in (old, pool))
     class_before, class_after = kubelets.of_class(old_class), kubelets.of_class(new_class)
     before, after = _drifting(had, class_before, old_release), _drifting(has, class_after, release)
-    owner, path = (
-        (pool, has.path if has else ("metadata", "name"))
-        if has or not new_class or release not in releases.STORES_V1
-        else (new_class, _CLASS_KUBELET)
-    )
-    hashes_differ = drift.digest(_typed(before, release), _CLASS_KUBELET, release) != drift.digest(
-        _typed(after, release), _CLASS_KUBELET, release
-    )
+    hashes_differ = _kubelet_hash(before, release) != _kubelet_hash(after, release)
     if old_release in releases.ONLY_V1 and release in releases.ONLY_V1:
         hashes_differ |= (class_before is None) != (class_after is None)
-    fields = list(_differences(before, after, ("kubelet",))) or [("kubelet",)] * (
-        hashes_differ or before.get("clusterDNS") != after.get("clusterDNS")
-    )
-    for inner in fields:
-        at = (*(path if path[-1] == "kubelet" else _POOL_KUBELET), *inner[1:])
-        why = (
-            ""
-            if hashes_differ
-            else f"The drift hash of {pool.karpenter} cannot see {'amounts' if inner[1:] else 'the order of a list'}."
-        )
-        yield Edit(
-            owner,
-            at,
-            dig(before, *inner[1:]),
-            dig(after, *inner[1:]),
-            REPLACES if hashes_differ else KEEPS,
-            unseen_because=why,
-        )
-    if not fields and new_class and has and any(_differences(class_before, class_after, ("kubelet",))):
-        is_ignored = kubelet.differing(class_after or {}, after)
-        yield Edit(
-            new_class,
-            _CLASS_KUBELET,
-            class_before,
-            class_after,
-            KEEPS,
-            unseen_because="The pool's own settings replace the class's." * bool(is_ignored),
-        )
+    is_in_the_class = has is None and release in releases.STORES_V1
+    owner = new_class if new_class and is_in_the_class else pool
+    found = list(_setting_edits(owner, before, after, hashes_differ))
+    yield from found
+    if not found and new_class and has and any(_differences(class_before, class_after, ("kubelet",))):
+        why = "The pool's own settings replace the class's." if kubelet.differing(class_after or {}, after) else ""
+        yield Edit(new_class, _CLASS_KUBELET, class_before, class_after, Effect.KEEPS, unseen_because=why)
+
+
+def _release_reading(carried: kubelets.Carried | None, pool: Resource) -> Release:
+    """Where no version was found, an annotation is taken to be there for a release that reads it."""
+    return pool.release if pool.evidence or not carried else releases.LAST_CONVERTING
+
+
+def _setting_edits(owner: Resource, before: Object, after: Object, hashes_differ: bool) -> Iterator[Edit]:
+    settings = [path[1:] for path in _differences(before, after, ("kubelet",))]
+    if not settings and (hashes_differ or before.get("clusterDNS") != after.get("clusterDNS")):
+        settings = [()]
+    for setting in settings:
+        path = (*kubelet.field_path(owner.kind), *setting)
+        edit = Edit(owner, path, dig(before, *setting), dig(after, *setting), Effect.REPLACES)
+        why = f"The drift hash of {owner.karpenter} cannot see {'amounts' if setting else 'the order of a list'}."
+        yield edit if hashes_differ else edit._replace(effect=Effect.KEEPS, unseen_because=why)
 
 
 def _drifting(carried: kubelets.Carried | None, class_settings: Object | None, release: Release) -> Object:
@@ -198,30 +203,22 @@ def _drifting(carried: kubelets.Carried | None, class_settings: Object | None, r
     return kubelet.effective(carried.settings if carried else None, class_settings, release)
 
 
-def _typed(settings: Object, release: Release) -> Object:
-    try:
-        return settings if release in releases.ONLY_V1 else wire.reencode(settings, release, ("kubelet",))
-    except ConversionError:
-        return settings
+def _kubelet_hash(settings: Object, release: Release) -> Any:
+    if release not in releases.ONLY_V1:
+        with contextlib.suppress(ConversionError):
+            settings = wire.reencode(settings, release, ("kubelet",))
+    return drift.digest(settings, _CLASS_KUBELET, release)
 
 
-def _foreign_class_edits(pool: Resource, previous: Cluster, cluster: Cluster) -> Iterator[Edit]:
-    group, kind = pool.class_kind
-    old, new = (state.by_identity.get((group, kind, "", pool.class_name)) for state in (previous, cluster))
-    for path in (
-        _differences(old[0].obj.get("spec"), new[0].obj.get("spec"), ("spec",))
-        if old and new and cluster.before
-        else ()
-    ):
-        if old and new:
-            values = dig(old[0].obj, *path), dig(new[0].obj, *path)
-            yield Edit(
-                Resource(new[0], None, pool.class_kind),
-                path,
-                *values,
-                MAY_REPLACE,
-                "this provider's drift is not modelled",
-            )
+def _foreign_class_edits(pool: Resource, before: Cluster, after: Cluster) -> Iterator[Edit]:
+    """For the class of a provider whose drift is not modelled."""
+    old, new = (state.by_identity.get((*pool.class_kind, "", pool.class_name)) for state in (before, after))
+    if not old or not new:
+        return
+    node_class = Resource(new[0], None, pool.provider)
+    for path in _differences(old[0].obj.get("spec"), new[0].obj.get("spec"), ("spec",)):
+        values = dig(old[0].obj, *path), dig(new[0].obj, *path)
+        yield Edit(node_class, path, *values, Effect.MAY_REPLACE, "this provider's drift is not modelled")
 
 
 def _metadata(obj: Object) -> Object:
@@ -238,7 +235,7 @@ def _metadata(obj: Object) -> Object:
 
 def _differences(before: Any, after: Any, path: KeyPath) -> Iterator[KeyPath]:
     """Blind to list order, spelling and empty values."""
-    if all(each is None or type(each) is dict for each in (before, after)):
+    if all(value is None or type(value) is dict for value in (before, after)):
         for key in {**(before or {}), **(after or {})}:
             yield from _differences(dig(before, key), dig(after, key), (*path, key))
     elif _meaning(before, path) != _meaning(after, path):

@@ -4,19 +4,20 @@ from itertools import groupby, islice
 
 from karplint.karpenter import budgets, cron
 from karplint.karpenter.budgets import DAY, Budget
-from karplint.kube.objects import Object, entries, is_placeholder, text
+from karplint.kube.objects import Object, entries, is_placeholder, string
 
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MOST_SPANS_A_DAY = 4
+_BLOCKED = "budgets block replacement"
 
 
 def describe(pool: Object, nodes: int | None) -> list[str]:
     for _, budget in entries(pool, *budgets.PATH):
-        if (schedule := text(budget, "schedule")) and not is_placeholder(schedule):
+        if (schedule := string(budget, "schedule")) and not is_placeholder(schedule):
             try:
                 cron.parse(schedule)
             except cron.CronError:
-                return ["none, until the invalid schedule is fixed"]
+                return [f"{_BLOCKED} until the invalid schedule is fixed"]
     listed = budgets.of_pool(pool)
     if listed is None:
         return ["unknown: a budget holds a placeholder"]
@@ -28,14 +29,16 @@ def describe(pool: Object, nodes: int | None) -> list[str]:
     lines = [f"{_limit([*always, budget], nodes)}, {_when(budget)}" for budget in scheduled]
     if not budgets.leave_no_gap(tuple(budget.window for budget in scheduled if budget.window)):
         lines.append(f"{_limit(always, nodes)}, at other times")
-    return lines + ["where windows overlap, the lowest limit holds"] * (len(scheduled) > 1)
+    if len(scheduled) > 1:
+        lines.append("where windows overlap, the lowest limit holds")
+    return lines
 
 
 def _limit(active: list[Budget], nodes: int | None) -> str:
     if not active:
         return "all at once"
     if any(budget.is_zero for budget in active):
-        return "none"
+        return _BLOCKED
     lowest = [
         min(group, key=lambda budget: budget.allowance(100)).nodes
         for is_percentage in (True, False)
@@ -54,7 +57,7 @@ def _when(budget: Budget) -> str:
     if not budget.window.schedule.is_weekly or max(map(len, week)) > _MOST_SPANS_A_DAY:
         return f"from each {budget.written_window} (UTC)"
     parts = []
-    for spans, group in groupby(zip(_DAY_NAMES, week, strict=True), key=lambda each: each[1]):
+    for spans, group in groupby(zip(_DAY_NAMES, week, strict=True), key=lambda day: day[1]):
         first, *rest = (name for name, _ in group)
         days = "daily" if len(rest) == 6 else f"{first}-{rest[-1]}" if rest else first
         parts += [f"{days} {' and '.join(spans)}"] if spans else []

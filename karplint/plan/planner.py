@@ -1,26 +1,32 @@
 """Gives each NodePool of each cluster its verdict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
-from karplint.inventory import history
+from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import requirements, upgrades
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
 from karplint.plan import edits, pace
-from karplint.plan.edits import Edit
+from karplint.plan.edits import Edit, Effect
 
-WORDS = {
-    "created": "created",
-    "unchanged": "unchanged",
-    "changed": "changed without replacing nodes",
-    "may-replace": "may replace nodes",
-    "replaces-all": "replaces all nodes",
-    "deleted": "deleted",
-    "unknown": "not planned",
-}
+
+class Action(StrEnum):
+    CREATED = "created"
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    MAY_REPLACE = "may-replace"
+    REPLACES_ALL = "replaces-all"
+    DELETED = "deleted"
+    UNKNOWN = "unknown"
+
+
+_Nodes = list[Object]
+"""The labels of each of a pool's running nodes."""
 
 
 @dataclass
@@ -29,7 +35,7 @@ class Cause:
     field: str
     before: Any
     after: Any
-    effect: str
+    effect: Effect
     remark: str = ""
     file: str = ""
     line: int = 0
@@ -38,7 +44,7 @@ class Cause:
 @dataclass
 class PoolPlan:
     name: str
-    action: str
+    action: Action
     causes: list[Cause] = field(default_factory=list)
     nodes: int | None = None
     """Known only from the live state."""
@@ -48,7 +54,7 @@ class PoolPlan:
 
     @property
     def disrupts(self) -> bool:
-        return self.action in ("may-replace", "replaces-all", "deleted") and self.nodes != 0
+        return self.action in (Action.MAY_REPLACE, Action.REPLACES_ALL, Action.DELETED) and self.nodes != 0
 
 
 @dataclass
@@ -60,117 +66,118 @@ class ClusterPlan:
     notes: list[str] = field(default_factory=list)
 
 
-def plan(clusters: list[Cluster]) -> list[ClusterPlan]:
-    return [each for each in map(_plan_cluster, clusters) if each.pools or each.notes]
+def plan(changes: list[Change]) -> list[ClusterPlan]:
+    return [cluster for cluster in map(_plan_cluster, changes) if cluster.pools or cluster.notes]
 
 
-def _plan_cluster(cluster: Cluster) -> ClusterPlan:
-    previous = cluster.previous
-    nodes = history.nodes_by_pool(cluster)
-    pools = [_plan_pool(pool, cluster, None if nodes is None else nodes.get(pool.name, [])) for pool in cluster.pools]
-    deleted = {pool.name for pool in history.deleted_pools(cluster)}
-    notes = []
-    for pool in previous.pools if previous else ():
-        if cluster.has("NodePool", pool.name) or pool.manifest in cluster.moved_out:
-            continue
-        count = None if nodes is None else len(nodes.get(pool.name, []))
-        is_tracked = annotation(pool.manifest.obj, "argocd.argoproj.io/tracking-id") or label(
-            pool.manifest.obj, "app.kubernetes.io/instance"
-        )
-        if pool.name in deleted or (not cluster.before and is_tracked and not cluster.may_hide(pool.name)):
-            pools.append(
-                PoolPlan(pool.name, "deleted", [], count, count, ["all at once: budgets do not slow a deletion"])
-            )
-        elif cluster.before:
-            pools.append(PoolPlan(pool.name, "unknown", notes=["it may be in a source that was not read"]))
+def _plan_cluster(change: Change) -> ClusterPlan:
+    running = change.nodes_by_pool()
+
+    def nodes_of(pool: Resource) -> _Nodes | None:
+        return None if running is None else running.get(pool.name, [])
+
+    pools, notes = [_plan_pool(pool, change, nodes_of(pool)) for pool in change.after.pools], []
+    for pool in change.absent_pools():
+        if verdict := _plan_absent_pool(pool, change, nodes_of(pool)):
+            pools.append(verdict)
         else:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
-    used = {pool.class_name for pool in cluster.pools}
-    for old, new in history.changed(cluster, cluster.before):
-        if (
-            new.kind == "EC2NodeClass"
-            and new.name not in used
-            and mapping(old.stored, "spec") != mapping(new.stored, "spec")
-        ):
-            notes.append(f"{new} changes, and may replace the nodes of pools that are not in sight")
-    before, after = (str(each.evidence.release) if each and each.evidence else None for each in (previous, cluster))
-    return ClusterPlan(cluster.name, before, after, sorted(pools, key=lambda each: each.name), notes)
+    notes += _unused_classes_that_change(change)
+    pools.sort(key=lambda verdict: verdict.name)
+    return ClusterPlan(change.after.name, _release(change.previous), _release(change.after), pools, notes)
 
 
-def _plan_pool(pool: Resource, cluster: Cluster, nodes: list[Object] | None) -> PoolPlan:
-    previous, node_class = cluster.previous, cluster.class_of(pool)
-    result = PoolPlan(pool.name, "unchanged", nodes=None if nodes is None else len(nodes))
-    if refused := next((each for each in (pool, node_class) if each and not each.stored), None):
-        return PoolPlan(pool.name, "unknown", notes=[f"the cluster refuses {refused}; run karplint check"])
+def _release(cluster: Cluster | None) -> str | None:
+    return str(cluster.evidence.release) if cluster and cluster.evidence else None
+
+
+def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan | None:
+    """None for a running pool that may never have been in Git."""
+    if change.before:
+        if change.may_have_lost_sight_of(pool.manifest, pool.name):
+            return _unknown(pool, "it may be in a source that was not read")
+    elif not _is_tracked(pool) or change.after.view.may_hide(pool.name):
+        return None
+    count = None if nodes is None else len(nodes)
+    return PoolPlan(pool.name, Action.DELETED, [], count, count, ["all at once: budgets do not slow a deletion"])
+
+
+def _is_tracked(pool: Resource) -> bool:
+    obj = pool.manifest.obj
+    return bool(annotation(obj, "argocd.argoproj.io/tracking-id") or label(obj, "app.kubernetes.io/instance"))
+
+
+def _unused_classes_that_change(change: Change) -> Iterator[str]:
+    used = {pool.class_name for pool in change.after.pools}
+    for old, new in change.pairs_with(change.before):
+        is_unused_class = new.kind == "EC2NodeClass" and new.name not in used
+        if is_unused_class and mapping(old.stored, "spec") != mapping(new.stored, "spec"):
+            yield f"{new} changes, and may replace the nodes of pools that were not checked"
+
+
+def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan:
+    previous, node_class = change.previous, change.after.class_of(pool)
+    if not pool.stored or (node_class and not node_class.stored):
+        return _unknown(pool, f"the cluster refuses {node_class if pool.stored else pool}; run karplint check")
     if not previous or not previous.has("NodePool", pool.name):
-        is_hidden = previous is not None and previous.may_hide(pool.name)
-        return (
-            PoolPlan(pool.name, "unknown", notes=["it may be in a part of the base that was not read"])
-            if is_hidden
-            else PoolPlan(pool.name, "created")
-        )
-    found = edits.of_pool(pool, cluster)
-    if found is None or pool.stored is None:
-        return PoolPlan(
-            pool.name,
-            "unknown",
-            notes=["its earlier state was refused or ambiguous, so what runs is not known; try --live alone"],
-        )
-    if not cluster.before:
+        if previous and previous.view.may_hide(pool.name):
+            return _unknown(pool, "it may be in a part of the base that was not read")
+        return PoolPlan(pool.name, Action.CREATED)
+    found = edits.of_pool(pool, change)
+    if found is None:
+        return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
+    if not change.before:
         # Controllers add labels and annotations of their own to a live object.
         found = [edit for edit in found if edit.path[0] == "spec"]
+    found, misfits = _against_running_nodes(found, pool.stored, nodes)
+    verdict = _verdict(pool.name, [*map(_cause, found), *_upgrade_causes(pool, previous, change.after)], nodes, misfits)
+    if verdict.action in (Action.REPLACES_ALL, Action.MAY_REPLACE):
+        verdict.pace = pace.describe(pool.stored, verdict.nodes)
+    if pool.provider.has_release_facts and not node_class:
+        verdict.notes.append(f"its class {pool.class_name} was not found")
+    return verdict
 
-    if nodes is not None and any(
-        edit.path == edits.REQUIREMENTS and edit.effect == edits.MAY_REPLACE for edit in found
-    ):
-        allowed = requirements.without_labels(pool.stored)
-        result.nodes_replaced = sum(not requirements.satisfied_by(each, allowed) for each in nodes)
-        settled = (
-            edits.KEEPS
-            if not result.nodes_replaced
-            else edits.REPLACES
-            if result.nodes_replaced == len(nodes)
-            else edits.MAY_REPLACE
-        )
-        found = [edit._replace(effect=settled) if edit.path == edits.REQUIREMENTS else edit for edit in found]
-    result.causes = list(map(_cause, found))
-    if (
-        pool.is_aws
-        and cluster.evidence
-        and previous.evidence
-        and (why := upgrades.may_drift_all_nodes(previous.release, cluster.release))
-    ):
-        result.causes.append(
-            Cause("Karpenter", "release", str(previous.release), str(cluster.release), edits.MAY_REPLACE, why)
-        )
 
-    effects = {cause.effect for cause in result.causes}
-    if edits.REPLACES in effects:
-        result.action, result.nodes_replaced = "replaces-all", result.nodes
-    elif edits.MAY_REPLACE in effects:
-        result.action = "may-replace"
-        if any(
-            cause.effect == edits.MAY_REPLACE and cause.field != spell(edits.REQUIREMENTS) for cause in result.causes
-        ):
-            result.nodes_replaced = None
-    else:
-        result.action, result.nodes_replaced = "changed" if effects else "unchanged", None if nodes is None else 0
-    if result.action in ("replaces-all", "may-replace"):
-        result.pace = pace.describe(pool.stored, result.nodes)
-    if pool.is_aws and not node_class:
-        result.notes.append(f"its class {pool.class_name} is not in sight")
-    return result
+def _unknown(pool: Resource, why: str) -> PoolPlan:
+    return PoolPlan(pool.name, Action.UNKNOWN, notes=[why])
+
+
+def _against_running_nodes(found: list[Edit], stored: Object, nodes: _Nodes | None) -> tuple[list[Edit], int | None]:
+    """Settles what narrowed requirements do. Also returns how many nodes no longer fit them, if that is known."""
+    is_narrowed = any(edit.path == edits.REQUIREMENTS and edit.effect is Effect.MAY_REPLACE for edit in found)
+    if nodes is None or not is_narrowed:
+        return found, None
+    allowed = requirements.without_labels(stored)
+    misfits = sum(not requirements.satisfied_by(labels, allowed) for labels in nodes)
+    effect = Effect.KEEPS if not misfits else Effect.REPLACES if misfits == len(nodes) else Effect.MAY_REPLACE
+    return [edit._replace(effect=effect) if edit.path == edits.REQUIREMENTS else edit for edit in found], misfits
+
+
+def _upgrade_causes(pool: Resource, previous: Cluster, cluster: Cluster) -> list[Cause]:
+    if not (pool.provider.has_release_facts and cluster.evidence and previous.evidence):
+        return []
+    why = upgrades.may_drift_all_nodes(previous.release, cluster.release)
+    return (
+        [Cause("Karpenter", "release", _release(previous), _release(cluster), Effect.MAY_REPLACE, why)] if why else []
+    )
+
+
+def _verdict(name: str, causes: list[Cause], nodes: _Nodes | None, misfits: int | None) -> PoolPlan:
+    count = None if nodes is None else len(nodes)
+    if any(cause.effect is Effect.REPLACES for cause in causes):
+        return PoolPlan(name, Action.REPLACES_ALL, causes, count, count)
+    if doubtful := {cause.field for cause in causes if cause.effect is Effect.MAY_REPLACE}:
+        is_only_requirements = doubtful == {spell(edits.REQUIREMENTS)}
+        return PoolPlan(name, Action.MAY_REPLACE, causes, count, misfits if is_only_requirements else None)
+    return PoolPlan(name, Action.CHANGED if causes else Action.UNCHANGED, causes, count, None if nodes is None else 0)
 
 
 def _cause(edit: Edit) -> Cause:
     position = edit.resource.manifest.locate(edit.path)
     line = position.source.line_and_column(position.start)[0]
     remark = f"only new nodes get it. {edit.unseen_because}" if edit.unseen_because else edit.remark
-    # User data is long, and often holds credentials.
-    values = [
-        each and f"({len(each.splitlines())} lines)" if edit.path[-1] == "userData" and type(each) is str else each
-        for each in (edit.before, edit.after)
-    ]
-    return Cause(
-        str(edit.resource), spell(edit.path), values[0], values[1], edit.effect, remark, position.source.name, line
-    )
+    before, after = edit.before, edit.after
+    if edit.path[-1] == "userData":
+        # It is long, and often holds credentials.
+        before, after = (f"({len(text.splitlines())} lines)" if text else text for text in (before, after))
+    return Cause(str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line)

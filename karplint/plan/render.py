@@ -4,21 +4,33 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import NamedTuple
 
 from karplint.kube.objects import show
-from karplint.plan import edits
-from karplint.plan.planner import WORDS, Cause, ClusterPlan, PoolPlan
+from karplint.plan.edits import Effect
+from karplint.plan.planner import Action, Cause, ClusterPlan, PoolPlan
 from karplint.report import escape
+from karplint.report.words import counted
 
-_GRAVEST_FIRST = (edits.REPLACES, edits.MAY_REPLACE, edits.KEEPS)
-_SIGNS = {
-    "created": "+",
-    "unchanged": " ",
-    "changed": "~",
-    "may-replace": "?",
-    "replaces-all": "!",
-    "deleted": "-",
-    "unknown": "x",
+
+class _Words(NamedTuple):
+    sign: str
+    verdict: str
+    of_one: str
+    """Follows "1 pool"."""
+    of_many: str
+
+
+_WORDS = {
+    Action.CREATED: _Words("+", "created", "is created", "are created"),
+    Action.UNCHANGED: _Words(" ", "unchanged", "is unchanged", "are unchanged"),
+    Action.CHANGED: _Words(
+        "~", "changed without replacing nodes", "changes but keeps its nodes", "change but keep their nodes"
+    ),
+    Action.MAY_REPLACE: _Words("?", "may replace nodes", "may replace nodes", "may replace nodes"),
+    Action.REPLACES_ALL: _Words("!", "replaces all nodes", "replaces all of its nodes", "replace all of their nodes"),
+    Action.DELETED: _Words("-", "deleted", "is deleted", "are deleted"),
+    Action.UNKNOWN: _Words("x", "not planned", "could not be planned", "could not be planned"),
 }
 
 
@@ -27,23 +39,24 @@ def as_text(plans: list[ClusterPlan], unread: list[str]) -> str:
     for cluster in plans:
         lines.append(f"cluster {_heading(cluster)}")
         for pool in cluster.pools:
-            lines.append(f"  {_SIGNS[pool.action]} NodePool {pool.name}: {_verdict(pool)}")
+            lines.append(f"  {_WORDS[pool.action].sign} NodePool {pool.name}: {_verdict(pool)}")
             lines += [f"      {detail}" for detail in _details(pool)]
         lines += [*(f"  note: {note}" for note in cluster.notes), ""]
-    lines += [f"not read: {each}" for each in unread]
+    lines += [f"not read: {source}" for source in unread]
     return "".join(escape.terminal(line) + "\n" for line in [*lines, f"Plan: {_totals(plans)}."])
 
 
 def as_json(plans: list[ClusterPlan], unread: list[str]) -> str:
     counts = Counter(pool.action for cluster in plans for pool in cluster.pools)
-    summary = {action: counts[action] for action in WORDS}
+    summary = {action: counts[action] for action in Action}
     return json.dumps({"clusters": list(map(asdict, plans)), "unread": unread, "summary": summary}, indent=2) + "\n"
 
 
 def as_markdown(plans: list[ClusterPlan], unread: list[str]) -> str:
     lines = ["### karplint plan", "", f"**{_totals(plans)}.**", ""]
-    lines += [*(f"- Not read: {escape.markdown(each)}" for each in unread), *[""] * bool(unread)]
-    for cluster in sorted(plans, key=lambda each: not any(pool.disrupts for pool in each.pools)):
+    if unread:
+        lines += [*(f"- Not read: {escape.markdown(source)}" for source in unread), ""]
+    for cluster in sorted(plans, key=lambda cluster: not any(pool.disrupts for pool in cluster.pools)):
         lines += [
             f"#### {escape.markdown(_heading(cluster))}",
             "",
@@ -68,14 +81,14 @@ def _heading(cluster: ClusterPlan) -> str:
 
 
 def _verdict(pool: PoolPlan) -> str:
-    if pool.action == "may-replace" and pool.nodes_replaced:
+    if pool.action is Action.MAY_REPLACE and pool.nodes_replaced:
         return f"replaces {pool.nodes_replaced} of {pool.nodes} nodes"
-    count = "" if pool.nodes is None else f" ({pool.nodes} node{'s' * (pool.nodes != 1)})"
-    return WORDS[pool.action] + count
+    count = "" if pool.nodes is None else f" ({counted(pool.nodes, 'node')})"
+    return _WORDS[pool.action].verdict + count
 
 
 def _details(pool: PoolPlan) -> Iterator[str]:
-    for cause in sorted(pool.causes, key=lambda each: _GRAVEST_FIRST.index(each.effect)):
+    for cause in sorted(pool.causes, key=lambda cause: list(Effect).index(cause.effect)):
         remark = f"; {cause.remark}" if cause.remark else ""
         place = f" ({cause.file}:{cause.line})" if cause.file else ""
         owner = "" if cause.object == f"NodePool {pool.name}" else f"{cause.object} "
@@ -87,13 +100,15 @@ def _details(pool: PoolPlan) -> Iterator[str]:
 def _values(cause: Cause) -> str:
     before, after = cause.before, cause.after
     if type(before) is list and type(after) is list:
-        before, after = [each for each in before if each not in after], [each for each in after if each not in before]
-    return f" {' -> '.join('(none)' if each is None else show(each) for each in (before, after))}"
+        before, after = [item for item in before if item not in after], [item for item in after if item not in before]
+    return f" {' -> '.join('(none)' if value is None else show(value) for value in (before, after))}"
 
 
 def _totals(plans: list[ClusterPlan]) -> str:
     counts = Counter(pool.action for cluster in plans for pool in cluster.pools)
-    return (
-        ", ".join(f"{counts[action]} {words}" for action, words in reversed(WORDS.items()) if counts[action])
-        or "no NodePools"
-    )
+    totals = [
+        f"{counted(count, 'pool')} {words.of_one if count == 1 else words.of_many}"
+        for action, words in reversed(_WORDS.items())
+        if (count := counts[action])
+    ]
+    return ", ".join(totals) or "no NodePools"

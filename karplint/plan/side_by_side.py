@@ -13,7 +13,7 @@ _WIDEST = 40
 def compare(resource: Resource) -> tuple[list[str], bool]:
     """The lines to show, and whether the object is accepted and stays as written."""
     heading = f"{resource} ({resource.manifest.locate()}), written as {resource.manifest.version}"
-    if not resource.is_aws or resource.manifest.version.startswith("v1alpha"):
+    if not resource.provider.has_release_facts or resource.manifest.version.startswith("v1alpha"):
         return [f"{heading}: its conversion is not modelled"], True
     heading += f", stored as {releases.stored_version(resource.release)} by {resource.karpenter}"
     try:
@@ -24,7 +24,7 @@ def compare(resource: Resource) -> tuple[list[str], bool]:
     looping = [difference.path for difference in result.differences]
     rows = [(" ", "field", "you wrote", "read back")]
     for path in {**written, **read_back}:
-        loops = any(path[: len(each)] == each for each in looping)
+        loops = any(path[: len(looped)] == looped for looped in looping)
         mark = "!" if loops else "+" if path not in written else "-" if path not in read_back else " "
         rows.append((mark, spell(path), written.get(path, ""), read_back.get(path, "(gone)")))
     field_width, value_width = (max(len(row[column]) for row in rows) for column in (1, 2))

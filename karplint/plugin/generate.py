@@ -1,25 +1,32 @@
 """The plugin's `generate`: render, check, and either print the objects or block the sync."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from karplint.engine import config as configuration
+from karplint.engine.checking import check
 from karplint.engine.config import Config
-from karplint.engine.run import check
-from karplint.engine.survey import Request, Survey, flag_settings
+from karplint.engine.request import Request
+from karplint.engine.state import State, flag_settings
+from karplint.engine.survey import Survey
 from karplint.errors import KarplintError
-from karplint.findings import Finding
+from karplint.findings import Finding, Severity
 from karplint.inventory import grouping
-from karplint.plugin import parameters as given
-from karplint.plugin import source
+from karplint.inventory.change import Change
+from karplint.inventory.group import Group
+from karplint.inventory.settings import ClusterSettings, settings_for
+from karplint.plugin.rendering import render_folder
 from karplint.plugin.sidecar import Sidecar
 from karplint.report import escape, words
+from karplint.sources.argocd import plugin_parameters
 from karplint.sources.discovery import Discovery
 from karplint.sources.expansion import Expansion
-from karplint.sources.manifest import Bundle
-from karplint.sources.scope import Scope
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.reading.scope import Scope
+from karplint.sources.session import Session
 from karplint.sources.workspace import RenderOptions, Workspace
 from karplint.yamlio.writer import stream
 
@@ -32,46 +39,70 @@ class Verdict(NamedTuple):
     message: str
 
 
-def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar) -> Verdict:
-    parameters = given.parse(env.get("ARGOCD_APP_PARAMETERS", ""))
-    kubernetes = env.get("KUBE_VERSION", "").rstrip("+")
-    api_versions = tuple(filter(None, env.get("KUBE_API_VERSIONS", "").split(",")))
-    options = RenderOptions((), (), sidecar.fetch_charts, sidecar.timeout, kubernetes, api_versions, for_cluster=True)
-    workspace = Workspace(_repository_root(folder, env.get("ARGOCD_APP_SOURCE_PATH", "")), options=options)
-    rendered = source.render(folder, parameters, env, workspace)
+def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Session) -> Verdict:
+    listed = _listed_parameters(env)
+    parameters = plugin_parameters.parse(listed)
+    workspace = _workspace(folder, env, sidecar, session)
+    rendered = render_folder(folder, listed, env, workspace)
     if not rendered.manifests and not parameters.allow_empty:
         raise KarplintError(
             "the source renders no objects, which would prune the application; "
             "if that is meant, set the parameter allow-empty"
         )
-
-    with Expansion(workspace) as expansion:
-        [bundles] = expansion.grow([rendered])
-    for child in bundles[1:]:
-        child.gaps.clear()  # A child Application is rendered in its own turn; here it only tells of Karpenter's charts.
+    discovery = _with_child_applications(rendered, workspace)
     request = Request(
-        kubernetes_version=kubernetes or None,
+        kubernetes_version=workspace.options.kubernetes_version or None,
         rule_folders=tuple(sidecar.rule_folders),
         fail_on=parameters.fail_on or sidecar.fail_on,
     )
     own = replace(request, karpenter_version=parameters.karpenter_version or None)
-    report = check(_survey(bundles, workspace, _repository_config(folder, workspace), own, sidecar), own)
-    is_audit = (parameters.mode or sidecar.mode) == "audit"
-    blocking = [] if is_audit else [each for each in report.findings if each.reaches(report.fail_on)]
-    if sidecar.enforce:
-        floor = replace(request, select=tuple(sidecar.enforce), baseline="")
-        enforced = check(
-            _survey(bundles, workspace, Config(workspace.root), floor, sidecar), floor, honour_suppressions=False
-        )
-        blocking += [each for each in enforced.findings if each.reaches(sidecar.fail_on)]
+    report = check(_survey(discovery, workspace, _repository_config(folder, workspace), own, sidecar), own)
+    blocking = _against_the_floor(discovery, workspace, request, sidecar)
+    if (parameters.mode or sidecar.mode) != "audit":
+        blocking[:0] = [finding for finding in report.findings if finding.reaches(report.fail_on)]
     if blocking:
-        return Verdict(
-            None, _describe("blocked this sync", list({each.fingerprint: each for each in blocking}.values()))
-        )
-    shown = [each for each in report.findings if each.severity != "info"]
-    return Verdict(
-        stream([each.obj for each in rendered.manifests]), _describe("lets this sync pass", shown) if shown else ""
+        unique = {finding.fingerprint: finding for finding in blocking}
+        return Verdict(None, _describe("blocked this sync", list(unique.values())))
+    shown = [finding for finding in report.findings if finding.severity is not Severity.INFO]
+    message = _describe("lets this sync pass", shown) if shown else ""
+    return Verdict(stream([manifest.obj for manifest in rendered.manifests]), message)
+
+
+def _listed_parameters(env: Mapping[str, str]) -> Any:
+    try:
+        return json.loads(env.get("ARGOCD_APP_PARAMETERS") or "null") or []
+    except (ValueError, RecursionError):
+        raise KarplintError("ARGOCD_APP_PARAMETERS is not a JSON list") from None
+
+
+def _workspace(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Session) -> Workspace:
+    options = RenderOptions(
+        fetch_charts=sidecar.fetch_charts,
+        timeout=sidecar.timeout,
+        kubernetes_version=env.get("KUBE_VERSION", "").rstrip("+"),
+        api_versions=tuple(filter(None, env.get("KUBE_API_VERSIONS", "").split(","))),
+        for_cluster=True,
     )
+    return Workspace(session, _repository_root(folder, env.get("ARGOCD_APP_SOURCE_PATH", "")), options=options)
+
+
+def _with_child_applications(rendered: Bundle, workspace: Workspace) -> Discovery:
+    """A child Application is rendered in its own turn. Here it only tells of Karpenter's charts."""
+    with Expansion(workspace) as expansion:
+        [bundles] = expansion.grow([rendered])
+    for child in bundles[1:]:
+        child.gaps.clear()
+    return Discovery(bundles)
+
+
+def _against_the_floor(discovery: Discovery, workspace: Workspace, request: Request, sidecar: Sidecar) -> list[Finding]:
+    """The findings of the rules that the sidecar enforces, whatever the repository says."""
+    if not sidecar.enforce:
+        return []
+    floor = replace(request, select=tuple(sidecar.enforce), baseline="")
+    surveyed = _survey(discovery, workspace, Config(workspace.root), floor, sidecar)
+    findings = check(surveyed, floor, honour_suppressions=False).findings
+    return [finding for finding in findings if finding.reaches(sidecar.fail_on)]
 
 
 def _repository_root(folder: str, source_path: str) -> str:
@@ -82,32 +113,30 @@ def _repository_root(folder: str, source_path: str) -> str:
 def _repository_config(folder: str, workspace: Workspace) -> Config:
     path = configuration.find(folder, workspace.root)
     config = configuration.load(path, open_source=workspace.source) if path else Config(workspace.root)
-    for each in filter(None, [*config.rule_folders, config.baseline]):
-        if not workspace.contains(each):
-            raise KarplintError("the repository's configuration names a path outside the repository")
+    if not all(map(workspace.contains, filter(None, [*config.rule_folders, config.baseline]))):
+        raise KarplintError("the repository's configuration names a path outside the repository")
     return config
 
 
-def _survey(bundles: list[Bundle], workspace: Workspace, config: Config, request: Request, sidecar: Sidecar) -> Survey:
-    clusters = grouping.group(bundles, workspace, config.clusters)
-    for cluster in clusters:
+def _survey(discovery: Discovery, workspace: Workspace, config: Config, request: Request, sidecar: Sidecar) -> Survey:
+    def settings_of(group: Group) -> ClusterSettings:
         # The pin is for where this Application goes. A child that installs Karpenter shows its own release.
-        has_own_install = any(install.manifest.origin.modelled for install in cluster.installs)
+        has_own_install = any(install.manifest.origin.is_sketch for install in group.installs)
         pins = [] if has_own_install else [sidecar.pinned]
-        grouping.apply_settings(cluster, [*pins, flag_settings(request), *config.clusters, config.defaults])
-        cluster.deployer = "argocd"
-        # Other Applications deliver to the same cluster, and may hold what seems to be missing.
-        cluster.settled = False
-    return Survey(config, Scope(workspace.root), workspace, Discovery(bundles), clusters)
+        settings = settings_for(group.name, [*pins, flag_settings(request), *config.clusters, config.defaults])
+        return settings._replace(deployer=SourceKind.ARGOCD)
+
+    # Other Applications deliver to the same cluster, and may hold what seems to be missing.
+    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, is_partial=True)
+    return Survey(State(config, Scope(workspace.root), workspace, discovery, clusters), list(map(Change, clusters)))
 
 
 def _describe(outcome: str, findings: list[Finding]) -> str:
     """Argo CD's UI runs lines together, so each finding stands by itself."""
     lines = [f"karplint {outcome}, with {words.counted(len(findings), 'finding')}:"]
-    for number, each in enumerate(findings[:_MOST_SHOWN], 1):
-        lines.append(
-            f"({number}) {each.severity}[{each.rule}] {each.repository_file}:{each.line}: "
-            f"{each.message}. Fix: {each.help}."
-        )
-    lines += [f"... and {len(findings) - _MOST_SHOWN} more."] * (len(findings) > _MOST_SHOWN)
+    for number, finding in enumerate(findings[:_MOST_SHOWN], 1):
+        place = f"{finding.repository_file}:{finding.line}"
+        lines.append(f"({number}) {finding.severity}[{finding.rule}] {place}: {finding.message}. Fix: {finding.help}.")
+    if len(findings) > _MOST_SHOWN:
+        lines.append(f"... and {len(findings) - _MOST_SHOWN} more.")
     return "".join(escape.terminal(line) + "\n" for line in lines)

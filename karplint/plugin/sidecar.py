@@ -3,10 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
-from karplint.engine import config, rules
+from karplint.engine import config, rules, selectors
 from karplint.engine.documents import OwnFile
-from karplint.inventory.grouping import ClusterSettings
-from karplint.sources.text import SourceText
+from karplint.inventory.settings import ClusterSettings
+from karplint.sources.reading.source_text import SourceText
 
 DEFAULT_PATH = "/home/argocd/cmp-server/config/karplint.yaml"
 
@@ -34,10 +34,10 @@ def load(path: str | None) -> Sidecar:
         for key in ("mode", "fail-on", "enforce", "fetch-charts", "timeout")
         if key in file.data
     }
-    folders = [os.path.join(os.path.dirname(path), each) for each in file.data.get("rules", ())]
+    folders = [os.path.join(os.path.dirname(path), folder) for folder in file.data.get("rules", ())]
     sidecar = Sidecar(config.settings_at(file, ()), rule_folders=folders, **given)
     known = rules.load(folders)
     for index, selector in enumerate(sidecar.enforce):
-        if fault := rules.unknown_selector(selector, known):
+        if fault := selectors.fault_in(selector, known):
             raise file.error(("enforce", index), fault)
     return sidecar

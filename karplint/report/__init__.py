@@ -1,11 +1,17 @@
 """Writes a report, one module a format. Each has `render(report) -> str`."""
 
-from importlib import import_module
+from collections.abc import Callable
 
 from karplint.findings import Report
+from karplint.report import concise, full, github, gitlab, json, junit, markdown, sarif
 
-FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab", "junit", "markdown")
-
-
-def render(report: Report, format_name: str) -> str:
-    return import_module(f"karplint.report.{format_name}").render(report)
+FORMATS: dict[str, Callable[[Report], str]] = {
+    "full": full.render,
+    "concise": concise.render,
+    "json": json.render,
+    "sarif": sarif.render,
+    "github": github.render,
+    "gitlab": gitlab.render,
+    "junit": junit.render,
+    "markdown": markdown.render,
+}

@@ -2,16 +2,19 @@
 
 from click import style
 
-from karplint.findings import Report
+from karplint.findings import Finding, Report
 from karplint.report import escape, words
 from karplint.report.full import COLOURS
 
 
 def render(report: Report) -> str:
-    lines = [
-        escape.terminal(f"{each.file}:{each.line}:{each.column}: ")
-        + style(f"{each.severity}[{each.rule}]", fg=COLOURS[each.severity])
-        + escape.terminal(f": {each.message}" + f" (in {len(each.clusters)} clusters)" * (len(each.clusters) > 1))
-        for each in report.shown
-    ]
-    return "\n".join([*lines, *words.closing_lines(report)]) + "\n"
+    return "\n".join([*map(_line, report.shown), *words.closing_lines(report)]) + "\n"
+
+
+def _line(finding: Finding) -> str:
+    clusters = f" (in {len(finding.clusters)} clusters)" if len(finding.clusters) > 1 else ""
+    return (
+        escape.terminal(f"{finding.file}:{finding.line}:{finding.column}: ")
+        + style(f"{finding.severity}[{finding.rule}]", fg=COLOURS[finding.severity])
+        + escape.terminal(f": {finding.message}{clusters}")
+    )

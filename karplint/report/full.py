@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from click import style
 
-from karplint.findings import Finding, Report
+from karplint.findings import Finding, Report, Severity
 from karplint.report import escape, words
 
-COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _WIDTH = 140
 
 
@@ -31,7 +31,9 @@ def _lines(finding: Finding) -> Iterator[str]:
             escape.terminal(line[start : left + _WIDTH][: finding.width]),
         )
         yield f" {gutter} |"
-        yield escape.terminal(f" {finding.line} | {line[left : left + _WIDTH]}{'...' * (len(line) > left + _WIDTH)}")
+        yield escape.terminal(
+            f" {finding.line} | {line[left : left + _WIDTH]}{'...' if len(line) > left + _WIDTH else ''}"
+        )
         marker = escape.terminal(f"{'^' * max(len(marked), 1)} {finding.label}".rstrip())
         yield f" {gutter} |{' ' * (len(before) - 1)}{style(marker, fg=colour)}"
     for note in [*words.context(finding), words.advice(finding)]:

@@ -1,9 +1,9 @@
 """GitHub Actions workflow commands, which become annotations."""
 
-from karplint.findings import Report
+from karplint.findings import Report, Severity
 from karplint.report import escape, words
 
-_COMMANDS = {"error": "error", "warning": "warning", "info": "notice"}
+_COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 
 
 def render(report: Report) -> str:

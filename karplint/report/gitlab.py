@@ -2,10 +2,10 @@
 
 import json
 
-from karplint.findings import Report
+from karplint.findings import Report, Severity
 from karplint.report import escape, words
 
-_SEVERITIES = {"error": "major", "warning": "minor", "info": "info"}
+_SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.INFO: "info"}
 
 
 def render(report: Report) -> str:

@@ -29,7 +29,7 @@ def render(report: Report) -> str:
             "help": finding.help,
             **{key: getattr(finding, key) for key in _AS_THEY_ARE},
             "related": [
-                {key: getattr(each, key) for key in ("file", "line", "column", "message")} for each in finding.related
+                {key: getattr(place, key) for key in ("file", "line", "column", "message")} for place in finding.related
             ],
         }
         for finding in report.findings

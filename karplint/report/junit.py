@@ -1,12 +1,12 @@
 """JUnit XML. A finding below --fail-on is a skipped test, so the report fails exactly when the run does."""
 
-from xml.etree import ElementTree
-
 from karplint.findings import Report
 from karplint.report import escape, words
 
 
 def render(report: Report) -> str:
+    from xml.etree import ElementTree
+
     failures = sum(finding.reaches(report.fail_on) for finding in report.findings)
     counts = {"tests": str(len(report.findings) or 1), "failures": str(failures), "errors": "0"}
     root = ElementTree.Element("testsuites", {"name": "karplint", **counts})

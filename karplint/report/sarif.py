@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import quote
 
 from karplint import __version__
-from karplint.findings import Finding, Report, RuleHelp
+from karplint.findings import Finding, Report, RuleHelp, Severity
 from karplint.report import escape, words
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
 
 def render(report: Report) -> str:
@@ -50,16 +50,16 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
         result["relatedLocations"] = [
             {
                 "id": id,
-                "message": _message([each.message]),
-                **_location(each.repository_file, {"startLine": each.line, "startColumn": each.column}),
+                "message": _message([place.message]),
+                **_location(place.repository_file, {"startLine": place.line, "startColumn": place.column}),
             }
-            for id, each in enumerate(finding.related)
+            for id, place in enumerate(finding.related)
         ]
     if finding.replacements:
         keys = ("startLine", "startColumn", "endLine", "endColumn")
         replacements = [
-            {"deletedRegion": dict(zip(keys, each, strict=False)), "insertedContent": {"text": each.text}}
-            for each in finding.replacements
+            {"deletedRegion": dict(zip(keys, replacement, strict=False)), "insertedContent": {"text": replacement.text}}
+            for replacement in finding.replacements
         ]
         change = {"artifactLocation": _artifact(finding.repository_file), "replacements": replacements}
         result["fixes"] = [{"description": _message([finding.help]), "artifactChanges": [change]}]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from karplint.findings import Finding, Report
+from karplint.findings import Finding, FixKind, Report, Severity
 
 
 def counted(number: int, noun: str) -> str:
@@ -11,7 +11,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def context(finding: Finding) -> list[str]:
-    lines = [*finding.notes, *(f"{each.file}:{each.line}: {each.message}" for each in finding.related)]
+    lines = [*finding.notes, *(f"{place.file}:{place.line}: {place.message}" for place in finding.related)]
     if finding.chain:
         lines.append(f"through {' > '.join(finding.chain)}")
     if len(finding.clusters) > 1:
@@ -21,7 +21,7 @@ def context(finding: Finding) -> list[str]:
 
 
 def advice(finding: Finding) -> str:
-    if finding.fix == "unsafe":
+    if finding.fix is FixKind.UNSAFE:
         return f"fix (karplint check --fix --unsafe-fixes): {finding.help}"
     return f"fix: {finding.help}{' (karplint check --fix)' if finding.fix else ''}"
 
@@ -42,12 +42,10 @@ def closing_lines(report: Report) -> list[str]:
 
 def summary(report: Report) -> str:
     totals = report.summary
-    found = [
-        counted(totals[f"{severity}s"], severity) for severity in ("error", "warning", "info") if totals[f"{severity}s"]
-    ]
+    found = [counted(totals[f"{severity}s"], severity) for severity in reversed(Severity) if totals[f"{severity}s"]]
     aside = [f"{totals[key]} {key}" for key in ("suppressed", "baselined") if totals[key]]
     aside += [f"{counted(totals['skipped'], 'source')} not checked"] if totals["skipped"] else []
     nouns = {"pools": "pool", "classes": "class", "objects": "object", "files": "file"}
     read = ", ".join(counted(totals[key], noun) for key, noun in nouns.items())
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
-    return f"{', '.join(found) or 'No findings'} in {read}" + "".join(f"; {each}" for each in aside) + "."
+    return f"{', '.join(found) or 'No findings'} in {read}" + "".join(f"; {count}" for count in aside) + "."

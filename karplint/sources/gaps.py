@@ -5,7 +5,8 @@ from collections.abc import Collection
 from enum import Enum
 from typing import NamedTuple
 
-from karplint.sources.text import Position
+from karplint.findings import Severity
+from karplint.sources.reading.source_text import Position
 
 
 class Reason(Enum):
@@ -22,6 +23,10 @@ class Reason(Enum):
     UNUSED_SUPPRESSION = "input/unused-suppression"
 
     @property
+    def rule_id(self) -> str:
+        return self.value
+
+    @property
     def is_failure_to_read(self) -> bool:
         """Whether karplint had the input, and could not read it."""
         return self in (Reason.SYNTAX, Reason.UNREADABLE, Reason.RENDER_FAILED, Reason.UNREAD_POOL)
@@ -36,7 +41,7 @@ class Gap(NamedTuple):
     position: Position
     message: str
     help: str = ""
-    severity: str = ""
+    severity: Severity | None = None
     """In place of the rule's own."""
     inputs: Collection[str] = ()
     """The files of the source that it concerns."""
@@ -48,6 +53,15 @@ class Gap(NamedTuple):
     """The source was rendered whole, apart from the contents of its Secrets."""
     subject: tuple[str, str] | None = None
     """The kind and name of the object that it is in."""
+
+    @property
+    def key(self) -> tuple[Reason, Position, str]:
+        """Equal for one fault that several clusters meet."""
+        return self.reason, self.position, self.message
+
+    @property
+    def leaves_its_file_unread(self) -> bool:
+        return self.may_hide_pools or self.position.source.error is not None
 
     def may_hold(self, name: str) -> bool:
         """For a file that was not read: whether an object of this name could be in it."""

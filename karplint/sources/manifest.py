@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from karplint.kube import names
-from karplint.kube.objects import KeyPath, Object, sequence, text
+from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.text import Address, Position, SourceText
+from karplint.sources.reading.source_text import Address, Position, SourceText
 
 Identity = tuple[str, str, str, str]
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
@@ -17,14 +18,14 @@ _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
 class Origin:
     """Leads from a path in an object back to the text to change."""
 
-    modelled = False
+    is_sketch = False
     """The object is karplint's sketch of what a remote chart renders."""
     is_templated = False
     """helm rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
     values: Object | None = None
-    """Those of a modelled chart. A path that starts with "values" leads into them."""
+    """Those of a sketched chart. A path that starts with "values" leads into them."""
 
     def inputs(self) -> Collection[str]:
         """The files that shape the object."""
@@ -72,9 +73,9 @@ class Manifest:
         self.version: str
         self.group, _, self.version = obj["apiVersion"].rpartition("/")
         metadata = obj.get("metadata")
-        self.name = text(metadata, "name")
+        self.name = string(metadata, "name")
         cluster_scoped = self.kind in names.CLUSTER_SCOPED.get(self.group, ())
-        self.namespace = "" if cluster_scoped else text(metadata, "namespace") or bundle.namespace
+        self.namespace = "" if cluster_scoped else string(metadata, "namespace") or bundle.namespace
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}".rstrip()
@@ -90,12 +91,19 @@ class Manifest:
         return self.origin.address(self, path)
 
 
+class SourceKind(StrEnum):
+    FILE = "file"
+    CHART = "chart"
+    OVERLAY = "overlay"
+    ARGOCD = "argocd"
+    FLUX = "flux"
+
+
 @dataclass(eq=False)
 class Bundle:
     """What one file, chart, overlay or Application delivers."""
 
-    kind: str
-    """file, chart, overlay, argocd or flux."""
+    kind: SourceKind
     label: str
     home: str
     """The file or folder that it is read from."""
@@ -109,6 +117,12 @@ class Bundle:
     consumed: set[str] = field(default_factory=set)
     """Files and folders that must not be checked again by themselves."""
 
+    @staticmethod
+    def of_file(source: SourceText) -> "Bundle":
+        bundle = Bundle(SourceKind.FILE, source.name, source.path)
+        bundle.add_file(source)
+        return bundle
+
     def lineage(self) -> list["Bundle"]:
         """From the top-level bundle down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
@@ -120,11 +134,11 @@ class Bundle:
     @property
     def is_delivered(self) -> bool:
         """Whether an Application or a Flux object syncs it."""
-        return self.kind in ("argocd", "flux")
+        return self.kind in (SourceKind.ARGOCD, SourceKind.FLUX)
 
     @property
     def lacks_objects(self) -> bool:
-        """Whether any part of it failed to render, or all of it is out of sight."""
+        """Whether any part of it failed to render, or none of it is in the repository."""
         failed = any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in self.gaps)
         return failed or (not self.manifests and any(gap.reason is Reason.SKIPPED for gap in self.gaps))
 
@@ -167,8 +181,8 @@ def is_list(data: Any) -> bool:
     if any(map(is_object, data["items"] or ())):
         return True
     # A list has no name. With one, this is an object of a custom kind, such as AllowList.
-    kind = text(data, "kind")
-    return kind == "List" or (kind.endswith("List") and not text(data, "metadata", "name"))
+    kind = string(data, "kind")
+    return kind == "List" or (kind.endswith("List") and not string(data, "metadata", "name"))
 
 
 def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
@@ -180,7 +194,7 @@ def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
             yield from unwrap(item, (*path, index))
     elif is_list(data):
         for index, item in enumerate(sequence(data, "items")):
-            if type(item) is dict and "kind" not in item and text(data, "kind").removesuffix("List"):
+            if type(item) is dict and "kind" not in item and string(data, "kind").removesuffix("List"):
                 # The API's own lists state the kind only once.
                 item = {"apiVersion": data.get("apiVersion"), "kind": data["kind"].removesuffix("List"), **item}
             yield from unwrap(item, (*path, "items", index))

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 
-from karplint.sources.text import MAX_BYTES
+from karplint.sources.reading.source_text import MAX_BYTES
 
 _POLL_SECONDS = 0.25
 # Both programs quote whole objects, patches and values in their errors.
@@ -22,11 +22,16 @@ _QUOTED_CONTENT = re.compile(
 _SCHEMA_ERROR = "values don't meet the specifications of the schema"
 # The place of each fault, as helm 4 and helm 3 write it. What follows the place quotes the value.
 _SCHEMA_FAULT = re.compile(r"^\s*- (?:at '([^'\n]*)'|([\w.()-]+)): (missing propert.*|\S+ is required$)?", re.M)
-_running: set["subprocess.Popen[bytes]"] = set()
 
 
 class RenderError(Exception):
-    pass
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+    def with_path(self, scratch_path: str, shown_as: str) -> "RenderError":
+        """The same error, naming the user's folder in place of its scratch copy."""
+        return type(self)(self.message.replace(scratch_path, shown_as))
 
 
 class MissingProgram(RenderError):
@@ -47,48 +52,53 @@ def find(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
-def run(name: str, arguments: list[str], timeout: float) -> bytes:
-    program = find(name)
-    if program is None:
-        raise MissingProgram(f"{name} is not installed, or not on PATH")
-    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        isolation = {
-            "KUBECONFIG": os.devnull,
-            "HELM_PLUGINS": empty,
-            "HELM_DEBUG": "false",
-            "GIT_ALLOW_PROTOCOL": "none",
-        }
-        try:
-            process = subprocess.Popen(
-                [program, *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                cwd=empty,
-                env={**os.environ, **isolation},
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise RenderError(f"{name} could not be started: {error}") from None
-        _running.add(process)
-        try:
-            _wait(process, name, timeout, (out.fileno(), err.fileno()))
-        finally:
+class Programs:
+    """Runs programs, and knows which are running."""
+
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
+        program = find(name)
+        if program is None:
+            raise MissingProgram(f"{name} is not installed, or not on PATH")
+        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            isolation = {
+                "KUBECONFIG": os.devnull,
+                "HELM_PLUGINS": empty,
+                "HELM_DEBUG": "false",
+                "GIT_ALLOW_PROTOCOL": "none",
+            }
+            try:
+                process = subprocess.Popen(
+                    [program, *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    cwd=empty,
+                    env={**os.environ, **isolation},
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                raise RenderError(f"{name} could not be started: {error}") from None
+            self._running.add(process)
+            try:
+                _wait(process, name, timeout, (out.fileno(), err.fileno()))
+            finally:
+                _kill(process)
+                process.wait()
+                self._running.discard(process)
+            out.seek(0)
+            err.seek(0)
+            if process.returncode:
+                cause = safe_to_show(err.read(65536).decode(errors="replace"))
+                raise ProgramFailed(f"{name} failed: {cause or f'exit status {process.returncode}'}")
+            return out.read()
+
+    def stop_all(self) -> None:
+        """Each program has a session of its own, so Ctrl-C does not reach it."""
+        for process in list(self._running):
             _kill(process)
-            process.wait()
-            _running.discard(process)
-        out.seek(0)
-        err.seek(0)
-        if process.returncode:
-            cause = safe_to_show(err.read(65536).decode(errors="replace"))
-            raise ProgramFailed(f"{name} failed: {cause or f'exit status {process.returncode}'}")
-        return out.read()
-
-
-def stop_all() -> None:
-    """Each program has a session of its own, so Ctrl-C does not reach it."""
-    for process in list(_running):
-        _kill(process)
 
 
 def safe_to_show(stderr: str) -> str:

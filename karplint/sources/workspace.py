@@ -3,13 +3,13 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from karplint.sources.text import SourceText
-from karplint.sources.walk import ancestors, files_below, is_within
+from karplint.sources.reading.listing import ancestors, files_below, is_within
+from karplint.sources.reading.source_text import SourceText
+from karplint.sources.session import Session
 from karplint.yamlio.faults import ReadError
 
 
@@ -22,11 +22,15 @@ class RenderOptions(NamedTuple):
     api_versions: tuple[str, ...] = ()
     for_cluster: bool = False
     """The output will be applied: nothing may be sketched or left out, and nothing read outside the root."""
-    progress: Callable[[str], None] = lambda _message: None
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.values_files or self.set_values)
 
 
 @dataclass(eq=False)
 class Workspace:
+    session: Session
     root: str
     """The repository's root, as far as it is known."""
     folders: list[str] = field(default_factory=list)
@@ -34,17 +38,23 @@ class Workspace:
     files: list[str] = field(default_factory=list)
     """Sorted."""
     options: RenderOptions = field(default_factory=RenderOptions)
-    edited: dict[str, str] = field(default_factory=dict)
-    """Text to read in place of what is on disk, to try an edit before writing it."""
     shown_as: str = ""
     """For a copy of a revision: the folder to show its files under."""
     code_files: list[str] = field(default_factory=list)
     """The other files that were found, which may define a pool although they are not manifests."""
-    sources: dict[str, SourceText] = field(default_factory=dict)
+
+    @cached_property
+    def sources(self) -> dict[str, SourceText]:
+        """The files that have been opened, by path."""
+        return self.session.texts((self.root, self.shown_as, self.options.for_cluster))
+
+    def run(self, program: str, arguments: list[str]) -> bytes:
+        """What a renderer prints. Raises RenderError."""
+        return self.session.programs.run(program, arguments, self.options.timeout)
 
     def source(self, path: str) -> SourceText:
         if path not in self.sources:
-            source = SourceText(path, self.shown(path), self.relative(path), self.edited.get(path))
+            source = SourceText(path, self.shown(path), self.relative(path), self.session.edited.get(path))
             if self.options.for_cluster and not self.contains(path):
                 source.given, source.error = "", ReadError("it leads out of the repository", over_limit=True)
             self.sources.setdefault(path, source)
@@ -92,6 +102,8 @@ class Workspace:
 
     def bases(self, near: str) -> list[str]:
         """Where the paths in a file may start: what is checked may hold a repository, or be only a part of one."""
+        if self.options.for_cluster:
+            return [self.root]
         inside = [folder for folder in ancestors(os.path.dirname(near)) if is_within(folder, self.root)]
         return list(dict.fromkeys([self.root, *reversed(inside), *list(ancestors(self.root))[1:-1]]))
 

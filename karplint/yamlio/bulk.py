@@ -40,7 +40,9 @@ def read_plain(text: str) -> list[Document] | None:
     content = text.encode()
     if not _ryml or len(text) > _LARGEST or not text.endswith("\n") or content.translate(None, _PLAIN_BYTES):
         return None
-    if text.count("[") + text.count("{") > _MOST_BRACKETS or any(each.search(text) for each in _ADVANCED + _ODD_FLOW):
+    if text.count("[") + text.count("{") > _MOST_BRACKETS or any(
+        pattern.search(text) for pattern in _ADVANCED + _ODD_FLOW
+    ):
         return None
     try:
         # rapidyaml lets some errors through, so the reference parser checks the syntax, without building events.
@@ -57,7 +59,7 @@ def read_plain(text: str) -> list[Document] | None:
     has_every_key = json.dumps(documents, check_circular=False).count('": ') == emitted.count('": ')
     return (
         list(map(Document, documents))
-        if has_every_key and all(each is None or type(each) is dict for each in documents)
+        if has_every_key and all(data is None or type(data) is dict for data in documents)
         else None
     )
 

@@ -15,7 +15,7 @@ _LARGE_TEXT = 2_000_000
 
 
 class Node:
-    __slots__ = ("alias_of", "children", "end", "flow", "folded", "key", "merges", "start", "style")
+    __slots__ = ("alias_of", "children", "end", "flow", "folded", "has_aliases", "key", "merges", "start", "style")
 
     def __init__(self, start: int, end: int) -> None:
         self.start, self.end = start, end
@@ -28,12 +28,15 @@ class Node:
         self.alias_of: Node | None = None
         self.merges: tuple[Node, ...] = ()
         self.folded = False
+        """Its children are left out until they are asked for."""
+        self.has_aliases = False
+        """Set on a document's root."""
 
 
 class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.documents = list(self._json_roots() or _compose(text, 0, fold=len(text) > _LARGE_TEXT))
+        self.documents = list(self._json_roots() or _Composer(text, 0).roots())
 
     def trail(self, document: int, path: tuple[str | int, ...]) -> list[Node]:
         """The nodes from a document's root along a path, as far as the path exists."""
@@ -74,7 +77,7 @@ class Outline:
             # YAML has no surrogate escapes; any other escape of the same length keeps the offsets.
             part = " " * indent + self.text[node.start : node.end].replace("\\ud", "\\u0").replace("\\uD", "\\u0")
             try:
-                [whole] = _compose(part, node.start - indent, fold=len(part) > _LARGE_TEXT, fold_root=False)
+                [whole] = _Composer(part, node.start - indent, may_fold_root=False).roots()
             except (ReadError, ValueError):
                 return node
             node.children, node.flow, node.merges = whole.children, whole.flow, whole.merges
@@ -92,52 +95,77 @@ def _child(node: Node, step: str | int) -> Node | None:
     return next(filter(None, (_child(source, step) for source in node.merges)), None)
 
 
-def _compose(text: str, shift: int, fold: bool, fold_root: bool = True) -> Iterator[Node]:
-    anchors: dict[str, Node] = {}
-    open_nodes: list[Node] = []
-    pending_keys: list[tuple[Node, str | None] | None] = []
-    last_reference = -1
-    for event in dialect.parse(text, []):
-        name: str | None = ""
-        if isinstance(event, events.CollectionEndEvent):
-            node = open_nodes.pop()
-            pending_keys.pop()
-            if node.flow:
-                node.end = event.end_mark.index + shift
-            is_object = type(node.children) is dict and "metadata" in node.children and "items" not in node.children
-            if fold and is_object and last_reference < node.start and (open_nodes or fold_root):
-                node.children, node.folded = None, True
-        elif isinstance(event, events.NodeEvent):
-            # The parser is given a final line break that the text may lack.
-            node = Node(min(event.start_mark.index, len(text)) + shift, min(event.end_mark.index, len(text)) + shift)
-            if isinstance(event, events.AliasEvent):
-                node.alias_of, last_reference = anchors.get(event.anchor), node.start
-            elif event.anchor:
-                anchors[event.anchor], last_reference = node, node.start
-            if isinstance(event, events.CollectionStartEvent):
-                node.children = {} if isinstance(event, events.MappingStartEvent) else []
-                node.flow = bool(event.flow_style)
-                open_nodes.append(node)
-                pending_keys.append(None)
-                continue
-            if isinstance(event, events.ScalarEvent):
-                node.style = event.style or ""
-                name = None if event.value == "<<" and not node.style else key_text(scalar_value(event))
-        else:
-            continue
+class _Composer:
+    """Builds the nodes of a text from the parser's events. `shift` is where the text starts in its file."""
 
-        if not open_nodes:
-            yield node
-            continue
-        parent = open_nodes[-1]
+    def __init__(self, text: str, shift: int, may_fold_root: bool = True) -> None:
+        self._text, self._shift, self._may_fold_root = text, shift, may_fold_root
+        self._anchors: dict[str, Node] = {}
+        self._open: list[Node] = []
+        self._waiting_keys: list[tuple[Node, str | None] | None] = []
+        """For each open mapping: the key that has no value yet, and its name, which is None for a merge."""
+        self._last_reference = -1
+
+    def roots(self) -> Iterator[Node]:
+        for event in dialect.parse(self._text, []):
+            if isinstance(event, events.CollectionEndEvent):
+                node = self._close(event)
+            elif isinstance(event, events.NodeEvent):
+                node = self._start(event)
+                if node.children is not None:
+                    continue
+            else:
+                continue
+            if self._open:
+                self._attach(node, event)
+            else:
+                yield node
+
+    def _start(self, event: Any) -> Node:
+        # The parser is given a final line break that the text may lack.
+        start, end = (min(mark.index, len(self._text)) + self._shift for mark in (event.start_mark, event.end_mark))
+        node = Node(start, end)
+        if isinstance(event, events.AliasEvent):
+            node.alias_of, self._last_reference = self._anchors.get(event.anchor), node.start
+            (self._open or [node])[0].has_aliases = True
+        elif event.anchor:
+            self._anchors[event.anchor], self._last_reference = node, node.start
+        if isinstance(event, events.CollectionStartEvent):
+            node.children = {} if isinstance(event, events.MappingStartEvent) else []
+            node.flow = bool(event.flow_style)
+            self._open.append(node)
+            self._waiting_keys.append(None)
+        elif isinstance(event, events.ScalarEvent):
+            node.style = event.style or ""
+        return node
+
+    def _close(self, event: Any) -> Node:
+        node = self._open.pop()
+        self._waiting_keys.pop()
+        if node.flow:
+            node.end = event.end_mark.index + self._shift
+        if len(self._text) > _LARGE_TEXT and self._last_reference < node.start and (self._open or self._may_fold_root):
+            is_object = type(node.children) is dict and "metadata" in node.children and "items" not in node.children
+            if is_object:
+                node.children, node.folded = None, True
+        return node
+
+    def _attach(self, node: Node, event: Any) -> None:
+        parent, waiting = self._open[-1], self._waiting_keys[-1]
         parent.end = node.end
         if type(parent.children) is list:
             parent.children.append(node)
-        elif (pending := pending_keys[-1]) is None:
-            pending_keys[-1] = (node, name)
+        elif waiting is None:
+            self._waiting_keys[-1] = (node, _key_name(event))
         else:
-            node.key, pending_keys[-1] = pending[0], None
-            if pending[1] is None:
+            (node.key, name), self._waiting_keys[-1] = waiting, None
+            if name is None:
                 parent.merges += tuple(node.children) if type(node.children) is list else (node,)
             else:
-                parent.children[pending[1]] = node
+                parent.children[name] = node
+
+
+def _key_name(event: Any) -> str | None:
+    if not isinstance(event, events.ScalarEvent):
+        return ""
+    return None if event.value == "<<" and not event.style else key_text(scalar_value(event))

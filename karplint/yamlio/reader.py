@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from sys import intern
 from typing import Any, NamedTuple
 
 from yaml import events
@@ -17,7 +18,7 @@ MAX_ALIASED_VALUES = 1_000_000
 _JSON_START = re.compile(r"\s*\{")
 _BLANK = re.compile(r"\s*")
 _TEMPLATE_ACTION = re.compile(r"\{\{[^{}\n]*\}\}")
-_NO_KEY, _IN_LIST, _MERGE = object(), object(), object()
+_Scalar = events.ScalarEvent
 
 
 class Document(NamedTuple):
@@ -98,62 +99,61 @@ class _YamlReader:
         self.measured: dict[int, tuple[int, int, Any]] = {}
 
     def documents(self) -> Iterator[Document]:
-        scalar, alias = events.ScalarEvent, events.AliasEvent
-        mapping_start, mapping_end = events.MappingStartEvent, events.MappingEndEvent
-        sequence_start, sequence_end = events.SequenceStartEvent, events.SequenceEndEvent
-        shared_keys: dict[str, str] = {}
-        stack: list[tuple[Any, Any, Any, Any]] = []
-        container: Any = []
-        key: Any = _IN_LIST
-        inherited: Any = ()
-        for event in dialect.parse(self.text, self.flaws):
-            kind = type(event)
-            if kind is scalar:
-                value = event.value
-                if not event.implicit[1] and (value in WORDS or value[0] in NUMBER_STARTS or event.tag):
-                    value = self._typed(event)
-                elif value == "<<" and key is _NO_KEY and event.implicit[0]:
-                    key = _MERGE
-                    continue
-                if event.anchor:
-                    self.anchors[event.anchor] = value
-            elif kind is mapping_start or kind is sequence_start:
-                stack.append((container, key, inherited, event))
-                if len(stack) > MAX_DEPTH:
-                    raise ReadError(TOO_DEEP, event.start_mark.index, over_limit=True)
-                container, key, inherited = ({}, _NO_KEY, ()) if kind is mapping_start else ([], _IN_LIST, ())
-                continue
-            elif kind is mapping_end or kind is sequence_end:
-                value = container
-                container, key, inherited, opening = stack.pop()
-                if opening.flow_style and self.flaws:
-                    value = self._unless_template(value, opening.start_mark.index, event.end_mark.index)
-                if opening.anchor:
-                    self.anchors[opening.anchor] = value
-            elif kind is alias:
-                value = self._follow(event, len(stack))
-            else:
-                if kind is events.DocumentEndEvent:
-                    yield Document(container.pop(), tuple(self.flaws))
-                    self.anchors, self.measured = {}, {}
-                    self.flaws.clear()
-                continue
+        parsed = dialect.parse(self.text, self.flaws)
+        for event in parsed:
+            if type(event) is events.DocumentStartEvent:
+                data = self._value(next(parsed), parsed, 0)
+                yield Document(data, tuple(self.flaws))
+                self.anchors, self.measured = {}, {}
+                self.flaws.clear()
 
-            if key is _IN_LIST:
-                container.append(value)
-            elif key is _NO_KEY:
-                key = shared_keys.setdefault(value, value) if type(value) is str else self._odd_key(value, event)
-                if key in container:
-                    if key in inherited:
-                        inherited.remove(key)
-                    else:
-                        self.flaws.append(Flaw(FlawKind.REPEATED_KEY, event.start_mark.index, key=key))
-            elif key is _MERGE:
-                inherited = {*inherited, *self._merge(container, value, event)}
-                key = _NO_KEY
-            else:
-                container[key] = value
-                key = _NO_KEY
+    def _value(self, event: Any, parsed: Iterator[Any], depth: int) -> Any:
+        """The value that starts with this event. The events of its children are taken from `parsed`."""
+        kind = type(event)
+        if kind is _Scalar:
+            value = event.value
+            # Most scalars are text, which their first character shows.
+            if not event.implicit[1] and (value in WORDS or value[0] in NUMBER_STARTS or event.tag):
+                value = self._typed(event)
+        elif kind is events.AliasEvent:
+            return self._follow(event, depth)
+        elif depth >= MAX_DEPTH:
+            raise ReadError(TOO_DEEP, event.start_mark.index, over_limit=True)
+        elif kind is events.MappingStartEvent:
+            value = self._mapping(event, parsed, depth + 1)
+        else:
+            value = self._sequence(parsed, depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value
+        return value
+
+    def _sequence(self, parsed: Iterator[Any], depth: int) -> list[Any]:
+        items = []
+        for event in parsed:
+            if type(event) is events.SequenceEndEvent:
+                break
+            items.append(self._value(event, parsed, depth))
+        return items
+
+    def _mapping(self, opening: Any, parsed: Iterator[Any], depth: int) -> Any:
+        result: dict[str, Any] = {}
+        merged_keys: set[str] = set()
+        for event in parsed:
+            if type(event) is events.MappingEndEvent:
+                break
+            key = self._value(event, parsed, depth)
+            if key == "<<" and type(event) is _Scalar and event.implicit[0]:
+                merged_keys |= self._merge(result, self._value(next(parsed), parsed, depth), event)
+                continue
+            key = intern(key) if type(key) is str else self._odd_key(key, event)
+            if key in result:
+                if key not in merged_keys:
+                    self.flaws.append(Flaw(FlawKind.REPEATED_KEY, event.start_mark.index, key=key))
+                merged_keys.discard(key)
+            result[key] = self._value(next(parsed), parsed, depth)
+        if opening.flow_style and self.flaws:
+            return self._unless_template(result, opening.start_mark.index, event.end_mark.index)
+        return result
 
     def _not_json(self, event: Any, message: str) -> None:
         self.flaws.append(Flaw(FlawKind.NOT_JSON, event.start_mark.index, message))

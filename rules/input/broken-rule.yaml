@@ -5,6 +5,7 @@ why: >-
   The rule cannot say whether the object is right. Usually a function was given a field that the object does not
   have.
 fix: give the field a fallback, as in length(spec.taints || `[]`)
+always-selected: true
 # Raised while the other rules run.
 examples:
   manifests: |

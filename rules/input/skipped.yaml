@@ -1,6 +1,6 @@
 id: input/skipped
 severity: info
-summary: A source is out of sight, and was not checked.
+summary: A source is kept elsewhere, and was not checked.
 why: >-
   A remote chart, another repository, a plugin or a generator that needs a cluster may deliver objects that karplint
   has not seen. The summary counts these.

@@ -5,6 +5,7 @@ why: >-
   Nothing in the file can be checked or applied. A file that looks like a template for another tool is only a
   warning.
 fix: correct the syntax at this position
+always-selected: true
 # Raised while the input is read, so it has neither a check nor a condition.
 examples:
   bad: |

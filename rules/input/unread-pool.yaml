@@ -6,6 +6,7 @@ why: >-
   ConfigMap is not checked, and neither is one in a chart that rendered none. Without this warning, such a repository
   would pass unread.
 fix: pipe the finished manifests to `karplint check -`, and list the file under excludes in .karplint.yaml
+always-selected: true
 # Raised while the input is read, so it has neither a check nor a condition.
 examples:
   bad:

@@ -5,6 +5,7 @@ why: >-
   karplint reads regular files of up to 128 MiB, nested up to 200 levels deep, whose aliases expand to at most a
   million values. It refuses others rather than pass them unread.
 fix: make the file readable and smaller, or list it under excludes in .karplint.yaml
+always-selected: true
 # Raised while the input is read, so it has neither a check nor a condition.
 examples:
   bad: |

@@ -107,12 +107,12 @@ def test_with_the_drift_gate_off_nothing_is_replaced(repo):
             [{"nodes": "20%"}, {"nodes": "3"}, {"nodes": "0", "reasons": ["Empty"]}],
             ["at most 20% and at most 3 at a time, at any time"],
         ),
-        ([{"nodes": "0"}], ["none, at any time"]),
+        ([{"nodes": "0"}], ["budgets block replacement, at any time"]),
         (
             [{"nodes": "1", "schedule": "0 22 * * fri", "duration": "4h"}],
             ["at most 1 at a time, Fri 22:00-24:00, Sat 00:00-02:00 UTC", "all at once, at other times"],
         ),
-        ([{"nodes": "1", "schedule": "0 0 * * 7", "duration": "4h"}], ["none, until the invalid schedule is fixed"]),
+        ([{"nodes": "1", "schedule": "0 0 * * 7", "duration": "4h"}], ["budgets block replacement until the invalid schedule is fixed"]),
     ],
 )
 def test_the_pace(repo, listed, pace):

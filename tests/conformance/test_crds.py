@@ -9,7 +9,7 @@ import pytest
 from support import DATA, documents, needs_data
 
 from karplint.karpenter import labels, releases
-from karplint.karpenter.schemas import MODELLED_KINDS, schema_for
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import dig
 from karplint.kube.structural import go_pattern
 
@@ -78,7 +78,7 @@ def test_schemas_match_the_released_crds(line):
         served = {(group, kind, version["name"]) for group, kind, version in versions_of(release)}
         assert served == {api for api, span in releases.SERVED.items() if release in span}
         for _, kind, version in versions_of(release):
-            if kind not in MODELLED_KINDS:
+            if kind not in KINDS_WITH_SCHEMAS:
                 continue
             theirs = version["schema"]["openAPIV3Schema"]
             compare(schema_for(kind, version["name"], release), theirs, f"{release} {kind} {version['name']}")

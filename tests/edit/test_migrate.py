@@ -83,7 +83,7 @@ PATCH = {
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        ({"a.yaml": old_pool(kubelet={"maxPods": 1})}, "not in sight"),
+        ({"a.yaml": old_pool(kubelet={"maxPods": 1})}, "was not found"),
         (
             {"a.yaml": [controller("0.37.8"), old_pool(kubelet={"maxPods": 1}), node_class(version="v1beta1")]},
             "upgrade to 1.0.14 first",

@@ -26,8 +26,8 @@ LAYERS = [
     "inventory",
     "report",
     "plan",
-    "engine",
     "checks",
+    "engine",
     "edit",
     "plugin",
     "cli",
@@ -62,8 +62,8 @@ def test_links_in_the_docs_lead_somewhere():
 
 
 def test_imports_go_one_way():
-    for file in (PROJECT / "karplint").glob("*/*.py"):
-        layer = file.parent.name
+    for file in (PROJECT / "karplint").glob("*/**/*.py"):
+        layer = file.relative_to(PROJECT / "karplint").parts[0]
         nodes = [node for node in ast.walk(ast.parse(file.read_text())) if isinstance(node, ast.ImportFrom)]
         names = [
             f"{node.module}.{alias.name}"

@@ -8,8 +8,8 @@ from karplint.engine import examples, rules
 
 @pytest.mark.parametrize("rule", list(rules.built_in().values()), ids=list(rules.built_in()))
 def test_a_rule_is_valid_and_its_examples_hold(rule):
-    rule.in_full().file.validate("rule")
-    assert {**rule.definition, "examples": rule.in_full().definition["examples"]} == rule.in_full().definition
+    rule.whole_file().validate("rule")
+    assert {**rule.file.data, "examples": rule.whole_file().data["examples"]} == rule.whole_file().data
     assert rule.file.source.path.endswith(os.path.join("rules", *rule.id.split("/")) + ".yaml")
     assert set(rule.supersedes) <= set(rules.built_in())
     assert list(examples.failures(rule)) == []

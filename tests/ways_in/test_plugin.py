@@ -20,7 +20,8 @@ from support import (
     write,
 )
 
-from karplint.plugin import parameters, sidecar
+from karplint.plugin import sidecar
+from karplint.sources.argocd import plugin_parameters
 from karplint.yamlio.reader import read_documents
 from karplint.yamlio.writer import stream
 
@@ -62,7 +63,7 @@ def refusal(result):
 
 
 def test_the_deployment_files_fit_the_code():
-    assert [each["name"] for each in PLUGIN["spec"]["parameters"]["static"]] == parameters.NAMES
+    assert [each["name"] for each in PLUGIN["spec"]["parameters"]["static"]] == plugin_parameters.NAMES
     assert sidecar.load(str(PROJECT / "deploy/argocd/karplint.yaml")) == sidecar.Sidecar()
     [patch], [values] = (
         documents(PROJECT / "deploy/argocd" / name) for name in ("repo-server-patch.yaml", "values.yaml")

@@ -1,0 +1,50 @@
+"""What a check yields. It names keys, not lines: the engine finds the position, and `--fix` the text to edit."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from karplint.findings import Severity
+from karplint.kube.objects import KeyPath
+from karplint.sources.manifest import Manifest
+from karplint.yamlio.patches import Patch
+
+
+class ConditionError(Exception):
+    """A condition failed on an object."""
+
+
+class Fix(NamedTuple):
+    patches: tuple[Patch, ...]
+    risk: str = ""
+    """What it changes besides the spelling. A fix with a risk needs --unsafe-fixes."""
+
+
+class Related(NamedTuple):
+    manifest: Manifest
+    path: KeyPath
+    message: str
+
+
+@dataclass(eq=False)
+class Problem:
+    manifest: Manifest
+    path: KeyPath
+    message: str
+    label: str = ""
+    """A few words on the marked text."""
+    notes: tuple[str, ...] = ()
+    help: str = ""
+    """In place of the rule's general advice."""
+    severity: Severity | None = None
+    """In place of the rule's own."""
+    assumption: str = ""
+    """What the input did not settle. With one, an error is only a warning."""
+    related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+    at_key: bool = False
+    is_aside: bool = False
+    """It has nothing to do with Karpenter, and fails no sync, so it is only a note."""
+    label_follows_field: bool = False
+    """The label reads on from the field's name, as "is read back as 1k" does."""
+    needs_all_its_files: bool = False
+    """It holds only if its files are used together, so it is reported only if all of them were asked for."""

@@ -1,0 +1,47 @@
+"""Decides whether a finding is reported, and how gravely: by what was asked for, configured and suppressed."""
+
+from karplint.checks.problem import Problem
+from karplint.engine import selectors
+from karplint.engine.request import Request
+from karplint.engine.selectors import Closeness
+from karplint.engine.suppress import Suppressions
+from karplint.engine.survey import Survey
+from karplint.findings import Finding, Severity
+from karplint.sources.manifest import Manifest
+from karplint.sources.reading.source_text import Position
+
+
+class Filter:
+    def __init__(self, surveyed: Survey, request: Request, suppressions: Suppressions | None) -> None:
+        self._surveyed, self._request, self._config = surveyed, request, surveyed.config
+        self._suppressions = suppressions
+
+    def is_asked_for(self, problem: Problem, position: Position) -> bool:
+        """False for a problem in files that were read only as context."""
+        surveyed = self._surveyed
+        if not surveyed.current.scope.has_context:
+            return True
+        is_own_file_asked = surveyed.was_asked_for(position.source.path) or surveyed.covers(problem.manifest)
+        asked = [is_own_file_asked, *(surveyed.covers(related.manifest) for related in problem.related)]
+        return all(asked) if problem.needs_all_its_files else any(asked)
+
+    def is_suppressed(self, finding: Finding, positions: list[Position], manifest: Manifest | None) -> bool:
+        return self._suppressions is not None and self._suppressions.silence(finding.rule, positions, manifest)
+
+    def is_configured_away(self, finding: Finding, position: Position) -> bool:
+        path = self._surveyed.in_work_tree(position.source.path)
+        return self._config.excludes_path(path) or self._config.ignores(finding.rule, path)
+
+    def weigh(self, finding: Finding, position: Position) -> None:
+        """Gives a finding its configured severity, and unfolds a note that was asked for."""
+        overrides = [selector for selector in self._config.severities if selectors.matches(finding.rule, [selector])]
+        if overrides:
+            finding.severity = self._config.severities[max(overrides, key=len)]
+        is_wanted = (
+            self._request.verbose
+            or finding.reaches(self._request.fail_on or self._config.fail_on)
+            or position.source.path in self._surveyed.current.scope.given
+            or selectors.closeness(finding.rule, self._request.select) >= Closeness.FAMILY
+        )
+        if is_wanted or finding.severity is not Severity.INFO:
+            finding.is_aside = False

@@ -1,0 +1,28 @@
+"""What the user asked for."""
+
+from dataclasses import dataclass, field
+
+from karplint.sources.workspace import RenderOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    paths: tuple[str, ...] = (".",)
+    karpenter_version: str | None = None
+    kubernetes_version: str | None = None
+    config: str | None = None
+    isolated: bool = False
+    cluster: str | None = None
+    base: str | None = None
+    live: str | None = None
+    staged: bool = False
+    verbose: bool = False
+    whole_repository: bool = False
+    """Read the rest of the repository for a folder too, as is done for a file."""
+    render: RenderOptions = field(default_factory=RenderOptions)
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    rule_folders: tuple[str, ...] = ()
+    fail_on: str | None = None
+    baseline: str | None = None
+    """Empty for none; None for the configured one."""

@@ -1,0 +1,60 @@
+"""Runs rules on changes, and keeps one problem for each cause."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from karplint.checks.problem import ConditionError, Problem
+from karplint.engine.rules import Rule
+from karplint.inventory.change import Change
+from karplint.kube.objects import KeyPath
+from karplint.sources.manifest import Manifest
+
+# With fewer, starting the workers takes longer than they save.
+_FEWEST_CHANGES_TO_SHARE = 30
+
+
+class Results(NamedTuple):
+    problems: list[tuple[Rule, Problem]]
+    broken: list[tuple[Rule, ConditionError]]
+    """The rules whose condition failed on an object."""
+
+
+def run(rules: list[Rule], change: Change) -> Results:
+    problems, broken = [], []
+    for rule in rules:
+        try:
+            for problem in rule.run(change):
+                problems.append((rule, problem))
+        except ConditionError as error:
+            broken.append((rule, error))
+    return Results(list(_one_for_each_cause(problems)), broken)
+
+
+def worth_running(rules: list[Rule], changes: list[Change]) -> list[Change]:
+    """In a large repository, workers find the changes on which no rule fires, which are most. Returns the others."""
+    if len(changes) < _FEWEST_CHANGES_TO_SHARE:
+        return changes
+    from karplint import parallel
+
+    def is_clean(index: int) -> bool:
+        return not any(run(rules, changes[index]))
+
+    # The first loads the schemas, for all the workers to inherit.
+    is_clean(0)
+    verdicts = parallel.map_range(is_clean, len(changes), batch=5) if parallel.cores() > 1 else ()
+    clean = {index for index, verdict in enumerate(verdicts) if verdict}
+    return [change for index, change in enumerate(changes) if index not in clean]
+
+
+def _one_for_each_cause(problems: list[tuple[Rule, Problem]]) -> Iterator[tuple[Rule, Problem]]:
+    """Drops a problem where a rule that supersedes its rule fires on the same part of the same object."""
+    covered: dict[tuple[str, Manifest], list[KeyPath]] = {}
+    for rule, problem in problems:
+        for weaker in rule.supersedes:
+            covered.setdefault((weaker, problem.manifest), []).append(problem.path)
+            for related in problem.related:
+                covered.setdefault((weaker, related.manifest), []).append(related.path)
+    for rule, problem in problems:
+        paths = covered.get((rule.id, problem.manifest), ())
+        if not any(path[: len(problem.path)] == problem.path[: len(path)] for path in paths):
+            yield rule, problem

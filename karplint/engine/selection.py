@@ -1,0 +1,32 @@
+"""Chooses the rules to run."""
+
+from typing import NamedTuple
+
+from karplint.engine import rules, selectors
+from karplint.engine.config import Config
+from karplint.engine.request import Request
+from karplint.engine.rules import OpenSource, Rule
+from karplint.errors import KarplintError
+
+
+class Selection(NamedTuple):
+    known: dict[str, Rule]
+    enabled: dict[str, Rule]
+
+
+def select(request: Request, config: Config, open_source: OpenSource) -> Selection:
+    known = rules.load([*config.rule_folders, *request.rule_folders], open_source)
+    config.verify_selectors(known)
+    for selector in (*request.select, *request.ignore):
+        if fault := selectors.fault_in(selector, known):
+            raise KarplintError(fault)
+    return Selection(known, {rule.id: rule for rule in known.values() if _is_enabled(rule, request, config)})
+
+
+def _is_enabled(rule: Rule, request: Request, config: Config) -> bool:
+    if selectors.matches(rule.id, request.ignore):
+        return False
+    # --select outranks the configuration's ignore list, unless that names the rule more closely.
+    if selectors.closeness(rule.id, config.ignore) > selectors.closeness(rule.id, request.select):
+        return False
+    return rule.is_always_selected or selectors.matches(rule.id, request.select or config.select or ["*"])

@@ -1,0 +1,57 @@
+"""Finds the suppressions that silenced nothing."""
+
+from collections.abc import Iterator
+
+from karplint.engine import selectors
+from karplint.engine.request import Request
+from karplint.engine.rules import ExtraInput
+from karplint.engine.selection import Selection
+from karplint.engine.suppress import Suppression, Suppressions
+from karplint.engine.survey import Survey
+from karplint.sources.gaps import Gap, Reason
+
+
+def unused_suppressions(
+    suppressions: Suppressions, surveyed: Survey, request: Request, selection: Selection
+) -> Iterator[Gap]:
+    """Call it once all rules have run."""
+    # With part of the input unchecked, a suppression may be for that part.
+    if request.cluster:
+        return
+    _notice_all(suppressions, surveyed)
+    unrendered = {path for gap in surveyed.gaps() if gap.reason is Reason.RENDER_FAILED for path in gap.inputs}
+    for suppression in suppressions.unused():
+        path = suppression.position.source.path
+        was_checked = path not in unrendered and surveyed.was_asked_for(path) and surveyed.in_work_tree(path) == path
+        if was_checked and (gap := _gap_for(suppression, request, selection)):
+            yield gap
+
+
+def _notice_all(suppressions: Suppressions, surveyed: Survey) -> None:
+    """So far, only those near a finding have been read."""
+    for source in surveyed.current.discovery.sources:
+        if source.signs.may_suppress and not source.error:
+            suppressions.in_file(source)
+    for cluster in surveyed.clusters:
+        for manifest in cluster.manifests:
+            suppressions.on_object(manifest)
+
+
+def _gap_for(suppression: Suppression, request: Request, selection: Selection) -> Gap | None:
+    selector, position = suppression.selector, suppression.position
+    if not selector:
+        return Gap(Reason.UNUSED_SUPPRESSION, position, "this suppression names no rule", "write ignore[rule-id]")
+    if fault := selectors.fault_in(selector, selection.known):
+        return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression does nothing: {fault}")
+    named = [rule_id for rule_id in selection.known if selectors.matches(rule_id, [selector])]
+    if all(_has_run_in_full(rule_id, request, selection) for rule_id in named):
+        return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression is unused: {selector} does not fire here")
+    return None
+
+
+def _has_run_in_full(rule_id: str, request: Request, selection: Selection) -> bool:
+    if rule_id not in selection.enabled:
+        return False
+    rule, given = selection.enabled[rule_id], {ExtraInput.BASE: request.base, ExtraInput.LIVE: request.live}
+    wanted = [*rule.needs, *rule.uses]
+    return not wanted or any(given[extra] for extra in wanted)

@@ -1,0 +1,68 @@
+"""What is about to happen to one cluster. This is what every rule is given."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.resource import Resource
+from karplint.karpenter import labels
+from karplint.kube.metadata import label
+from karplint.kube.objects import Object, mapping
+from karplint.sources.manifest import Manifest
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    after: Cluster
+    """What the checked files deliver."""
+    before: Cluster | None = None
+    """What they delivered at --base."""
+    live: Cluster | None = None
+    """What --live shows to be running."""
+    moved_out: frozenset[Manifest] = frozenset()
+    """Objects of `before` that are now in another group of folders."""
+    in_head: frozenset[tuple[str, str]] = frozenset()
+    """With --staged: the kinds and names that HEAD has in the files that the commit edits or deletes."""
+
+    @property
+    def previous(self) -> Cluster | None:
+        return self.before or self.live
+
+    def running(self, resource: Resource) -> Resource | None:
+        """The same object in the live export, if there is one."""
+        return self.live.counterpart(resource) if self.live else None
+
+    def pairs_with(self, earlier: Cluster | None) -> Iterator[tuple[Resource, Resource]]:
+        """Each of Karpenter's objects that an earlier state has too: as it was, and as it will be."""
+        if earlier is None:
+            return
+        for new in self.after.resources:
+            if old := earlier.counterpart(new):
+                yield old, new
+
+    def absent_pools(self) -> Iterator[Resource]:
+        """The pools of the previous state that were not found now."""
+        for pool in self.previous.pools if self.previous else []:
+            if not self.after.has("NodePool", pool.name) and pool.manifest not in self.moved_out:
+                yield pool
+
+    def deleted_pools(self) -> Iterator[Resource]:
+        """Those that were in Git, and are certainly not there now."""
+        if self.before is None:
+            return
+        for pool in self.absent_pools():
+            if not self.may_have_lost_sight_of(pool.manifest, pool.name):
+                yield pool
+
+    def may_have_lost_sight_of(self, earlier: Manifest, name: str) -> bool:
+        """Whether an object of the state before may still be there, in something that was not read."""
+        same_source = (bundle for bundle in self.after.bundles if bundle.label == earlier.bundle.label)
+        return self.after.view.may_hide(name) or any(bundle.lacks_objects for bundle in same_source)
+
+    def nodes_by_pool(self) -> dict[str, list[Object]] | None:
+        """The labels of each running node. None if the live state does not list them."""
+        listed = (self.live.of_kind("NodeClaim") or self.live.of_kind("Node")) if self.live else []
+        nodes: dict[str, list[Object]] = {}
+        for node in listed:
+            nodes.setdefault(label(node.obj, labels.NODEPOOL), []).append(mapping(node.obj, "metadata", "labels"))
+        return nodes if listed else None

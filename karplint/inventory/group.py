@@ -1,0 +1,100 @@
+"""The bundles that go to one cluster, and the look-ups that do not depend on its release."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from karplint.inventory.installs import Install, install_in, labelled_release
+from karplint.karpenter import charts
+from karplint.kube import names
+from karplint.kube.objects import dig, mapping, string
+from karplint.sources.gaps import Gap
+from karplint.sources.manifest import Bundle, Identity, Manifest
+
+KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str
+    bundles: tuple[Bundle, ...] = ()
+    is_named: bool = False
+    """Its name comes from the configuration or from a destination, not from a folder."""
+
+    @cached_property
+    def manifests(self) -> list[Manifest]:
+        return [manifest for bundle in self.bundles for manifest in bundle.manifests]
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return [gap for bundle in self.bundles for gap in bundle.gaps]
+
+    def of_kind(self, *kinds: str) -> list[Manifest]:
+        return [manifest for kind in kinds for manifest in self._by_kind.get(kind, ())]
+
+    def names_of(self, group: str, kind: str) -> set[str]:
+        return self._names.get((group, kind), set())
+
+    @cached_property
+    def by_identity(self) -> dict[Identity, list[Manifest]]:
+        found: dict[Identity, list[Manifest]] = {}
+        for manifest in self.manifests:
+            found.setdefault(manifest.identity, []).append(manifest)
+        return found
+
+    @cached_property
+    def installs(self) -> list[Install]:
+        return list(filter(None, map(install_in, self.of_kind("Deployment"))))
+
+    @cached_property
+    def webhooks(self) -> list[Manifest]:
+        """Karpenter's own admission webhook configurations."""
+        return [
+            manifest for manifest in self.of_kind(*names.WEBHOOK_CONFIGURATIONS) if manifest.name in charts.WEBHOOKS
+        ]
+
+    @cached_property
+    def definitions(self) -> list[Manifest]:
+        """Karpenter's own CRDs."""
+        return [manifest for manifest in self.of_kind("CustomResourceDefinition") if manifest.name in charts.CRDS]
+
+    @cached_property
+    def own_install(self) -> Install | None:
+        """The install that tells the release. None if there is none, or if several disagree."""
+        if self.installs:
+            known = [install for install in self.installs if install.release]
+            return known[0] if len({install.release for install in known}) == 1 else None
+        for manifest in self.webhooks:
+            if labelled := labelled_release(manifest):
+                return Install(manifest, *labelled, {})
+        return None
+
+    @property
+    def has_a_destination(self) -> bool:
+        return any(bundle.destination for bundle in self.bundles)
+
+    def scope_of(self, group: str, kind: str) -> names.Scope | None:
+        """Whether a kind lives in a namespace. None if neither karplint nor a CRD here knows the kind."""
+        return names.scope_of(group, kind) or self._custom_scopes.get((group, kind))
+
+    @cached_property
+    def _by_kind(self) -> dict[str, list[Manifest]]:
+        found: dict[str, list[Manifest]] = {}
+        for manifest in self.manifests:
+            found.setdefault(manifest.kind, []).append(manifest)
+        return found
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, str], set[str]]:
+        found: dict[tuple[str, str], set[str]] = {}
+        for manifest in self.manifests:
+            found.setdefault((manifest.group, manifest.kind), set()).add(manifest.name)
+        return found
+
+    @cached_property
+    def _custom_scopes(self) -> dict[tuple[str, str], names.Scope]:
+        specs = [mapping(definition.obj, "spec") for definition in self.of_kind("CustomResourceDefinition")]
+        return {
+            (string(spec, "group"), string(spec, "names", "kind")): names.Scope(spec["scope"])
+            for spec in specs
+            if dig(spec, "scope") in tuple(names.Scope)
+        }

@@ -1,0 +1,40 @@
+"""The providers, one file each, and which of them a pool belongs to. NodePool itself is shared by all."""
+
+from karplint.errors import closest
+from karplint.karpenter.providers.auto_mode import AUTO_MODE
+from karplint.karpenter.providers.aws import AWS
+from karplint.karpenter.providers.azure import AZURE
+from karplint.karpenter.providers.provider import ClassKind, Provider
+from karplint.kube.objects import Object, string
+
+__all__ = ["AWS", "BY_CLASS_KIND", "BY_GROUP", "PROVIDERS", "ClassKind", "Provider", "class_kind", "provider_of"]
+
+PROVIDERS = (AWS, AUTO_MODE, AZURE)
+BY_CLASS_KIND: dict[tuple[str, str], Provider] = {provider.class_kind: provider for provider in PROVIDERS}
+BY_GROUP = {provider.class_kind.group: provider for provider in PROVIDERS}
+# Too common a name to tell a provider by.
+_GENERIC_KIND = "NodeClass"
+
+
+def class_kind(reference: Object, default: ClassKind = AWS.class_kind) -> ClassKind:
+    """The group and kind in a nodeClassRef. v1beta1 may leave out either."""
+    group = (string(reference, "group") or string(reference, "apiVersion")).partition("/")[0]
+    kind = string(reference, "kind")
+    if group and kind:
+        return ClassKind(group, kind)
+    if not group and not kind:
+        return default
+    known = (provider.class_kind for provider in PROVIDERS)
+    return next((whole for whole in known if group == whole.group or kind == whole.kind), ClassKind(group, kind))
+
+
+def provider_of(written: ClassKind) -> Provider:
+    """The provider that a group and kind name, or are a slip for."""
+    if written.group in BY_GROUP:
+        return BY_GROUP[written.group]
+    for provider in PROVIDERS:
+        group, kind = provider.class_kind
+        is_near = closest(written.group, [group], 0.9) and closest(written.kind, [kind], 0.85)
+        if written.kind == kind != _GENERIC_KIND or is_near:
+            return provider
+    return Provider(written.group, written, is_known=False)

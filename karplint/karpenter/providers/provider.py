@@ -1,0 +1,41 @@
+"""What karplint knows of one cloud provider of Karpenter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from karplint.karpenter.releases import Release
+
+
+class ClassKind(NamedTuple):
+    group: str
+    kind: str
+
+
+class LifetimeLimit(NamedTuple):
+    """A cap on a pool's expireAfter plus its terminationGracePeriod."""
+
+    hours: int
+    default_grace_period: str
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    class_kind: ClassKind
+    is_known: bool = True
+    """False for a provider that karplint has never heard of."""
+    has_release_facts: bool = False
+    """Whether `releases.py` and the schemas describe it: its CRDs, conversion, kubelet settings and drift."""
+    built_in_classes: tuple[str, ...] = ()
+    """The classes that every cluster has, although Git shows none."""
+    lifetime_limit: LifetimeLimit | None = None
+    labels: Callable[[str, str, Release], frozenset[str]] = lambda _kind, _version, _release: frozenset()
+    """The labels in its own domain that a kind and API version may name, on a release."""
+    labels_in_name: Callable[[str, str], dict[str, str]] = lambda _key, _value: {}
+    """The labels that follow from the name of an instance type or family."""
+
+    @property
+    def numbers_its_own_releases(self) -> bool:
+        """If so, the version of an AWS install nearby says nothing about its pools."""
+        return self.is_known and not self.has_release_facts

@@ -1,0 +1,1 @@
+"""Says what Argo CD would render for an Application or an ApplicationSet."""

@@ -1,0 +1,136 @@
+"""Turns the sources of an Application into recipes."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from karplint.kube.objects import dig, is_placeholder, mapping, string
+from karplint.sources import subject
+from karplint.sources.argocd import directory, helm_options, kustomize_options
+from karplint.sources.argocd.source import Source, is_the_work_tree, sources_of, with_plugin_parameters
+from karplint.sources.context import Context
+from karplint.sources.manifest import Bundle, Manifest, SourceKind
+from karplint.sources.programs import RenderError
+from karplint.sources.render import output
+from karplint.sources.render.recipes import Files, LocalChart, Recipe, RemoteChart
+from karplint.sources.render.table import render
+from karplint.sources.render.tools import Tool, kustomization_in, tool_for
+from karplint.sources.workspace import Workspace
+
+_IN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc.cluster.local", "in-cluster")
+
+
+def declare(application: Manifest, _context: Context) -> Iterator[Bundle]:
+    yield bundle_of(application, str(application))
+
+
+def bundle_of(application: Manifest, label: str) -> Bundle:
+    parent, given = application.bundle, mapping(application.obj, "spec", "destination")
+    name = (string(given, "name") or string(given, "server")).rstrip("/").removesuffix(":443")
+    destination = parent.destination if not name or name in _IN_CLUSTER else name
+    return Bundle(SourceKind.ARGOCD, label, parent.home, parent, string(given, "namespace"), destination, application)
+
+
+def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
+    for source in sources_of(application):
+        try:
+            _render_source(with_plugin_parameters(source), bundle, context)
+        except RenderError as error:
+            failure = output.failure(source.locate(), f"a source of {application}", error, set())
+            bundle.gaps.append(failure._replace(may_hide_pools=True))
+
+
+def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) -> Recipe:
+    """How a source's folder is rendered. Raises RenderError."""
+    tool = _tool(source, folder)
+    if tool is Tool.HELM:
+        return LocalChart(folder, helm_options.settings_of(source, folder, bundle, context.workspace))
+    if "plugin" in source.options and helm_options.has_values(source):
+        raise RenderError("Helm values were given, but the source folder has no Chart.yaml")
+    if tool is Tool.KUSTOMIZE:
+        return kustomize_options.overlay_of(source, folder)
+    return directory.files_of(source, folder, bundle, context)
+
+
+def _tool(source: Source, folder: str) -> Tool:
+    names_a_tool = "plugin" not in source.options
+    if names_a_tool and source.options.get("directory"):
+        return Tool.NONE
+    if names_a_tool and source.options.get("kustomize"):
+        return Tool.KUSTOMIZE if kustomization_in(folder) else Tool.NONE
+    return tool_for(folder)
+
+
+def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
+    options, workspace = source.options, context.workspace
+    if chart := _remote_chart(source, bundle, workspace):
+        render(chart, bundle, workspace)
+        return
+    # In the plugin, each child Application is rendered in its own turn.
+    if (options.get("ref") and not options.get("path")) or workspace.options.for_cluster:
+        return
+    folder = workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if options else None
+    if folder is None or not os.path.isdir(folder):
+        _note_absent_path(source, bundle, workspace)
+        return
+    bundle.home = folder
+    if source.other_plugin is not None:
+        why = f"it is rendered by the plugin {source.other_plugin}".strip()
+        bundle.skip(source.locate("plugin"), str(source.application), why, inputs=workspace.files_in(folder))
+        return
+    before = len(bundle.manifests), len(bundle.gaps)
+    recipe = recipe_for(source, folder, bundle, context)
+    render(recipe, bundle, workspace)
+    if (len(bundle.manifests), len(bundle.gaps)) == before and not _may_be_empty(source, recipe, workspace):
+        help = _help_for_an_empty(recipe, source, folder, workspace)
+        bundle.note_empty(source.locate("path"), f"{workspace.shown(folder)} gives no objects", help)
+
+
+def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
+    has_a_broken_file = isinstance(recipe, Files) and any(workspace.source(path).error for path in recipe.paths)
+    return bool(
+        has_a_broken_file
+        or source.options.get("ref")
+        or dig(source.application.obj, "spec", "syncPolicy", "automated", "allowEmpty")
+        or workspace.is_this_repository(string(source.options, "repoURL")) is False
+    )
+
+
+def _help_for_an_empty(recipe: Recipe, source: Source, folder: str, workspace: Workspace) -> str:
+    if isinstance(recipe, LocalChart):
+        return "check the values that turn the chart's templates on"
+    if not isinstance(recipe, Files):
+        return "list the manifests under resources in the kustomization"
+    options = mapping(source.options, "directory")
+    has_deeper_files = not options.get("recurse") and directory.selected(folder, options | {"recurse": True}, workspace)
+    return "set directory.recurse to true, as its files are in subfolders" if has_deeper_files else ""
+
+
+def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> None:
+    written, position = string(source.options, "path"), source.locate("path")
+    if is_placeholder(written):
+        why = "its path depends on the cluster"
+    elif is_the_work_tree(source.options, workspace):
+        bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
+        return
+    else:
+        why = f"its path {written!r} is not in this repository"
+    names = f"{source.application.name} {written} {string(source.options, 'repoURL')}"
+    bundle.skip(position, str(source.application), why, may_hide_pools=subject.names_pools(names))
+
+
+def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> RemoteChart | None:
+    options = source.options
+    repository, name = string(options, "repoURL").rstrip("/"), string(options, "chart")
+    if not name and repository.startswith("oci://") and string(options, "path") in ("", "."):
+        repository, _, name = repository.rpartition("/")
+    elif not name and re.search(r"aws/karpenter(-provider-aws)?(\.git)?$", repository):
+        name = string(options, "path").strip("/").removeprefix("charts/")
+    if not name:
+        return None
+    version, address = (
+        str(options.get("targetRevision") or ""),
+        source.application.address(source.path_of("targetRevision")),
+    )
+    settings = helm_options.settings_of(source, None, bundle, workspace)
+    return RemoteChart(repository, name, version, source.locate("targetRevision"), address, settings)

@@ -1,0 +1,57 @@
+"""The files that a directory source applies."""
+
+import os
+
+from karplint.kube.objects import Object, mapping, string
+from karplint.sources import subject
+from karplint.sources.argocd import globs
+from karplint.sources.argocd.source import Source
+from karplint.sources.context import Context
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle
+from karplint.sources.reading.source_text import Position
+from karplint.sources.render.recipes import Files
+from karplint.sources.workspace import Workspace
+
+_EXTENSIONS = (".yaml", ".yml", ".json")
+
+
+def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> Files:
+    options, workspace = mapping(source.options, "directory"), context.workspace
+    paths = []
+    for path in selected(folder, options, workspace):
+        if path in context.not_manifests:
+            continue
+        file = workspace.source(path)
+        if not path.endswith(_EXTENSIONS):
+            if subject.is_about_karpenter(file.text):
+                message = "Argo CD does not deliver this file: it reads only .yaml, .yml and .json, in lower case"
+                bundle.gaps.append(Gap(Reason.EMPTY_APPLICATION, Position(file), message, "rename the file"))
+        elif file.is_skipped_by_argocd:
+            bundle.consumed.add(path)
+        else:
+            paths.append(path)
+    if _has_jsonnet(folder, bool(options.get("recurse"))):
+        bundle.skip(source.locate("path"), f"the Jsonnet of {source.application}", "karplint does not run Jsonnet")
+    return Files(paths)
+
+
+def selected(folder: str, options: Object, workspace: Workspace) -> list[str]:
+    include, exclude = string(options, "include"), string(options, "exclude")
+    chosen = []
+    for path in workspace.files_in(folder):
+        relative = os.path.relpath(path, folder).replace(os.sep, "/")
+        if "/" in relative and not options.get("recurse"):
+            continue
+        if (not include or globs.matches_anywhere(relative, include)) and not globs.matches_anywhere(relative, exclude):
+            chosen.append(path)
+    return chosen
+
+
+def _has_jsonnet(folder: str, recurse: bool) -> bool:
+    for _, _, names in os.walk(folder):
+        if any(name.endswith(".jsonnet") for name in names):
+            return True
+        if not recurse:
+            break
+    return False

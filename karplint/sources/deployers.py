@@ -1,0 +1,29 @@
+"""The kinds of object that deliver other objects.
+
+A deployer has two functions. `declare` makes an empty bundle for each thing that the object delivers, with its
+destination. `fill` then turns the bundle's settings into recipes, and hands them to `render.table.render`.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from karplint.sources.argocd import application, appset
+from karplint.sources.context import Context
+from karplint.sources.flux import helm_release, kustomization
+from karplint.sources.manifest import Bundle, Manifest
+
+
+class Deployer(NamedTuple):
+    declare: Callable[[Manifest, Context], Iterable[Bundle]]
+    fill: Callable[[Manifest, Bundle, Context], None]
+    """Gets the bundle's `declared_by`, which for an ApplicationSet is a generated Application."""
+    goes_last: bool = False
+    """It may refer to objects that any other deployer delivers."""
+
+
+DEPLOYERS = {
+    ("argoproj.io", "Application"): Deployer(application.declare, application.fill),
+    ("argoproj.io", "ApplicationSet"): Deployer(appset.declare, application.fill),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"): Deployer(kustomization.declare, kustomization.fill),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(helm_release.declare, helm_release.fill, goes_last=True),
+}

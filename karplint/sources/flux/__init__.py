@@ -1,0 +1,1 @@
+"""Says what Flux would render for a Kustomization or a HelmRelease."""

@@ -1,0 +1,68 @@
+"""Tells which of a repository's files belong to a chart or to a kustomization."""
+
+import os
+
+from karplint.kube.objects import string
+from karplint.sources.reading.listing import ancestors
+from karplint.sources.render import kustomization
+from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES
+from karplint.sources.workspace import Workspace
+
+_TEMPLATE_FOLDERS = ("templates", "files")
+_CHART_FOLDERS = (*_TEMPLATE_FOLDERS, "charts", "crds", "ci", "tests")
+
+
+class Layout:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        every_chart = {os.path.dirname(file) for file in workspace.files if os.path.basename(file) == CHART_FILE}
+        self.charts = {chart for chart in every_chart if not _is_subchart(chart, every_chart)}
+        self.templates: set[str] = set()
+        self.not_manifests: set[str] = set()
+        """Templates, values files and patches."""
+        if every_chart:
+            for file in [*workspace.files, *workspace.code_files]:
+                self._place_in_its_chart(file, every_chart)
+
+        listed = [file for file in workspace.files if os.path.basename(file) in KUSTOMIZATION_FILES]
+        sources = [workspace.source(file) for file in listed if file not in self.templates]
+        self.kustomizations = {
+            os.path.dirname(source.path): kustomization.gather(source, workspace)
+            for source in filter(kustomization.is_kustomization, sources)
+        }
+        self.overlay_resources = {file for inputs in self.kustomizations.values() for file in inputs.resources}
+        for inputs in self.kustomizations.values():
+            self.not_manifests |= set(inputs.patches) - self.overlay_resources
+
+    def is_rendered(self, path: str) -> bool:
+        """Whether a file is the input of helm or kustomize, and so not a manifest by itself."""
+        return path in self.not_manifests or path in self.overlay_resources
+
+    def overlays(self) -> list[str]:
+        """The kustomizations that no other builds on. Of those in a loop, all: kustomize will name the fault."""
+        bases = {
+            base
+            for folder, inputs in self.kustomizations.items()
+            for base in inputs.folders - {folder, os.path.realpath(folder)}
+            if base not in self.kustomizations or folder not in self.kustomizations[base].folders
+        }
+        return sorted(self.kustomizations.keys() - bases)
+
+    def installable_charts(self) -> list[str]:
+        def is_library(folder: str) -> bool:
+            documents = self._workspace.source(os.path.join(folder, CHART_FILE)).documents
+            return any(string(document.data, "type") == "library" for document in documents)
+
+        return [folder for folder in sorted(self.charts) if not is_library(folder)]
+
+    def _place_in_its_chart(self, file: str, charts: set[str]) -> None:
+        names = [os.path.basename(path) for path in ancestors(file) if os.path.dirname(path) in charts]
+        if any(name in _TEMPLATE_FOLDERS for name in names):
+            self.templates.add(file)
+        if any(name in _CHART_FOLDERS or name.startswith(("values", "Chart.")) for name in names):
+            self.not_manifests.add(file)
+
+
+def _is_subchart(chart: str, charts: set[str]) -> bool:
+    parent = os.path.dirname(chart)
+    return os.path.basename(parent) == "charts" and os.path.dirname(parent) in charts

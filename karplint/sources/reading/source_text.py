@@ -1,0 +1,178 @@
+"""One text that a user wrote, and places in it."""
+
+import os
+import re
+import stat
+from bisect import bisect_right
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from karplint.kube.objects import KeyPath, dig
+from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import Document, read_documents
+
+if TYPE_CHECKING:
+    from karplint.yamlio.outline import Outline
+
+MAX_BYTES = 128 * 1024 * 1024
+TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"
+STDIN = "<stdin>"
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Signs(NamedTuple):
+    """What a quick look at a text shows, so that most texts need no second look."""
+
+    may_suppress: bool = False
+    may_hold_pools: bool = False
+
+    @staticmethod
+    def of(text: str) -> "Signs":
+        return Signs("karplint:" in text, "NodePool" in text or "NodeClass" in text)
+
+
+class SourceText:
+    def __init__(self, path: str, name: str = "", repository_name: str = "", given: str | bytes | None = None) -> None:
+        self.path = path
+        self.name = name or path
+        """As shown to the user."""
+        self.repository_name = repository_name or self.name
+        self.given = given
+        """The content, where it does not come from the path."""
+        self.error: ReadError | None = None
+        self.signs = Signs()
+        """Known once its documents have been read."""
+
+    def read(self) -> str:
+        """The text, not kept: most files are never looked at again. Raises ReadError."""
+        if isinstance(self.given, str):
+            return self.given
+        content = self.raw()
+        if content.startswith(_LFS_POINTER):
+            raise ReadError("it is a Git LFS pointer; run `git lfs pull`", over_limit=True)
+        try:
+            return content.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            offset = len(error.object[: error.start].decode(errors="replace"))
+            raise ReadError("it is not UTF-8 text", offset) from None
+
+    def raw(self) -> bytes:
+        if self.given is not None:
+            content = self.given.encode() if isinstance(self.given, str) else self.given
+            if len(content) > MAX_BYTES:
+                raise ReadError(TOO_LARGE, over_limit=True)
+            return content
+        try:
+            with open_without_waiting(self.path) as file:
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    raise ReadError("it is not a regular file", over_limit=True)
+                if status.st_size > MAX_BYTES:
+                    raise ReadError(TOO_LARGE, over_limit=True)
+                return file.read()
+        except OSError as error:
+            raise ReadError((error.strerror or "it cannot be opened").lower(), over_limit=True) from None
+
+    @cached_property
+    def documents(self) -> list[Document]:
+        """Empty, with `error` set, if the text cannot be read."""
+        try:
+            text = self.read()
+            self.signs = Signs.of(text)
+            return read_documents(text)
+        except ReadError as error:
+            self.error = error.with_traceback(None)
+            return []
+
+    @cached_property
+    def text(self) -> str:
+        """The text to show and to count lines in, even where it is damaged."""
+        try:
+            return self.raw().decode("utf-8-sig", errors="replace")
+        except ReadError:
+            return ""
+
+    @property
+    def is_skipped_by_argocd(self) -> bool:
+        return "+argocd:skip-file-rendering" in self.text
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether nothing at all is known of what it holds."""
+        return self.error is not None and self.error.over_limit
+
+    @cached_property
+    def searchable_text(self) -> str:
+        """Without the zero bytes that UTF-16 puts between letters."""
+        return self.text.replace("\0", "")
+
+    @cached_property
+    def mentions_secrets(self) -> bool:
+        return re.search("secret|password|token", self.text, re.I) is not None
+
+    @cached_property
+    def outline(self) -> "Outline":
+        from karplint.yamlio.outline import Outline
+
+        return Outline(self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer(r"\r\n?|\n", self.text))]
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line(self, number: int) -> str:
+        starts = self.line_starts
+        return self.text[starts[number - 1] : starts[number] if number < len(starts) else None].rstrip("\r\n")
+
+    def line_at(self, offset: int) -> str:
+        return self.line(self.line_and_column(offset)[0])
+
+    def locate(self, document: int, path: KeyPath, at_key: bool = False) -> "Position":
+        """Marks a scalar's value, or the key of anything else. A missing path is marked at its nearest parent."""
+        trail = self.outline.trail(document, path)
+        node, found = trail[-1], len(trail) == len(path) + 1
+        if node.key and (
+            at_key or not found or node.children is not None or node.start == node.end or node.style in ("|", ">")
+        ):
+            node = node.key
+        return Position(self, node.start, node.end)
+
+
+class Position(NamedTuple):
+    source: SourceText
+    start: int = 0
+    end: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.source.line_and_column(self.start)[0]}"
+
+    def is_on_the_line_of(self, other: "Position") -> bool:
+        line_and_column = self.source.line_and_column
+        return self.source is other.source and line_and_column(self.start)[0] == line_and_column(other.start)[0]
+
+
+class Address(NamedTuple):
+    """A value in a file, by keys."""
+
+    source: SourceText
+    document: int
+    path: KeyPath = ()
+
+    @property
+    def value(self) -> Any:
+        return dig(self.source.documents[self.document].data, *self.path)
+
+    def under(self, path: KeyPath) -> "Address":
+        return self._replace(path=self.path + path)
+
+    def locate(self, at_key: bool = False) -> Position:
+        return self.source.locate(self.document, self.path, at_key)
+
+
+def open_without_waiting(path: str) -> BinaryIO:
+    """A plain open of a FIFO waits for a writer, perhaps for ever."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))

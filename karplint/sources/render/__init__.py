@@ -1,0 +1,1 @@
+"""Turns a recipe into objects. `table.py` has the interface, and lists the renderers."""

@@ -1,0 +1,148 @@
+"""Renders a chart with the real helm."""
+
+import glob
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+
+from karplint.kube.objects import KeyPath, entries
+from karplint.sources.manifest import Bundle
+from karplint.sources.programs import ProgramFailed, RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.render import helm_defaults, helm_schemas, output, remote_chart
+from karplint.sources.render.helm_stage import StagedChart
+from karplint.sources.render.helm_trace import TemplateOrigin
+from karplint.sources.render.helm_values import ChartSettings, first_mapping
+from karplint.sources.render.recipes import LocalChart, RemoteChart
+from karplint.sources.render.tools import CHART_FILE
+from karplint.sources.workspace import Workspace
+from karplint.yamlio.writer import stream
+
+_SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
+
+
+def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> None:
+    bundle.consumed.add(chart.folder)
+    staged = StagedChart(chart, bundle, workspace)
+    gaps_before = len(bundle.gaps)
+    try:
+        with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+            printed = _stage_and_run(staged, scratch)
+        _add_objects(printed, staged)
+    except RenderError as error:
+        chart_file = workspace.source(os.path.join(chart.folder, CHART_FILE))
+        position = _blamed_line(error, chart.folder, workspace) or Position(chart_file)
+        # It may well render with the values or dependencies that were not read.
+        is_excused = bool(chart.settings.assumption) or len(bundle.gaps) > gaps_before or chart.settings.is_standalone
+        files = set(filter(os.path.exists, staged.files))
+        bundle.gaps.append(
+            output.failure(position, f"the chart {workspace.shown(chart.folder)}", error, files, is_excused)
+        )
+
+
+def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> None:
+    settings = chart.settings
+    if remote_chart.is_karpenters(chart):
+        remote_chart.sketch(chart, bundle, settings.layers)
+        return
+    if not workspace.options.fetch_charts or workspace.options.for_cluster:
+        remote_chart.skip(chart, bundle)
+        return
+    files = {*settings.files, chart.declared_at.source.path}
+    try:
+        with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+            printed = _template(remote_chart.fetch(chart, scratch, workspace), settings, scratch, workspace)
+        for obj in output.objects_of(printed, strict=False):
+            bundle.add(obj, TemplateOrigin(chart.declared_at, settings.layers, (), files, settings.assumption))
+    except RenderError as error:
+        bundle.gaps.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
+
+
+def _stage_and_run(staged: StagedChart, scratch: str) -> str:
+    copy, (folder, settings), workspace = os.path.join(scratch, "chart"), staged.chart, staged.workspace
+    staged.write_to(copy)
+    if not any(glob.glob(os.path.join(glob.escape(copy), name, "*")) for name in ("templates", "charts", "crds")):
+        return ""
+    try:
+        try:
+            return _template(copy, settings, scratch, workspace)
+        except ProgramFailed:
+            if not settings.has_only_defaults or not helm_defaults.require_nothing(copy):
+                raise
+            return _template(copy, settings, scratch, workspace)
+    except RenderError as error:
+        raise error.with_path(copy, workspace.shown(folder)) from None
+
+
+def _add_objects(printed: str, staged: StagedChart) -> None:
+    (folder, settings), workspace = staged.chart, staged.workspace
+    for name, part in _by_template(printed):
+        inside = name.split("/")[1:]
+        path = os.path.join(folder, *inside)
+        under = tuple(inside[index + 1] for index, step in enumerate(inside[:-1]) if step == "charts")
+        template: SourceText | Position
+        if os.path.isfile(path):
+            staged.files.add(path)
+            template = workspace.source(path)
+        else:
+            template = _dependency_line(workspace.source(os.path.join(folder, CHART_FILE)), under)
+        origin = TemplateOrigin(
+            template, staged.layers, under, staged.files, settings.assumption, settings.has_only_defaults
+        )
+        for obj in output.objects_of(part, strict=workspace.options.for_cluster):
+            staged.bundle.add(obj, origin)
+
+
+def _template(chart: str, settings: ChartSettings, scratch: str, workspace: Workspace) -> str:
+    options = workspace.options
+    arguments = [f"--name-template={_checked_name(settings.name)}", f"--namespace={settings.namespace or 'default'}"]
+    for index, layer in enumerate(settings.layers):
+        arguments.append(layer.flag or f"--values={_written(stream([layer.data]), scratch, f'values-{index}.yaml')}")
+    if not settings.skip_crds:
+        arguments.append("--include-crds")
+    if options.kubernetes_version:
+        arguments.append(f"--kube-version={options.kubernetes_version}")
+    arguments += [f"--api-versions={version}" for version in options.api_versions]
+    if helm_schemas.refer_to_other_files(chart):
+        arguments.append("--skip-schema-validation")
+    return workspace.run("helm", ["template", *arguments, "--", chart]).decode(errors="replace")
+
+
+def _written(content: str, folder: str, name: str) -> str:
+    with open(path := os.path.join(folder, name), "w", encoding="utf-8") as file:
+        file.write(content)
+    return path
+
+
+def _checked_name(name: str) -> str:
+    """helm runs a name as a template, with functions that read the environment."""
+    name = re.sub(r"\$\{[^{}]*\}", "unknown", name)
+    if not re.fullmatch(r"[a-z0-9][-a-z0-9.]{0,52}", name):
+        raise RenderError(f"{name[:80]!r} is not a valid release name")
+    return name
+
+
+def _by_template(printed: str) -> Iterator[tuple[str, str]]:
+    """Each template's name, and what it gave."""
+    before, *parts = _SOURCE_COMMENT.split(printed)
+    if before:
+        yield "", before
+    yield from zip(parts[::2], parts[1::2], strict=True)
+
+
+def _dependency_line(chart_file: SourceText, under: KeyPath) -> Position:
+    """A template in an archive cannot be pointed at, but the version that brought it can."""
+    for path, dependency in entries(first_mapping(chart_file), "dependencies"):
+        if under and under[0] in (dependency.get("alias"), dependency.get("name")):
+            return chart_file.locate(0, (*path, "version"))
+    return Position(chart_file)
+
+
+def _blamed_line(error: RenderError, folder: str, workspace: Workspace) -> Position | None:
+    """The template line that helm's own message names."""
+    match = re.search(r"[\w.-]+/(templates/[\w./-]*\w)(?::(\d+))?", error.message)
+    if not match or not os.path.isfile(path := os.path.join(folder, match[1])):
+        return None
+    source = workspace.source(path)
+    return Position(source, source.line_starts[min(max(int(match[2] or 1), 1), len(source.line_starts)) - 1])

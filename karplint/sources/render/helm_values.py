@@ -1,0 +1,150 @@
+"""Helm values, in layers that remember where they were written."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from karplint.errors import KarplintError
+from karplint.kube.objects import KeyPath, Object, dig, merged, nested
+from karplint.sources.manifest import Manifest
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.workspace import Workspace
+
+
+class Layer(NamedTuple):
+    data: Object
+    locate: Callable[[KeyPath], Position] | None = None
+    flag: str = ""
+    """For a parameter: the argument that gives it to helm, whose parser has the last word."""
+
+    def nested_under(self, keys: KeyPath) -> "Layer":
+        """A subchart's values, as its parent sees them."""
+        locate = self.locate
+        return Layer(nested(keys, self.data), (lambda path: locate(path[len(keys) :])) if locate else None)
+
+
+@dataclass
+class ChartSettings:
+    """How a chart is to be rendered."""
+
+    name: str
+    namespace: str = ""
+    layers: list[Layer] = field(default_factory=list)
+    """Weakest first."""
+    skip_crds: bool = False
+    files: set[str] = field(default_factory=set)
+    assumption: str = ""
+    """Set where some values could not be read."""
+    is_standalone: bool = False
+    """Nothing in the repository installs the chart."""
+
+    @property
+    def has_only_defaults(self) -> bool:
+        return self.is_standalone and not self.layers
+
+    def add_file(self, source: SourceText) -> None:
+        self.files.add(source.path)
+        self.layers += file_layers(source)
+
+
+def combined(layers: list[Layer]) -> Object:
+    values: Object = {}
+    for layer in layers:
+        values = merged(values, layer.data)
+    return values
+
+
+def locate_value(layers: list[Layer], path: KeyPath) -> Position | None:
+    """Where the strongest layer that sets a value sets it."""
+    setter = next((layer for layer in reversed(layers) if dig(layer.data, *path) is not None), None)
+    return setter.locate(path) if setter and setter.locate else None
+
+
+def first_mapping(source: SourceText) -> Object:
+    """The content of a chart's own file, such as Chart.yaml. Raises RenderError."""
+    documents = source.documents
+    if source.error:
+        raise RenderError(f"{source.name} cannot be read: {source.error}")
+    return documents[0].data if documents and type(documents[0].data) is dict else {}
+
+
+def file_layers(source: SourceText) -> list[Layer]:
+    documents = {index: document.data for index, document in enumerate(source.documents) if document.data is not None}
+    if source.error or any(type(data) is not dict for data in documents.values()):
+        raise RenderError(f"the values in {source.name} cannot be read: {source.error or 'they are not a mapping'}")
+    return [Layer(data, partial(source.locate, index)) for index, data in documents.items()]
+
+
+def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
+    """Values inside an object: a mapping, or YAML in a string."""
+    value = dig(manifest.obj, *path)
+    if type(value) is dict:
+        return [Layer(value, lambda inner: manifest.locate(path + inner))]
+    if type(value) is not str:
+        return []
+    embedded = SourceText("", str(manifest), given=value)
+
+    def locate(inner: KeyPath) -> Position:
+        key, found = manifest.locate(path, at_key=True), embedded.locate(0, inner)
+        line, column = embedded.line_and_column(found.start)
+        host_line = key.source.line_and_column(key.start)[0] + line
+        # Only in a literal block do the string's lines match the file's.
+        if host_line > len(key.source.line_starts) or not key.source.line(host_line).endswith(embedded.line(line)):
+            return key
+        start = (
+            key.source.line_starts[host_line - 1]
+            + len(key.source.line(host_line))
+            - len(embedded.line(line))
+            + column
+            - 1
+        )
+        return Position(key.source, start, start + found.end - found.start)
+
+    return [layer._replace(locate=locate) for layer in file_layers(embedded)]
+
+
+def set_layer(assignments: str, as_string: bool = False, locate: Callable[[KeyPath], Position] | None = None) -> Layer:
+    """One --set argument. Its data has the plain assignments only, which is enough for the rules and for tracing."""
+    data: Object = {}
+    for assignment in re.split(r"(?<!\\),", assignments):
+        name, _, written = assignment.partition("=")
+        value: Any = written.replace("\\,", ",")
+        if not as_string and re.fullmatch(r"-?[1-9][0-9]{0,17}|0", written):
+            value = int(written)
+        elif not as_string:
+            value = {"true": True, "false": False}.get(written.lower(), value)
+        keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
+        data = merged(data, nested(keys, value))
+    return Layer(data, locate, f"--set{'-string' if as_string else ''}={assignments}")
+
+
+def parameter_layer(
+    name: str, value: str, as_string: bool, locate: Callable[[KeyPath], Position] | None = None
+) -> Layer:
+    """A parameter as Argo CD passes it: commas are text, except in a {list}."""
+    is_list = value.startswith("{") and value.endswith("}")
+    escaped = value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
+    return set_layer(f"{name}={escaped}", as_string, locate)
+
+
+def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> ChartSettings:
+    """For a chart that nothing installs. Karpenter gets its usual name and namespace, on which its CRDs rely."""
+    if "karpenter" in workspace.source(os.path.join(folder, "Chart.yaml")).text:
+        settings = ChartSettings("karpenter", "kube-system")
+    else:
+        settings = ChartSettings(
+            re.sub(r"[^-a-z0-9]", "-", os.path.basename(folder).lower())[:53].strip("-") or "release"
+        )
+    settings.is_standalone = True
+    if use_flags:
+        for file in workspace.options.values_files:
+            try:
+                settings.add_file(workspace.source(os.path.abspath(file)))
+            except RenderError as error:
+                raise KarplintError(error.message) from None
+        settings.layers += [set_layer(assignments) for assignments in workspace.options.set_values]
+    return settings

@@ -1,0 +1,152 @@
+"""Reads kustomization files, to learn what a build will read before it runs."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
+from karplint.sources.reading.source_text import Address, SourceText
+from karplint.sources.render.tools import kustomization_in
+from karplint.sources.workspace import Workspace
+
+RESOURCE_FIELDS = ("resources", "bases", "components")
+_PLUGIN_FIELDS = ("generators", "transformers", "validators")
+# Keys whose values name files, in a kustomization or in the configuration of a built-in plugin. Case does not count.
+_FILE_KEYS = (
+    *("path", "paths", "files", "envs", "env", "crds", "configurations", "patchesstrategicmerge"),
+    *("targetfilepath", *RESOURCE_FIELDS, *_PLUGIN_FIELDS),
+)
+_INLINE_KEYS = (
+    "helmcharts",
+    "fieldspecs",
+    "fields",
+    "commonlabels",
+    "commonannotations",
+    "pairs",
+    "labels",
+    "annotations",
+)
+_REMOTE = re.compile(
+    r"^([a-z][a-z0-9+]*://|git::|[\w.-]+@[\w.-]+[:/]|(www\.)?(github|gitlab|bitbucket)\.(com|org)[/:])|\?ref=", re.I
+)
+
+
+_SECRET_NAME = re.compile(r"secret|credential|sops|\.enc\.|\.env$", re.I)
+_LIST_ITEM = re.compile(r"^[ \t]*-[ \t]+([\w./-]+)", re.M)
+
+
+class MissingFile(NamedTuple):
+    """A resource, or the input of a generator, that a kustomization lists and that is not there."""
+
+    path: str
+    listed_at: Address
+    is_secret: bool
+
+
+@dataclass(eq=False)
+class Inputs:
+    """Everything that one build reads."""
+
+    kustomizations: list[SourceText] = field(default_factory=list)
+    resources: list[str] = field(default_factory=list)
+    patches: list[str] = field(default_factory=list)
+    """Patches and other files that are not manifests, outermost first."""
+    remote: list[Address] = field(default_factory=list)
+    missing: list[MissingFile] = field(default_factory=list)
+    helm_charts: list[Address] = field(default_factory=list)
+    folders: set[str] = field(default_factory=set)
+    unreadable: list[SourceText] = field(default_factory=list)
+    """Files that may name other inputs, and could not be searched for them."""
+
+    @property
+    def files(self) -> set[str]:
+        return {*self.resources, *self.patches, *(source.path for source in self.kustomizations)}
+
+
+def content(source: SourceText) -> Object:
+    return next((document.data for document in source.documents if type(document.data) is dict), {})
+
+
+def is_kustomization(source: SourceText) -> bool:
+    """Flux's Kustomization objects are often kept under the same file name."""
+    return "fluxcd.io" not in str(content(source).get("apiVersion"))
+
+
+def gather(source: SourceText, workspace: Workspace) -> Inputs:
+    """The inputs of a kustomization, and of all those that it builds on."""
+    inputs = Inputs()
+    _gather(source, workspace, inputs, as_patches=False)
+    return inputs
+
+
+def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
+    """With `as_patches`, what the kustomization lists configures a plugin, and is not itself delivered."""
+    folder = os.path.dirname(source.path)
+    if os.path.realpath(folder) in inputs.folders:
+        return
+    inputs.folders |= {folder, os.path.realpath(folder)}
+    inputs.kustomizations.append(source)
+    listed = content(source)
+    root = Address(source, next((index for index, found in enumerate(source.documents) if found.data is listed), 0))
+    if source.error:
+        inputs.unreadable.append(source)
+        # What a broken kustomization seems to list still tells whether it concerns Karpenter.
+        listed = {"resources": _LIST_ITEM.findall(source.text)}
+    inputs.helm_charts += [root.under(path) for path, _ in entries(listed, "helmCharts")]
+    bases = []
+    for path, reference in _references(listed):
+        target = os.path.normpath(os.path.join(folder, reference))
+        if _REMOTE.search(reference):
+            inputs.remote += [] if source.error else [root.under(path)]
+        elif base := kustomization_in(target):
+            bases.append((base, as_patches or str(path[0]).lower() not in RESOURCE_FIELDS))
+        else:
+            _gather_file(target, root.under(path), workspace, inputs, as_patches)
+    _gather_inline_plugins(root, listed, inputs)
+    for base, are_patches in bases:
+        _gather(workspace.source(base), workspace, inputs, are_patches)
+
+
+def _gather_file(path: str, listed_at: Address, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
+    section = str(listed_at.path[0]).lower()
+    (inputs.resources if section in RESOURCE_FIELDS and not as_patches else inputs.patches).append(path)
+    if section in ("resources", "bases", "secretgenerator", "configmapgenerator") and not os.path.exists(path):
+        is_secret = section == "secretgenerator" or _SECRET_NAME.search(os.path.basename(path)) is not None
+        inputs.missing.append(MissingFile(path, listed_at, is_secret))
+    if (section in _PLUGIN_FIELDS or as_patches) and os.path.isfile(path):
+        _gather_plugin(workspace.source(path), os.path.dirname(listed_at.source.path), inputs)
+
+
+def _gather_inline_plugins(root: Address, listed: Object, inputs: Inputs) -> None:
+    for section in _PLUGIN_FIELDS:
+        for index, inline in enumerate(sequence(listed, section)):
+            if type(inline) is str and "\n" in inline:
+                host = root.under((section, index))
+                _gather_plugin(SourceText("", given=inline), os.path.dirname(root.source.path), inputs, host)
+
+
+def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Address | None = None) -> None:
+    for index, document in enumerate(source.documents):
+        for path, reference in _references(document.data):
+            if _REMOTE.search(reference):
+                inputs.remote.append(host or Address(source, index, path))
+            else:
+                inputs.patches.append(os.path.normpath(os.path.join(folder, reference)))
+    inputs.unreadable += [host.source if host else source] if source.error else []
+
+
+def _references(data: Any) -> Iterator[tuple[KeyPath, str]]:
+    for path, value in walk(data):
+        keys = [step.lower() for step in path if type(step) is str]
+        if (
+            type(value) is not str
+            or not keys
+            or keys[-1] not in _FILE_KEYS
+            or keys[0] in _INLINE_KEYS
+            or "options" in keys
+        ):
+            continue
+        if "\n" not in value and "\0" not in value and not value.startswith("{"):
+            yield path, value.partition("=")[2] if keys[-1] == "files" and "=" in value else value

@@ -1,0 +1,30 @@
+"""Reads what helm or kustomize printed."""
+
+from karplint.findings import Severity
+from karplint.kube.objects import Object
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import is_object, unwrap
+from karplint.sources.programs import MissingProgram, PastALimit, RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.yamlio.faults import FlawKind
+
+
+def objects_of(printed: str | bytes, strict: bool) -> list[Object]:
+    """With `strict`, anything but an object is an error: dropping it would prune what it was meant to be."""
+    source = SourceText("", given=printed)
+    parts = [data for document in source.documents for data, _ in unwrap(document.data) if data not in (None, {})]
+    if source.error:
+        raise RenderError(f"the output cannot be read: {source.error.message}")
+    flaws = [flaw for document in source.documents for flaw in document.flaws if flaw.kind is not FlawKind.REPEATED_KEY]
+    if strict and (flaws or not all(map(is_object, parts))):
+        raise RenderError(flaws[0].message if flaws else "the output has a document without apiVersion or kind")
+    return list(filter(is_object, parts))
+
+
+def failure(position: Position, what: str, error: RenderError, inputs: set[str], is_excused: bool = False) -> Gap:
+    """With `is_excused`, it may render with something that karplint has not seen, so it is only a warning."""
+    gap = Gap(Reason.RENDER_FAILED, position, f"{what} was not checked: {error.message}", inputs=inputs)
+    if isinstance(error, MissingProgram):
+        return gap._replace(help="install it, or list the folder under excludes in .karplint.yaml")
+    # A limit is karplint's own refusal, and no fault of the source that could be set aside.
+    return gap._replace(severity=Severity.WARNING if is_excused else None, may_hide_pools=isinstance(error, PastALimit))

@@ -1,0 +1,83 @@
+"""Charts that are not in the repository. Karpenter's own are sketched; the others are fetched only on request."""
+
+import os
+from collections.abc import Collection
+
+from karplint.karpenter import charts, constraints, releases
+from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
+from karplint.sources import programs, subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle, Manifest, Origin
+from karplint.sources.reading.source_text import Address, Position
+from karplint.sources.render.helm_values import Layer, combined, locate_value
+from karplint.sources.render.recipes import RemoteChart
+from karplint.sources.workspace import Workspace
+
+IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
+
+
+def is_karpenters(chart: RemoteChart) -> bool:
+    return chart.name in charts.CHARTS and not charts.OTHER_PROVIDER.search(chart.repository)
+
+
+class SketchOrigin(Origin):
+    is_sketch = True
+
+    def __init__(self, chart: RemoteChart, layers: list[Layer], under: KeyPath) -> None:
+        settings = chart.settings
+        self.chart, self._layers, self._under = chart, layers, under
+        self._files = {*settings.files, chart.declared_at.source.path}
+        self.values = mapping(combined(layers), *under)
+        self.assumption = settings.assumption
+        if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
+            self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
+
+    def inputs(self) -> Collection[str]:
+        return self._files
+
+    def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        if path == IMAGE:
+            path = ("values", "controller", "image", "tag")
+        found = locate_value(self._layers, self._under + path[1:]) if path[:1] == ("values",) else None
+        return found or self.chart.declared_at
+
+    def address(self, manifest: Manifest, path: KeyPath) -> Address | None:
+        is_chart_version = path == IMAGE and not dig(self.values, "controller", "image", "tag")
+        return self.chart.version_address if is_chart_version and constraints.is_exact(self.chart.version) else None
+
+
+def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
+    """Adds what one of Karpenter's charts would render. In an umbrella chart, its values are `under` its alias."""
+    version = constraints.resolve(chart.version)
+    if version is None or version < releases.OLDEST:
+        why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
+        message = f"the chart {chart.name} was not checked: {why}"
+        bundle.gaps.append(
+            Gap(Reason.SKIPPED, chart.declared_at, message, "state the release with --karpenter-version")
+        )
+        return
+    origin, settings = SketchOrigin(chart, layers, under), chart.settings
+    alias = str(under[-1]) if under else ""
+    install = charts.ChartInstall(
+        chart.name, version, settings.name, settings.namespace, origin.values or {}, settings.skip_crds, alias
+    )
+    for obj in charts.render(install):
+        bundle.add(obj, origin)
+
+
+def skip(chart: RemoteChart, bundle: Bundle) -> None:
+    what, why = f"the chart {chart.name}", "it is not in this repository"
+    bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
+
+
+def fetch(chart: RemoteChart, into: str, workspace: Workspace) -> str:
+    """Downloads a chart into an empty folder, and returns its archive."""
+    if chart.repository.startswith(("http://", "https://")):
+        where = [f"--repo={chart.repository}", "--", chart.name]
+    else:
+        where = ["--", f"oci://{chart.repository.removeprefix('oci://').rstrip('/')}/{chart.name}"]
+    workspace.run("helm", ["pull", f"--destination={into}", f"--version={chart.version or '*'}", *where])
+    archives = os.listdir(into)
+    if len(archives) != 1:
+        raise programs.RenderError("helm pull left no chart")
+    return os.path.join(into, archives[0])

@@ -1,0 +1,29 @@
+"""Tells from a folder's files which program renders it."""
+
+import os
+from enum import Enum, auto
+
+CHART_FILE = "Chart.yaml"
+KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+
+class Tool(Enum):
+    HELM = auto()
+    KUSTOMIZE = auto()
+    NONE = auto()
+    """The folder holds plain manifests."""
+
+
+def tool_for(folder: str) -> Tool:
+    if is_chart(folder):
+        return Tool.HELM
+    return Tool.KUSTOMIZE if kustomization_in(folder) else Tool.NONE
+
+
+def is_chart(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, CHART_FILE))
+
+
+def kustomization_in(folder: str) -> str | None:
+    paths = (os.path.join(folder, name) for name in KUSTOMIZATION_FILES)
+    return next(filter(os.path.isfile, paths), None)

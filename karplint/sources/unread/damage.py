@@ -1,0 +1,152 @@
+"""What is wrong with a file as text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from karplint.findings import Severity
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
+from karplint.kube.objects import is_placeholder, show, string
+from karplint.sources import subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import is_object, unwrap
+from karplint.sources.reading.listing import has_manifest_name
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.unread import pools
+from karplint.yamlio.faults import Flaw, FlawKind, ReadError
+from karplint.yamlio.reader import Document
+
+_CONFLICT = re.compile(r"^<{7}( |$)", re.M)
+_TEMPLATE_SIGN = re.compile(r"\{\{|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
+_TEMPLATE_LINE = re.compile(r"^[ \t]*(\{[{%]|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
+_JSON_COMMENT = re.compile(r"(^|\s)(//|/\*)")
+
+
+class Usage(NamedTuple):
+    """What the repository does with a file."""
+
+    is_delivered: bool = False
+    """An Application or a Flux object delivers it."""
+    feeds_karpenter: bool = False
+    """It goes into a chart or a kustomization that concerns Karpenter, or it was piped in."""
+    is_rendered: bool = False
+    """helm or kustomize reads it, not kubectl."""
+
+
+def damage_of(source: SourceText, usage: Usage) -> list[Gap]:
+    gaps = list(_faults(source, usage))
+    # Argo CD passes over a file with its marker before it parses it.
+    if not gaps or (usage.is_delivered and not usage.is_rendered and source.is_skipped_by_argocd):
+        return []
+    content = source.searchable_text
+    concerns_us, delivers = subject.is_about_karpenter(content), subject.may_deliver_pools(content)
+    return [gap if gap.may_hide_pools else _weighed(gap, usage, concerns_us, delivers) for gap in gaps]
+
+
+def _weighed(gap: Gap, usage: Usage, concerns_us: bool, delivers: bool) -> Gap:
+    # A broken Application fails its sync, but a template of one is some other tool's input.
+    fails_a_sync = usage.is_delivered or (delivers and gap.reason is Reason.SYNTAX and not gap.severity)
+    return gap._replace(
+        may_hide_pools=gap.reason is Reason.SYNTAX and (concerns_us or delivers),
+        is_aside=not (concerns_us or fails_a_sync or usage.feeds_karpenter),
+    )
+
+
+def _faults(source: SourceText, usage: Usage) -> Iterator[Gap]:
+    documents = source.documents
+    if source.error:
+        yield from _unreadable(source, source.error)
+    for index, document in enumerate(documents):
+        for data, path in unwrap(document.data):
+            if not is_object(data) and (fault := _type_fault(data)):
+                key, help = fault
+                position = source.locate(index, (*path, _spelling_of(key, data)), at_key=True)
+                yield Gap(Reason.SYNTAX, position, f"this object has no {key}, so nothing can apply it", help)
+    flawed = [document for document in documents if document.flaws]
+    if flawed and any(map(_objects_of, documents)):
+        yield from _flaws(source, flawed, usage)
+
+
+def _objects_of(document: Document) -> list[Any]:
+    return [data for data, _ in unwrap(document.data) if is_object(data)]
+
+
+def _flaws(source: SourceText, documents: list[Document], usage: Usage) -> Iterator[Gap]:
+    is_template = False
+    for document in documents:
+        objects = _objects_of(document)
+        owner = (objects[0]["kind"], string(objects[0], "metadata", "name")) if len(objects) == 1 else None
+        has_secret = any(obj["kind"] == "Secret" for obj in objects)
+        for flaw in document.flaws:
+            position = Position(source, flaw.offset, flaw.offset + len(flaw.key))
+            if not _matters(flaw, bool(objects), usage):
+                continue
+            if flaw.kind is FlawKind.REPEATED_KEY:
+                key = "a key" if has_secret else f"the key {show(flaw.key)}"
+                message = f"{key} is repeated; only the last value is applied"
+                yield Gap(Reason.DUPLICATE_KEY, position, message, subject=owner)
+            elif flaw.kind is FlawKind.KUBECTL_REFUSES or "{{" not in source.line_at(flaw.offset):
+                yield Gap(Reason.SYNTAX, position, flaw.message, subject=owner)
+            elif not is_template:
+                is_template = True
+                yield _template(position)
+
+
+def _matters(flaw: Flaw, is_in_an_object: bool, usage: Usage) -> bool:
+    if flaw.kind is FlawKind.KUBECTL_REFUSES:
+        return not usage.is_rendered
+    if flaw.kind is FlawKind.PLACEHOLDER:
+        return usage.is_delivered and is_in_an_object
+    return is_in_an_object
+
+
+def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
+    position = Position(source, error.offset)
+    if error.over_limit:
+        yield Gap(Reason.UNREADABLE, position, f"this file was not read: {error.message}", may_hide_pools=True)
+    elif conflict := _CONFLICT.search(source.text):
+        position = Position(source, conflict.start())
+        yield Gap(Reason.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
+    elif "UTF-8" in error.message or "\0" in source.text:
+        yield Gap(Reason.SYNTAX, position, "this file is not UTF-8 text", "save it as UTF-8")
+    elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
+        return  # Editors and compilers allow comments in their own JSON.
+    elif _looks_like_a_template(source, error.offset):
+        yield pools.in_text(source, "template") or _template(position)
+    else:
+        is_code = source.given is None and not has_manifest_name(source.path)
+        unread_pool = pools.in_text(source) if is_code else None
+        yield unread_pool or Gap(Reason.SYNTAX, position, f"this file does not parse: {error.message}")
+
+
+def _looks_like_a_template(source: SourceText, offset: int) -> bool:
+    line = source.line_at(offset)
+    return bool(_TEMPLATE_SIGN.search(line) or is_placeholder(line) or _TEMPLATE_LINE.search(source.text))
+
+
+def _template(position: Position) -> Gap:
+    help = "check its rendered output, and list the file under excludes in .karplint.yaml"
+    message = "this file looks like a template, and is not YAML as it stands"
+    return Gap(Reason.SYNTAX, position, message, help, Severity.WARNING)
+
+
+def _type_fault(data: Any) -> tuple[str, str] | None:
+    """For what was meant as an object: which of `apiVersion` and `kind` it lacks, and what to do."""
+    if type(data) is not dict:
+        return None
+    meant = {key: data.get(_spelling_of(key, data)) for key in ("apiVersion", "kind", "metadata", "spec")}
+    is_karpenters = string(meant, "apiVersion").startswith("karpenter.") or meant["kind"] in KINDS_WITH_SCHEMAS
+    if is_karpenters:
+        is_meant = meant["metadata"] is not None or meant["spec"] is not None
+    else:
+        is_meant = bool(string(meant, "apiVersion") and string(meant, "metadata", "name"))
+    if not is_meant:
+        return None
+    key = "kind" if string(data, "apiVersion") else "apiVersion"
+    written = _spelling_of(key, data)
+    return key, f"write {key} in place of {written}" if written != key else f"give it {key}"
+
+
+def _spelling_of(key: str, data: dict[str, Any]) -> str:
+    """The key as the mapping spells it, which may be in the wrong case."""
+    return key if key in data else next((other for other in data if other.lower() == key.lower()), key)
