@@ -88,7 +88,7 @@ def piece_of(address: Address) -> Address:
     document = address._replace(path=())
     length = 1 if type(document.value) is list else 2 if address.path[:1] == ("items",) else 0
     item = address._replace(path=address.path[:length])
-    if not length or len(address.path) < length or address.source.outline.documents[address.document].has_aliases:
+    if not length or len(address.path) < length or address.source.outline.root(address.document).has_aliases:
         return document
     return item if type(item.value) is dict and (length == 1 or is_list(document.value)) else document
 

@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple
 
-from karplint.edit.draft import piece_of
 from karplint.engine.checking import Outcome, check
 from karplint.engine.collecting import Found
 from karplint.engine.request import Request
@@ -56,6 +55,8 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
     # A file that several clusters share is edited only as all of them agree.
     if not fix or any(problem.fix != fix for problem in found.problems):
         return None
+    from karplint.edit.draft import piece_of
+
     manifest = found.problems[0].manifest
     pieces, patches = set(), []
     for patch in fix.patches:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from karplint.sources.workspace import RenderOptions
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     paths: tuple[str, ...] = (".",)
     karpenter_version: str | None = None

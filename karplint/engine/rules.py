@@ -26,7 +26,7 @@ class ExtraInput(StrEnum):
     LIVE = "live"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     """The keys of a rule file, which schemas/rule.schema.json describes."""
 

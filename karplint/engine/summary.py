@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from karplint.engine.survey import Survey
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.karpenter import providers, releases
 from karplint.sources.gaps import Gap, Reason
 
@@ -17,9 +19,7 @@ def counts(surveyed: Survey, gaps: Iterable[Gap]) -> dict[str, int]:
         "classes": sum(kinds[kind] for kind in providers.BY_CLASS_KIND),
         "files": sum(surveyed.was_asked_for(source.path) for source in surveyed.current.discovery.sources),
         "objects": len(written),
-        "clusters": sum(
-            bool(manifests and (cluster.resources or cluster.installs)) for cluster, manifests in asked.items()
-        ),
+        "clusters": sum(bool(manifests) and _uses_karpenter(cluster) for cluster, manifests in asked.items()),
         "skipped": sum(map(_is_an_unchecked_source, gaps)),
     }
 
@@ -38,7 +38,9 @@ def notes_on(surveyed: Survey) -> list[str]:
 
 def _notes_on_releases(surveyed: Survey) -> list[str]:
     notes = []
-    resources = [resource for cluster in surveyed.clusters for resource in cluster.resources_with_facts]
+    # With evidence, each of these resources has it too.
+    clusters = [cluster for cluster in surveyed.clusters if not cluster.evidence]
+    resources = [resource for cluster in clusters for resource in cluster.resources_with_facts]
     assumed = {
         resource.release for resource in resources if not resource.evidence and surveyed.covers(resource.manifest)
     }
@@ -51,6 +53,10 @@ def _notes_on_releases(surveyed: Survey) -> list[str]:
         elif release < releases.OLDEST:
             notes.append(f"Karpenter {release} is older than {releases.OLDEST}, so little can be said about it")
     return notes
+
+
+def _uses_karpenter(cluster: Cluster) -> bool:
+    return any(manifest.group in KARPENTER_GROUPS for manifest in cluster.manifests) or bool(cluster.installs)
 
 
 def _is_an_unchecked_source(gap: Gap) -> bool:

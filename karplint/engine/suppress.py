@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from karplint.engine import selectors
 from karplint.kube.metadata import annotation
+from karplint.patterns import deferred
 from karplint.sources.manifest import Manifest
 from karplint.sources.reading.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"
-_COMMENT = re.compile(r"(?:^|(?<=\s))#\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
-_DOCUMENT_START = re.compile(r"---(\s|$)")
-_TYPE_LINE = re.compile(r"(apiVersion|kind):")
+_COMMENT = deferred(r"(?:^|(?<=\s))#\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
+_DOCUMENT_START = deferred(r"---(\s|$)")
+_TYPE_LINE = deferred(r"(apiVersion|kind):")
 
 
 @dataclass(eq=False)

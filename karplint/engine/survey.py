@@ -22,7 +22,7 @@ from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Survey:
     current: State
     changes: list[Change]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
@@ -11,7 +12,7 @@ from karplint.kube.objects import Object, mapping
 from karplint.sources.manifest import Manifest
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Change:
     after: Cluster
     """What the checked files deliver."""
@@ -56,8 +57,11 @@ class Change:
 
     def may_have_lost_sight_of(self, earlier: Manifest, name: str) -> bool:
         """Whether an object of the state before may still be there, in something that was not read."""
-        same_source = (bundle for bundle in self.after.bundles if bundle.label == earlier.bundle.label)
-        return self.after.view.may_hide(name) or any(bundle.lacks_objects for bundle in same_source)
+        return self.after.view.may_hide(name) or earlier.bundle.label in self._incomplete_sources
+
+    @cached_property
+    def _incomplete_sources(self) -> set[str]:
+        return {bundle.label for bundle in self.after.bundles if bundle.lacks_objects}
 
     def nodes_by_pool(self) -> dict[str, list[Object]] | None:
         """The labels of each running node. None if the live state does not list them."""

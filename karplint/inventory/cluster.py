@@ -18,7 +18,7 @@ from karplint.sources.manifest import Manifest, SourceKind
 _MOST_COPIES_COMPARED = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Cluster(Group):
     view: View = field(default_factory=View)
     settings: ClusterSettings = field(default_factory=ClusterSettings)

@@ -13,7 +13,7 @@ from karplint.sources.manifest import Bundle, Identity, Manifest
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Group:
     name: str
     bundles: tuple[Bundle, ...] = ()
@@ -32,7 +32,9 @@ class Group:
         return [manifest for kind in kinds for manifest in self._by_kind.get(kind, ())]
 
     def names_of(self, group: str, kind: str) -> set[str]:
-        return self._names.get((group, kind), set())
+        if (group, kind) not in self._names:
+            self._names[group, kind] = {manifest.name for manifest in self.of_kind(kind) if manifest.group == group}
+        return self._names[group, kind]
 
     @cached_property
     def by_identity(self) -> dict[Identity, list[Manifest]]:
@@ -85,10 +87,8 @@ class Group:
 
     @cached_property
     def _names(self) -> dict[tuple[str, str], set[str]]:
-        found: dict[tuple[str, str], set[str]] = {}
-        for manifest in self.manifests:
-            found.setdefault((manifest.group, manifest.kind), set()).add(manifest.name)
-        return found
+        """Filled as `names_of` is asked."""
+        return {}
 
     @cached_property
     def _custom_scopes(self) -> dict[tuple[str, str], names.Scope]:

@@ -7,7 +7,7 @@ from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.kube.names import split_image
-from karplint.kube.objects import KeyPath, Object, entries, string
+from karplint.kube.objects import KeyPath, Object, entries, sequence, string
 from karplint.sources.manifest import Manifest
 
 _IMAGE = re.compile(r"(^|[/_-])karpenter(-provider-aws)?([/_-]controller)?$")
@@ -38,10 +38,12 @@ def install_in(manifest: Manifest) -> Install | None:
     """The AWS provider's controller, if that is what this is."""
     if manifest.kind != "Deployment" or manifest.group != "apps":
         return None
-    for path, container in containers_of(manifest):
+    at = ("spec", "template", "spec", "containers")
+    for index, container in enumerate(sequence(manifest.obj, *at)):
         image = string(container, "image")
-        if "karpenter" not in image and container.get("name") != "controller":
+        if "karpenter" not in image and string(container, "name") != "controller":
             continue
+        path = (*at, index)
         repository, tag = split_image(image)
         env, labelled = env_of(container), labelled_release(manifest)
         is_labelled = (

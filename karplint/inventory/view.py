@@ -18,7 +18,7 @@ class Extent(Enum):
     """They only share a folder, and may be examples or alternatives."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class View:
     extent: Extent = Extent.FOLDER
     gaps: tuple[Gap, ...] = ()

@@ -5,6 +5,8 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from karplint.patterns import deferred
+
 _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
@@ -16,7 +18,7 @@ _MACROS = {
 }
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_FULL_NAME = re.compile(
+_FULL_NAME = deferred(
     r"\b(sunday|monday|tues(day)?|wednesday|thurs?(day)?|friday|saturday|january|february|march|april|june|july|august"
     r"|sept(ember)?|october|november|december)\b",
     re.I,

@@ -3,10 +3,11 @@
 import re
 
 from karplint.kube.objects import is_placeholder
+from karplint.patterns import deferred
 
 _MIME_STARTS = ("MIME-Version:", "Content-Type:")
-_NODE_CONFIG = re.compile(r"^apiVersion:\s*[\"']?node\.eks\.aws/", re.M)
-_BOTTLEROCKET_TABLE = re.compile(r"\[\[?settings[.\]]")
+_NODE_CONFIG = deferred(r"^apiVersion:\s*[\"']?node\.eks\.aws/", re.M)
+_BOTTLEROCKET_TABLE = deferred(r"\[\[?settings[.\]]")
 
 
 def fault(family: str, user_data: str) -> str | None:

@@ -2,9 +2,11 @@
 
 import re
 
+from karplint.patterns import deferred
+
 # Controls, line separators, bidirectional overrides, lone surrogates, and what XML cannot hold.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]|~$!]|(?<=[a-z]):(?=//)|(?<=www)\.")
+_UNSAFE = deferred("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN = deferred(r"[\\`*_\[\]|~$!]|(?<=[a-z]):(?=//)|(?<=www)\.")
 # GitHub refuses a comment above 65,536 characters.
 _LONGEST_COMMENT = 60_000
 _HTML = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("@"): "@\u200b", ord("#"): "#\u200b"}

@@ -2,7 +2,6 @@
 
 import json
 from typing import Any
-from urllib.parse import quote
 
 from karplint import __version__
 from karplint.findings import Finding, Report, RuleHelp, Severity
@@ -32,7 +31,7 @@ def _rule(rule: RuleHelp) -> dict[str, Any]:
         "fullDescription": {"text": rule.why or rule.summary},
         "help": {"text": help},
         "defaultConfiguration": {"level": _LEVELS[rule.severity]},
-        **({"helpUri": quote(rule.references[0], safe=":/#?=&%")} if rule.references else {}),
+        **({"helpUri": _quoted(rule.references[0], safe=":/#?=&%")} if rule.references else {}),
     }
 
 
@@ -78,4 +77,10 @@ def _location(file: str, region: dict[str, int]) -> dict[str, Any]:
 
 
 def _artifact(file: str) -> dict[str, str]:
-    return {"uri": quote(file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    return {"uri": _quoted(file), "uriBaseId": "%SRCROOT%"}
+
+
+def _quoted(text: str, safe: str = "/") -> str:
+    from urllib.parse import quote
+
+    return quote(text, safe=safe, errors="surrogateescape")

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 
+from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
 from karplint.sources.workspace import Workspace
 
 _VALUE = r"""["']?\s*:\s*["']?"""
-_KARPENTER_API = re.compile(rf"apiVersion{_VALUE}karpenter\b", re.I)
-_KARPENTER_KIND = re.compile(rf"kind{_VALUE}(NodePool|NodeClaim|NodeOverlay|(EC2|AKS)?NodeClass)\b", re.I)
-_INSTALL = re.compile(rf"(chart|image|repository|url){_VALUE}\S{{0,200}}\bkarpenter\b(?!\.)|KARPENTER_SERVICE", re.I)
-_DELIVERS = re.compile(rf"kind{_VALUE}(Application|ApplicationSet|HelmRelease)\b|kustomize\.toolkit\.fluxcd\.io/")
-_FROM_GIT = re.compile(rf"\bpath{_VALUE}|GitRepository")
-_POOL_WORDS = re.compile(r"karpenter|node-?pool|node-?class", re.I)
+_KARPENTER_API = deferred(rf"apiVersion{_VALUE}karpenter\b", re.I)
+_KARPENTER_KIND = deferred(rf"kind{_VALUE}(NodePool|NodeClaim|NodeOverlay|(EC2|AKS)?NodeClass)\b", re.I)
+_INSTALL = deferred(rf"(chart|image|repository|url){_VALUE}\S{{0,200}}\bkarpenter\b(?!\.)|KARPENTER_SERVICE", re.I)
+_DELIVERS = deferred(rf"kind{_VALUE}(Application|ApplicationSet|HelmRelease)\b|kustomize\.toolkit\.fluxcd\.io/")
+_FROM_GIT = deferred(rf"\bpath{_VALUE}|GitRepository")
+_POOL_WORDS = deferred(r"karpenter|node-?pool|node-?class", re.I)
 
 
 def holds_pools(text: str) -> bool:

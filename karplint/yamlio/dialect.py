@@ -7,25 +7,27 @@ the text is still read, and gets a flaw.
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from yaml import YAMLError, events
 from yaml.cyaml import CParser
 
+from karplint.patterns import deferred
 from karplint.yamlio.faults import TOO_DEEP, Flaw, FlawKind, ReadError
 
 # Each pattern starts with a literal, which makes a search many times faster.
-_ODD_SEPARATOR = re.compile(r"---(?<![^\n]---)(?![ \t]*(#|\r?\n|\Z))")
-_COMMENT_TOUCHING_SEPARATOR = re.compile(r"---(?<![^\n]---)#.*")
-_BOM_AFTER_SEPARATOR = re.compile("(?m)^(---.*\n)\ufeff")
-_COLON_BEFORE_CLOSER = re.compile(r":[,\]}]")
-_COLON_ENDING_A_WORD = re.compile(r"""((?<=[^\s"'\[\]{},:?])[ \t]*|(?<=[:?])):(?=[,\]}])""")
-_ESCAPE = re.compile(r"\\.")
-_PLACEHOLDER_VALUE = re.compile(r"(?<=[ \[,])([@%])(?=[A-Z][A-Z0-9_-]{1,80}\1)")
+_ODD_SEPARATOR = deferred(r"---(?<![^\n]---)(?![ \t]*(#|\r?\n|\Z))")
+_COMMENT_TOUCHING_SEPARATOR = deferred(r"---(?<![^\n]---)#.*")
+_BOM_AFTER_SEPARATOR = deferred("(?m)^(---.*\n)\ufeff")
+_COLON_BEFORE_CLOSER = deferred(r":[,\]}]")
+_COLON_ENDING_A_WORD = deferred(r"""((?<=[^\s"'\[\]{},:?])[ \t]*|(?<=[:?])):(?=[,\]}])""")
+_ESCAPE = deferred(r"\\.")
+_PLACEHOLDER_VALUE = deferred(r"(?<=[ \[,])([@%])(?=[A-Z][A-Z0-9_-]{1,80}\1)")
 _STAND_INS = {":": "\U0010fff0", "\\": "\U0010fff1", "@": "\U0010fff2", "%": "\U0010fff3"}
 _RESTORE = str.maketrans({stand_in: character for character, stand_in in _STAND_INS.items()})
-_ANY_STAND_IN = re.compile("[\U0010fff0-\U0010fff3]")
-_ESCAPED_STAND_IN = re.compile("0010fff[0-3]", re.I)
+_ANY_STAND_IN = deferred("[\U0010fff0-\U0010fff3]")
+_ESCAPED_STAND_IN = deferred("0010fff[0-3]", re.I)
 
 _USUAL_CAUSES = {
     r" *\t": "a line is indented with a tab, which YAML forbids",
@@ -34,9 +36,10 @@ _USUAL_CAUSES = {
 }
 
 
-def parse(text: str, flaws: list[Flaw]) -> Iterator[Any]:
-    """The parser's events. Adds to `flaws` as it goes, and raises ReadError."""
-    if separator := _ODD_SEPARATOR.search(text):
+@contextmanager
+def parse(text: str, flaws: list[Flaw]) -> Iterator[Iterator[Any]]:
+    """Gives the parser's events. Going through them adds to `flaws`, and may raise ReadError."""
+    if "---" in text and (separator := _ODD_SEPARATOR.search(text)):
         flaws.append(_refused(separator.start(), "anything but a comment after --- on its line"))
     plain = _with_plain_separators(text)
     masked = _with_stand_ins(plain)
@@ -48,7 +51,7 @@ def parse(text: str, flaws: list[Flaw]) -> Iterator[Any]:
     if "?" in text or "\\/" in text or "%YAML" in text or "%TAG" in text:
         parsed = _noting_refusals(parsed, text, flaws)
     try:
-        yield from parsed
+        yield parsed
     except YAMLError as error:
         raise _syntax_error(error, text) from None
     except UnicodeDecodeError:
@@ -56,7 +59,8 @@ def parse(text: str, flaws: list[Flaw]) -> Iterator[Any]:
 
 
 def _with_plain_separators(text: str) -> str:
-    text = _COMMENT_TOUCHING_SEPARATOR.sub(lambda match: "---".ljust(len(match[0])), text)
+    if "---#" in text:
+        text = _COMMENT_TOUCHING_SEPARATOR.sub(lambda match: "---".ljust(len(match[0])), text)
     # Files that were joined with `cat` have a byte order mark at the start of each.
     return _BOM_AFTER_SEPARATOR.sub("\\1\n", text) if "\ufeff" in text else text
 
@@ -67,7 +71,7 @@ def _with_stand_ins(text: str) -> str:
         masked = _COLON_ENDING_A_WORD.sub(r"\1" + _STAND_INS[":"], masked)
     if "\\'" in text:
         masked = _ESCAPE.sub(lambda match: _STAND_INS["\\"] + "'" if match[0] == "\\'" else match[0], masked)
-    if "@" in text or "%" in text:
+    if text.count("@") > 1 or text.count("%") > 1:
         masked = _PLACEHOLDER_VALUE.sub(lambda match: _STAND_INS[match[1]], masked)
     if masked != text and (_ANY_STAND_IN.search(text) or _ESCAPED_STAND_IN.search(text)):
         return text  # The stand-ins could not be told from the text's own characters.

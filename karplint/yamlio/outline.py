@@ -1,6 +1,8 @@
 """Where each key and value stands in a text. Built only for files that have findings or edits."""
 
 from collections.abc import Iterator
+from itertools import islice
+from threading import Lock
 from typing import Any
 
 from yaml import events
@@ -36,11 +38,20 @@ class Node:
 class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.documents = list(self._json_roots() or _Composer(text, 0).roots())
+        self._lock = Lock()
+        """Renderers run in threads, and may ask about the same file."""
+        self._roots: list[Node] = []
+        self._later_roots = iter(self._json_roots() or _Composer(text, 0).roots())
+
+    def root(self, document: int) -> Node:
+        """The text is outlined only as far as this document."""
+        with self._lock:
+            self._roots += islice(self._later_roots, max(document + 1 - len(self._roots), 0))
+        return self._roots[document]
 
     def trail(self, document: int, path: tuple[str | int, ...]) -> list[Node]:
         """The nodes from a document's root along a path, as far as the path exists."""
-        trail = [self._unfold(self.documents[document])]
+        trail = [self._unfold(self.root(document))]
         for step in path:
             child = _child(trail[-1], step)
             if child is None:
@@ -49,7 +60,8 @@ class Outline:
         return trail
 
     def scalars(self) -> Iterator[Node]:
-        pending = list(self.documents)
+        self._roots += self._later_roots
+        pending = list(self._roots)
         while pending:
             node = pending.pop()
             if node.children is not None:
@@ -107,24 +119,24 @@ class _Composer:
         self._last_reference = -1
 
     def roots(self) -> Iterator[Node]:
-        for event in dialect.parse(self._text, []):
-            if isinstance(event, events.CollectionEndEvent):
-                node = self._close(event)
-            elif isinstance(event, events.NodeEvent):
-                node = self._start(event)
-                if node.children is not None:
-                    continue
-            else:
-                continue
-            if self._open:
-                self._attach(node, event)
-            else:
-                yield node
+        with dialect.parse(self._text, []) as parsed:
+            for event in parsed:
+                node = self._finished_by(event)
+                if node and self._open:
+                    self._attach(node, event)
+                elif node:
+                    yield node
+
+    def _finished_by(self, event: Any) -> Node | None:
+        if isinstance(event, events.NodeEvent):
+            node = self._start(event)
+            return node if node.children is None else None
+        return self._close(event) if isinstance(event, events.CollectionEndEvent) else None
 
     def _start(self, event: Any) -> Node:
         # The parser is given a final line break that the text may lack.
-        start, end = (min(mark.index, len(self._text)) + self._shift for mark in (event.start_mark, event.end_mark))
-        node = Node(start, end)
+        length = len(self._text)
+        node = Node(min(event.start_mark.index, length) + self._shift, min(event.end_mark.index, length) + self._shift)
         if isinstance(event, events.AliasEvent):
             node.alias_of, self._last_reference = self._anchors.get(event.anchor), node.start
             (self._open or [node])[0].has_aliases = True

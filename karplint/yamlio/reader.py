@@ -99,13 +99,13 @@ class _YamlReader:
         self.measured: dict[int, tuple[int, int, Any]] = {}
 
     def documents(self) -> Iterator[Document]:
-        parsed = dialect.parse(self.text, self.flaws)
-        for event in parsed:
-            if type(event) is events.DocumentStartEvent:
-                data = self._value(next(parsed), parsed, 0)
-                yield Document(data, tuple(self.flaws))
-                self.anchors, self.measured = {}, {}
-                self.flaws.clear()
+        with dialect.parse(self.text, self.flaws) as parsed:
+            for event in parsed:
+                if type(event) is events.DocumentStartEvent:
+                    data = self._value(next(parsed), parsed, 0)
+                    yield Document(data, tuple(self.flaws))
+                    self.anchors, self.measured = {}, {}
+                    self.flaws.clear()
 
     def _value(self, event: Any, parsed: Iterator[Any], depth: int) -> Any:
         """The value that starts with this event. The events of its children are taken from `parsed`."""

@@ -4,12 +4,13 @@ import json
 import re
 from typing import Any
 
+from karplint.patterns import deferred
 from karplint.yamlio.scalars import resolve
 
 # Starts with a digit only where a unit follows, so no dialect can see a number or a date in it.
-_PLAIN = re.compile(r"([A-Za-z/]|[0-9]+(?![bxoeE])[A-Za-z%])[-\w./@%]*", re.ASCII)
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_PLAIN = deferred(r"([A-Za-z/]|[0-9]+(?![bxoeE])[A-Za-z%])[-\w./@%]*", re.ASCII)
+_UNPRINTABLE = deferred("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_LONE_SURROGATE = deferred("[\ud800-\udfff]")
 _MAX_SIMPLE_KEY = 1000
 
 

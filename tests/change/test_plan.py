@@ -112,7 +112,10 @@ def test_with_the_drift_gate_off_nothing_is_replaced(repo):
             [{"nodes": "1", "schedule": "0 22 * * fri", "duration": "4h"}],
             ["at most 1 at a time, Fri 22:00-24:00, Sat 00:00-02:00 UTC", "all at once, at other times"],
         ),
-        ([{"nodes": "1", "schedule": "0 0 * * 7", "duration": "4h"}], ["budgets block replacement until the invalid schedule is fixed"]),
+        (
+            [{"nodes": "1", "schedule": "0 0 * * 7", "duration": "4h"}],
+            ["budgets block replacement until the invalid schedule is fixed"],
+        ),
     ],
 )
 def test_the_pace(repo, listed, pace):

@@ -4,6 +4,10 @@ import pytest
 from support import needs_data, rows
 
 import karplint
+from karplint.karpenter.releases import parse_release
+from karplint.karpenter.schemas import schema_for
+from karplint.kube.structural import Pruned
+from karplint.kube.validation import violations
 from karplint.yamlio.faults import FlawKind, ReadError
 from karplint.yamlio.reader import read_documents, read_one
 
@@ -77,3 +81,15 @@ def test_admission():
 def test_drift():
     for row in rows("drift/*.jsonl"):
         assert karplint.hash_changes(row["before"], row["after"], row["karpenter"]) == row["hash_changes"], row["id"]
+
+
+def test_the_quick_screen_passes_nothing_that_jsonschema_refuses():
+    passed = 0
+    for row in rows("admission/*.jsonl"):
+        obj, release = row["input"], parse_release(row["karpenter"])
+        schema = schema_for(obj["kind"], obj["apiVersion"].partition("/")[2], release)
+        pruned = Pruned(obj, schema)
+        if pruned.plainly_valid:
+            passed += 1
+            assert violations(pruned.value, schema) == [], row["id"]
+    assert passed > 100

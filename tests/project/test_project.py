@@ -17,7 +17,7 @@ COMMANDS = [
     for line in block.splitlines()
 ]
 
-SHARED_BY_ALL = {"bundled", "errors", "findings", "parallel", ""}
+SHARED_BY_ALL = {"bundled", "errors", "findings", "parallel", "patterns", ""}
 LAYERS = [
     "kube",
     "yamlio",

@@ -1,7 +1,6 @@
 """What karplint knows of one cloud provider of Karpenter."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from karplint.karpenter.releases import Release
@@ -19,8 +18,7 @@ class LifetimeLimit(NamedTuple):
     default_grace_period: str
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(NamedTuple):
     name: str
     class_kind: ClassKind
     is_known: bool = True

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
+from karplint.patterns import deferred
 from karplint.sources.reading.source_text import Address, SourceText
 from karplint.sources.render.tools import kustomization_in
 from karplint.sources.workspace import Workspace
@@ -28,13 +29,13 @@ _INLINE_KEYS = (
     "labels",
     "annotations",
 )
-_REMOTE = re.compile(
+_REMOTE = deferred(
     r"^([a-z][a-z0-9+]*://|git::|[\w.-]+@[\w.-]+[:/]|(www\.)?(github|gitlab|bitbucket)\.(com|org)[/:])|\?ref=", re.I
 )
 
 
-_SECRET_NAME = re.compile(r"secret|credential|sops|\.enc\.|\.env$", re.I)
-_LIST_ITEM = re.compile(r"^[ \t]*-[ \t]+([\w./-]+)", re.M)
+_SECRET_NAME = deferred(r"secret|credential|sops|\.enc\.|\.env$", re.I)
+_LIST_ITEM = deferred(r"^[ \t]*-[ \t]+([\w./-]+)", re.M)
 
 
 class MissingFile(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from karplint.findings import Severity
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import is_placeholder, show, string
+from karplint.patterns import deferred
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
@@ -16,10 +17,10 @@ from karplint.sources.unread import pools
 from karplint.yamlio.faults import Flaw, FlawKind, ReadError
 from karplint.yamlio.reader import Document
 
-_CONFLICT = re.compile(r"^<{7}( |$)", re.M)
-_TEMPLATE_SIGN = re.compile(r"\{\{|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
-_TEMPLATE_LINE = re.compile(r"^[ \t]*(\{[{%]|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
-_JSON_COMMENT = re.compile(r"(^|\s)(//|/\*)")
+_CONFLICT = deferred(r"^<{7}( |$)", re.M)
+_TEMPLATE_SIGN = deferred(r"\{\{|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
+_TEMPLATE_LINE = deferred(r"^[ \t]*(\{[{%]|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
+_JSON_COMMENT = deferred(r"(^|\s)(//|/\*)")
 
 
 class Usage(NamedTuple):

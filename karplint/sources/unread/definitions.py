@@ -6,25 +6,26 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import dig
+from karplint.patterns import deferred
 
 POOL = "NodePool"
 KINDS = (POOL, "EC2NodeClass", "AKSNodeClass", "NodeClass")
 
 # A key and its value, in YAML, JSON, HCL, TypeScript, Python, Go or Ruby, with quotes that may be escaped.
 _IS = r"""\\?["']?\]?\s*(?:=>|[:=])\s*(?:\w+\.\w+\()?\\?["'`]?"""
-_KIND = re.compile(rf"""(?<![A-Za-z])[kK]ind{_IS}({"|".join(KINDS)})\b""")
-_API_VERSION = re.compile(rf"(?i:api_?version){_IS}([^\n,]*)")
-_OUR_API = re.compile(r"karpenter\.|eks\.amazonaws\.com/")
-_COMPUTED = re.compile(r"[{$<%(]|^[A-Za-z_][\w.]*\s*$")
-_SPEC = re.compile(r"""(?<![A-Za-z])[sS]pec(?:\\?["']?\]?[ \t]*(?:=>|[:=])|(?=\s*[,}]))""")
-_NAME_FIRST = re.compile(rf"""\\?["'`]?\)?,?\s*(?:\\n\s*)?\\?["']?(?:[nN]ame|uid|group){_IS}""")
-_REFERENCE = re.compile(r"(?i)node_?Class_?Ref|owner_?References|involvedObject|\btarget\W{0,3}[:=]")
-_END = re.compile(r"^\s*(?:---\s*$|EO[FT]\b)", re.M)
-_SPEC_IS_COMPUTED = re.compile(r"[ \t]*[\w$<(]|\s*[,}]|[ \t]*\{?\s*(?:\{[{%]|\$\{|%\{|<%|\.\.\.|\*\*)|[ \t]*\{\{")
-_REQUIRED_KEYS = re.compile(r"(?i)node_?Class_?Ref|requirements|Selector_?Terms|imageFamily")
+_KIND = deferred(rf"""(?<![A-Za-z])[kK]ind{_IS}({"|".join(KINDS)})\b""")
+_API_VERSION = deferred(rf"(?i:api_?version){_IS}([^\n,]*)")
+_OUR_API = deferred(r"karpenter\.|eks\.amazonaws\.com/")
+_COMPUTED = deferred(r"[{$<%(]|^[A-Za-z_][\w.]*\s*$")
+_SPEC = deferred(r"""(?<![A-Za-z])[sS]pec(?:\\?["']?\]?[ \t]*(?:=>|[:=])|(?=\s*[,}]))""")
+_NAME_FIRST = deferred(rf"""\\?["'`]?\)?,?\s*(?:\\n\s*)?\\?["']?(?:[nN]ame|uid|group){_IS}""")
+_REFERENCE = deferred(r"(?i)node_?Class_?Ref|owner_?References|involvedObject|\btarget\W{0,3}[:=]")
+_END = deferred(r"^\s*(?:---\s*$|EO[FT]\b)", re.M)
+_SPEC_IS_COMPUTED = deferred(r"[ \t]*[\w$<(]|\s*[,}]|[ \t]*\{?\s*(?:\{[{%]|\$\{|%\{|<%|\.\.\.|\*\*)|[ \t]*\{\{")
+_REQUIRED_KEYS = deferred(r"(?i)node_?Class_?Ref|requirements|Selector_?Terms|imageFamily")
 # cdk8s, Pulumi and Go clients have a class or a struct for each kind.
-_CONSTRUCTOR = re.compile(r"(?<![A-Za-z0-9_])(NodePool|E[cC]2NodeClass)(?:V1\w*)?[({]")
-_DECLARATION = re.compile(r"\b(?:class|def|func|function|fn|type|struct|interface|impl)\b[^=\n]*$")
+_CONSTRUCTOR = deferred(r"(?<![A-Za-z0-9_])(NodePool|E[cC]2NodeClass)(?:V1\w*)?[({]")
+_DECLARATION = deferred(r"\b(?:class|def|func|function|fn|type|struct|interface|impl)\b[^=\n]*$")
 _NEAR = 300
 _LONGEST_DEFINITION = 8000
 
