@@ -7,6 +7,7 @@ from karplint.errors import ConversionError, closest
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
+from karplint.inventory.view import Extent
 from karplint.karpenter import labels, providers, releases, requirements, wire
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.requirements import Allowed
@@ -163,9 +164,10 @@ def _class_may_exist(pool: Resource, change: Change, classes: _Classes) -> bool:
 def _absent_class(pool: Resource, change: Change, classes: _Classes) -> Iterator[Problem]:
     cluster, name, was_in_git = change.after, pool.class_name, _was_in_git(pool, change)
     suggestion = closest(name, classes.names, 0.8) if len(classes.names) < _MOST_NAMES_TO_SUGGEST_FROM else None
-    if cluster.view.may_hide_classes and not suggestion:
+    is_one_source = cluster.view.extent is Extent.ONE_SOURCE
+    if (cluster.view.may_hide_classes or is_one_source) and not suggestion:
         return
-    is_certain = bool(
+    is_certain = not is_one_source and bool(
         was_in_git or suggestion or _running_classes(pool, change) or _sees_all_classes(pool, cluster, classes)
     )
     if not is_certain and (not classes.names or _is_a_collection_of_examples(cluster)):

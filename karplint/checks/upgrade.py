@@ -10,7 +10,7 @@ from karplint.inventory.installs import labelled_release
 from karplint.karpenter import releases, upgrades
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
-from karplint.sources.manifest import Manifest
+from karplint.sources.manifest import Manifest, SourceKind
 
 
 def unsafe_path(change: Change) -> Iterator[Problem]:
@@ -43,6 +43,8 @@ def unsafe_path(change: Change) -> Iterator[Problem]:
             help=f"run {releases.LAST_CONVERTING} until storedVersions lists only v1",
         )
     yield from _mismatched_definitions(change, after)
+    if before and before.line != after.line:
+        yield from _definitions_left_behind(change.after, before, place)
 
 
 def known_issue(change: Change) -> Iterator[Problem]:
@@ -119,6 +121,23 @@ def _release_before(change: Change) -> Release | None:
     states = [state for state in (change.live, change.before) if state and state.evidence]
     states.sort(key=lambda state: not state.installs)
     return states[0].release if states else None
+
+
+def _definitions_left_behind(cluster: Cluster, before: Release, place: tuple[Manifest, KeyPath]) -> Iterator[Problem]:
+    if not cluster.definitions or not all(definition.origin.is_never_upgraded for definition in cluster.definitions):
+        return
+    after, is_flux = cluster.release, cluster.definitions[0].bundle.kind is SourceKind.FLUX
+    # Those CRDs store another version, or call a conversion webhook that is gone.
+    is_broken = releases.stored_version(before) != releases.stored_version(after) or (
+        releases.converts(before) and not releases.converts(after)
+    )
+    yield Problem(
+        *place,
+        f"Karpenter moves from {before} to {after}, but its CRDs stay as they are",
+        notes=("Helm installs the CRDs of a chart's crds/ folder once, and does not upgrade them.",),
+        help=("set upgrade.crds to CreateReplace, or " if is_flux else "") + "install the chart karpenter-crd too",
+        severity=None if is_broken else Severity.WARNING,
+    )
 
 
 def _mismatched_definitions(change: Change, release: Release) -> Iterator[Problem]:

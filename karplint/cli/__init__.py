@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from karplint import __version__
-from karplint.cli import argocd, check, clusters, completion, explain, migrate, plan, roundtrip, rules, test
+from karplint.cli import argocd, check, clusters, completion, explain, migrate, plan, render, roundtrip, rules, test
 from karplint.cli.console import note
 from karplint.errors import KarplintError
 
@@ -23,6 +23,7 @@ _COMMANDS = [
     explain.command,
     migrate.command,
     plan.command,
+    render.command,
     roundtrip.command,
     rules.command,
     test.command,

@@ -43,7 +43,7 @@ def _describe(cluster: "Cluster") -> dict[str, Any]:
         "name": cluster.name,
         "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
         "evidence": str(cluster.evidence.source) if cluster.evidence else None,
-        "objects": sum(not manifest.origin.is_sketch for manifest in cluster.manifests),
+        "objects": sum(not manifest.origin.is_modelled for manifest in cluster.manifests),
         "pools": len(pools),
         "classes": len(classes),
         "pool_names": pools,

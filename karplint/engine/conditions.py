@@ -12,17 +12,22 @@ from jmespath.functions import Functions, signature
 from karplint.checks.problem import ConditionError, Problem
 from karplint.engine.documents import OwnFile
 from karplint.errors import did_you_mean
+from karplint.findings import Severity
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.view import Extent
 from karplint.karpenter.releases import find_release
+from karplint.kube import secrets
 from karplint.kube.duration import SECOND, parse_duration
-from karplint.kube.objects import KeyPath, Object, mapping
+from karplint.kube.objects import KeyPath, Object
 from karplint.kube.quantity import parse_quantity
 from karplint.sources.manifest import Manifest
 
 _INTERPOLATION = re.compile(r"\{\{(.+?)\}\}", re.S)
 _PATH_STEP = re.compile(r'"([^"]*)"|\[(\d{1,6})\]|([^."\[]+)')
 _ANY: Any = {"types": []}
+_COMPARISONS = {"gt": 1, "gte": 1, "lt": -1, "lte": -1}
+_ONE_APPLICATION = "Only one Application was seen. Another may deliver what seems to be missing."
 
 
 class _ClusterFunctions(Functions):
@@ -34,7 +39,7 @@ class _ClusterFunctions(Functions):
     @signature({"types": ["string"]})
     def _func_objects(self, kind: str) -> list[Object]:
         if kind not in self._objects:
-            self._objects[kind] = [_without_secrets(manifest) for manifest in self.cluster.of_kind(kind)]
+            self._objects[kind] = [_as_a_rule_sees_it(manifest) for manifest in self.cluster.of_kind(kind)]
         return self._objects[kind]
 
     @signature()
@@ -97,9 +102,10 @@ def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterat
         value = jmespath.search(match[1], functions.current, options)
         return value if type(value) is str else json.dumps(value)
 
+    is_unknown = change.after.view.extent is Extent.ONE_SOURCE and _rests_on_absence(condition.parsed)
     failure = None
     for manifest in manifests:
-        functions.current = _without_secrets(manifest)
+        functions.current = _as_a_rule_sees_it(manifest)
         try:
             result = condition.search(functions.current, options)
             # As in JMESPath itself, zero is true.
@@ -109,7 +115,8 @@ def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterat
                     if "message" in rule.data
                     else f"{manifest}: {rule.data['summary']}"
                 )
-                yield Problem(manifest, path, message.strip())
+                severity, assumption = (Severity.INFO, _ONE_APPLICATION) if is_unknown else (None, "")
+                yield Problem(manifest, path, message.strip(), severity=severity, assumption=assumption)
         except (JMESPathError, TypeError, ValueError, OverflowError, RecursionError, re.error) as error:
             function = getattr(error, "function_name", None)
             cause = f"{function}() got a value of the wrong type" if function else "its values cannot be compared"
@@ -127,15 +134,27 @@ def _call_fault(name: str, arguments: int) -> str | None:
     return None if fits else f"{name}() takes {len(wanted)} argument(s), not {arguments}"
 
 
-def _without_secrets(manifest: Manifest) -> Object:
+def _rests_on_absence(node: Any, direction: int = 1) -> bool:
+    """Whether more objects could make a true condition false.
+
+    `direction` is 1 where more objects only bring the condition nearer to true, -1 for the reverse, and 0 for neither.
+    """
+    kind, name, children = node["type"], node.get("value"), [child for child in node["children"] if type(child) is dict]
+    if kind == "function_expression" and name == "objects":
+        return direction != 1
+    directions = [direction] * len(children)
+    if kind == "not_expression":
+        directions = [-direction]
+    elif kind == "comparator":
+        left = _COMPARISONS.get(name, 0) * direction
+        directions = [left, -left]
+    elif kind == "function_expression" and name not in ("length", "contains"):
+        directions = [0] * len(children)
+    elif kind == "pipe" and children[1]["type"] != "index_expression":
+        directions[0] = direction * _COMPARISONS.get(str(children[1].get("value")), 0)
+    return any(map(_rests_on_absence, children, directions))
+
+
+def _as_a_rule_sees_it(manifest: Manifest) -> Any:
     """A rule sees a Secret's keys, but has no value to print."""
-    if manifest.kind != "Secret":
-        return manifest.obj
-    blanked = {
-        field: dict.fromkeys(mapping(manifest.obj, field), "")
-        for field in ("data", "stringData")
-        if field in manifest.obj
-    }
-    metadata = mapping(manifest.obj, "metadata")
-    annotations = {key: value for key, value in mapping(metadata, "annotations").items() if "last-applied" not in key}
-    return manifest.obj | blanked | {"metadata": metadata | {"annotations": annotations}}
+    return secrets.blanked(manifest.obj) if manifest.kind == "Secret" else manifest.obj

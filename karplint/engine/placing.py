@@ -5,7 +5,7 @@ import re
 from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
 from karplint.findings import Finding, Location, Severity
-from karplint.kube.objects import spell
+from karplint.kube.objects import dig, spell
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Manifest, SourceKind
 from karplint.sources.reading.source_text import Position
@@ -16,9 +16,9 @@ _LONGEST_LINE = 2000
 def from_problem(rule: Rule, problem: Problem, position: Position, template: Position | None) -> Finding:
     """`template` is the line that rendered the value, where `position` is the one that gave it."""
     manifest = problem.manifest
-    assumptions = list(
-        filter(None, (problem.assumption, manifest.origin.assumption if manifest.origin.is_sketch else ""))
-    )
+    # Values that were not read may well fill in what is empty, and may change anything in a sketch.
+    may_differ = manifest.origin.is_sketch or dig(manifest.obj, *problem.path) in (None, "")
+    assumptions = list(filter(None, (problem.assumption, manifest.origin.assumption if may_differ else "")))
     severity = Severity.INFO if problem.is_aside else problem.severity or rule.severity
     if assumptions and severity is Severity.ERROR:
         severity = Severity.WARNING

@@ -13,6 +13,7 @@ from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
 from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
+from karplint.inventory.view import Extent
 from karplint.karpenter.releases import parse_release
 from karplint.sources.discovery import Discovery, discover
 from karplint.sources.gaps import Gap
@@ -85,7 +86,8 @@ def _reach(request: Request, config: Config) -> Reach:
     if request.whole_repository:
         return Reach.EVERYTHING
     # To say that something is gone, or to group by the configuration, all of the repository must be seen.
-    needs_all = config.clusters or request.base or request.live
+    # A custom rule may ask whether any object exists.
+    needs_all = config.clusters or request.base or request.live or config.rule_folders or request.rule_folders
     return Reach.REPOSITORY if needs_all else Reach.CLUSTER
 
 
@@ -113,5 +115,6 @@ def _read(
     def settings_of(group: Group) -> ClusterSettings:
         return settings_for(group.name, strongest_first)
 
-    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, scope.is_narrowed)
+    seen = Extent.PART if scope.is_narrowed else Extent.WHOLE
+    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, seen)
     return State(config, scope, workspace, discovery, clusters)

@@ -12,7 +12,7 @@ from karplint.sources.gaps import Gap, Reason
 
 def counts(surveyed: Survey, gaps: Iterable[Gap]) -> dict[str, int]:
     asked = {cluster: surveyed.asked_for(cluster) for cluster in surveyed.clusters}
-    written = [manifest for manifests in asked.values() for manifest in manifests if not manifest.origin.is_sketch]
+    written = [manifest for manifests in asked.values() for manifest in manifests if not manifest.origin.is_modelled]
     kinds = Counter((manifest.group, manifest.kind) for manifest in written)
     return {
         "pools": kinds["karpenter.sh", "NodePool"],

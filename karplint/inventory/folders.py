@@ -60,7 +60,7 @@ class Candidate:
 def candidate_of(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Candidate:
     group = Candidate(root.home, local, stays_apart=root.kind is not SourceKind.FILE)
     for manifest in (manifest for bundle in local for manifest in bundle.manifests):
-        if manifest.group in KARPENTER_GROUPS or manifest.kind in _TELLING_KINDS:
+        if manifest.group in KARPENTER_GROUPS or (manifest.kind in _TELLING_KINDS and not manifest.origin.is_generated):
             group.marks.add(manifest.identity)
         elif manifest.kind == "Deployment" and install_in(manifest):
             group.marks.add(_CONTROLLER)

@@ -18,9 +18,9 @@ def clusters_in(
     workspace: Workspace,
     declared: Sequence[ClusterSettings],
     settings_of: Callable[[Group], ClusterSettings],
-    is_partial: bool = False,
+    seen: Extent = Extent.WHOLE,
 ) -> list[Cluster]:
-    """With `is_partial`, only a part of what the clusters get has been looked at."""
+    """`seen` is how much of what the clusters get has been looked at."""
     groups, candidates = _named_groups(discovery.bundles, declared)
     inferred = {}
     for candidate in folders.infer(candidates, workspace.root):
@@ -32,7 +32,7 @@ def clusters_in(
     unread_files = tuple(gap for gap in discovery.gaps if gap.leaves_its_file_unread)
 
     def cluster_of(group: Group) -> Cluster:
-        extent = Extent.FOLDER if group in only_folders else Extent.PART if is_partial else Extent.WHOLE
+        extent = Extent.FOLDER if group in only_folders else seen
         lender = lenders.get(group)
         view = View(extent, tuple(group.gaps), unread_files, lender, sharing.get(lender or group, ()))
         return Cluster(group.name, group.bundles, group.is_named, view, settings_of(group))

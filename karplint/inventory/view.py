@@ -14,6 +14,8 @@ class Extent(Enum):
     """The input says that these objects form one cluster, and all of the input was looked at."""
     PART = auto()
     """They are in one cluster, which may get more from input that was not looked at."""
+    ONE_SOURCE = auto()
+    """They come from one Application, as in the plugin. Nothing shows what the others deliver."""
     FOLDER = auto()
     """They only share a folder, and may be examples or alternatives."""
 

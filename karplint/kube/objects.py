@@ -8,10 +8,12 @@ from typing import Any
 Object = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 
-# envsubst, Flux and Terraform; karpenter-blueprints; Go and Jinja templates; argocd-vault-plugin; tutorials; sed.
+# envsubst, Flux and Terraform; karpenter-blueprints; Go and Jinja templates; argocd-vault-plugin; tutorials; sed;
+# SOPS; vals.
 _PLACEHOLDER = re.compile(
     r"\$\{[^{}]*\}|\$\(?[A-Z][A-Z_]{2}|<<[^<>]+>>|\{\{[^{}]*\}\}|<path:[^<>]+>|<[A-Z][A-Z_-]+>"
     r"|__[A-Z][A-Z0-9_-]{0,80}__|@[A-Z][A-Z0-9_-]{1,80}@|%(?![0-9A-F]{2}%)[A-Z][A-Z0-9_-]{1,80}%"
+    r"|\AENC\[AES256_GCM,|\bref\+[a-z0-9]{2,20}://"
 )
 
 

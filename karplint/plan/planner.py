@@ -11,7 +11,7 @@ from karplint.inventory.resource import Resource
 from karplint.karpenter import requirements, upgrades
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
-from karplint.plan import edits, pace
+from karplint.plan import doubts, edits, pace
 from karplint.plan.edits import Edit, Effect
 
 
@@ -119,6 +119,8 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
     previous, node_class = change.previous, change.after.class_of(pool)
     if not pool.stored or (node_class and not node_class.stored):
         return _unknown(pool, f"the cluster refuses {node_class if pool.stored else pool}; run karplint check")
+    if why := doubts.about(pool, change):
+        return _unknown(pool, why)
     if not previous or not previous.has("NodePool", pool.name):
         if previous and previous.view.may_hide(pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")
@@ -129,6 +131,7 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
     if not change.before:
         # Controllers add labels and annotations of their own to a live object.
         found = [edit for edit in found if edit.path[0] == "spec"]
+    found += doubts.edited_placeholders(pool, change, found)
     found, misfits = _against_running_nodes(found, pool.stored, nodes)
     verdict = _verdict(pool.name, [*map(_cause, found), *_upgrade_causes(pool, previous, change.after)], nodes, misfits)
     if verdict.action in (Action.REPLACES_ALL, Action.MAY_REPLACE):

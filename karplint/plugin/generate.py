@@ -18,6 +18,7 @@ from karplint.inventory import grouping
 from karplint.inventory.change import Change
 from karplint.inventory.group import Group
 from karplint.inventory.settings import ClusterSettings, settings_for
+from karplint.inventory.view import Extent
 from karplint.plugin.rendering import render_folder
 from karplint.plugin.sidecar import Sidecar
 from karplint.report import escape, words
@@ -49,6 +50,7 @@ def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Ses
             "the source renders no objects, which would prune the application; "
             "if that is meant, set the parameter allow-empty"
         )
+    objects = [manifest.obj for manifest in rendered.manifests]
     discovery = _with_child_applications(rendered, workspace)
     request = Request(
         kubernetes_version=workspace.options.kubernetes_version or None,
@@ -65,7 +67,7 @@ def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Ses
         return Verdict(None, _describe("blocked this sync", list(unique.values())))
     shown = [finding for finding in report.findings if finding.severity is not Severity.INFO]
     message = _describe("lets this sync pass", shown) if shown else ""
-    return Verdict(stream([manifest.obj for manifest in rendered.manifests]), message)
+    return Verdict(stream(objects), message)
 
 
 def _listed_parameters(env: Mapping[str, str]) -> Any:
@@ -83,7 +85,8 @@ def _workspace(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: S
         api_versions=tuple(filter(None, env.get("KUBE_API_VERSIONS", "").split(","))),
         for_cluster=True,
     )
-    return Workspace(session, _repository_root(folder, env.get("ARGOCD_APP_SOURCE_PATH", "")), options=options)
+    root, prefix = _top_of_the_copy(folder, env.get("ARGOCD_APP_SOURCE_PATH", ""))
+    return Workspace(session, root, options=options, prefix=prefix)
 
 
 def _with_child_applications(rendered: Bundle, workspace: Workspace) -> Discovery:
@@ -105,9 +108,16 @@ def _against_the_floor(discovery: Discovery, workspace: Workspace, request: Requ
     return [finding for finding in findings if finding.reaches(sidecar.fail_on)]
 
 
-def _repository_root(folder: str, source_path: str) -> str:
-    suffix = os.sep + os.path.normpath(source_path).strip(os.sep)
-    return folder.removesuffix(suffix) or folder
+def _top_of_the_copy(folder: str, source_path: str) -> tuple[str, str]:
+    """The top of what Argo CD has sent, and its path in the repository.
+
+    With --plugin-use-manifest-generate-paths, that is not the root, but any folder on the way to the source.
+    """
+    above = [name for name in os.path.normpath(source_path).split(os.sep) if name not in ("", ".")]
+    while above and os.path.basename(folder) == above[-1] and os.path.dirname(folder) != os.sep:
+        folder = os.path.dirname(folder)
+        above.pop()
+    return folder, "/".join(above)
 
 
 def _repository_config(folder: str, workspace: Workspace) -> Config:
@@ -127,7 +137,7 @@ def _survey(discovery: Discovery, workspace: Workspace, config: Config, request:
         return settings._replace(deployer=SourceKind.ARGOCD)
 
     # Other Applications deliver to the same cluster, and may hold what seems to be missing.
-    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, is_partial=True)
+    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, Extent.ONE_SOURCE)
     return Survey(State(config, Scope(workspace.root), workspace, discovery, clusters), list(map(Change, clusters)))
 
 

@@ -1,5 +1,7 @@
 """What a deployer may look at, besides the object that it was given."""
 
+import hashlib
+import json
 from collections.abc import Container
 from dataclasses import dataclass, field
 
@@ -7,7 +9,7 @@ from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.reading.listing import ancestors
 from karplint.sources.workspace import Workspace
 
-_REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap")
+_REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap", "Secret")
 
 
 @dataclass(eq=False)
@@ -24,7 +26,19 @@ class Context:
                 self._referenced.setdefault((manifest.kind, manifest.name), []).append(manifest)
 
     def find(self, kind: str, name: str, near: Manifest) -> Manifest | None:
-        """The nearest object of this name: in the same bundle, under the same root, or in the closest folder."""
+        """The nearest object of this name: in the same bundle, under the same root, or in the closest folder.
+
+        A Secret is never found, so that its values cannot end up in a report.
+        """
+        return None if kind == "Secret" else self._nearest(kind, name, near)
+
+    def digest(self, kind: str, name: str, near: Manifest) -> str:
+        """A text that changes when the object does, and shows nothing of it."""
+        found = self._nearest(kind, name, near)
+        content = [found.obj.get(key) for key in ("data", "stringData")] if found else None
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    def _nearest(self, kind: str, name: str, near: Manifest) -> Manifest | None:
         root = near.bundle.lineage()[0]
 
         def nearness(candidate: Manifest) -> tuple[bool, bool, int]:

@@ -17,13 +17,15 @@ class Deployer(NamedTuple):
     declare: Callable[[Manifest, Context], Iterable[Bundle]]
     fill: Callable[[Manifest, Bundle, Context], None]
     """Gets the bundle's `declared_by`, which for an ApplicationSet is a generated Application."""
-    goes_last: bool = False
-    """It may refer to objects that any other deployer delivers."""
+    turn: Callable[[Manifest, Context], int] = lambda _manifest, _context: 0
+    """The lowest goes first. What refers to objects that others may deliver has a later turn."""
 
 
 DEPLOYERS = {
     ("argoproj.io", "Application"): Deployer(application.declare, application.fill),
     ("argoproj.io", "ApplicationSet"): Deployer(appset.declare, application.fill),
-    ("kustomize.toolkit.fluxcd.io", "Kustomization"): Deployer(kustomization.declare, kustomization.fill),
-    ("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(helm_release.declare, helm_release.fill, goes_last=True),
+    ("kustomize.toolkit.fluxcd.io", "Kustomization"): Deployer(
+        kustomization.declare, kustomization.fill, kustomization.turn
+    ),
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): Deployer(helm_release.declare, helm_release.fill, helm_release.turn),
 }

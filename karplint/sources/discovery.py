@@ -34,7 +34,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     sources = [*piped, *(workspace.source(file) for file in workspace.files if file not in layout.templates)]
     preload(sources, workspace.session.progress)
     bundles = list(_plain_files(sources, layout, workspace))
-    if layout.charts or layout.kustomizations or _may_deliver(bundles):
+    if layout.charts or layout.kustomizations or layout.helmfiles or _may_deliver(bundles):
         from karplint.sources.roots import render_all
 
         bundles = render_all(bundles, layout, set(named_charts), workspace)
@@ -67,6 +67,8 @@ def _damage(sources: list[SourceText], bundles: list[Bundle], layout: Layout) ->
     failures = [gap for bundle in bundles for gap in bundle.gaps if gap.reason.is_failure_to_read and not gap.is_aside]
     feeding = {path for gap in failures for path in gap.inputs}
     for source in sources:
+        if source.path in layout.helmfiles and "{{" in source.text:
+            continue  # It is YAML only once it is expanded.
         is_piped = not os.path.isabs(source.path)
         usage = Usage(source.path in delivered, is_piped or source.path in feeding, layout.is_rendered(source.path))
         yield from damage_of(source, usage)

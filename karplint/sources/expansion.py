@@ -50,19 +50,21 @@ class Expansion:
             self._done += 1
             self._session.progress(f"rendering {self._done}/{total} sources")
 
-    def grow(self, roots: list[Bundle]) -> list[list[Bundle]]:
-        """For each root, itself and all the bundles that it leads to."""
-        trees = {root: [root] for root in roots}
+    def grow(self, filled: list[Bundle]) -> list[list[Bundle]]:
+        """For each root among these bundles, itself and all the bundles that it leads to."""
+        trees: dict[Bundle, list[Bundle]] = {}
+        for bundle in filled:
+            trees.setdefault(bundle.lineage()[0], []).append(bundle)
         waiting: list[_Pending] = []
-        filled = roots
         while filled:
             declared = [pending for parent in filled for pending in self._declared_in(parent)]
             for pending in declared:
                 trees[pending.bundle.lineage()[0]].append(pending.bundle)
-            waiting += [pending for pending in declared if pending.deployer.goes_last]
-            ready = [pending for pending in declared if not pending.deployer.goes_last]
-            if not ready:
-                ready, waiting = waiting, []
+            waiting += declared
+            turns = [pending.deployer.turn(pending.declared_by, self._context) for pending in waiting]
+            first = min(turns, default=0)
+            ready = [pending for pending, turn in zip(waiting, turns, strict=True) if turn == first]
+            waiting = [pending for pending, turn in zip(waiting, turns, strict=True) if turn != first]
             self.in_parallel(self._fill, ready)
             filled = [pending.bundle for pending in ready]
         return list(trees.values())
@@ -73,6 +75,8 @@ class Expansion:
             if deployer := DEPLOYERS.get((manifest.group, manifest.kind)):
                 for child in deployer.declare(manifest, self._context):
                     if child.declared_by and self._is_new(child, child.declared_by, parent):
+                        if child.declared_by.origin.is_generated:
+                            parent.manifests.append(child.declared_by)
                         yield _Pending(deployer, child.declared_by, child)
 
     def _is_new(self, child: Bundle, declared_by: Manifest, parent: Bundle) -> bool:
@@ -81,7 +85,8 @@ class Expansion:
             why = "Applications are nested too deeply, or are too many"
             parent.skip(declared_by.locate(), str(declared_by), why, may_hide_pools=True)
             return False
-        key = (lineage[0], child.destination, json.dumps([declared_by.identity, declared_by.obj.get("spec")]))
+        content = declared_by.obj if declared_by.origin.is_generated else declared_by.obj.get("spec")
+        key = (lineage[0], child.destination, json.dumps([declared_by.identity, content]))
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new

@@ -51,6 +51,8 @@ class Gap(NamedTuple):
     """It has nothing to do with Karpenter, and fails no sync."""
     only_lacks_secrets: bool = False
     """The source was rendered whole, apart from the contents of its Secrets."""
+    is_partial: bool = False
+    """The source was rendered, but without a setting that may change its objects."""
     subject: tuple[str, str] | None = None
     """The kind and name of the object that it is in."""
 

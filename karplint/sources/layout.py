@@ -1,11 +1,11 @@
-"""Tells which of a repository's files belong to a chart or to a kustomization."""
+"""Tells which of a repository's files belong to a chart, a kustomization or a helmfile."""
 
 import os
 
 from karplint.kube.objects import string
 from karplint.sources.reading.listing import ancestors
 from karplint.sources.render import kustomization
-from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES
+from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_helmfile
 from karplint.sources.workspace import Workspace
 
 _TEMPLATE_FOLDERS = ("templates", "files")
@@ -23,6 +23,9 @@ class Layout:
         if every_chart:
             for file in [*workspace.files, *workspace.code_files]:
                 self._place_in_its_chart(file, every_chart)
+
+        self.helmfiles = [file for file in sorted([*workspace.files, *workspace.code_files]) if is_helmfile(file)]
+        self.not_manifests.update(self.helmfiles)
 
         listed = [file for file in workspace.files if os.path.basename(file) in KUSTOMIZATION_FILES]
         sources = [workspace.source(file) for file in listed if file not in self.templates]
@@ -53,7 +56,8 @@ class Layout:
             documents = self._workspace.source(os.path.join(folder, CHART_FILE)).documents
             return any(string(document.data, "type") == "library" for document in documents)
 
-        return [folder for folder in sorted(self.charts) if not is_library(folder)]
+        # As in Argo CD, a kustomization outranks a chart in the same folder.
+        return [folder for folder in sorted(self.charts - self.kustomizations.keys()) if not is_library(folder)]
 
     def _place_in_its_chart(self, file: str, charts: set[str]) -> None:
         names = [os.path.basename(path) for path in ancestors(file) if os.path.dirname(path) in charts]

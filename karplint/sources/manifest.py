@@ -20,12 +20,21 @@ class Origin:
 
     is_sketch = False
     """The object is karplint's sketch of what a remote chart renders."""
+    is_generated = False
+    """The object is an Application that an ApplicationSet would make."""
+    is_never_upgraded = False
+    """The CRDs in its chart's crds/ folder stay as they were first installed."""
     is_templated = False
     """helm rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
     values: Object | None = None
     """Those of a sketched chart. A path that starts with "values" leads into them."""
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether karplint worked the object out, where other objects are read or rendered."""
+        return self.is_sketch or self.is_generated
 
     def inputs(self) -> Collection[str]:
         """The files that shape the object."""
@@ -97,6 +106,7 @@ class SourceKind(StrEnum):
     OVERLAY = "overlay"
     ARGOCD = "argocd"
     FLUX = "flux"
+    HELMFILE = "helmfile"
 
 
 @dataclass(eq=False)
@@ -116,6 +126,8 @@ class Bundle:
     gaps: list[Gap] = field(default_factory=list)
     consumed: set[str] = field(default_factory=set)
     """Files and folders that must not be checked again by themselves."""
+    unseen_inputs: dict[str, str] = field(default_factory=dict)
+    """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":
@@ -138,9 +150,10 @@ class Bundle:
 
     @property
     def lacks_objects(self) -> bool:
-        """Whether any part of it failed to render, or none of it is in the repository."""
+        """Whether any part of it failed to render or was not fully read, or none of it is in the repository."""
         failed = any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in self.gaps)
-        return failed or (not self.manifests and any(gap.reason is Reason.SKIPPED for gap in self.gaps))
+        is_skipped = any(gap.reason is Reason.SKIPPED and (gap.is_partial or not self.manifests) for gap in self.gaps)
+        return failed or is_skipped
 
     def add(self, obj: Object, origin: Origin) -> None:
         self.manifests.append(Manifest(obj, origin, self))
@@ -160,6 +173,10 @@ class Bundle:
     ) -> None:
         message = f"{what} was not checked: {why}"
         self.gaps.append(Gap(Reason.SKIPPED, position, message, help, inputs=inputs, may_hide_pools=may_hide_pools))
+
+    def note_partial(self, position: Position, why: str, help: str = "") -> None:
+        message = f"{self.declared_by or self.label} was not fully read: {why}"
+        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, is_partial=True))
 
     def note_empty(self, position: Position, why: str, help: str = "") -> None:
         subject = (self.declared_by.kind, self.declared_by.name) if self.declared_by else None

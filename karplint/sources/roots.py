@@ -19,7 +19,7 @@ def render_all(files: list[Bundle], layout: Layout, named_charts: set[str], work
         if kustomization.content(source).get("kind") == "Component":
             bundle.skip(Position(source), "this component", "no overlay uses it")
         else:
-            render(Overlay([bundle.home]), bundle, workspace)
+            render(Overlay(bundle.home), bundle, workspace)
 
     def render_chart(bundle: Bundle) -> None:
         settings = standalone_settings(bundle.home, workspace, use_flags=bundle.home in named_charts)
@@ -31,13 +31,22 @@ def render_all(files: list[Bundle], layout: Layout, named_charts: set[str], work
         (SourceKind.CHART, layout.installable_charts(), render_chart),
     ]
     with Expansion(workspace, layout.not_manifests) as expansion:
-        trees = expansion.grow(files)
+        trees = expansion.grow([*files, *_render_helmfiles(layout, expansion, workspace)])
         for kind, folders, render_root in stages:
             consumed = {path for tree in trees for bundle in tree for path in bundle.consumed} - named_charts
             roots = [Bundle(kind, f"{kind} {workspace.shown(home)}", home) for home in folders if home not in consumed]
             expansion.in_parallel(render_root, roots)
             trees += expansion.grow(roots)
     return list(_without_repeats(trees, named_charts))
+
+
+def _render_helmfiles(layout: Layout, expansion: Expansion, workspace: Workspace) -> Iterator[Bundle]:
+    for path in layout.helmfiles:
+        from karplint.sources.helmfile.bundles import declare
+
+        bundles, releases = declare(workspace.source(path), workspace)
+        expansion.in_parallel(lambda pending: pending[0].fill(pending[1]), releases)
+        yield from bundles
 
 
 def _without_repeats(trees: list[list[Bundle]], always: set[str]) -> Iterator[Bundle]:

@@ -50,6 +50,13 @@ def weigh_bundle_gaps(bundle: Bundle, workspace: Workspace) -> list[Gap]:
 
 def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     texts = _texts(gap.inputs, workspace)
+    if gap.is_partial:
+        groups = {manifest.group for manifest in bundle.manifests}
+        may_hide_pools = any(group.startswith("karpenter.") for group in groups)
+        delivers_others = any(group == "argoproj.io" or group.endswith(".fluxcd.io") for group in groups)
+        concerns_us = may_hide_pools or delivers_others or _POOL_WORDS.search(gap.message) is not None
+        files = {path for manifest in bundle.manifests for path in manifest.origin.inputs()}
+        return gap._replace(may_hide_pools=may_hide_pools, is_aside=not concerns_us, inputs=files)
     if gap.reason is Reason.SKIPPED:
         may_hide_pools = gap.may_hide_pools or any(map(holds_pools, texts))
         concerns_us = may_hide_pools or _POOL_WORDS.search(gap.message) is not None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from karplint.sources.reading.listing import ancestors, files_below, is_within
+from karplint.sources.reading.listing import ancestors, files_below, has_manifest_name, is_within
 from karplint.sources.reading.source_text import SourceText
 from karplint.sources.session import Session
 from karplint.yamlio.faults import ReadError
@@ -42,6 +42,8 @@ class Workspace:
     """For a copy of a revision: the folder to show its files under."""
     code_files: list[str] = field(default_factory=list)
     """The other files that were found, which may define a pool although they are not manifests."""
+    prefix: str = ""
+    """Where `root` is in the repository, if the folders above it are not here."""
 
     @cached_property
     def sources(self) -> dict[str, SourceText]:
@@ -61,7 +63,8 @@ class Workspace:
         return self.sources[path]
 
     def relative(self, path: str) -> str:
-        return _relative(path, self.root).replace(os.sep, "/")
+        relative = _relative(path, self.root)
+        return (os.path.normpath(os.path.join(self.prefix, relative)) if self.prefix else relative).replace(os.sep, "/")
 
     def shown(self, path: str) -> str:
         if self.shown_as and is_within(path, self.root):
@@ -76,15 +79,26 @@ class Workspace:
         return os.path.isabs(path) and not os.path.exists(path)
 
     def files_in(self, folder: str) -> list[str]:
-        """Every file below a folder, which need not be one that was searched."""
+        """Every possible manifest below a folder, which need not be one that was searched."""
         if not any(is_within(folder, searched) for searched in self.folders):
             return sorted(files_below(folder, honour_gitignore=not self.options.for_cluster))
         prefix = os.path.join(folder, "")
         return self.files[bisect_left(self.files, prefix) : bisect_left(self.files, prefix + "\U0010ffff")]
 
+    def all_files_in(self, folder: str) -> list[str]:
+        """Like `files_in`, with the files that cannot be manifests too."""
+        return self.session.once((self, "all files", folder), lambda: self._list_all(folder))
+
+    def _list_all(self, folder: str) -> list[str]:
+        listed = set(self.files_in(folder))
+        found = list(files_below(folder, honour_gitignore=not self.options.for_cluster, wanted=lambda _name: True))
+        left_out = {os.path.dirname(file) for file in found if has_manifest_name(file) and file not in listed}
+        return sorted(file for file in found if file in listed or os.path.dirname(file) not in left_out)
+
     def follow(self, path: str, near: str, repository_url: str = "") -> str | None:
         """The file or folder that a repository-relative path names, if it is here."""
         relative = os.path.normpath(path.lstrip("/"))
+        relative = os.path.relpath(relative, self.prefix) if self.prefix else relative
         # Every repository has a root, so there the URL must decide.
         if "\0" in path or (relative == "." and self.is_this_repository(repository_url) is False):
             return None

@@ -6,35 +6,46 @@ from collections.abc import Iterator
 
 from karplint.kube.objects import dig, is_placeholder, mapping, string
 from karplint.sources import subject
-from karplint.sources.argocd import directory, helm_options, kustomize_options
-from karplint.sources.argocd.source import Source, is_the_work_tree, sources_of, with_plugin_parameters
+from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
+from karplint.sources.argocd.source import (
+    Source,
+    is_on_a_default_branch,
+    is_the_work_tree,
+    sources_of,
+    with_plugin_parameters,
+)
 from karplint.sources.context import Context
+from karplint.sources.fields import note_unknown
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output
 from karplint.sources.render.recipes import Files, LocalChart, Recipe, RemoteChart
 from karplint.sources.render.table import render
-from karplint.sources.render.tools import Tool, kustomization_in, tool_for
+from karplint.sources.render.tools import Tool, is_chart, kustomization_in, tool_for
 from karplint.sources.workspace import Workspace
 
 _IN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc.cluster.local", "in-cluster")
+_TOOLS = {"helm": Tool.HELM, "kustomize": Tool.KUSTOMIZE, "directory": Tool.NONE}
 
 
 def declare(application: Manifest, _context: Context) -> Iterator[Bundle]:
     yield bundle_of(application, str(application))
 
 
-def bundle_of(application: Manifest, label: str) -> Bundle:
+def bundle_of(application: Manifest, label: str, unknown_clusters: str = "") -> Bundle:
+    """`unknown_clusters` names the destination where the Application has only a placeholder for it."""
     parent, given = application.bundle, mapping(application.obj, "spec", "destination")
     name = (string(given, "name") or string(given, "server")).rstrip("/").removesuffix(":443")
+    name = unknown_clusters if unknown_clusters and is_placeholder(name) else name
     destination = parent.destination if not name or name in _IN_CLUSTER else name
     return Bundle(SourceKind.ARGOCD, label, parent.home, parent, string(given, "namespace"), destination, application)
 
 
 def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
+    note_unknown(application, ("spec",), known_fields.APPLICATION, bundle)
     for source in sources_of(application):
         try:
-            _render_source(with_plugin_parameters(source), bundle, context)
+            _render_source(source, bundle, context)
         except RenderError as error:
             failure = output.failure(source.locate(), f"a source of {application}", error, set())
             bundle.gaps.append(failure._replace(may_hide_pools=True))
@@ -42,48 +53,68 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
 
 def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) -> Recipe:
     """How a source's folder is rendered. Raises RenderError."""
-    tool = _tool(source, folder)
+    tool = tool_for(folder) if "plugin" in source.options else _named_tool(source) or tool_for(folder)
     if tool is Tool.HELM:
+        if not is_chart(folder):
+            raise RenderError("it has helm options, but its folder has no Chart.yaml")
         return LocalChart(folder, helm_options.settings_of(source, folder, bundle, context.workspace))
     if "plugin" in source.options and helm_options.has_values(source):
-        raise RenderError("Helm values were given, but the source folder has no Chart.yaml")
+        why = "has a kustomization, which outranks a chart" if is_chart(folder) else "has no Chart.yaml"
+        raise RenderError(f"Helm values were given, but the source folder {why}")
     if tool is Tool.KUSTOMIZE:
-        return kustomize_options.overlay_of(source, folder)
+        if not kustomization_in(folder):
+            raise RenderError("it has kustomize options, but its folder has no kustomization")
+        return kustomize_options.overlay_of(source, folder, bundle, context.workspace)
     return directory.files_of(source, folder, bundle, context)
 
 
-def _tool(source: Source, folder: str) -> Tool:
-    names_a_tool = "plugin" not in source.options
-    if names_a_tool and source.options.get("directory"):
-        return Tool.NONE
-    if names_a_tool and source.options.get("kustomize"):
-        return Tool.KUSTOMIZE if kustomization_in(folder) else Tool.NONE
-    return tool_for(folder)
+def _named_tool(source: Source) -> Tool | None:
+    """The tool that the source has options for. Raises RenderError if there are several, as Argo CD does."""
+    named = [key for key in (*_TOOLS, "plugin") if any(mapping(source.options, key).values())]
+    if len(named) > 1:
+        raise RenderError(f"it has options for both {named[0]} and {named[1]}, and Argo CD takes only one")
+    return _TOOLS.get(named[0]) if named else None
 
 
 def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
     options, workspace = source.options, context.workspace
     if chart := _remote_chart(source, bundle, workspace):
+        note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
         render(chart, bundle, workspace)
         return
+    _note_unseen_inputs(source, bundle, workspace)
     # In the plugin, each child Application is rendered in its own turn.
     if (options.get("ref") and not options.get("path")) or workspace.options.for_cluster:
+        note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
         return
     folder = workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if options else None
     if folder is None or not os.path.isdir(folder):
         _note_absent_path(source, bundle, workspace)
         return
     bundle.home = folder
+    source = overrides.apply(source, folder, bundle, workspace)
+    _named_tool(source)
     if source.other_plugin is not None:
         why = f"it is rendered by the plugin {source.other_plugin}".strip()
         bundle.skip(source.locate("plugin"), str(source.application), why, inputs=workspace.files_in(folder))
         return
+    note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
+    source = with_plugin_parameters(source)
     before = len(bundle.manifests), len(bundle.gaps)
     recipe = recipe_for(source, folder, bundle, context)
     render(recipe, bundle, workspace)
     if (len(bundle.manifests), len(bundle.gaps)) == before and not _may_be_empty(source, recipe, workspace):
         help = _help_for_an_empty(recipe, source, folder, workspace)
         bundle.note_empty(source.locate("path"), f"{workspace.shown(folder)} gives no objects", help)
+
+
+def _note_unseen_inputs(source: Source, bundle: Bundle, workspace: Workspace) -> None:
+    """The work tree is read in place of whatever repository and revision the source names."""
+    what = f"the source {string(source.options, 'ref') or string(source.options, 'path')}"
+    if not is_on_a_default_branch(source.options):
+        bundle.unseen_inputs["the targetRevision of " + what] = str(source.options["targetRevision"])
+    if workspace.is_this_repository(url := string(source.options, "repoURL")) is False:
+        bundle.unseen_inputs["the repoURL of " + what] = url
 
 
 def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
@@ -132,5 +163,5 @@ def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> Remot
         str(options.get("targetRevision") or ""),
         source.application.address(source.path_of("targetRevision")),
     )
-    settings = helm_options.settings_of(source, None, bundle, workspace)
+    settings = helm_options.settings_of(with_plugin_parameters(source), None, bundle, workspace)
     return RemoteChart(repository, name, version, source.locate("targetRevision"), address, settings)

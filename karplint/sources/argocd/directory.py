@@ -8,7 +8,7 @@ from karplint.sources.argocd import globs
 from karplint.sources.argocd.source import Source
 from karplint.sources.context import Context
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle
+from karplint.sources.manifest import Bundle, objects_in
 from karplint.sources.reading.source_text import Position
 from karplint.sources.render.recipes import Files
 from karplint.sources.workspace import Workspace
@@ -20,9 +20,10 @@ def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> F
     options, workspace = mapping(source.options, "directory"), context.workspace
     paths = []
     for path in selected(folder, options, workspace):
-        if path in context.not_manifests:
-            continue
         file = workspace.source(path)
+        # Argo CD takes a patch for an object too, but passes over what has none, such as a template or values.
+        if path in context.not_manifests and not any(objects_in(file)):
+            continue
         if not path.endswith(_EXTENSIONS):
             if subject.is_about_karpenter(file.text):
                 message = "Argo CD does not deliver this file: it reads only .yaml, .yml and .json, in lower case"

@@ -4,20 +4,49 @@ import re
 from fnmatch import fnmatchcase
 
 
+def is_pattern(text: str) -> bool:
+    return re.search(r"[*?\[]", text) is not None
+
+
+def split(pattern: str) -> tuple[str, str]:
+    """The folders that a pattern starts with, and the rest. Without a wildcard, the rest is empty."""
+    fixed = re.split(r"(?<![^/])[^/]*[*?\[{]", pattern, maxsplit=1)[0] if is_pattern(pattern) else pattern
+    return fixed, pattern[len(fixed) :]
+
+
 def matches_anywhere(path: str, pattern: str) -> bool:
     """For directory.include and exclude: `*` crosses folders, and {a,b} gives alternatives."""
     return any(fnmatchcase(path, alternative) for alternative in _alternatives(pattern))
 
 
 def matches_by_folder(path: str, pattern: str) -> bool:
-    """For Git generators: `*` stays within a folder, and `**` stands for any number of them."""
-    names = path.split("/")
+    """For values files: `*` stays within a folder, and `**` stands for any number of them."""
+    return any(_matches_parts(path.split("/"), alternative.split("/")) for alternative in _alternatives(pattern))
+
+
+def matches_at_its_depth(path: str, pattern: str) -> bool:
+    """For the directories of a Git generator: no wildcard crosses a folder, not even `**`."""
+    names, parts = path.split("/"), pattern.split("/")
+    return len(names) == len(parts) and all(map(_matches_name, names, parts))
+
+
+def matches_as_git_does(path: str, pattern: str) -> bool:
+    """For the files of a Git generator: `*` crosses folders, and a folder stands for all that is in it."""
+    pattern = pattern.removeprefix("./")
+    return _matches_name(path, pattern) or path.startswith(pattern.rstrip("/") + "/")
+
+
+def _matches_name(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern.replace("[^", "[!"))
+
+
+def _matches_parts(names: list[str], parts: list[str]) -> bool:
     reached = {0}
-    for part in pattern.strip("/").removeprefix("./").split("/"):
+    for part in parts:
         if part == "**":
             reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
         else:
-            reached = {index + 1 for index in reached if index < len(names) and fnmatchcase(names[index], part)}
+            reached = {index + 1 for index in reached if index < len(names) and _matches_name(names[index], part)}
     return len(names) in reached
 
 

@@ -10,7 +10,8 @@ from karplint.sources.programs import RenderError
 from karplint.sources.reading.source_text import Position
 from karplint.sources.workspace import Workspace
 
-_DEFAULT_BRANCHES = (None, "", "HEAD", "main", "master")
+DEFAULT_BRANCHES = (None, "", "HEAD", "main", "master")
+_DRY_SOURCE: KeyPath = ("spec", "sourceHydrator", "drySource")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Source:
 
 def sources_of(application: Manifest) -> list[Source]:
     paths = [path for path, _ in entries(application.obj, "spec", "sources")] or [("spec", "source")]
+    if mapping(application.obj, *_DRY_SOURCE):
+        paths = [_DRY_SOURCE]
     return [Source(application, path, mapping(application.obj, *path)) for path in paths]
 
 
@@ -67,7 +70,7 @@ def with_plugin_parameters(source: Source) -> Source:
 
 def is_on_a_default_branch(options: Object) -> bool:
     """Another branch or a tag may well have other files than the work tree."""
-    return options.get("targetRevision") in _DEFAULT_BRANCHES
+    return options.get("targetRevision") in DEFAULT_BRANCHES
 
 
 def is_the_work_tree(options: Object, workspace: Workspace) -> bool:

@@ -1,22 +1,33 @@
 """Turns a HelmRelease into a recipe."""
 
+import hashlib
 from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
 from karplint.sources import subject
 from karplint.sources.context import Context
-from karplint.sources.flux.objects import bundle_of, referenced
+from karplint.sources.fields import note_unknown
+from karplint.sources.flux import known_fields, objects
+from karplint.sources.flux.objects import referenced
 from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.render import output
-from karplint.sources.render.helm_values import ChartSettings, inline_layers, set_layer
-from karplint.sources.render.recipes import LocalChart, RemoteChart
+from karplint.sources.render import output, post_render
+from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, inline_layers, set_layer
+from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart
+from karplint.sources.workspace import Workspace
+
+_LONGEST_NAME = 53
 
 
 def declare(manifest: Manifest, _context: Context) -> Iterator[Bundle]:
-    yield bundle_of(manifest, default_namespace=manifest.namespace)
+    yield objects.bundle_of(manifest, default_namespace=manifest.namespace)
+
+
+def turn(_manifest: Manifest, _context: Context) -> int:
+    """After every Kustomization, as any may deliver its source or its values."""
+    return 2
 
 
 def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
@@ -33,22 +44,52 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     chart, settings = mapping(holder.obj, *at), _settings(manifest, bundle)
     is_local = string(chart, "sourceRef", "kind") in ("GitRepository", "Bucket")
     try:
+        _add_values(manifest, settings, bundle, context)
         if is_local:
             _render_local(manifest, chart, settings, bundle, context)
         else:
-            _add_values(manifest, settings, context)
             render(_remote_chart(holder, at, settings, context), bundle, context.workspace)
+        _post_render(manifest, bundle, context.workspace)
     except RenderError as error:
+        bundle.manifests.clear()
         failure = output.failure(manifest.locate(), str(manifest), error, settings.files)
         bundle.gaps.append(failure._replace(may_hide_pools=is_local))
+    objects.add_common_metadata(manifest, bundle)
+    if bundle.manifests:
+        _note_what_is_not_modelled(manifest, holder, at, is_local, bundle)
+
+
+def _note_what_is_not_modelled(
+    manifest: Manifest, holder: Manifest, at: KeyPath, is_local: bool, bundle: Bundle
+) -> None:
+    note_unknown(manifest, ("spec",), known_fields.HELM_RELEASE, bundle)
+    if holder.kind == "HelmChart":
+        note_unknown(holder, at, known_fields.CHART, bundle)
+    if dig(manifest.obj, "spec", "upgrade", "preserveValues"):
+        position = manifest.locate(("spec", "upgrade", "preserveValues"))
+        bundle.note_partial(position, "with preserveValues, its values depend on those in the cluster")
+    if not is_local and set(_values_files(mapping(holder.obj, *at))) - {"values.yaml"}:
+        bundle.note_partial(holder.locate((*at, "valuesFiles")), "its valuesFiles are inside a remote chart")
 
 
 def _settings(manifest: Manifest, bundle: Bundle) -> ChartSettings:
     spec = mapping(manifest.obj, "spec")
-    default_name = "-".join(filter(None, (string(spec, "targetNamespace"), manifest.name)))
-    skip_crds = dig(spec, "install", "crds") == "Skip" or dig(spec, "install", "skipCRDs") is True
-    name = string(spec, "releaseName") or default_name[:53]
-    return ChartSettings(name, bundle.namespace, skip_crds=skip_crds, files=set(manifest.origin.inputs()))
+    name = string(spec, "releaseName") or "-".join(filter(None, (string(spec, "targetNamespace"), manifest.name)))
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[:40]}-{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:12]}"
+    return ChartSettings(
+        name,
+        bundle.namespace,
+        skip_crds=dig(spec, "install", "crds") == "Skip" or dig(spec, "install", "skipCRDs") is True,
+        keeps_old_crds=dig(spec, "upgrade", "crds") != "CreateReplace",
+        skip_tests=dig(spec, "test", "enable") is not True,
+        skip_schema=any(dig(spec, action, "disableSchemaValidation") for action in ("install", "upgrade")),
+        files=set(manifest.origin.inputs()),
+    )
+
+
+def _values_files(chart: Object) -> list[str]:
+    return list(map(str, [*filter(None, [chart.get("valuesFile")]), *sequence(chart, "valuesFiles")]))
 
 
 def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bundle: Bundle, context: Context) -> None:
@@ -58,17 +99,36 @@ def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bu
         may_hide_pools = subject.names_pools(f"{manifest.name} {string(chart, 'chart')}")
         bundle.skip(position, str(manifest), "its chart is not in this repository", may_hide_pools=may_hide_pools)
         return
-    for name in sequence(chart, "valuesFiles"):
-        if file := workspace.follow(str(name), bundle.top_home):
-            settings.add_file(workspace.source(file))
+    objects.note_pinned(referenced(mapping(chart, "sourceRef"), manifest, context), bundle, context)
+    for name in _values_files(chart):
+        if file := workspace.follow(name, bundle.top_home):
+            settings.defaults = [*(settings.defaults or []), *file_layers(workspace.source(file))]
+            settings.files.add(file)
             bundle.consumed.add(file)
-        elif not chart.get("ignoreMissingValuesFiles") and not is_placeholder(name):
+        elif is_placeholder(name):
+            bundle.note_partial(position, f"the name of its values file {name} is filled in later")
+        elif not chart.get("ignoreMissingValuesFiles"):
             raise RenderError(f"its values file {name} does not exist")
-    _add_values(manifest, settings, context)
     bundle.home = folder
     render(LocalChart(folder, settings), bundle, workspace)
     if not bundle.manifests and not bundle.gaps and not settings.assumption:
         bundle.note_empty(position, f"the chart {workspace.shown(folder)} gives no objects")
+
+
+def _post_render(manifest: Manifest, bundle: Bundle, workspace: Workspace) -> None:
+    for path, renderer in entries(manifest.obj, "spec", "postRenderers"):
+        options = mapping(renderer, "kustomize")
+        patches = [
+            {"patch": patch.get("patch"), "target": patch.get("target")} for _, patch in entries(options, "patches")
+        ]
+        if any(built.origin.is_sketch for built in bundle.manifests):
+            # A patch would miss in a sketch, and so would an image's name.
+            bundle.note_partial(manifest.locate(path), "its postRenderers cannot be applied to a sketch of the chart")
+            for built in bundle.manifests:
+                built.origin.assumption = f"The postRenderers of {manifest} are assumed not to change this."
+        elif patches or options.get("images"):
+            edits = {"patches": patches, "images": sequence(options, "images")}
+            post_render.apply(edits, Host(manifest, path), bundle, workspace)
 
 
 def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, context: Context) -> RemoteChart:
@@ -84,18 +144,28 @@ def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, contex
     return RemoteChart(repository, name, written, holder.locate(version), holder.address(version), settings)
 
 
-def _add_values(manifest: Manifest, settings: ChartSettings, context: Context) -> None:
+def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, context: Context) -> None:
     targeted = []
     for _, reference in entries(manifest.obj, "spec", "valuesFrom"):
         config = referenced(reference, manifest, context)
         path = ("data", string(reference, "valuesKey") or "values.yaml")
         if config is None:
-            settings.assumption = (
-                f"The values in {string(reference, 'kind')} {string(reference, 'name')} were not read."
-            )
-        elif target := string(reference, "targetPath"):
-            targeted.append(set_layer(f"{target}={string(config.obj, *path)}"))
+            kind, name = string(reference, "kind"), string(reference, "name")
+            settings.assumption = f"The values in {kind} {name} were not read."
+            objects.note_unread(reference, manifest, bundle, context)
+            continue
+        settings.files |= set(config.origin.inputs())
+        if dig(config.obj, *path) is None:
+            raise RenderError(f"{config} has no key {path[1]}")
+        if target := string(reference, "targetPath"):
+            targeted.append(_targeted(target, config, path))
         else:
             settings.layers += inline_layers(config, path)
-            settings.files |= set(config.origin.inputs())
     settings.layers += [*inline_layers(manifest, ("spec", "values")), *targeted]
+
+
+def _targeted(target: str, config: Manifest, path: KeyPath) -> Layer:
+    """In quotes, the value is a string. Otherwise it is read as `helm --set` reads it."""
+    value = string(config.obj, *path)
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+    return set_layer(f"{target}={value[1:-1] if is_quoted else value}", is_quoted, lambda _path: config.locate(path))

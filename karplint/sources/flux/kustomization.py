@@ -3,58 +3,99 @@
 import os
 from collections.abc import Iterator
 
-from karplint.kube.objects import is_placeholder, mapping, sequence, string
-from karplint.sources import subject
+from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
+from karplint.sources import programs, subject
 from karplint.sources.context import Context
-from karplint.sources.flux.objects import bundle_of, referenced
+from karplint.sources.fields import note_unknown
+from karplint.sources.flux import generated, known_fields, objects
 from karplint.sources.flux.variables import Variables
-from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.reading.listing import ancestors, is_within
-from karplint.sources.render.recipes import Files, Host, Overlay, Recipe
+from karplint.sources.manifest import Bundle, Manifest, is_object
+from karplint.sources.programs import RenderError
+from karplint.sources.render import kustomization, output
+from karplint.sources.render.recipes import Edits, Files, Host, Overlay
 from karplint.sources.render.table import render
-from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
+from karplint.sources.render.tools import kustomization_in
 from karplint.sources.workspace import Workspace
 
 
 def declare(manifest: Manifest, _context: Context) -> Iterator[Bundle]:
-    yield bundle_of(manifest)
+    yield objects.bundle_of(manifest)
+
+
+def turn(manifest: Manifest, context: Context) -> int:
+    """It waits for ConfigMaps that another Kustomization may yet deliver."""
+    references = [reference for _, reference in entries(manifest.obj, "spec", "postBuild", "substituteFrom")]
+    wanted = [reference for reference in references if reference.get("kind") == "ConfigMap"]
+    return 0 if all(objects.referenced(reference, manifest, context) for reference in wanted) else 1
 
 
 def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     spec, workspace = mapping(manifest.obj, "spec"), context.workspace
-    repository = referenced(mapping(spec, "sourceRef"), manifest, context)
-    url = string(repository.obj, "spec", "url") if repository else ""
+    repository = objects.referenced(mapping(spec, "sourceRef"), manifest, context)
+    url = string(repository and repository.obj, "spec", "url")
     folder = workspace.follow(string(spec, "path"), bundle.top_home, url)
     if folder is None or not os.path.isdir(folder):
         _note_absent_path(manifest, repository, bundle, workspace)
         return
     bundle.home = folder
-    targets = _targets(folder, context)
-    for recipe in _recipes(manifest, folder, targets):
-        render(recipe, bundle, workspace)
-    is_broken = any(workspace.source(target).error for target in targets if os.path.isfile(target))
+    objects.note_pinned(repository, bundle, context)
+    root = folder.removesuffix(os.path.normpath(os.sep + string(spec, "path")).rstrip(os.sep)) or workspace.root
+    resources = [] if kustomization_in(folder) else generated.resources_of(folder, root, repository, context)
+    _build(manifest, folder, resources, bundle, workspace)
+    is_broken = any(workspace.source(target).error for target in resources if os.path.isfile(target))
     is_artifact = string(spec, "sourceRef", "kind") in ("OCIRepository", "Bucket")
     if not (bundle.manifests or bundle.gaps or is_broken or is_artifact or workspace.is_this_repository(url) is False):
         bundle.note_empty(manifest.locate(("spec", "path")), f"{workspace.shown(folder)} gives no objects")
+    note_unknown(manifest, ("spec",), known_fields.KUSTOMIZATION, bundle)
     _finish(manifest, bundle, context)
 
 
-def _recipes(manifest: Manifest, folder: str, targets: list[str]) -> list[Recipe]:
+def _build(manifest: Manifest, folder: str, resources: list[str], bundle: Bundle, workspace: Workspace) -> None:
+    replaced, appended = _edits(manifest, folder, workspace)
+    # With no more than a namespace to set, the files say nearly all, so they are checked even where the build fails.
+    has_only_files = bool(resources) and not appended and replaced.keys() <= {"namespace"}
+    if resources:
+        appended["resources"] = [f"./{os.path.relpath(target, folder)}" for target in resources]
+    can_build = not has_only_files or programs.find("kustomize") or programs.find("kubectl")
+    if can_build and (appended or kustomization_in(folder)):
+        edits = Edits(replaced, appended, Host(manifest, ("spec",))) if replaced or appended else None
+        render(Overlay(folder, edits), bundle, workspace)
+    if has_only_files and not bundle.manifests and (bundle.gaps or not can_build):
+        for target in resources:
+            render(Overlay(target) if os.path.isdir(target) else Files([target]), bundle, workspace)
+
+
+def _edits(manifest: Manifest, folder: str, workspace: Workspace) -> tuple[Object, Object]:
+    """The fields that Flux replaces in the kustomization, and the lists that it adds to."""
     spec = mapping(manifest.obj, "spec")
-    edits = {key: spec[key] for key in ("patches", "images", "namePrefix", "nameSuffix") if spec.get(key)}
-    if components := sequence(spec, "components"):
-        edits["components"] = [os.path.normpath(os.path.join(folder, str(component))) for component in components]
-    if edits and targets:
-        return [Overlay(targets, edits, Host(manifest, ("spec",)))]
-    return [Overlay([target]) if os.path.isdir(target) else Files([target]) for target in targets]
+    names = {"targetNamespace": "namespace", "namePrefix": "namePrefix", "nameSuffix": "nameSuffix"}
+    replaced = {name: spec[key] for key, name in names.items() if spec.get(key)}
+    if spec.get("images"):
+        written = kustomization.written_in(folder, workspace)
+        by_name = {string(image, "name"): image for holder in (written, spec) for _, image in entries(holder, "images")}
+        replaced["images"] = list(by_name.values())
+    components = [
+        name
+        for name in map(str, sequence(spec, "components"))
+        if not spec.get("ignoreMissingComponents") or os.path.exists(os.path.join(folder, name))
+    ]
+    appended = {"patches": sequence(spec, "patches"), "components": components}
+    return replaced, {key: items for key, items in appended.items() if items}
 
 
 def _finish(manifest: Manifest, bundle: Bundle, context: Context) -> None:
-    if "postBuild" in mapping(manifest.obj, "spec"):
-        variables = Variables(manifest, context)
-        bundle.manifests = [
-            Manifest(variables.substitute(built.obj), built.origin, bundle) for built in bundle.manifests
-        ]
+    """What Flux does after the build."""
+    spec, variables = mapping(manifest.obj, "spec"), Variables(manifest, bundle, context)
+    for index, built in enumerate(bundle.manifests):
+        obj = {key: value for key, value in built.obj.items() if key != "sops"} if spec.get("decryption") else built.obj
+        try:
+            obj = variables.apply_to(obj)
+        except RenderError as error:
+            cause = RenderError(f"in {built}, {error.message}")
+            inputs = {*built.origin.inputs(), *manifest.origin.inputs()}
+            bundle.gaps.append(output.failure(built.locate(), f"what {manifest} substitutes", cause, inputs, True))
+        bundle.manifests[index] = Manifest(obj, built.origin, bundle) if is_object(obj) else built
+    objects.add_common_metadata(manifest, bundle)
     for built in bundle.manifests:
         if bundle.namespace and built.namespace:
             built.namespace = bundle.namespace
@@ -62,30 +103,9 @@ def _finish(manifest: Manifest, bundle: Bundle, context: Context) -> None:
 
 def _note_absent_path(manifest: Manifest, repository: Manifest | None, bundle: Bundle, workspace: Workspace) -> None:
     written, position = string(manifest.obj, "spec", "path"), manifest.locate(("spec", "path"))
-    about = mapping(repository.obj, "spec") if repository else {}
-    is_default_branch = mapping(about, "ref") in ({}, {"branch": "main"}, {"branch": "master"})
-    if is_default_branch and workspace.is_this_repository(string(about, "url")) and not is_placeholder(written):
+    url = string(repository and repository.obj, "spec", "url")
+    if objects.is_on_a_default_branch(repository) and workspace.is_this_repository(url) and not is_placeholder(written):
         bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
     else:
-        may_hide_pools = subject.names_pools(f"{manifest.name} {written} {string(about, 'url')}")
+        may_hide_pools = subject.names_pools(f"{manifest.name} {written} {url}")
         bundle.skip(position, str(manifest), f"its path {written!r} is not in this repository", "", may_hide_pools)
-
-
-def _targets(folder: str, context: Context) -> list[str]:
-    """Without a kustomization, Flux takes every manifest below the folder, and builds each subfolder that has one."""
-    if kustomization_in(folder):
-        return [folder]
-    files = context.workspace.files_in(folder)
-    overlays = {os.path.dirname(file) for file in files if os.path.basename(file) in KUSTOMIZATION_FILES}
-    targets = []
-    for file in files:
-        holders = [
-            above for above in ancestors(os.path.dirname(file)) if above in overlays and is_within(above, folder)
-        ]
-        if holders:
-            targets.append(holders[-1])
-        elif file.endswith((".yaml", ".yml")) and file not in context.not_manifests:
-            source = context.workspace.source(file)
-            if any(string(document.data, "kind") for document in source.documents) or source.error:
-                targets.append(file)
-    return list(dict.fromkeys(targets))

@@ -1,17 +1,53 @@
 """What Flux's Kustomization and HelmRelease have in common."""
 
-from karplint.kube.objects import Object, string
+import json
+
+from karplint.kube.objects import Object, dig, mapping, string
 from karplint.sources.context import Context
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 
 def bundle_of(manifest: Manifest, default_namespace: str = "") -> Bundle:
-    parent = manifest.bundle
+    parent, remote = manifest.bundle, mapping(manifest.obj, "spec", "kubeConfig")
     namespace = string(manifest.obj, "spec", "targetNamespace") or default_namespace
-    destination = string(manifest.obj, "spec", "kubeConfig", "secretRef", "name") or parent.destination
+    destination = string(remote, "secretRef", "name") or string(remote, "configMapRef", "name") or parent.destination
     return Bundle(SourceKind.FLUX, str(manifest), parent.home, parent, namespace, destination, manifest)
 
 
 def referenced(reference: Object, near: Manifest, context: Context) -> Manifest | None:
     """The object that a reference with a kind and a name leads to. A Secret is never found."""
     return context.find(string(reference, "kind"), string(reference, "name"), near)
+
+
+def note_unread(reference: Object, near: Manifest, bundle: Bundle, context: Context) -> None:
+    """For a Secret, or for a ConfigMap that is not in the repository."""
+    kind, name = string(reference, "kind"), string(reference, "name")
+    bundle.unseen_inputs[f"the {kind} {name}"] = json.dumps(reference, sort_keys=True) + context.digest(
+        kind, name, near
+    )
+
+
+def is_on_a_default_branch(repository: Manifest | None) -> bool:
+    return mapping(repository and repository.obj, "spec", "ref") in ({}, {"branch": "main"}, {"branch": "master"})
+
+
+def note_pinned(repository: Manifest | None, bundle: Bundle, context: Context) -> None:
+    """The work tree is read in place of whatever repository and revision a source names."""
+    spec = mapping(repository and repository.obj, "spec")
+    settings = {key: spec[key] for key in ("include", "sparseCheckout") if spec.get(key)}
+    if not is_on_a_default_branch(repository):
+        settings["ref"] = spec["ref"]
+    if context.workspace.is_this_repository(string(spec, "url")) is False:
+        settings["url"] = spec["url"]
+    for key, value in settings.items():
+        bundle.unseen_inputs[f"the {key} of {repository}"] = json.dumps(value, sort_keys=True)
+
+
+def add_common_metadata(manifest: Manifest, bundle: Bundle) -> None:
+    common = {
+        key: value for key in ("labels", "annotations") if (value := dig(manifest.obj, "spec", "commonMetadata", key))
+    }
+    for index, built in enumerate(bundle.manifests if common else ()):
+        metadata = mapping(built.obj, "metadata")
+        added = {key: mapping(metadata, key) | mapping(pairs) for key, pairs in common.items()}
+        bundle.manifests[index] = Manifest(built.obj | {"metadata": metadata | added}, built.origin, bundle)

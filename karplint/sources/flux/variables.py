@@ -1,38 +1,63 @@
 """The variables that a Flux Kustomization substitutes after its build."""
 
-import re
 from typing import Any
 
+import yaml
+
+from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, entries, mapping
 from karplint.sources.context import Context
-from karplint.sources.flux.objects import referenced
-from karplint.sources.manifest import Manifest
-from karplint.yamlio.scalars import resolve
+from karplint.sources.flux import envsubst
+from karplint.sources.flux.objects import note_unread, referenced
+from karplint.sources.gotemplate.syntax import printed
+from karplint.sources.manifest import Bundle, Manifest
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import SourceText
 
-_VARIABLE = re.compile(r"(?<!\$)\$\{(\w+)(?::?[=-]([^{}]*))?\}")
+_SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
+_NO_FOLDING = 2**30
 
 
 class Variables:
-    def __init__(self, manifest: Manifest, context: Context) -> None:
-        self._values: Object = {}
+    def __init__(self, manifest: Manifest, bundle: Bundle, context: Context) -> None:
+        values: Object = {}
         self._are_all_known = True
         for _, reference in entries(manifest.obj, "spec", "postBuild", "substituteFrom"):
             if config := referenced(reference, manifest, context):
-                self._values |= mapping(config.obj, "data")
+                values |= mapping(config.obj, "data")
             else:
                 self._are_all_known = False
-        self._values |= mapping(manifest.obj, "spec", "postBuild", "substitute")
+                note_unread(reference, manifest, bundle, context)
+        values |= mapping(manifest.obj, "spec", "postBuild", "substitute")
+        self._values = {name: printed(value).replace("\n", "") for name, value in values.items()}
 
-    def substitute(self, value: Any) -> Any:
-        if type(value) is dict:
-            return {key: self.substitute(child) for key, child in value.items()}
+    def apply_to(self, obj: Object) -> Any:
+        """Raises RenderError."""
+        is_disabled = "disabled" in (label(obj, _SWITCH), annotation(obj, _SWITCH))
+        return obj if is_disabled or (self._are_all_known and not self._values) else self._substituted(obj)
+
+    def _substituted(self, value: Any) -> Any:
         if type(value) is list:
-            return [self.substitute(child) for child in value]
-        if type(value) is not str or "${" not in value:
+            return [self._reread([item])[0] if _has_a_dollar(item) else self._substituted(item) for item in value]
+        if type(value) is not dict:
             return value
-        result = _VARIABLE.sub(self._value_of, value)
-        # Whether Flux then sees a number or a string depends on quoting that is lost here, so it stays unknown.
-        return result if resolve(result) == result else value
+        result = {}
+        for key, child in value.items():
+            name = next(iter(self._reread({key: 0}))) if _has_a_dollar(key) else key
+            result[name] = self._reread({"key": child}).get("key") if _has_a_dollar(child) else self._substituted(child)
+        return result
 
-    def _value_of(self, use: re.Match[str]) -> str:
-        return str(self._values.get(use[1], (self._are_all_known and use[2]) or use[0]))
+    def _reread(self, holder: Any) -> Any:
+        """Flux substitutes in the YAML that it has written itself, where a string has quotes only if it needs them."""
+        is_multiline = "\n" in str(holder.get("key") if type(holder) is dict else holder[0])
+        style = "|" if is_multiline else None
+        written = yaml.dump(holder, Dumper=yaml.CSafeDumper, width=_NO_FOLDING, allow_unicode=True, default_style=style)
+        source = SourceText("", given=envsubst.expand(written, self._values, self._are_all_known))
+        reread = source.documents[0].data if source.documents else None
+        if type(reread) is not type(holder) or not reread:
+            raise RenderError("a value is not valid YAML once its variables are substituted")
+        return reread
+
+
+def _has_a_dollar(value: Any) -> bool:
+    return type(value) is str and ("${" in value or "$$" in value)

@@ -90,6 +90,7 @@ def _add_objects(printed: str, staged: StagedChart) -> None:
         origin = TemplateOrigin(
             template, staged.layers, under, staged.files, settings.assumption, settings.has_only_defaults
         )
+        origin.is_never_upgraded = settings.keeps_old_crds and "crds" in inside[:-1] and "templates" not in inside
         for obj in output.objects_of(part, strict=workspace.options.for_cluster):
             staged.bundle.add(obj, origin)
 
@@ -98,19 +99,25 @@ def _template(chart: str, settings: ChartSettings, scratch: str, workspace: Work
     options = workspace.options
     arguments = [f"--name-template={_checked_name(settings.name)}", f"--namespace={settings.namespace or 'default'}"]
     for index, layer in enumerate(settings.layers):
-        arguments.append(layer.flag or f"--values={_written(stream([layer.data]), scratch, f'values-{index}.yaml')}")
+        if layer.content is not None:
+            arguments.append(layer.flag + _written(layer.content, scratch, f"file-{index}"))
+        else:
+            values = stream([layer.data]).encode()
+            arguments.append(layer.flag or f"--values={_written(values, scratch, f'values-{index}.yaml')}")
     if not settings.skip_crds:
         arguments.append("--include-crds")
-    if options.kubernetes_version:
-        arguments.append(f"--kube-version={options.kubernetes_version}")
-    arguments += [f"--api-versions={version}" for version in options.api_versions]
-    if helm_schemas.refer_to_other_files(chart):
+    if settings.skip_tests:
+        arguments.append("--skip-tests")
+    if kubernetes_version := settings.kubernetes_version or options.kubernetes_version:
+        arguments.append(f"--kube-version={kubernetes_version}")
+    arguments += [f"--api-versions={version}" for version in settings.api_versions or options.api_versions]
+    if settings.skip_schema or helm_schemas.refer_to_other_files(chart):
         arguments.append("--skip-schema-validation")
     return workspace.run("helm", ["template", *arguments, "--", chart]).decode(errors="replace")
 
 
-def _written(content: str, folder: str, name: str) -> str:
-    with open(path := os.path.join(folder, name), "w", encoding="utf-8") as file:
+def _written(content: bytes, folder: str, name: str) -> str:
+    with open(path := os.path.join(folder, name), "wb") as file:
         file.write(content)
     return path
 

@@ -30,8 +30,12 @@ class StagedChart:
 
     def write_to(self, target: str) -> None:
         """Raises RenderError."""
-        self.layers = [*self._defaults(self.chart.folder), *self.chart.settings.layers]
-        self._stage(self.chart.folder, target, ())
+        folder, settings = self.chart
+        self.layers = [*(self._defaults(folder) if settings.defaults is None else settings.defaults), *settings.layers]
+        self._stage(folder, target, ())
+        if settings.defaults is not None:
+            with open(os.path.join(target, "values.yaml"), "w", encoding="utf-8") as file:
+                file.write(stream([combined(settings.defaults)]))
 
     def _stage(self, folder: str, target: str, under: KeyPath) -> None:
         """`under` is where this chart's values are among those of the outermost one."""

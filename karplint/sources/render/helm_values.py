@@ -13,6 +13,7 @@ from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+from karplint.yamlio.faults import ReadError
 
 
 class Layer(NamedTuple):
@@ -20,6 +21,8 @@ class Layer(NamedTuple):
     locate: Callable[[KeyPath], Position] | None = None
     flag: str = ""
     """For a parameter: the argument that gives it to helm, whose parser has the last word."""
+    content: bytes | None = None
+    """For a parameter that is read from a file. The flag then lacks only the file's name."""
 
     def nested_under(self, keys: KeyPath) -> "Layer":
         """A subchart's values, as its parent sees them."""
@@ -36,6 +39,15 @@ class ChartSettings:
     layers: list[Layer] = field(default_factory=list)
     """Weakest first."""
     skip_crds: bool = False
+    keeps_old_crds: bool = False
+    """An upgrade leaves the CRDs of the chart's crds/ folder alone, as helm itself does."""
+    skip_tests: bool = False
+    skip_schema: bool = False
+    kubernetes_version: str = ""
+    """This and `api_versions` stand in place of the cluster's own."""
+    api_versions: tuple[str, ...] = ()
+    defaults: list[Layer] | None = None
+    """In place of the chart's values.yaml."""
     files: set[str] = field(default_factory=set)
     assumption: str = ""
     """Set where some values could not be read."""
@@ -129,6 +141,19 @@ def parameter_layer(
     is_list = value.startswith("{") and value.endswith("}")
     escaped = value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
     return set_layer(f"{name}={escaped}", as_string, locate)
+
+
+def file_parameter_layer(name: str, source: SourceText) -> Layer:
+    """One --set-file argument. Raises RenderError."""
+    if re.search(r"(?<!\\)[,=]", name):
+        # helm would take the rest for further files to read.
+        raise RenderError(f"{name[:80]!r} is not the name of a value")
+    try:
+        content = source.raw()
+    except ReadError as error:
+        raise RenderError(f"{source.name} cannot be read: {error}") from None
+    keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
+    return Layer(nested(keys, source.text), lambda _path: Position(source), f"--set-file={name}=", content)
 
 
 def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> ChartSettings:

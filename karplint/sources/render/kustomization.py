@@ -75,10 +75,18 @@ def is_kustomization(source: SourceText) -> bool:
     return "fluxcd.io" not in str(content(source).get("apiVersion"))
 
 
-def gather(source: SourceText, workspace: Workspace) -> Inputs:
-    """The inputs of a kustomization, and of all those that it builds on."""
+def written_in(folder: str, workspace: Workspace) -> Object:
+    """The content of a folder's kustomization. Empty if it has none."""
+    path = kustomization_in(folder)
+    return content(workspace.source(path)) if path else {}
+
+
+def gather(source: SourceText, workspace: Workspace, additions: SourceText | None = None) -> Inputs:
+    """The inputs of a kustomization, of all those that it builds on, and of what a deployer adds to it."""
     inputs = Inputs()
     _gather(source, workspace, inputs, as_patches=False)
+    if additions:
+        _gather_listed(Address(additions, 0), content(additions), workspace, inputs, as_patches=False)
     return inputs
 
 
@@ -95,6 +103,11 @@ def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches
         inputs.unreadable.append(source)
         # What a broken kustomization seems to list still tells whether it concerns Karpenter.
         listed = {"resources": _LIST_ITEM.findall(source.text)}
+    _gather_listed(root, listed, workspace, inputs, as_patches)
+
+
+def _gather_listed(root: Address, listed: Object, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
+    source, folder = root.source, os.path.dirname(root.source.path)
     inputs.helm_charts += [root.under(path) for path, _ in entries(listed, "helmCharts")]
     bases = []
     for path, reference in _references(listed):

@@ -5,54 +5,72 @@ import tempfile
 from typing import Any
 
 from karplint.findings import Severity
-from karplint.kube.objects import clone, dig, mapping, sequence, string
+from karplint.kube.objects import Object, clone, dig, mapping, sequence
 from karplint.sources import programs, subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.reading.source_text import Address, Position, SourceText
-from karplint.sources.render import helm, kustomization, output
-from karplint.sources.render.helm_values import ChartSettings, Layer
+from karplint.sources.render import kustomization, kustomize_charts, output
 from karplint.sources.render.kustomization import Inputs, MissingFile
 from karplint.sources.render.kustomize_trace import OverlayOrigin
-from karplint.sources.render.recipes import LocalChart, Overlay, RemoteChart
-from karplint.sources.render.tools import KUSTOMIZATION_FILES, is_chart, kustomization_in
+from karplint.sources.render.recipes import Edits, Overlay
+from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 from karplint.yamlio.writer import stream
 
 
 def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
-    targets, edits, host = overlay
-    own_file = kustomization_in(targets[0]) if len(targets) == 1 and not edits else None
-    top = workspace.source(own_file) if own_file else _made_up_kustomization(overlay, workspace)
-    inputs = kustomization.gather(top, workspace)
+    folder, edits = overlay.folder, overlay.edits
+    own_file = kustomization_in(folder)
+    path = own_file or os.path.join(folder, KUSTOMIZATION_FILES[0])
+    top = workspace.source(path) if own_file else SourceText(path, given="{}")
+    additions = SourceText(path, given=stream([edits.appended])) if edits else None
+    inputs = kustomization.gather(top, workspace, additions)
     bundle.consumed |= inputs.files | inputs.folders
-    position = host.manifest.locate(host.path) if host and not own_file else Position(top)
+    position = edits.host.manifest.locate(edits.host.path) if edits else Position(top)
+
+    def place_of(address: Address) -> Position:
+        return position if address.source is additions else address.locate()
+
     try:
-        objects = output.objects_of(_build(top, inputs, workspace), strict=workspace.options.for_cluster)
+        printed = _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
+        objects = output.objects_of(printed, strict=workspace.options.for_cluster)
     except RenderError as error:
-        bundle.gaps.append(_failure(position, f"the kustomization in {workspace.shown(targets[0])}", error, inputs))
+        bundle.gaps.append(_failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs))
     else:
-        bundle.gaps += [_lacking(missing, inputs, bundle, workspace) for missing in inputs.missing]
-        origin = OverlayOrigin(inputs, workspace, position, host)
+        for missing in inputs.missing:
+            bundle.gaps.append(_lacking(missing, place_of(missing.listed_at), inputs, bundle, workspace))
+        origin = OverlayOrigin(inputs, workspace, position, edits.host if edits else None)
         for obj in objects:
             bundle.add(obj, origin)
     for address in inputs.remote:
         why, help = "it is not in this repository", "keep a copy in the repository"
-        bundle.skip(address.locate(), "this resource", why, help, subject.names_pools(str(address.value)))
+        bundle.skip(place_of(address), "this resource", why, help, subject.names_pools(str(address.value)))
+        bundle.unseen_inputs[f"the remote resource {address.value}"] = ""
     if not workspace.options.for_cluster:
-        for address in inputs.helm_charts:
-            _render_helm_chart(address, bundle, workspace)
+        kustomize_charts.render(overlay, inputs, bundle, workspace)
 
 
-def _made_up_kustomization(overlay: Overlay, workspace: Workspace) -> SourceText:
-    """It exists only in the scratch copy."""
-    home = os.path.join(workspace.root, ".karplint-overlay")
-    content = {**(overlay.edits or {}), "resources": overlay.targets}
-    for section in ("resources", "components"):
-        content[section] = [os.path.relpath(target, home) for target in content.get(section, [])]
-    return SourceText(os.path.join(home, KUSTOMIZATION_FILES[0]), given=stream([content]))
+def build_folder(folder: str, workspace: Workspace) -> bytes:
+    """Runs kustomize on a scratch folder. Raises RenderError."""
+    has_only_kubectl = programs.find("kubectl") and not programs.find("kustomize")
+    program, command = ("kubectl", "kustomize") if has_only_kubectl else ("kustomize", "build")
+    arguments = [command, folder]
+    if not workspace.options.for_cluster:
+        # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
+        arguments.append("--load-restrictor=LoadRestrictionsNone")
+    return workspace.run(program, arguments)
+
+
+def _edited(top: SourceText, additions: SourceText | None, edits: Edits | None, inputs: Inputs) -> Object | None:
+    """The top kustomization as the deployer leaves it."""
+    if not edits or not additions:
+        return None
+    written, added = (mapping(_without(source, _dropped(source, inputs)), 0) for source in (top, additions))
+    lists = {key: [*sequence(written, key), *items] for key, items in added.items() if type(items) is list and items}
+    return {**written, **edits.replaced, **lists}
 
 
 def _failure(position: Position, what: str, error: RenderError, inputs: Inputs) -> Gap:
@@ -61,11 +79,11 @@ def _failure(position: Position, what: str, error: RenderError, inputs: Inputs) 
     return gap._replace(may_hide_pools=gap.may_hide_pools or any(map(subject.names_pools, missing_names)))
 
 
-def _lacking(missing: MissingFile, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Gap:
+def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Gap:
     consequence = "the sync fails" if bundle.is_delivered else "kustomize cannot build this as it stands"
     return Gap(
         Reason.RENDER_FAILED,
-        missing.listed_at.locate(),
+        position,
         f"{workspace.shown(missing.path)} does not exist, so {consequence}; the rest was checked without it",
         "add the file, or remove it from the list",
         Severity.WARNING if missing.is_secret else None,
@@ -75,7 +93,7 @@ def _lacking(missing: MissingFile, inputs: Inputs, bundle: Bundle, workspace: Wo
     )
 
 
-def _build(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
+def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Workspace) -> bytes:
     """Builds a copy that holds only the known inputs, less all that would use the network."""
     will_be_applied = workspace.options.for_cluster
     if will_be_applied and (inputs.remote or inputs.helm_charts):
@@ -86,14 +104,10 @@ def _build(top: SourceText, inputs: Inputs, workspace: Workspace) -> bytes:
     with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
         scratch = os.path.realpath(scratch)
         _stage_all(inputs, scratch, workspace)
-        has_only_kubectl = programs.find("kubectl") and not programs.find("kustomize")
-        program, command = ("kubectl", "kustomize") if has_only_kubectl else ("kustomize", "build")
-        arguments = [command, os.path.dirname(scratch + top.path)]
-        if not will_be_applied:
-            # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
-            arguments.append("--load-restrictor=LoadRestrictionsNone")
+        if edited is not None:
+            _stage(SourceText(top.path, given=stream([edited])), inputs, scratch + top.path)
         try:
-            return workspace.run(program, arguments)
+            return build_folder(os.path.dirname(scratch + top.path), workspace)
         except RenderError as error:
             raise error.with_path(scratch + workspace.root + os.sep, "").with_path(scratch, "") from None
 
@@ -110,8 +124,12 @@ def _stage_all(inputs: Inputs, scratch: str, workspace: Workspace) -> None:
             _stage(SourceText(missing.path, given=""), inputs, scratch + missing.path)
 
 
+def _dropped(source: SourceText, inputs: Inputs) -> list[Address]:
+    return [address for address in [*inputs.remote, *inputs.helm_charts] if address.source is source]
+
+
 def _stage(source: SourceText, inputs: Inputs, target: str) -> None:
-    dropped = [address for address in [*inputs.remote, *inputs.helm_charts] if address.source is source]
+    dropped = _dropped(source, inputs)
     try:
         content = stream(_without(source, dropped)).encode() if dropped else source.raw()
     except ReadError as error:
@@ -136,37 +154,3 @@ def _without(source: SourceText, dropped: list[Address]) -> list[Any]:
             # kustomize refuses a kustomization with nothing left in it.
             document.setdefault("metadata", {"name": "staged"})
     return [document for document in documents if document is not None]
-
-
-def _render_helm_chart(address: Address, bundle: Bundle, workspace: Workspace) -> None:
-    """An entry of helmCharts. Its objects are checked as the chart renders them, before the overlay's patches."""
-    entry, whole, folder = address.value, address._replace(path=()).value, os.path.dirname(address.source.path)
-    namespace = string(entry, "namespace") or string(whole, "namespace") or bundle.namespace
-    name = string(entry, "releaseName") or "release-name"
-    settings = ChartSettings(name, namespace, skip_crds=not entry.get("includeCRDs"), files={address.source.path})
-
-    def add_files(names: list[Any]) -> None:
-        for name in names:
-            if type(name) is str and "://" in name:
-                settings.assumption = "A remote values file was not read."
-            elif type(name) is str:
-                settings.add_file(workspace.source(os.path.normpath(os.path.join(folder, name))))
-
-    try:
-        add_files([entry.get("valuesFile")])
-        inline = address.under(("valuesInline",))
-        settings.layers.append(Layer(mapping(entry, "valuesInline"), lambda path: inline.under(path).locate()))
-        add_files(sequence(entry, "additionalValuesFiles"))
-    except RenderError as error:
-        bundle.gaps.append(
-            output.failure(address.locate(), f"the chart {string(entry, 'name')}", error, settings.files)
-        )
-        return
-    charts_folder = string(whole, "helmGlobals", "chartHome") or "charts"
-    local = os.path.normpath(os.path.join(folder, charts_folder, string(entry, "name")))
-    if is_chart(local):
-        helm.render_local(LocalChart(local, settings), bundle, workspace)
-    else:
-        version = address.under(("version",))
-        about = string(entry, "repo"), string(entry, "name"), str(entry.get("version", ""))
-        helm.render_remote(RemoteChart(*about, version.locate(), version, settings), bundle, workspace)

@@ -72,8 +72,6 @@ class OverlayOrigin(Origin):
     def _patch_texts(self, manifest: Manifest) -> Iterator[tuple[SourceText, int, str]]:
         """Each patch that may be for this object, outermost first: its file, its start there, and its text."""
         for source in self._inputs.kustomizations:
-            if source.given is not None and not os.path.exists(source.path):
-                continue  # It is made up from the host's patches.
             listed = kustomization.content(source)
             document = next((index for index, found in enumerate(source.documents) if found.data is listed), 0)
             for path, patch in [*entries(listed, "patches"), *entries(listed, "patchesJson6902")]:

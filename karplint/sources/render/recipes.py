@@ -1,6 +1,6 @@
 """What to render. Argo CD, Flux and the plugin each turn their own settings into one of these."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object
 from karplint.sources.manifest import Manifest
@@ -36,12 +36,21 @@ class Host(NamedTuple):
     path: KeyPath
 
 
-class Overlay(NamedTuple):
-    """One kustomization's folder; or several folders and files, under a kustomization made of `edits`."""
+class Edits(NamedTuple):
+    """What a deployer changes in a kustomization before the build. Where there is none, it makes one."""
 
-    targets: list[str]
-    edits: Object | None = None
-    host: Host | None = None
+    replaced: Object
+    appended: dict[str, list[Any]]
+    """Added to the lists of these names."""
+    host: Host
+
+
+class Overlay(NamedTuple):
+    folder: str
+    edits: Edits | None = None
+    kubernetes_version: str = ""
+    """This and `api_versions` are for its helmCharts."""
+    api_versions: tuple[str, ...] = ()
 
 
 Recipe = Files | LocalChart | RemoteChart | Overlay

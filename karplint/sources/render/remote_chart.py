@@ -29,6 +29,8 @@ class SketchOrigin(Origin):
         self._files = {*settings.files, chart.declared_at.source.path}
         self.values = mapping(combined(layers), *under)
         self.assumption = settings.assumption
+        # The other chart has the CRDs among its templates.
+        self.is_never_upgraded = settings.keeps_old_crds and chart.name == "karpenter"
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
 

@@ -15,9 +15,10 @@ class Tool(Enum):
 
 
 def tool_for(folder: str) -> Tool:
-    if is_chart(folder):
-        return Tool.HELM
-    return Tool.KUSTOMIZE if kustomization_in(folder) else Tool.NONE
+    """As in Argo CD, a kustomization outranks a chart in the same folder."""
+    if kustomization_in(folder):
+        return Tool.KUSTOMIZE
+    return Tool.HELM if is_chart(folder) else Tool.NONE
 
 
 def is_chart(folder: str) -> bool:
@@ -27,3 +28,12 @@ def is_chart(folder: str) -> bool:
 def kustomization_in(folder: str) -> str | None:
     paths = (os.path.join(folder, name) for name in KUSTOMIZATION_FILES)
     return next(filter(os.path.isfile, paths), None)
+
+
+def is_helmfile(path: str) -> bool:
+    if "helmfile" not in path:
+        return False
+    folder, name = os.path.split(path.removesuffix(".gotmpl"))
+    return name.endswith((".yaml", ".yml")) and (
+        name.startswith("helmfile.y") or os.path.basename(folder) == "helmfile.d"
+    )

@@ -1,0 +1,165 @@
+"""Runs the generators of an ApplicationSet, as far as the repository settles them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
+from karplint.sources.argocd import git_generator
+from karplint.sources.argocd.parameters import Filler, Parameters, flattened
+from karplint.sources.argocd.source import DEFAULT_BRANCHES
+from karplint.sources.manifest import Manifest
+from karplint.sources.programs import PastALimit, RenderError
+from karplint.sources.reading.source_text import SourceText
+from karplint.sources.workspace import Workspace
+
+MAX_APPLICATIONS = 5000
+
+
+def kind_of(generator: Object) -> str:
+    return next((key for key, options in generator.items() if key != "selector" and options is not None), "")
+
+
+def within_the_limit(found: Iterable[Parameters]) -> list[Parameters]:
+    listed = list(islice(found, MAX_APPLICATIONS + 1))
+    if len(listed) > MAX_APPLICATIONS:
+        raise PastALimit(f"it generates more than {MAX_APPLICATIONS} Applications")
+    return listed
+
+
+class Generators:
+    def __init__(self, owner: Manifest, filler: Filler, workspace: Workspace) -> None:
+        self._owner, self._filler, self._workspace = owner, filler, workspace
+        self._as_nested = filler.uses_go_templates
+        self.unseen_inputs: dict[str, str] = {}
+
+    def run(self, generator: Object, path: KeyPath) -> list[Parameters]:
+        """Raises RenderError where Argo CD would generate nothing but an error."""
+        kind = kind_of(generator)
+        options, at = mapping(generator, kind), (*path, kind)
+        method = {"list": self._list, "git": self._git, "matrix": self._matrix, "merge": self._merge}.get(kind)
+        found = within_the_limit(method(options, at)) if method else [self._ask_elsewhere(kind, options)]
+        if extra := mapping(options, "values"):
+            found = list(map(self._with_values, found, self._filler.fill(extra, found)))
+        return [parameters for parameters in found if _is_selected(mapping(generator, "selector"), parameters)]
+
+    def _with_values(self, parameters: Parameters, values: Object) -> Parameters:
+        added = {"values": values} if self._as_nested else flattened({"values": values})
+        return parameters._replace(values=parameters.values | added, has_own_values=self._as_nested)
+
+    def _ask_elsewhere(self, kind: str, options: Object) -> Parameters:
+        if kind == "clusters":
+            return Parameters({}, needs=_describe_clusters(options))
+        query = {key: value for key, value in options.items() if key not in ("values", "template")}
+        self._note_unseen(f"the {kind} generator", query)
+        return Parameters({}, needs=f"clusters of the {kind} generator")
+
+    def _note_unseen(self, what: str, settings: object) -> None:
+        self.unseen_inputs[what] = self.unseen_inputs.get(what, "") + json.dumps(settings, sort_keys=True)
+
+    def _list(self, options: Object, at: KeyPath) -> Iterator[Parameters]:
+        for path, element in entries(options, "elements"):
+            yield Parameters(element if self._as_nested else _flat_element(element), (at + path,))
+        if is_placeholder(text := string(options, "elementsYaml")) and text.strip().startswith("${"):
+            yield Parameters({}, needs=f"elements of {self._owner}")
+        elif text:
+            source = SourceText("", given=text)
+            listed = source.documents[0].data if source.documents else None
+            if source.error or type(listed) not in (list, type(None)):
+                raise RenderError("its elementsYaml is not a list")
+            yield from (Parameters(element) for _, element in entries(listed))
+
+    def _git(self, options: Object, _at: KeyPath) -> Iterable[Parameters]:
+        if options.get("revision") not in DEFAULT_BRANCHES:
+            self._note_unseen("the revision of the Git generator", options["revision"])
+        # A {{tag}} that is still there at this point is text to Argo CD.
+        patterns = git_generator.patterns_of(options)
+        if any(is_placeholder(pattern.replace("{{", "")) for pattern, _ in patterns):
+            self._note_unseen("the paths of the Git generator", patterns)
+            return [Parameters({}, needs=f"clusters of {self._owner}")]
+        return git_generator.generate(options, self._owner.bundle.top_home, self._as_nested, self._workspace)
+
+    def _matrix(self, options: Object, at: KeyPath) -> Iterator[Parameters]:
+        children = list(entries(options, "generators"))
+        if len(children) != 2:
+            raise RenderError("a matrix needs exactly two generators")
+        (first_path, first), (second_path, second) = children
+        lefts = self.run(first, at + first_path)
+        # The second generator may use the first one's parameters, but not in its `values`.
+        kind = kind_of(second)
+        held_back = {key: value for key, value in mapping(second, kind).items() if key in ("values", "template")}
+        rest = {key: value for key, value in mapping(second, kind).items() if key not in held_back}
+        rights: dict[str, list[Parameters]] = {}
+        for left, filled in zip(lefts, self._filler.fill(second | {kind: rest}, lefts), strict=True):
+            if (key := json.dumps(filled)) not in rights:
+                rights[key] = self.run(filled | {kind: mapping(filled, kind) | held_back}, at + second_path)
+            for right in rights[key]:
+                if not self._as_nested and not (left.needs or right.needs):
+                    _refuse_a_clash(left.values, right.values)
+                yield left.over(right)
+
+    def _merge(self, options: Object, at: KeyPath) -> Iterable[Parameters]:
+        children, keys = list(entries(options, "generators")), list(map(str, sequence(options, "mergeKeys")))
+        if len(children) < 2 or not keys:
+            raise RenderError("a merge needs mergeKeys, and at least two generators")
+        base, *overrides = (self.run(child, at + path) for path, child in children)
+        if any(parameters.needs for found in (base, *overrides) for parameters in found):
+            # Which override meets which cluster is not known, so only what is certain is merged.
+            given = [[parameters.values for parameters in found] for found in overrides]
+            self._note_unseen("what the merge generator overrides", [keys, given, [child for _, child in children[1:]]])
+        merged = _by_key(base, keys)
+        for found in overrides:
+            for key, override in _by_key(found, keys).items():
+                if key in merged and type(key) is str:
+                    merged[key] = override.over(merged[key])
+        return merged.values()
+
+
+def _flat_element(element: Object) -> Object:
+    flat = {key: value for key, value in element.items() if key != "values"}
+    flat |= {f"values.{key}": value for key, value in mapping(element, "values").items()}
+    if wrong := [key for key, value in flat.items() if type(value) is not str]:
+        raise RenderError(f"without goTemplate, the value of {wrong[0]} in its list must be a string")
+    return flat
+
+
+def _refuse_a_clash(left: Object, right: Object) -> None:
+    if clashing := sorted(key for key in left.keys() & right.keys() if left[key] != right[key]):
+        raise RenderError(f"both generators of its matrix give the parameter {clashing[0]}")
+
+
+def _by_key(found: list[Parameters], keys: list[str]) -> dict[str | int, Parameters]:
+    """A key is looked up whole, even with dots in it. Parameters whose key is unknown get a number instead."""
+    by_key: dict[str | int, Parameters] = {}
+    for index, parameters in enumerate(found):
+        values = [parameters.values.get(key) for key in keys]
+        is_unknown = parameters.needs and any(value is None or is_placeholder(value) for value in values)
+        key = index if is_unknown else json.dumps(values, sort_keys=True)
+        if key in by_key and not parameters.needs:
+            raise RenderError(f"a generator of its merge gives the same {', '.join(keys)} twice")
+        by_key[index if key in by_key else key] = parameters
+    return by_key
+
+
+def _describe_clusters(options: Object) -> str:
+    """Names the clusters that a generator would find, so that equal selectors meet."""
+    terms = [f"{key}={value}" for key, value in mapping(options, "selector", "matchLabels").items()]
+    for _, term in entries(options, "selector", "matchExpressions"):
+        terms.append(f"{term.get('key')} {term.get('operator')} {','.join(map(str, sequence(term, 'values')))}".strip())
+    return "clusters with " + ", ".join(sorted(terms)) if terms else "all clusters"
+
+
+def _is_selected(selector: Object, parameters: Parameters) -> bool:
+    terms = [
+        {"key": key, "operator": "In", "values": [value]} for key, value in mapping(selector, "matchLabels").items()
+    ]
+    terms += [expression for _, expression in entries(selector, "matchExpressions")]
+    labels = flattened(parameters.values) if terms else {}
+    for term in terms:
+        value = labels.get(string(term, "key"))
+        is_listed = value is not None and value in sequence(term, "values")
+        outcomes = {"In": is_listed, "NotIn": not is_listed, "Exists": value is not None}
+        is_unknown = parameters.needs and (value is None or is_placeholder(value))
+        if not outcomes.get(string(term, "operator"), value is None) and not is_unknown:
+            return False
+    return True

@@ -1,0 +1,127 @@
+"""The files that an Application gives to helm: `valueFiles` and `fileParameters`."""
+
+import os
+import re
+
+from karplint.errors import closest
+from karplint.findings import Severity
+from karplint.kube.objects import Object, dig, entries, is_placeholder, sequence, string
+from karplint.sources.argocd import globs
+from karplint.sources.argocd.environment import Environment
+from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_the_work_tree, sources_of
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import Position
+from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
+from karplint.sources.workspace import Workspace
+
+
+class ValuesFiles:
+    def __init__(self, source: Source, folder: str | None, bundle: Bundle, workspace: Workspace) -> None:
+        self.source, self.folder, self.bundle, self.workspace = source, folder, bundle, workspace
+        self._environment = Environment(source, keeps_unknown=True)
+        others = [other.options for other in sources_of(source.application)]
+        self._lenders = {f"${options['ref']}": options for options in others if options.get("ref")}
+
+    def add_to(self, settings: ChartSettings) -> None:
+        """Raises RenderError."""
+        names = list(map(str, sequence(self.source.options, "helm", "valueFiles")))
+        may_be_missing = dig(self.source.options, "helm", "ignoreMissingValueFiles")
+        found = list(map(self._find, names))
+        files: list[str] = []
+        for index, (name, matches) in enumerate(zip(names, found, strict=True)):
+            if matches and globs.is_pattern(name):
+                # A file that is also listed by name takes that place in the order.
+                listed = [other for text, other in zip(names, found, strict=True) if not globs.is_pattern(text)]
+                files += [match for match in matches if [match] not in listed]
+            elif matches:
+                files += matches
+            elif may_be_missing and (matches is not None or not is_placeholder(self._filled(name))):
+                continue
+            elif matches is not None:
+                raise RenderError(f"its values file {name} does not exist")
+            elif name != "values.yaml":
+                settings.assumption = f"The values file {name} was not read."
+                self._note_absent(name, self.source.locate("helm", "valueFiles", index))
+        for file in dict.fromkeys(files):
+            settings.add_file(self.workspace.source(file))
+            self.bundle.consumed.add(file)
+
+    def add_file_parameters_to(self, settings: ChartSettings) -> None:
+        """Raises RenderError."""
+        given = {
+            string(entry, "name"): (at, entry) for at, entry in entries(self.source.options, "helm", "fileParameters")
+        }
+        for key, (at, entry) in given.items():
+            name = string(entry, "path")
+            matches = None if globs.is_pattern(name) else self._find(name)
+            if matches:
+                settings.files.add(matches[0])
+                self.bundle.consumed.add(matches[0])
+                settings.layers.append(file_parameter_layer(key, self.workspace.source(matches[0])))
+            elif matches is None:
+                settings.assumption = f"The file {name} was not read."
+                self.bundle.note_partial(self.source.locate(*at, "path"), f"the file {name} is not in this repository")
+            else:
+                raise RenderError(f"the file {name} of its fileParameters does not exist")
+
+    def _filled(self, name: str) -> str:
+        lender, _, rest = name.partition("/")
+        is_filled_in_earlier = lender.startswith("${") and not lender.startswith("${ARGOCD_")
+        if (
+            name.startswith("$")
+            and "sources" in self.source.path
+            and lender not in self._lenders
+            and not is_filled_in_earlier
+        ):
+            raise RenderError(f"its values file {name} starts with {lender}, which is the ref of none of its sources")
+        return self._environment.substitute(f"/{rest}" if lender in self._lenders else name)
+
+    def _find(self, name: str) -> list[str] | None:
+        """The files that a name or a pattern stands for. None if they are elsewhere, or depend on the cluster."""
+        filled = self._filled(name)
+        if "://" in filled or "\0" in filled or "${" in filled or filled.startswith("$"):
+            return None
+        fixed, pattern = globs.split(filled)
+        if filled.startswith("/"):
+            path = self.workspace.follow(fixed, self.bundle.top_home)
+        else:
+            path = os.path.normpath(os.path.join(self.folder, fixed)) if self.folder else None
+        if path is None or not self.workspace.contains(path):
+            return None
+        if not pattern:
+            return [path] if os.path.isfile(path) else []
+        below = self.workspace.all_files_in(path) if os.path.isdir(path) else []
+        matches = [file for file in below if globs.matches_by_folder(os.path.relpath(file, path), pattern)]
+        # A folder's own files come before those of its subfolders.
+        return sorted(filter(self.workspace.contains, matches), key=lambda file: (file.split(os.sep)[:-1], file))
+
+    def _note_absent(self, name: str, position: Position) -> None:
+        chart_files = self.workspace.files_in(self.folder) if self.folder else []
+        self.bundle.unseen_inputs[f"the values file {name}"] = ""
+        lender = self._lenders.get(name.partition("/")[0])
+        if lender and (help := self._help_if_it_belongs_here(self._filled(name).lstrip("/"), lender)):
+            message = f"the values file {name} of {self.source.application} does not exist, so the sync fails"
+            severity = None if is_the_work_tree(lender, self.workspace) else Severity.WARNING
+            self.bundle.gaps.append(Gap(Reason.RENDER_FAILED, position, message, help, severity, chart_files))
+        elif self.folder or "karpenter" in string(self.source.options, "chart"):
+            self.bundle.skip(position, f"the values file {name}", "it is not in this repository", inputs=chart_files)
+
+    def _help_if_it_belongs_here(self, relative: str, lender: Object) -> str | None:
+        """What to do about a missing values file, if it was plainly meant to be in this repository."""
+        is_elsewhere = self.workspace.is_this_repository(string(lender, "repoURL")) is False
+        if (
+            is_elsewhere
+            or not is_on_a_default_branch(lender)
+            or is_placeholder(relative)
+            or re.search(r"[*\0]", relative)
+        ):
+            return None
+        parent = self.workspace.follow(os.path.dirname(relative), self.bundle.top_home)
+        below = self.workspace.files_in(parent) if parent else []
+        neighbours = [os.path.basename(file) for file in below if os.path.dirname(file) == parent]
+        if meant := closest(os.path.basename(relative), neighbours, 0.85):
+            return f"did you mean {meant}?"
+        is_here = is_the_work_tree(lender, self.workspace) or (neighbours and os.path.dirname(relative))
+        return "add the file, or correct its name" if is_here else None

@@ -1,0 +1,196 @@
+"""Turns one release of a helmfile into a recipe."""
+
+import hashlib
+import os
+import re
+from functools import partial
+
+from karplint.kube.objects import (
+    Object,
+    clone,
+    dig,
+    entries,
+    has_placeholder,
+    is_placeholder,
+    mapping,
+    sequence,
+    string,
+    walk,
+)
+from karplint.sources.fields import named, unknown_in
+from karplint.sources.gotemplate.syntax import printed
+from karplint.sources.helmfile.state import State, may_be_missing
+from karplint.sources.helmfile.templates import position_of
+from karplint.sources.manifest import Bundle
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.render import output, remote_chart
+from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, file_parameter_layer, parameter_layer
+from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
+from karplint.sources.render.table import render
+from karplint.sources.render.tools import is_chart, kustomization_in
+from karplint.sources.workspace import Workspace
+
+_KNOWN_FIELDS = named(
+    "name namespace chart version installed installedTemplate condition inherit kubeContext kubeVersion apiVersions "
+    "values valuesTemplate secrets set setString setTemplate missingFileHandler skipSchemaValidation "
+    # These decide when and how it is installed.
+    "labels needs hooks wait waitForJobs waitRetries timeout atomic force cleanupOnFail createNamespace historyMax "
+    "devel verify keyring recreatePods skipDeps skipRefresh disableValidation disableValidationOnInstall "
+    "disableOpenAPIValidation suppressDiff deleteWait deleteTimeout cascade takeOwnership description"
+)
+_DEFAULTS_THAT_CHANGE_OBJECTS = ("args", "syncArgs", "postRenderer", "reuseValues")
+
+
+class Release:
+    def __init__(self, written: Object, source: SourceText, state: State, workspace: Workspace) -> None:
+        self._source, self._state, self._workspace = source, state, workspace
+        self._options = _with_inherited(written, mapping(state.settings, "templates"))
+        self.name, self.kube_context = string(self._options, "name"), string(self._options, "kubeContext")
+        found = re.search(rf"""name: *["']?{re.escape(self.name)}(?![\w.-])""", source.text)
+        self._position = Position(source, *found.span()) if found else position_of(source, ("releases",))
+
+    def fill(self, bundle: Bundle) -> None:
+        try:
+            self._expand_its_own_templates()
+            if not self._is_installed(bundle):
+                return
+            render(self._recipe(bundle), bundle, self._workspace)
+        except RenderError as error:
+            failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)
+            bundle.gaps.append(failure._replace(may_hide_pools="karpenter" in string(self._options, "chart")))
+        if bundle.manifests:
+            self._note_what_is_not_modelled(bundle)
+
+    @property
+    def _data(self) -> Object:
+        about: Object = {key.title(): string(self._options, key) for key in ("name", "namespace", "chart")}
+        about |= {"KubeContext": self.kube_context, "Labels": mapping(self._options, "labels")}
+        return self._state.data | {"Release": about}
+
+    def _locate(self, *keys: str | int) -> Position:
+        return position_of(self._source, keys, self._position.start)
+
+    def _expand_its_own_templates(self) -> None:
+        """helmfile expands some fields once more, with the release itself among the data."""
+        self._options |= {"values": [*sequence(self._options, "valuesTemplate"), *sequence(self._options, "values")]}
+        for key in ("name", "namespace", "chart", "version", "installedTemplate", "values", "secrets", "setTemplate"):
+            found = [(path, text) for path, text in walk(self._options.get(key), (key,)) if type(text) is str]
+            # Inline values may hold the templates of a chart, and stay as they are.
+            templated = len(sequence(self._options, "valuesTemplate"))
+            found = [
+                (path, text)
+                for path, text in found
+                if "{{" in text and (key != "values" or len(path) <= 2 or int(path[1]) < templated)
+            ]
+            expanded = self._state.templates.expand([text for _, text in found], self._data, self._source)
+            for (path, _), text in zip(found, expanded, strict=True):
+                dig(self._options, *path[:-1])[path[-1]] = text
+
+    def _is_installed(self, bundle: Bundle) -> bool:
+        switch = self._options.get("installedTemplate", self._options.get("installed", True))
+        condition = string(self._options, "condition")
+        is_enabled = dig(self._state.data, "Values", *condition.split(".")) if condition else True
+        if has_placeholder([switch, is_enabled]):
+            bundle.unseen_inputs[f"whether {bundle.label} is installed"] = str([switch, is_enabled])
+        return switch not in (False, "false") and (is_enabled is True or is_placeholder(is_enabled))
+
+    def _local_folder(self) -> str | None:
+        try:
+            folder = self._state.templates.path_of(chart) if (chart := string(self._options, "chart")) else ""
+        except RenderError:
+            return None
+        return folder if os.path.isdir(folder) else None
+
+    def _chart_files(self) -> set[str]:
+        folder = self._local_folder()
+        return set(self._workspace.files_in(folder)) if folder else set()
+
+    def _recipe(self, bundle: Bundle) -> Recipe:
+        bundle.namespace = string(self._state.settings, "namespace") or string(self._options, "namespace")
+        if folder := self._local_folder():
+            bundle.home = folder
+            bundle.consumed.add(folder)
+            if is_chart(folder):
+                return LocalChart(folder, self._settings(bundle))
+            return Overlay(folder) if kustomization_in(folder) else Files(self._workspace.files_in(folder))
+        repository, _, name = string(self._options, "chart").rpartition("/")
+        urls = {
+            string(listed, "name"): string(listed, "url") for _, listed in entries(self._state.settings, "repositories")
+        }
+        version, position = (
+            str(self._options.get("version", "")),
+            self._locate("version") if "version" in self._options else self._position,
+        )
+        chart = RemoteChart(urls.get(repository, repository), name, version, position, None, ChartSettings(self.name))
+        # The values of a chart that will not be rendered need not be worked out.
+        is_rendered = remote_chart.is_karpenters(chart) or self._workspace.options.fetch_charts
+        return chart._replace(settings=self._settings(bundle)) if is_rendered else chart
+
+    def _settings(self, bundle: Bundle) -> ChartSettings:
+        options = mapping(self._state.settings, "helmDefaults") | self._state.settings | self._options
+        settings = ChartSettings(
+            string(options, "name"),
+            bundle.namespace,
+            keeps_old_crds=True,
+            skip_schema=options.get("skipSchemaValidation") is True,
+            kubernetes_version=str(options.get("kubeVersion") or ""),
+            api_versions=tuple(map(str, sequence(options, "apiVersions"))),
+        )
+        for entry in sequence(self._options, "values"):
+            if type(entry) is dict:
+                settings.layers.append(Layer(entry, lambda path: self._locate("values", *path)))
+                continue
+            for file in self._state.files_named(str(entry), may_be_missing(options)):
+                bundle.consumed.add(file.path)
+                settings.layers += self._layers_of(file)
+        for field in ("setTemplate", "set", "setString"):
+            settings.layers += [self._parameter(field, given) for _, given in entries(self._options, field)]
+        settings.files = set(self._state.templates.files)
+        for name in [*self._state.secrets, *map(str, sequence(self._options, "secrets"))]:
+            settings.assumption = f"The encrypted values in {name} were not read."
+            content = "".join(file.text for file in self._state.files_named(name, is_optional=True))
+            bundle.unseen_inputs[f"the encrypted file {name}"] = hashlib.sha256(content.encode()).hexdigest()
+        if self._local_folder() and any(has_placeholder(layer.data) for layer in settings.layers):
+            settings.assumption = settings.assumption or "Some values are filled in only when helmfile runs."
+        return settings
+
+    def _layers_of(self, file: SourceText) -> list[Layer]:
+        if not file.path.endswith(".gotmpl"):
+            return file_layers(file)
+        return [Layer(self._state.templates.read_values(file, self._data), partial(position_of, file))]
+
+    def _parameter(self, field: str, given: Object) -> Layer:
+        name = string(given, "name")
+        if file := string(given, "file"):
+            return file_parameter_layer(name, self._state.templates.open(file))
+        listed = ",".join(map(_as_text, sequence(given, "values")))
+        value = f"{{{listed}}}" if "values" in given else _as_text(given.get("value", ""))
+        return parameter_layer(name, value, field == "setString", lambda _path: self._locate(field))
+
+    def _note_what_is_not_modelled(self, bundle: Bundle) -> None:
+        defaults = mapping(self._state.settings, "helmDefaults")
+        for path in unknown_in({key: value for key, value in self._options.items() if value}, _KNOWN_FIELDS):
+            bundle.note_partial(self._locate(*path), f"karplint does not model {path[0]}")
+        for key in filter(defaults.get, _DEFAULTS_THAT_CHANGE_OBJECTS):
+            bundle.note_partial(
+                position_of(self._state.source, ("helmDefaults", key)), f"karplint does not model {key}"
+            )
+        for source in dict.fromkeys(self._state.templates.incomplete):
+            bundle.note_partial(Position(source), "a block of this template depends on what only helmfile can know")
+
+
+def _as_text(value: object) -> str:
+    return str(value) if type(value) is int else printed(value)
+
+
+def _with_inherited(release: Object, templates: Object) -> Object:
+    """A copy of the release, with what it lacks taken from the templates that it names."""
+    result: Object = {}
+    for _, parent in entries(release, "inherit"):
+        left_out = sequence(parent, "except")
+        result |= {
+            key: value for key, value in mapping(templates, string(parent, "template")).items() if key not in left_out
+        }
+    lists = {key: [*sequence(result, key), *value] for key, value in release.items() if type(value) is list}
+    return clone(result | release | lists)

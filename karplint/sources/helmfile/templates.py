@@ -1,0 +1,109 @@
+"""Expands the templates of a helmfile. What needs the environment, a command or a secret store is a placeholder."""
+
+import json
+import os
+import re
+from typing import Any
+
+from karplint.kube.objects import KeyPath, Object
+from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.workspace import Workspace
+
+_UNKNOWN_FUNCTIONS = (
+    *("env", "requiredEnv", "expandenv", "exec", "envExec", "fetchSecretValue", "expandSecretRefs"),
+    *("readDir", "readDirEntries", "isFile", "isDir", "getHostByName"),
+)
+_PLAIN_STRING = re.compile(r'"[^"\\]*"')
+
+
+class Templates:
+    """For the files of one helmfile, in one environment."""
+
+    def __init__(self, folder: str, workspace: Workspace) -> None:
+        self._folder, self._workspace = folder, workspace
+        self.files: set[str] = set()
+        """Those that were read."""
+        self.incomplete: list[SourceText] = []
+        """Those of which a block was left out."""
+
+    def path_of(self, name: str) -> str:
+        """Raises RenderError."""
+        path = os.path.normpath(os.path.join(self._folder, name.replace("\0", "")))
+        if "://" in name or "::" in name or "${" in name or not self._workspace.contains(path):
+            raise RenderError(f"{name[:80]} is not in this repository")
+        return path
+
+    def open(self, name: str) -> SourceText:
+        """Raises RenderError."""
+        if not os.path.isfile(path := self.path_of(name)):
+            raise RenderError(f"{self._workspace.shown(path)} does not exist")
+        self.files.add(path)
+        return self._workspace.source(path)
+
+    def expand(self, texts: list[str], data: Object, source: SourceText) -> list[str]:
+        """Raises RenderError."""
+        dialect = Dialect(self._translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS)
+        expanded = expand_all([Job(text, data) for text in texts], dialect, self._workspace)
+        if not all(result.is_whole for result in expanded):
+            self.incomplete.append(source)
+        return [result.text for result in expanded]
+
+    def read_values(self, source: SourceText, data: Object) -> Object:
+        """Raises RenderError."""
+        is_template = source.path.endswith(".gotmpl")
+        return mapping_in(self.expand([source.text], data, source)[0] if is_template else source.text, source)
+
+    def _translate(self, tokens: list[str], _definitions: set[str]) -> list[str]:
+        translated, index = [], 0
+        while index < len(tokens):
+            token, argument = tokens[index], "".join(tokens[index + 1 : index + 2])
+            if token not in ("get", "getOrNil", "readFile"):
+                translated.append(token)
+                index += 1
+                continue
+            if not _PLAIN_STRING.fullmatch(argument):
+                raise RenderError(f"karplint follows {token} only where a plain string comes after it")
+            if token == "readFile":
+                translated.append(json.dumps(self.open(argument[1:-1]).text, ensure_ascii=False))
+            else:
+                is_piped = tokens[index - 1 : index] == ["|"]
+                has_a_default = _count_operands(tokens[index + 2 :]) + is_piped > 1
+                translated += [
+                    "dig",
+                    *(f'"{key}"' for key in argument[1:-1].split(".")),
+                    *([] if has_a_default else ["nil"]),
+                ]
+            index += 2
+        return translated
+
+
+def _count_operands(tokens: list[str]) -> int:
+    """Up to the end of the command."""
+    count = depth = 0
+    for token in tokens:
+        if depth == 0 and (token == "|" or token.startswith(")")):
+            break
+        count += depth == 0
+        depth += (token == "(") - token.startswith(")")
+    return count
+
+
+def mapping_in(text: str, source: SourceText) -> Any:
+    """Raises RenderError."""
+    parsed = SourceText("", given=text)
+    data: Any = next((document.data for document in parsed.documents if document.data is not None), {})
+    if parsed.error or type(data) is not dict:
+        raise RenderError(f"{source.name} does not give a YAML mapping")
+    return data
+
+
+def position_of(source: SourceText, keys: KeyPath, start: int = 0) -> Position:
+    """A template has no outline, so each key is looked for after the one before."""
+    position = Position(source, start, start)
+    for key in keys:
+        pattern = re.compile(rf"""(?<![\w.-]){re.escape(str(key))}(?=["']?:)""")
+        if type(key) is str and (match := pattern.search(source.text, position.start)):
+            position = Position(source, match.start(), match.end())
+    return position

@@ -1,0 +1,1 @@
+"""Makes up small repositories for tools/compare_render.py."""
