@@ -111,11 +111,12 @@ class Cluster(Group):
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:
             return self.settings.deployer == SourceKind.ARGOCD
-        if manifest.bundle.is_delivered:
+        if manifest.bundle.is_delivered or manifest.bundle.kind is SourceKind.HELMFILE:
             return manifest.bundle.kind is SourceKind.ARGOCD
         is_labelled = any(label(manifest.obj, f"{tool}.toolkit.fluxcd.io/name") for tool in ("kustomize", "helm"))
         return not is_labelled and (
-            SourceKind.ARGOCD in self._source_kinds or SourceKind.FLUX not in self._source_kinds
+            SourceKind.ARGOCD in self._source_kinds
+            or self._source_kinds.isdisjoint((SourceKind.FLUX, SourceKind.HELMFILE))
         )
 
     @cached_property

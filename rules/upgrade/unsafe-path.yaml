@@ -4,7 +4,8 @@ summary: The move to this release skips a step, or its CRDs do not match it.
 why: >-
   The way up is 0.32, then a patch of 0.33 to 0.37 with the owner-reference fix, then 1.0.6 or later, then 1.1 or
   later. Some rollbacks cannot read what is stored, or drift every node. With --base or --live the move is judged;
-  the CRDs always are.
+  the CRDs always are. Helm does not upgrade the CRDs in the main chart, so under helmfile, and under Flux without
+  upgrade.crds set to CreateReplace, they stay behind.
 fix: take the steps in order
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/website/content/en/preview/upgrading/upgrade-guide.md

@@ -220,3 +220,40 @@ def test_a_kustomization_that_cannot_be_searched_is_not_built(repo):
     write({"a.yaml": SECRET, "kustomization.yaml": "resources: [a.yaml]"}, "../outside")
     write({"app/kustomization.yaml": f"resources: [{'../' * 30}{repo.parent}/outside]".encode("utf-16")})
     assert "not UTF-8" in refusal(generate(mode="audit"))
+
+
+def custom_rule(condition):
+    examples = {"bad": stream([pool()]), "good": stream([node_class()])}
+    about = {"id": "acme/rule", "severity": "error", "summary": "It is so.", "why": "Because.", "fix": "change it"}
+    return about | {"select": {"kinds": ["NodePool"]}, "condition": condition, "examples": examples}
+
+
+@pytest.mark.parametrize(
+    ("condition", "blocks"),
+    [
+        ("!objects('Namespace')", False),
+        ("length(objects('Namespace')) == `0`", False),
+        ("objects('Namespace') | length(@) < `1`", False),
+        ("!contains(objects('Namespace')[].metadata.name, 'team')", False),
+        ("objects('NodePool')[?metadata.name == 'general']", True),
+        ("length(objects('NodePool')) > `0` && !(spec.weight)", True),
+    ],
+)
+def test_a_custom_rule_cannot_block_on_what_another_application_may_deliver(repo, condition, blocks):
+    write({"app/pool.yaml": pool(), "policy/rule.yaml": custom_rule(condition)})
+    write({".karplint.yaml": "version: 1\nrules: [policy]\n"})
+    result = generate()
+    assert (result.returncode != 0, "acme/rule" in result.stderr) == (blocks, blocks)
+
+
+def test_a_class_may_be_in_another_application(repo):
+    write({"app/all.yaml": [pool("a", node_class="gpu-1"), pool("b", node_class="gpu-2"), node_class("gpu-1")]})
+    assert generate().returncode == 0
+
+
+def test_generated_applications_are_not_printed(repo):
+    template = {key: application("child", folder_source("child"))[key] for key in ("metadata", "spec")}
+    spec = {"generators": [{"list": {"elements": [{"a": "b"}]}}], "template": template}
+    owner = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "set"}, "spec": spec}
+    write({"app/set.yaml": owner})
+    assert [document.data for document in read_documents(generate().stdout)] == [owner]

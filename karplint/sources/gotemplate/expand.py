@@ -57,43 +57,54 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
     for index, job in enumerate(jobs):
         masking = Masking(job.data, job.is_open, dialect.unknown_functions)
         parts = masking.apply(parsed[job.template])
-        text = _substituted(parts, job.data)
+        text = _substituted(parts, job.data, dialect.is_strict)
         if text is None:
             for_helm[index] = parts, job.data
         results.append(Expanded(text or "", not masking.left_out_a_block))
-    if for_helm:
-        for index, text in zip(for_helm, _run_helm(list(for_helm.values()), dialect, workspace), strict=True):
-            results[index] = results[index]._replace(text=text)
-    return results
-
-
-def _substituted(parts: Parts, data: Object) -> str | None:
-    """None unless each action only names a scalar that is there."""
-    texts = []
-    for part in parts:
-        value: object = part
-        if isinstance(part, Action):
-            start, keys = (len(part.tokens) == 1 and syntax.reference(part.keyword)) or ("", [])
-            value = data if start in (".", "$") else None
-            for key in keys:
-                value = value.get(key) if type(value) is dict else None
-        if value is None or type(value) in (dict, list):
-            return None
-        texts.append(syntax.printed(value))
-    return "".join(texts)
-
-
-def _run_helm(jobs: list[tuple[Parts, Object]], dialect: Dialect, workspace: Workspace) -> list[str]:
+    # Sets of parameters repeat, and so do ApplicationSets: one for each cluster, and again in the base.
+    known: dict[tuple[str, str], str] = workspace.session.once("Go templates", dict)
     definitions: set[str] = set()
+    as_json = {id(data): json.dumps(data) for data in {id(data): data for _, data in for_helm.values()}.values()}
+    keys = {
+        index: ("".join(_for_helm(part, dialect, definitions) for part in parts), as_json[id(data)])
+        for index, (parts, data) in for_helm.items()
+    }
+    if new := [key for key in dict.fromkeys(keys.values()) if key not in known]:
+        known.update(zip(new, _run_helm(new, definitions, workspace), strict=True))
+    return [
+        result._replace(text=known[keys[index]]) if index in keys else result for index, result in enumerate(results)
+    ]
+
+
+def _substituted(parts: Parts, data: Object, is_strict: bool) -> str | None:
+    """None unless each action only names a scalar, or a key that is missing."""
+    texts = [part if isinstance(part, str) else _named_value(part, data, is_strict) for part in parts]
+    return None if None in texts else "".join(filter(None, texts))
+
+
+def _named_value(action: Action, data: Object, is_strict: bool) -> str | None:
+    start, keys = (len(action.tokens) == 1 and syntax.reference(action.keyword)) or ("", [])
+    value: object = data if start in (".", "$") else None
+    for key in keys:
+        if type(value) is not dict:
+            return None
+        if key not in value:
+            if is_strict:
+                raise RenderError(f"a template fails: no key {key}")
+            return "<no value>"
+        value = value[key]
+    return None if value is None or type(value) in (dict, list) else syntax.printed(value)
+
+
+def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], workspace: Workspace) -> list[str]:
+    """Each job is a template, and its data as JSON."""
     templates: dict[str, int] = {}
-    data = {id(values): values for _, values in jobs}
-    place_of_data = {key: index for index, key in enumerate(data)}
-    pairs = []
-    for parts, values in jobs:
-        text = "".join(_for_helm(part, dialect, definitions) for part in parts)
-        pairs.append([str(templates.setdefault(text, len(templates))), place_of_data[id(values)]])
+    data: dict[str, int] = {}
+    pairs = [
+        [str(templates.setdefault(text, len(templates))), data.setdefault(values, len(data))] for text, values in jobs
+    ]
     files = {
-        "input.json": json.dumps({"jobs": pairs, "data": list(data.values())}),
+        "input.json": f'{{"jobs": {json.dumps(pairs)}, "data": [{", ".join(data)}]}}',
         "chart/Chart.yaml": "{apiVersion: v2, name: karplint, version: 0.0.0}",
         "chart/templates/results.yaml": _RUNNER,
         "chart/templates/_definitions": "".join(sorted(definitions)),

@@ -9,7 +9,7 @@ from copy import copy
 from typing import Any
 
 from karplint.kube.objects import Object, dig, entries, mapping, merged, sequence, string
-from karplint.sources.helmfile.templates import Templates, mapping_in
+from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.reading.source_text import SourceText
 from karplint.sources.workspace import Workspace
@@ -69,7 +69,7 @@ class State:
             raise PastALimit("its bases and nested helmfiles form a loop, or are too many")
         # Since helmfile 1.0 only a .gotmpl is a template. Before, each helmfile was.
         is_template = source.path.endswith(".gotmpl") or not source.documents or "{{`" in source.text
-        for text in re.split(r"^---[ \t]*\r?$", source.text, flags=re.M):
+        for text in re.split(r"^---[ \t]*\r?$", text_of(source), flags=re.M):
             environments = _ENVIRONMENTS.search(text)
             # It could then use its own environments, too.
             for part in [environments[0], text] if environments and "{{" in text and is_template else [text]:

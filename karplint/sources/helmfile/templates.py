@@ -3,13 +3,15 @@
 import json
 import os
 import re
+from functools import partial
 from typing import Any
 
 from karplint.kube.objects import KeyPath, Object
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+from karplint.yamlio.faults import ReadError
 
 _UNKNOWN_FUNCTIONS = (
     *("env", "requiredEnv", "expandenv", "exec", "envExec", "fetchSecretValue", "expandSecretRefs"),
@@ -44,7 +46,8 @@ class Templates:
 
     def expand(self, texts: list[str], data: Object, source: SourceText) -> list[str]:
         """Raises RenderError."""
-        dialect = Dialect(self._translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS)
+        translate = partial(self._translate, os.path.dirname(source.path))
+        dialect = Dialect(translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS)
         expanded = expand_all([Job(text, data) for text in texts], dialect, self._workspace)
         if not all(result.is_whole for result in expanded):
             self.incomplete.append(source)
@@ -53,9 +56,10 @@ class Templates:
     def read_values(self, source: SourceText, data: Object) -> Object:
         """Raises RenderError."""
         is_template = source.path.endswith(".gotmpl")
-        return mapping_in(self.expand([source.text], data, source)[0] if is_template else source.text, source)
+        text = text_of(source)
+        return mapping_in(self.expand([text], data, source)[0] if is_template else text, source)
 
-    def _translate(self, tokens: list[str], _definitions: set[str]) -> list[str]:
+    def _translate(self, folder: str, tokens: list[str], _definitions: set[str]) -> list[str]:
         translated, index = [], 0
         while index < len(tokens):
             token, argument = tokens[index], "".join(tokens[index + 1 : index + 2])
@@ -66,7 +70,9 @@ class Templates:
             if not _PLAIN_STRING.fullmatch(argument):
                 raise RenderError(f"karplint follows {token} only where a plain string comes after it")
             if token == "readFile":
-                translated.append(json.dumps(self.open(argument[1:-1]).text, ensure_ascii=False))
+                translated.append(
+                    json.dumps(text_of(self.open(os.path.join(folder, argument[1:-1]))), ensure_ascii=False)
+                )
             else:
                 is_piped = tokens[index - 1 : index] == ["|"]
                 has_a_default = _count_operands(tokens[index + 2 :]) + is_piped > 1
@@ -88,6 +94,14 @@ def _count_operands(tokens: list[str]) -> int:
         count += depth == 0
         depth += (token == "(") - token.startswith(")")
     return count
+
+
+def text_of(source: SourceText) -> str:
+    """Raises RenderError."""
+    try:
+        return source.read()
+    except ReadError as error:
+        raise PastALimit(f"{source.name} cannot be read: {error}") from None
 
 
 def mapping_in(text: str, source: SourceText) -> Any:
