@@ -25,7 +25,7 @@ from karplint.kube.objects import (
     spell,
     string,
 )
-from karplint.sources.manifest import Manifest
+from karplint.sources.manifest import Manifest, SourceKind
 from karplint.yamlio.patches import Put, Remove, remove_and_tidy
 
 _SERVICE = ("spec", "conversion", "webhook", "clientConfig", "service")
@@ -192,6 +192,8 @@ def _unreachable(definition: Manifest, cluster: Cluster) -> Problem | None:
         any(job.name.endswith("post-install-hook") for job in cluster.of_kind("Job"))
         and cluster.release in releases.PATCHES_CRDS_IN_A_HOOK
     )
+    if is_patched and definition.bundle.kind is SourceKind.TERRAFORM:
+        return None  # Helm runs the hook, and nothing syncs the CRDs back.
     return Problem(
         definition,
         _SERVICE,

@@ -9,6 +9,8 @@ from karplint.inventory.resource import Resource
 from karplint.kube.objects import spell
 from karplint.plan import edits
 
+_ALL_AT_ONCE = "Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."
+
 
 def not_detected(change: Change) -> Iterator[Problem]:
     for pool in change.after.pools:
@@ -34,8 +36,12 @@ def pool_deleted(change: Change) -> Iterator[Problem]:
         return
     created = {_spec_of(pool): pool for pool in change.after.pools if not change.before.has("NodePool", pool.name)}
     nodes = change.nodes_by_pool()
+    for pool in change.after.pools:
+        if pool.manifest.origin.is_recreated:
+            message = f"Terraform replaces {pool}, which deletes it first"
+            yield Problem(pool.manifest, ("metadata", "name"), message, notes=(_ALL_AT_ONCE,))
     for pool in change.deleted_pools():
-        notes = ["Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."]
+        notes = [_ALL_AT_ONCE]
         notes += [f"It has {len(nodes.get(pool.name, []))} node(s) now."] if nodes else []
         successor = created.get(_spec_of(pool))
         message = f"{pool} is renamed to {successor.name}, which deletes it" if successor else f"{pool} is deleted"

@@ -17,7 +17,8 @@ def duplicate_object(change: Change) -> Iterator[Problem]:
     for (_, kind, _, name), copies in cluster.by_identity.items():
         if len(copies) == 1 or not name or is_placeholder(name) or kind == "Namespace":
             continue
-        first, *others = [copy for copy in copies if not copy.origin.is_modelled] or copies[:1]
+        certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.origin.may_be_absent]
+        first, *others = certain or copies[:1]
         for other in others:
             if _are_one_object(first, other, cluster) and _content(other) != _content(first):
                 yield _duplicate(first, other, cluster)

@@ -29,9 +29,9 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     from karplint.engine.survey import survey
     from karplint.plan import planner, render
 
-    if not given["base"] and not given["live"]:
-        raise click.UsageError("give the state before the change, with --base or --live")
     surveyed = survey(options.request(**given), options.session())
+    if not surveyed.base and not given["live"]:
+        raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
     plans = planner.plan(surveyed.changes)
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from karplint.edit import surgery
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import is_list
-from karplint.sources.reading.source_text import Address, SourceText
+from karplint.sources.reading.source_text import Address, Position, SourceText
 from karplint.yamlio.patches import Patch
 
 _BOM = "\ufeff"
@@ -28,7 +28,7 @@ class Span(NamedTuple):
 @dataclass
 class Draft:
     originals: dict[SourceText, bytes] = field(default_factory=dict)
-    pieces: dict[SourceText, dict[Address, str]] = field(default_factory=dict)
+    pieces: dict[SourceText, dict[Address | Position, str]] = field(default_factory=dict)
     """The new text of each edited piece."""
 
     def text_at(self, address: Address) -> str:
@@ -47,9 +47,12 @@ class Draft:
         return text
 
     def put(self, address: Address, text: str) -> None:
-        if address.source not in self.originals:
-            self.originals[address.source] = address.source.raw()
-        self.pieces.setdefault(address.source, {})[piece_of(address)] = text
+        self.put_piece(piece_of(address), text)
+
+    def put_piece(self, piece: Address | Position, text: str) -> None:
+        if piece.source not in self.originals:
+            self.originals[piece.source] = piece.source.raw()
+        self.pieces.setdefault(piece.source, {})[piece] = text
 
     def lines_at(self, address: Address, path: KeyPath) -> tuple[str, ...]:
         return surgery.entry_lines(self.text_at(address), _inside_its_piece(address) + path)
@@ -93,8 +96,10 @@ def piece_of(address: Address) -> Address:
     return item if type(item.value) is dict and (length == 1 or is_list(document.value)) else document
 
 
-def span_of(piece: Address) -> Span:
+def span_of(piece: Address | Position) -> Span:
     """A piece in flow style is just its brackets and what is between them. Any other runs to the end of its line."""
+    if isinstance(piece, Position):
+        return Span(piece.start, piece.end)
     node, text = piece.source.outline.trail(piece.document, piece.path)[-1], piece.source.text
     if text[node.start] in "{[":
         return Span(node.start, node.end)
@@ -114,9 +119,11 @@ def _inside_its_piece(address: Address) -> KeyPath:
     return address.path[len(piece_of(address).path) :]
 
 
-def _joined(source: SourceText, texts: dict[Address, str]) -> Iterator[str]:
+def _joined(source: SourceText, texts: dict[Address | Position, str]) -> Iterator[str]:
     done = 0
     for (start, end, padding), text in sorted((span_of(piece), text) for piece, text in texts.items()):
+        if start < done:
+            continue  # Two edits of a template overlap. The next round of fixes finds this one again.
         yield source.text[done:start]
         yield text[padding:]
         done = end

@@ -48,7 +48,7 @@ def about(resource: Resource, words: str) -> str:
 
 def address_of(resource: Resource, surveyed: Survey) -> Address:
     address, obj = resource.manifest.address(), resource.manifest.obj
-    if not address or not is_writable(address, surveyed):
+    if not address or not is_writable(address.source, surveyed):
         raise NeedsAPerson("it comes from a template or a pipe, which karplint cannot edit")
     if is_read_only(address.source.path):
         raise NeedsAPerson(f"{address.source.name} is read-only")

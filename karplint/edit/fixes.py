@@ -7,12 +7,13 @@ from karplint.edit import draft, files
 from karplint.edit.draft import Draft, FileChange
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.targets import Target, check_and_mark_fixes
+from karplint.edit.templates import shared_ends
 from karplint.engine.checking import Outcome
 from karplint.engine.request import Request
 from karplint.findings import Replacement, Severity
 from karplint.sources.reading import git
 from karplint.sources.reading.listing import git_root
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.reading.source_text import Address, Position, SourceText, Splice
 from karplint.sources.session import Session
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
@@ -37,26 +38,26 @@ def fix(request: Request, session: Session, unsafe: bool) -> Fixed:
 def add_replacements(targets: list[Target]) -> None:
     """Gives each safe fix as a region of its finding's file, for SARIF."""
     for target in targets:
-        source = target.piece.source
-        start, end, padding = draft.span_of(target.piece)
+        source = target.source
+        start, end, padding = draft.span_of(target.piece.region if isinstance(target.piece, Splice) else target.piece)
         if target.risk or source.name != target.finding.file or end - start > _LONGEST_PIECE_IN_SARIF:
             continue
         old = source.text[start:end]
         try:
-            new = Draft().patched(target.piece, target.patches)[padding:]
+            new = _edited(target, Draft())[1][padding:]
         except CannotEdit:
             target.finding.fix = None
             continue
-        head = _shared_length(old, new)
-        tail = _shared_length(old[head:][::-1], new[head:][::-1])
+        head, tail = shared_ends(list(old), list(new))
         region = (*source.line_and_column(start + head), *source.line_and_column(start + len(old) - tail))
         target.finding.replacements = [Replacement(*region, new[head : len(new) - tail])]
 
 
-def _shared_length(one: str, other: str) -> int:
-    return next(
-        (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
+def _edited(target: Target, so_far: Draft) -> tuple[Address | Position, str]:
+    """The piece, and its new text. Raises CannotEdit."""
+    if isinstance(target.piece, Splice):
+        return target.piece
+    return target.piece, so_far.patched(target.piece, target.patches)
 
 
 class _Fixer:
@@ -89,8 +90,8 @@ class _Fixer:
         trial, fitting = accepted.copy(), []
         for target in targets:
             try:
-                self._require_permission(target.piece.source.path)
-                trial.put(target.piece, trial.patched(target.piece, target.patches))
+                self._require_permission(target.source.path)
+                trial.put_piece(*_edited(target, trial))
                 fitting.append(target)
             except CannotEdit as error:
                 self.result.withheld.append((target, str(error)))

@@ -9,22 +9,28 @@ from karplint.engine.request import Request
 from karplint.engine.survey import Survey, survey
 from karplint.findings import Finding, FixKind
 from karplint.kube.objects import dig
-from karplint.sources.reading.source_text import Address
+from karplint.sources.reading.source_text import Address, SourceText, Splice
 from karplint.sources.session import Session
 from karplint.yamlio.patches import Patch
 
 
 class Target(NamedTuple):
     finding: Finding
-    piece: Address
-    """The document, or the item of a List, to edit."""
+    piece: Address | Splice
+    """The document, or the item of a List, to edit. For a template, the edit itself."""
     patches: list[Patch]
     """With paths that start at the piece."""
     risk: str
 
     @property
+    def source(self) -> SourceText:
+        return self.piece.region.source if isinstance(self.piece, Splice) else self.piece.source
+
+    @property
     def key(self) -> tuple[object, ...]:
         """The same for the same edit, also after the file has been read again."""
+        if isinstance(self.piece, Splice):
+            return self.source.path, *self.piece.region[1:], self.piece.text
         edited = tuple((type(patch), patch.path) for patch in self.patches)
         return self.piece.source.path, self.piece.document, self.piece.path, edited
 
@@ -44,9 +50,8 @@ def check_and_mark_fixes(request: Request, session: Session) -> Checked:
     return Checked(outcome, targets)
 
 
-def is_writable(address: Address, surveyed: Survey) -> bool:
+def is_writable(source: SourceText, surveyed: Survey) -> bool:
     """False for a pipe, and for a file of another state."""
-    source = address.source
     return surveyed.workspace.sources.get(source.path) is source and os.path.isfile(source.path)
 
 
@@ -56,8 +61,13 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
     if not fix or any(problem.fix != fix for problem in found.problems):
         return None
     from karplint.edit.draft import piece_of
+    from karplint.edit.templates import splice_for
 
     manifest = found.problems[0].manifest
+    if manifest.origin.template_result():
+        splice = splice_for(fix, manifest)
+        target = Target(found.finding, splice, [], fix.risk) if splice else None
+        return target if target and _may_edit(target.source, surveyed) else None
     pieces, patches = set(), []
     for patch in fix.patches:
         address = manifest.address(patch.path)
@@ -65,6 +75,10 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
             return None  # The value is not written out as the cluster gets it.
         pieces.add(piece := piece_of(address))
         patches.append(patch._replace(path=address.path[len(piece.path) :]))
-    if len(pieces) != 1 or not is_writable(piece, surveyed) or not surveyed.was_asked_for(piece.source.path):
+    if len(pieces) != 1 or not _may_edit(piece.source, surveyed):
         return None
     return Target(found.finding, piece, patches, fix.risk)
+
+
+def _may_edit(source: SourceText, surveyed: Survey) -> bool:
+    return is_writable(source, surveyed) and surveyed.was_asked_for(source.path)

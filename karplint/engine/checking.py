@@ -73,7 +73,8 @@ def _run_rules(rules: list[Rule], surveyed: Survey, collector: Collector) -> lis
 
 def _root_causes(gaps: list[Gap]) -> list[Gap]:
     """A render that fails on a file which does not parse is left out: that file has a finding of its own."""
-    unparsed = {gap.position.source.path for gap in gaps if gap.position.source.error}
+    own = (gap.position.source for gap in gaps if gap.reason is not Reason.RENDER_FAILED)
+    unparsed = {source.path for source in own if source.error}
     return [gap for gap in gaps if gap.reason is not Reason.RENDER_FAILED or unparsed.isdisjoint(gap.inputs)]
 
 

@@ -43,6 +43,8 @@ class Collector:
         sealer = fingerprints.Sealer()
         for rule, problem in problems:
             manifest = problem.manifest
+            if manifest.origin.is_unsettled(problem.path):
+                continue
             position = manifest.locate(problem.path, problem.at_key)
             if not self._filter.is_asked_for(problem, position):
                 continue

@@ -12,9 +12,11 @@ from karplint.sources.reading.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"
-_COMMENT = deferred(r"(?:^|(?<=\s))#\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
+_COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
 _DOCUMENT_START = deferred(r"---(\s|$)")
 _TYPE_LINE = deferred(r"(apiVersion|kind):")
+_TYPE_IN_TERRAFORM = deferred(r"""\s*"?(apiVersion|kind)"?\s*[:=]\s*"?(karpenter|NodePool|EC2NodeClass|NodeOverlay)""")
+_BLOCK_START = deferred(r"(resource|module|locals|variable|data)\b.*\{")
 
 
 @dataclass(eq=False)
@@ -74,7 +76,9 @@ def _selectors(written: str) -> list[str]:
 
 def _comments(source: SourceText) -> Iterator[Suppression]:
     matches = list(_COMMENT.finditer(source.text)) if "karplint:" in source.text else []
-    quoted = _quoted_lines(source) if matches else {}
+    is_terraform = source.path.endswith((".tf", ".tofu", ".tfvars"))
+    matches = [match for match in matches if is_terraform or match[1] == "#"]
+    quoted = _quoted_lines(source) if matches and not is_terraform else {}
     for match in matches:
         line, column = source.line_and_column(match.start())
         if any(start <= match.start() < end for start, end in quoted.get(line, ())):
@@ -89,8 +93,9 @@ def _comments(source: SourceText) -> Iterator[Suppression]:
                 ),
                 line,
             )
-        for selector in _selectors(match[1] or ""):
-            yield Suppression(selector, Position(source, *match.span()), *_reach(source, line))
+        reach = _reach_in_terraform(source, line) if is_terraform else _reach(source, line)
+        for selector in _selectors(match[2] or ""):
+            yield Suppression(selector, Position(source, *match.span()), *reach)
 
 
 def _quoted_lines(source: SourceText) -> dict[int, list[tuple[int, int]]]:
@@ -116,7 +121,21 @@ def _reach(source: SourceText, line: int) -> tuple[int, int]:
         return first, next(
             (number for number in range(line, count + 1) if _DOCUMENT_START.match(source.line(number))), count
         )
-    depth = _indent(text) or 0
+    return _nested_lines(source, line)
+
+
+def _reach_in_terraform(source: SourceText, line: int) -> tuple[int, int]:
+    """On the first line of a block, or on apiVersion or kind, a comment covers the whole block."""
+    if not _BLOCK_START.match(source.line(line)) and not _TYPE_IN_TERRAFORM.match(source.line(line)):
+        return _nested_lines(source, line)
+    # A heredoc need not be indented, so only a brace in the first column ends a block.
+    count = len(source.line_starts)
+    first = next((number for number in range(line, 0, -1) if _BLOCK_START.match(source.line(number))), 1)
+    return first, next((number for number in range(line, count + 1) if source.line(number).startswith("}")), count)
+
+
+def _nested_lines(source: SourceText, line: int) -> tuple[int, int]:
+    count, depth = len(source.line_starts), _indent(source.line(line)) or 0
     ends = (
         number
         for number in range(line + 1, count + 1)
@@ -128,6 +147,6 @@ def _reach(source: SourceText, line: int) -> tuple[int, int]:
 def _indent(line: str) -> float | None:
     """None for a line without content. A list item is inside a key at its own column."""
     content = line.lstrip()
-    if not content or content.startswith(("#", "{{")):
+    if not content or content.startswith(("#", "//", "{{", "%{")):
         return None
     return len(line) - len(content) + (0.5 if content.startswith("- ") else 0)

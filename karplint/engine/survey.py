@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 
 from karplint.engine import config as configuration
+from karplint.engine import terraform_plan
 from karplint.engine.config import Config
 from karplint.engine.request import Request
 from karplint.engine.state import State, flag_settings, read_work_tree
@@ -76,13 +77,16 @@ def survey(request: Request, session: Session) -> Survey:
     pipes = session.once("pipes", lambda: scopes.read_pipes((*request.paths, *filter(None, [request.live]))))
     paths = [path for path in request.paths if path not in pipes]
     piped = [pipes[path] for path in dict.fromkeys(request.paths) if path in pipes]
-    current = read_work_tree(request, paths, piped, load_config(request, paths, session), session)
-    base, changes = None, [Change(cluster) for cluster in current.clusters]
+    config, base = load_config(request, paths, session), None
+    if plan := terraform_plan.among(request, pipes, config, session):
+        base, current = terraform_plan.read_states(plan, request, config, session)
+    else:
+        current = read_work_tree(request, paths, piped, config, session)
     if request.base:
         from karplint.engine.base import read_base
 
         base = read_base(request, request.base, current, session)
-        changes = history.changes_between(base.clusters, current.clusters)
+    changes = history.changes_between(base.clusters, current.clusters) if base else list(map(Change, current.clusters))
     chosen = [_choose(changes, request.cluster)] if request.cluster else changes
     left_out = [change for change in changes if change is not chosen[0]] if request.cluster else []
     if request.live:

@@ -9,6 +9,7 @@ from karplint.engine.selection import Selection
 from karplint.engine.suppress import Suppression, Suppressions
 from karplint.engine.survey import Survey
 from karplint.sources.gaps import Gap, Reason
+from karplint.sources.terraform.search import is_configuration
 
 
 def unused_suppressions(
@@ -32,6 +33,9 @@ def _notice_all(suppressions: Suppressions, surveyed: Survey) -> None:
     for source in surveyed.current.discovery.sources:
         if source.signs.may_suppress and not source.error:
             suppressions.in_file(source)
+    for path in filter(is_configuration, surveyed.workspace.code_files):
+        if surveyed.workspace.sources.get(path) and surveyed.was_asked_for(path):
+            suppressions.in_file(surveyed.workspace.source(path))
     for cluster in surveyed.clusters:
         for manifest in cluster.manifests:
             suppressions.on_object(manifest)

@@ -17,6 +17,8 @@ from karplint.sources.manifest import Manifest, SourceKind
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
 _MOST_COPIES_COMPARED = 20
 
+_OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cluster(Group):
@@ -111,12 +113,11 @@ class Cluster(Group):
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:
             return self.settings.deployer == SourceKind.ARGOCD
-        if manifest.bundle.is_delivered or manifest.bundle.kind is SourceKind.HELMFILE:
+        if manifest.bundle.kind in (SourceKind.ARGOCD, *_OTHER_DEPLOYERS):
             return manifest.bundle.kind is SourceKind.ARGOCD
         is_labelled = any(label(manifest.obj, f"{tool}.toolkit.fluxcd.io/name") for tool in ("kustomize", "helm"))
         return not is_labelled and (
-            SourceKind.ARGOCD in self._source_kinds
-            or self._source_kinds.isdisjoint((SourceKind.FLUX, SourceKind.HELMFILE))
+            SourceKind.ARGOCD in self._source_kinds or self._source_kinds.isdisjoint(_OTHER_DEPLOYERS)
         )
 
     @cached_property

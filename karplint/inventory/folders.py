@@ -81,7 +81,9 @@ def infer(groups: list[Candidate], root: str) -> list[Candidate]:
     for folder in sorted(own, key=len, reverse=True):
         joined = _join(folder, own[folder], from_below.pop(folder, []), is_root=folder == root)
         from_below.setdefault(os.path.dirname(folder), []).extend(joined)
-    return _join_in_cluster_applications(joined)
+    joined = _join_in_cluster_applications(joined)
+    _lend_by_stage(joined)
+    return joined
 
 
 def _join(folder: str, own: list[Candidate], below: list[Candidate], is_root: bool) -> list[Candidate]:
@@ -150,6 +152,18 @@ def _lend(groups: list[Candidate]) -> None:
             group.lender = holder
         elif not holder.has_install and not (group.is_under_argocd and any(map(_is_karpenters, group.marks))):
             group.lender = min(holder.remote_installs)
+
+
+def _lend_by_stage(groups: list[Candidate]) -> None:
+    """Terraform is often kept in a tree of its own, so that terraform/prod installs Karpenter for k8s/prod."""
+    holders: dict[str, list[Candidate]] = {}
+    for group in groups:
+        if group.has_install and group.environment and any(one.kind is SourceKind.TERRAFORM for one in group.bundles):
+            holders.setdefault(os.path.basename(group.environment), []).append(group)
+    for group in groups:
+        named_alike = holders.get(os.path.basename(group.environment), [])
+        if len(named_alike) == 1 and not group.has_install and not group.lender:
+            group.lender = named_alike[0]
 
 
 def _join_in_cluster_applications(groups: list[Candidate]) -> list[Candidate]:

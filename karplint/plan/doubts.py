@@ -7,6 +7,7 @@ from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
 from karplint.plan.edits import Edit, Effect
+from karplint.sources.manifest import SourceKind
 
 _REVISION = "${ARGOCD_APP_REVISION"
 
@@ -44,6 +45,15 @@ def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> li
                 effect = Effect.MAY_REPLACE if shapes_nodes else Effect.KEEPS
                 edits.append(Edit(new, path, was, will_be, effect, "its value is filled in later"))
     return edits
+
+
+def softened(edit: Edit) -> Edit:
+    """A value that Terraform does not know yet may turn out to be the one that is there."""
+    values = (edit.before, edit.after)
+    is_unknown = edit.resource.manifest.bundle.kind is SourceKind.TERRAFORM and any(map(is_placeholder, values))
+    if edit.effect is Effect.REPLACES and is_unknown and None not in values:
+        return edit._replace(effect=Effect.MAY_REPLACE, remark="its value is known only when Terraform runs")
+    return edit
 
 
 def _with_class(pool: Resource | None, cluster: Cluster | None) -> Iterator[Resource]:

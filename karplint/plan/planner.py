@@ -98,8 +98,12 @@ def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> P
             return _unknown(pool, "it may be in a source that was not read")
     elif not _is_tracked(pool) or change.after.view.may_hide(pool.name):
         return None
-    count = None if nodes is None else len(nodes)
-    return PoolPlan(pool.name, Action.DELETED, [], count, count, ["all at once: budgets do not slow a deletion"])
+    return _deleted(pool, nodes)
+
+
+def _deleted(pool: Resource, nodes: _Nodes | None, *notes: str) -> PoolPlan:
+    count, speed = None if nodes is None else len(nodes), "all at once: budgets do not slow a deletion"
+    return PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes))
 
 
 def _is_tracked(pool: Resource) -> bool:
@@ -125,13 +129,15 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
         if previous and previous.view.may_hide(pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")
         return PoolPlan(pool.name, Action.CREATED)
+    if pool.manifest.origin.is_recreated:
+        return _deleted(pool, nodes, "Terraform replaces it: it is deleted first, and then created again")
     found = edits.of_pool(pool, change)
     if found is None:
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
     if not change.before:
         # Controllers add labels and annotations of their own to a live object.
         found = [edit for edit in found if edit.path[0] == "spec"]
-    found += doubts.edited_placeholders(pool, change, found)
+    found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
     found, misfits = _against_running_nodes(found, pool.stored, nodes)
     verdict = _verdict(pool.name, [*map(_cause, found), *_upgrade_causes(pool, previous, change.after)], nodes, misfits)
     if verdict.action in (Action.REPLACES_ALL, Action.MAY_REPLACE):

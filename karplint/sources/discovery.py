@@ -1,6 +1,7 @@
 """Works out what a repository delivers: its plain files, overlays and charts, and the Applications among them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -34,7 +35,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     sources = [*piped, *(workspace.source(file) for file in workspace.files if file not in layout.templates)]
     preload(sources, workspace.session.progress)
     bundles = list(_plain_files(sources, layout, workspace))
-    if layout.charts or layout.kustomizations or layout.helmfiles or _may_deliver(bundles):
+    if layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots or _may_deliver(bundles):
         from karplint.sources.roots import render_all
 
         bundles = render_all(bundles, layout, set(named_charts), workspace)
@@ -66,12 +67,18 @@ def _damage(sources: list[SourceText], bundles: list[Bundle], layout: Layout) ->
     delivered = {path for bundle in bundles if bundle.is_delivered for path in bundle.consumed}
     failures = [gap for bundle in bundles for gap in bundle.gaps if gap.reason.is_failure_to_read and not gap.is_aside]
     feeding = {path for gap in failures for path in gap.inputs}
+    templates = {*layout.helmfiles, *_read_by_terraform(bundles, layout)}
     for source in sources:
-        if source.path in layout.helmfiles and "{{" in source.text:
-            continue  # It is YAML only once it is expanded.
+        if source.path in layout.terraform or (source.path in templates and re.search(r"[{$%]\{", source.text)):
+            continue  # It is not YAML, or only once it is expanded.
         is_piped = not os.path.isabs(source.path)
         usage = Usage(source.path in delivered, is_piped or source.path in feeding, layout.is_rendered(source.path))
         yield from damage_of(source, usage)
+
+
+def _read_by_terraform(bundles: list[Bundle], layout: Layout) -> set[str]:
+    roots = set(layout.terraform_roots)
+    return {path for bundle in bundles if bundle.home in roots for path in (bundle.home, *bundle.consumed)}
 
 
 def _unread_pools(

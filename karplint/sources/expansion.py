@@ -32,7 +32,7 @@ class Expansion:
         self._seen: set[tuple[Bundle, str, str]] = set()
         self._done = 0
         # Flux sources may be in an overlay that is built later, or never.
-        for source in list(workspace.sources.values()):
+        for source in map(workspace.source, filter(workspace.sources.__contains__, workspace.files)):
             if any(obj["apiVersion"].startswith("source.toolkit.fluxcd.io") for obj, _ in objects_in(source)):
                 self._context.remember(Bundle.of_file(source))
 

@@ -1,4 +1,4 @@
-"""Tells which of a repository's files belong to a chart, a kustomization or a helmfile."""
+"""Tells which of a repository's files belong to a chart, a kustomization, a helmfile or Terraform."""
 
 import os
 
@@ -6,6 +6,7 @@ from karplint.kube.objects import string
 from karplint.sources.reading.listing import ancestors
 from karplint.sources.render import kustomization
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_helmfile
+from karplint.sources.terraform import search
 from karplint.sources.workspace import Workspace
 
 _TEMPLATE_FOLDERS = ("templates", "files")
@@ -25,7 +26,10 @@ class Layout:
                 self._place_in_its_chart(file, every_chart)
 
         self.helmfiles = [file for file in sorted([*workspace.files, *workspace.code_files]) if is_helmfile(file)]
-        self.not_manifests.update(self.helmfiles)
+        self.terraform = sorted(filter(search.is_configuration, [*workspace.files, *workspace.code_files]))
+        self.not_manifests.update(self.helmfiles, self.terraform)
+
+        self.terraform_roots = search.find(self.terraform, workspace)
 
         listed = [file for file in workspace.files if os.path.basename(file) in KUSTOMIZATION_FILES]
         sources = [workspace.source(file) for file in listed if file not in self.templates]

@@ -1,18 +1,26 @@
 """Objects that know where they came from, and the bundles in which they reach a cluster."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.reading.source_text import Address, Position, SourceText
+from karplint.sources.reading.source_text import Address, Position, SourceText, Splice
 
 Identity = tuple[str, str, str, str]
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
+
+
+class TemplateResult(NamedTuple):
+    """An object in the text that a template gave."""
+
+    address: Address
+    splice: Callable[[int, int, str], Splice | None]
+    """Gives the edit of the template that puts new text between two offsets of its result, if there is one."""
 
 
 class Origin:
@@ -24,8 +32,12 @@ class Origin:
     """The object is an Application that an ApplicationSet would make."""
     is_never_upgraded = False
     """The CRDs in its chart's crds/ folder stay as they were first installed."""
+    is_recreated = False
+    """Terraform deletes the object, and creates it again."""
+    may_be_absent = False
+    """Whether the object exists depends on something unknown."""
     is_templated = False
-    """helm rendered the object."""
+    """helm or Terraform rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
     values: Object | None = None
@@ -47,9 +59,16 @@ class Origin:
         """Where the value at a path can be edited, if it is written out anywhere."""
         return None
 
+    def template_result(self) -> TemplateResult | None:
+        return None
+
     def declared_at(self, manifest: "Manifest", path: KeyPath) -> Position | None:
         """The template line behind a value that `locate` traces further."""
         return None
+
+    def is_unsettled(self, path: KeyPath) -> bool:
+        """Whether it is unknown which keys or items are at a path."""
+        return False
 
     def awaits_a_value(self, manifest: "Manifest", violation: Violation) -> bool:
         """Whether the fault comes from a chart's default that is left empty, for whoever installs it to set."""
@@ -107,6 +126,7 @@ class SourceKind(StrEnum):
     ARGOCD = "argocd"
     FLUX = "flux"
     HELMFILE = "helmfile"
+    TERRAFORM = "terraform"
 
 
 @dataclass(eq=False)

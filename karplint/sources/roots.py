@@ -1,5 +1,6 @@
 """Renders a repository from the top. A chart or an overlay that nothing delivers is rendered by itself."""
 
+import os
 from collections.abc import Iterator
 
 from karplint.sources.expansion import Expansion
@@ -31,7 +32,9 @@ def render_all(files: list[Bundle], layout: Layout, named_charts: set[str], work
         (SourceKind.CHART, layout.installable_charts(), render_chart),
     ]
     with Expansion(workspace, layout.not_manifests) as expansion:
-        trees = expansion.grow([*files, *_render_helmfiles(layout, expansion, workspace)])
+        trees = expansion.grow(
+            [*files, *_render_helmfiles(layout, expansion, workspace), *_terraform(layout, workspace)]
+        )
         for kind, folders, render_root in stages:
             consumed = {path for tree in trees for bundle in tree for path in bundle.consumed} - named_charts
             roots = [Bundle(kind, f"{kind} {workspace.shown(home)}", home) for home in folders if home not in consumed]
@@ -47,6 +50,13 @@ def _render_helmfiles(layout: Layout, expansion: Expansion, workspace: Workspace
         bundles, releases = declare(workspace.source(path), workspace)
         expansion.in_parallel(lambda pending: pending[0].fill(pending[1]), releases)
         yield from bundles
+
+
+def _terraform(layout: Layout, workspace: Workspace) -> Iterator[Bundle]:
+    for path in layout.terraform_roots:
+        from karplint.sources.terraform.root import bundles_of
+
+        yield from bundles_of(workspace.source(path), os.path.dirname(path), workspace)
 
 
 def _without_repeats(trees: list[list[Bundle]], always: set[str]) -> Iterator[Bundle]:

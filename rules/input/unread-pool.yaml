@@ -2,8 +2,8 @@ id: input/unread-pool
 severity: warning
 summary: A file defines a NodePool or a node class that was not read.
 why: >-
-  karplint reads manifests, charts and kustomizations. A pool in program code, a script, another tool's template or a
-  ConfigMap is not checked, and neither is one in a chart that rendered none. Without this warning, such a repository
+  karplint reads manifests, charts, kustomizations and Terraform. A pool in program code, a script, another tool's
+  template or a ConfigMap is not checked, and neither is one in a chart that rendered none. Without this warning, such a repository
   would pass unread.
 fix: pipe the finished manifests to `karplint check -`, and list the file under excludes in .karplint.yaml
 always-selected: true

@@ -45,7 +45,7 @@ VARIANTS = {
         "core",
         "rules",
         "change",
-        *(pytest.param(name, marks=needs("helm", "kustomize")) for name in ("gitops", "trust", "render")),
+        *(pytest.param(name, marks=needs("helm", "kustomize")) for name in ("gitops", "trust", "render", "terraform")),
     ],
 )
 def test_cases(group):

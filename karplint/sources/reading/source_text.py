@@ -155,6 +155,13 @@ class Position(NamedTuple):
         return self.source is other.source and line_and_column(self.start)[0] == line_and_column(other.start)[0]
 
 
+class Splice(NamedTuple):
+    """New text for a region of a file."""
+
+    region: Position
+    text: str
+
+
 class Address(NamedTuple):
     """A value in a file, by keys."""
 

@@ -34,7 +34,9 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
         chart_file = workspace.source(os.path.join(chart.folder, CHART_FILE))
         position = _blamed_line(error, chart.folder, workspace) or Position(chart_file)
         # It may well render with the values or dependencies that were not read.
-        is_excused = bool(chart.settings.assumption) or len(bundle.gaps) > gaps_before or chart.settings.is_standalone
+        settings = chart.settings
+        lacks_values = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
+        is_excused = lacks_values or len(bundle.gaps) > gaps_before
         files = set(filter(os.path.exists, staged.files))
         bundle.gaps.append(
             output.failure(position, f"the chart {workspace.shown(chart.folder)}", error, files, is_excused)

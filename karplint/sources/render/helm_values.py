@@ -51,6 +51,8 @@ class ChartSettings:
     files: set[str] = field(default_factory=set)
     assumption: str = ""
     """Set where some values could not be read."""
+    has_placeholders: bool = False
+    """Some values stand for what is known only later, so the chart may fail on them."""
     is_standalone: bool = False
     """Nothing in the repository installs the chart."""
 

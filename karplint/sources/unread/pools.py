@@ -6,7 +6,7 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath, string, walk
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, is_object, unwrap
+from karplint.sources.manifest import Bundle, SourceKind, is_object, unwrap
 from karplint.sources.reading.listing import ancestors
 from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.unread import definitions
@@ -28,13 +28,16 @@ class RenderedKinds:
         self._paths: dict[bool, set[str]] = {True: set(), False: set()}
         self._failed: set[str] = set()
         for bundle in bundles:
-            rendered = [found for found in bundle.manifests if found.origin.is_templated] if bundle.consumed else []
+            may_render = bundle.consumed or bundle.kind is SourceKind.TERRAFORM
+            rendered = [found for found in bundle.manifests if found.origin.is_templated] if may_render else []
             for manifest in rendered:
                 if manifest.kind in definitions.KINDS:
                     self._paths[manifest.kind == POOL].update(manifest.origin.inputs())
             for gap in bundle.gaps:
                 if gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets:
                     self._failed.update(gap.inputs)
+                elif gap.reason is Reason.UNREAD_POOL:
+                    self._failed.add(gap.position.source.path)
 
     def accounts_for(self, path: str, kind: str) -> bool:
         """A chart that failed has a finding of its own."""

@@ -1,0 +1,56 @@
+"""Reads both states of a change from one Terraform plan."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+
+from karplint.engine.config import Config
+from karplint.engine.request import Request
+from karplint.engine.state import State, flag_settings
+from karplint.errors import KarplintError
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.settings import settings_for
+from karplint.inventory.view import Extent, View
+from karplint.sources import subject
+from karplint.sources.discovery import Discovery
+from karplint.sources.reading.scope import Scope
+from karplint.sources.reading.source_text import SourceText
+from karplint.sources.session import Session
+from karplint.sources.workspace import Workspace
+
+_SIGNS = ('"format_version"', '"terraform_version"')
+
+
+def among(request: Request, pipes: Mapping[str, SourceText], config: Config, session: Session) -> SourceText | None:
+    """The plan that the paths name, if they name one."""
+    workspace = Workspace(session, config.folder)
+    for path in request.paths:
+        if path in pipes or (not path.endswith((".yaml", ".yml")) and os.path.isfile(path)):
+            source = pipes.get(path) or workspace.source(os.path.abspath(path))
+            if source.text.lstrip().startswith("{") and all(sign in source.text[:500] for sign in _SIGNS):
+                if len(request.paths) > 1 or request.base:
+                    raise KarplintError(f"{source.name} is a Terraform plan, which holds both states; give it alone")
+                if '"resource_changes"' not in source.text and '"planned_values"' not in source.text:
+                    raise KarplintError(f"{source.name} is a state, not a plan; use `terraform show -json PLANFILE`")
+                return source
+    return None
+
+
+def read_states(source: SourceText, request: Request, config: Config, session: Session) -> tuple[State, State]:
+    """As it is, and as it will be."""
+    from karplint.sources.terraform import plan_file
+
+    workspace = Workspace(session, config.folder, options=request.render)
+
+    def state(side: str) -> State:
+        bundles = plan_file.bundles_of(source, side, workspace)
+        for bundle in bundles:
+            bundle.gaps = subject.weigh_bundle_gaps(bundle, workspace)
+        view = View(Extent.PART, tuple(gap for bundle in bundles for gap in bundle.gaps))
+        settings = settings_for("default", [flag_settings(request), config.defaults])
+        cluster = Cluster("default", tuple(bundles), False, view, settings)
+        if side == "before" and cluster.install:
+            cluster = replace(cluster, settings=settings._replace(release=None))
+        return State(config, Scope(config.folder), workspace, Discovery(bundles, [], [source]), [cluster])
+
+    return state("before"), state("after")

@@ -1,0 +1,43 @@
+"""The Helm release that the eks-blueprints-addons module makes from its Karpenter inputs."""
+
+import re
+
+from karplint.sources.terraform.module import Instance
+from karplint.sources.terraform.values import Fields, Items, Unknown
+
+_NEWEST_MODULE = (1, 24, 3)
+_DEFAULT_CHART_SINCE = {(1, 16, 4): "0.37.0", (1, 16, 0): "0.35.0", (1, 10, 0): "v0.32.1"}
+"""By the module's version, newest first."""
+
+
+def release_of(call: Instance) -> Fields | None:
+    """In the form of a helm_release. None if the module is another, or does not install Karpenter."""
+    is_addons = re.search(r"eks-blueprints-addons\b", str(call.value("source")))
+    # Without create_kubernetes_resources, the module makes only the AWS resources.
+    is_off = call.value("enable_karpenter") in (False, None) or call.value("create_kubernetes_resources") is False
+    if not is_addons or is_off:
+        return None
+    given = call.value("karpenter") or Fields({})
+    if not isinstance(given, Fields):
+        given = Fields({"chart_version": given, "values": given})
+    settings = given.get("set") or []
+    cluster_name = Fields({"name": "settings.clusterName", "value": Unknown("cluster_name")})
+    fields = {"name": "karpenter", "namespace": "karpenter", "chart": "karpenter", **given}
+    fields["set"] = [cluster_name, *(settings if isinstance(settings, list) else Items([settings]))]
+    default = Unknown("chart_version") if given.is_open else _default_chart(call.value("version"))
+    fields["version"] = given.get("chart_version") or default
+    place = given.places.get("chart_version") or (lambda _at_key: call.position_of("version"))
+    return Fields(fields, {"version": place})
+
+
+def _default_chart(constraint: object) -> str:
+    """Terraform takes the newest version of a module that the constraint allows."""
+    written, version = str(constraint).strip(), None
+    if exact := re.fullmatch(r"=?\s*v?(\d{1,3})\.(\d{1,3})\.(\d{1,3})", written):
+        version = tuple(map(int, exact.groups()))
+    elif patches := re.fullmatch(r"~>\s*1\.(\d{1,3})\.\d+", written):
+        version = min((1, int(patches[1]), 999), _NEWEST_MODULE)
+    elif re.fullmatch(r"~>\s*1\.\d+", written):
+        version = _NEWEST_MODULE
+    known = (chart for since, chart in _DEFAULT_CHART_SINCE.items() if version and since <= version <= _NEWEST_MODULE)
+    return next(known, "the module's default")

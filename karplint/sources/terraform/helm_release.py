@@ -1,0 +1,94 @@
+"""Turns the settings of a helm_release into a recipe."""
+
+import os
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from karplint.kube.objects import is_placeholder, string
+from karplint.sources.manifest import Bundle
+from karplint.sources.reading.source_text import Position
+from karplint.sources.render.helm_values import ChartSettings, Layer, parameter_layer, set_layer
+from karplint.sources.render.recipes import LocalChart, RemoteChart
+from karplint.sources.render.table import render
+from karplint.sources.render.tools import is_chart
+from karplint.sources.terraform import encoding
+from karplint.sources.terraform.objects import position_in
+from karplint.sources.terraform.values import Fields, Invalid, Items, as_text, is_known, plain, unknown
+from karplint.sources.workspace import Workspace
+
+SINGLE = ("name", "namespace", "repository", "chart", "version", "skip_crds")
+REPEATED = ("values", "set", "set_list", "set_sensitive", "postrender")
+
+
+def fill(
+    release: Fields, position: Position, folder: str, files: Collection[str], bundle: Bundle, workspace: Workspace
+) -> None:
+    """`folder` is the one that Terraform runs in."""
+    given = plain(release)
+    repository, chart = string(given, "repository"), string(given, "chart")
+    bundle.namespace = string(given, "namespace") or "default"
+    name = "release" if is_placeholder(given.get("name")) else string(given, "name")
+    settings = ChartSettings(name, bundle.namespace, skip_crds=given.get("skip_crds") is True, keeps_old_crds=True)
+    _add_values(release, position, settings, bundle)
+    settings.files = set(files)
+    local = os.path.normpath(os.path.join(folder, repository, chart).replace("\0", ""))
+    if chart and workspace.contains(local) and is_chart(local):
+        bundle.home = local
+        render(LocalChart(local, settings), bundle, workspace)
+    else:
+        start, _, chart = chart.rpartition("/")
+        version, at = str(given.get("version") or ""), position_in(release, ("version",), False, position)
+        render(RemoteChart(repository or start, chart, version, at, None, settings), bundle, workspace)
+    if given.get("postrender") and bundle.manifests:
+        bundle.note_partial(position, "karplint does not run its postrender")
+
+
+def _add_values(release: Fields, position: Position, settings: ChartSettings, bundle: Bundle) -> None:
+    for text in _listed(release, "values"):
+        try:
+            values = encoding.decode(text) if isinstance(text, str) else text
+        except Invalid:
+            values = unknown("values", text)
+        if isinstance(values, Fields):
+            settings.layers.append(Layer(plain(values), partial(_locate, values, position)))
+        if not is_known(values):
+            _assume(settings, is_whole=isinstance(values, Fields))
+        if values is not None and not isinstance(values, Fields):
+            bundle.unseen_inputs[f"the values {values}"] = ""
+    for field in ("set", "set_list", "set_sensitive"):
+        for entry in _listed(release, field):
+            if not (isinstance(entry, Fields) and isinstance(entry.get("name"), str) and is_known(entry["name"])):
+                bundle.unseen_inputs[f"the setting {unknown(field, entry)}"] = ""
+                _assume(settings, is_whole=False)
+                continue
+            value = unknown("sensitive", entry) if field == "set_sensitive" else entry.get("value")
+            if field == "set_list" and not isinstance(value, Items):
+                value = Items([value])
+            settings.layers.append(_parameter(entry, value, position_in(entry, ("value",), False, position)))
+            if not is_known(value):
+                _assume(settings, is_whole=True)
+
+
+def _listed(release: Fields, name: str) -> list[Any]:
+    value = release.get(name)
+    return value if isinstance(value, Items) else [] if value is None else [value]
+
+
+def _assume(settings: ChartSettings, is_whole: bool) -> None:
+    if is_whole:
+        settings.has_placeholders = True
+    else:
+        settings.assumption = "Some values are known only when Terraform runs, and were not read."
+
+
+def _locate(values: Any, fallback: Position, path: Any) -> Position:
+    return position_in(values, path, False, fallback)
+
+
+def _parameter(entry: Fields, value: Any, position: Position) -> Layer:
+    name, as_string = str(entry["name"]), entry.get("type") == "string"
+    if isinstance(value, Items):
+        return parameter_layer(name, "{" + ",".join(map(str, plain(value))) + "}", as_string, lambda _path: position)
+    text = "" if value is None or isinstance(value, Fields) else as_text(value)
+    return set_layer(f"{name}={text}", as_string, lambda _path: position)

@@ -1,0 +1,40 @@
+"""Carries an edit of a template's result back to the template, if it touches only literal text."""
+
+import re
+from bisect import bisect_right
+
+from karplint.sources.reading.source_text import Position, Splice
+from karplint.sources.terraform.values import Text
+
+_TEMPLATE_SYNTAX = re.compile(r"[$%]\{")
+
+
+def splice_in(result: Text, start: int, end: int, new: str) -> Splice | None:
+    """The edit of the template that puts `new` in place of result[start:end]."""
+    first = bisect_right(result.spans, start, key=lambda span: span.offset) - 1
+    last = max(first, bisect_right(result.spans, end - 1, key=lambda span: span.offset) - 1)
+    spans = result.spans[first : last + 1] if first >= 0 else []
+    if not spans or not all(span.is_editable and span.written.source is spans[0].written.source for span in spans):
+        return None
+    source = spans[0].written.source
+    written_start = spans[0].written.start + start - spans[0].offset
+    written_end = spans[-1].written.start + end - spans[-1].offset
+    # A heredoc that starts with <<- has lost the same indent on each line.
+    lost = _column(source.text, written_start) - _column(result, start)
+    indent = source.text[written_start - _column(source.text, written_start) :][: max(lost, 0)]
+    if start == 0 or result[start - 1] == "\n":
+        written_start -= len(indent)
+        old, new = _indented("\n" + result[start:end], indent)[1:], _indented("\n" + new, indent)[1:]
+    else:
+        old, new = _indented(result[start:end], indent), _indented(new, indent)
+    if source.text[written_start:written_end] != old or _TEMPLATE_SYNTAX.search(new):
+        return None
+    return Splice(Position(source, written_start, written_end), new)
+
+
+def _column(text: str, offset: int) -> int:
+    return offset - text.rfind("\n", 0, offset) - 1
+
+
+def _indented(text: str, indent: str) -> str:
+    return re.sub(r"\n(?=[^\r\n])", lambda line_break: line_break[0] + indent, text)

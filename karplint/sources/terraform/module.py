@@ -1,0 +1,268 @@
+"""One instance of a module: its variables, locals, outputs, and the instances of its blocks."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from karplint.sources.argocd import globs
+from karplint.sources.programs import PastALimit
+from karplint.sources.reading.source_text import Position
+from karplint.sources.terraform import syntax, variable_types
+from karplint.sources.terraform.expressions import Run, Scope
+from karplint.sources.terraform.files import Files, is_an_override
+from karplint.sources.terraform.operators import item_of
+from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression, Unparsable
+from karplint.sources.terraform.values import (
+    Fields,
+    Invalid,
+    Items,
+    Unknown,
+    as_number,
+    as_text,
+    is_known,
+    pairs_of,
+    unknown,
+    with_certain_keys,
+)
+
+MAX_INSTANCES = 1000
+MAX_DEPTH = 10
+_DATA_SOURCES = ("kubectl_path_documents", "kubectl_file_documents")
+
+
+class Instance(NamedTuple):
+    """One of the resources or modules that a block stands for."""
+
+    address: str
+    block: Block
+    scope: Scope
+    doubt: str = ""
+    """The unknown on which it depends whether this instance exists."""
+
+    def value(self, name: str) -> Any:
+        attribute = self.block.attributes.get(name)
+        return None if attribute is None else self.scope.evaluate(attribute)
+
+    def position_of(self, name: str) -> Position:
+        attribute = self.block.attributes.get(name)
+        return self.block.position if attribute is None else attribute.position
+
+    def settings(self, name: str) -> list[Any]:
+        """Those of this name, whether they are written as a list, as blocks, or as a dynamic block."""
+        listed = self.value(name)
+        found = list(listed) if isinstance(listed, Items) else [] if listed is None else [listed]
+        for block in self.block.blocks:
+            if block.kind == name:
+                found.append(_fields_of(block, self.scope))
+            elif block.kind == "dynamic" and block.labels == [name] and "for_each" in block.attributes:
+                iterator = getattr(block.attributes.get("iterator"), "text", name)
+                collection = self.scope.evaluate(block.attributes["for_each"])
+                for key, value in pairs_of(collection) if isinstance(collection, Items | Fields | Unknown) else ():
+                    scope = self.scope.with_names({iterator: Fields({"key": key, "value": value})})
+                    found += [_fields_of(content, scope) for content in block.blocks]
+        return found
+
+
+def _fields_of(block: Block, scope: Scope) -> Fields:
+    places = {name: (lambda _at_key, at=attribute: at.position) for name, attribute in block.attributes.items()}
+    return Fields({name: scope.evaluate(attribute) for name, attribute in block.attributes.items()}, places)
+
+
+class Module:
+    def __init__(self, folder: str, files: Files, run: Run, caller: Instance | None = None, depth: int = 0) -> None:
+        if depth > MAX_DEPTH:
+            raise PastALimit(f"its modules are nested more than {MAX_DEPTH} deep")
+        self._folder, self.files, self._caller, self._depth = folder, files, caller, depth
+        self._prefix = f"{caller.address}." if caller else ""
+        self.scope = Scope(self, run)
+        self._blocks: dict[tuple[str, ...], Block] = {}
+        self._locals: dict[str, Attribute] = {}
+        self._results: dict[tuple[str, ...], Any] = {}
+        for block in (block for file in files.configuration_in(folder) for block in file.blocks):
+            key = (block.kind, *block.labels)
+            if block.kind == "locals":
+                self._locals |= block.attributes
+            elif key in self._blocks and is_an_override(block.position.source.path):
+                self._blocks[key] = self._blocks[key]._replace(
+                    attributes=self._blocks[key].attributes | block.attributes
+                )
+            else:
+                self._blocks[key] = block
+        variable_files = [] if caller else files.variable_files()
+        self._from_files = {name: value for file in variable_files for name, value in file.attributes.items()}
+
+    def instances(self, is_wanted: Callable[[Block], bool]) -> Iterator[Instance]:
+        """Its own, and those of its local modules."""
+        for block in self._blocks.values():
+            if block.kind == "module" and self._folder_of(block):
+                for _, child in self._children(block):
+                    yield from child.instances(is_wanted)
+            elif is_wanted(block):
+                yield from (instance for _, instance in self._instances_of(block))
+
+    def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
+        first = "".join(keys[:1])
+        if name == "var" and ("variable", first) in self._blocks:
+            return self._once(("var", first), lambda: self._variable(first)), 1
+        if name == "local" and first in self._locals:
+            return self._once(("local", first), lambda: self.scope.evaluate(self._locals[first])), 1
+        if name == "path" and keys:
+            return os.path.relpath(self._folder, self.files.folder) if first == "module" else ".", 1
+        if name == "module" and (block := self._blocks.get((name, first))) and self._folder_of(block):
+            return self._outputs(block, keys[1:2])
+        if name == "data" and first in _DATA_SOURCES and (block := self._blocks.get((name, *keys[:2]))):
+            return self._once((name, *keys[:2]), lambda: self._documents(block)), 2
+        return Unknown(name), 0
+
+    def call(self, name: str, arguments: list[Any]) -> Any:
+        if len(arguments) != (2 if name in ("fileset", "templatefile") else 1):
+            raise Invalid
+        path = self.files.path_of(as_text(arguments[0])) if is_known(arguments[0]) else None
+        if path is None or (name == "fileset" and not is_known(arguments[1])):
+            return unknown(name, arguments)
+        if name == "fileexists":
+            return os.path.isfile(path)
+        if name == "fileset":
+            return self.files.matching(path, as_text(arguments[1]))
+        text, source = self.files.text_of(path)
+        if name == "file":
+            return text
+        names = arguments[1] if isinstance(arguments[1], Fields) else {}
+        try:
+            return Scope(_Template(self, arguments[1]), self.scope.run, names).template(text, Position(source), True)
+        except Unparsable as fault:
+            self.files.faults[path] = fault
+            raise Invalid from None
+
+    def _once(self, key: tuple[str, ...], work: Callable[[], Any]) -> Any:
+        if key not in self._results:
+            # A value that refers to itself finds this.
+            self._results[key] = Unknown(".".join(key))
+            self._results[key] = work()
+        return self._results[key]
+
+    def _variable(self, name: str) -> Any:
+        declared = Instance("", self._blocks["variable", name], self.scope)
+        if self._caller and name in self._caller.block.attributes:
+            value = self._caller.value(name)
+        elif name in self._from_files:
+            value = self.scope.evaluate(self._from_files[name])
+        elif "default" in declared.block.attributes and not self._may_be_set_in_a_broken_file():
+            value = declared.value("default")
+        else:
+            return Unknown(f"var.{name}")
+        if value is None and declared.value("nullable") is False:
+            value = declared.value("default")
+        if declared.value("sensitive") is True:
+            return unknown(f"var.{name}", value)
+        kind = declared.block.attributes.get("type")
+        if isinstance(kind, JsonExpression):
+            kind = syntax.parse_expression(str(kind.value), kind.position)
+        return variable_types.convert(value, kind, self.scope.evaluate) if isinstance(kind, Expression) else value
+
+    def _may_be_set_in_a_broken_file(self) -> bool:
+        return not self._caller and any(".tfvars" in os.path.basename(path) for path in self.files.faults)
+
+    def _instances_of(self, block: Block) -> list[tuple[Any, Instance]]:
+        """Each with its key. An unknown count or for_each gives one."""
+        address = self._prefix + ".".join(block.labels if block.kind == "resource" else [block.kind, *block.labels])
+        whole = Instance(address, block, self.scope, self._caller.doubt if self._caller else "")
+        if not block.attributes.keys() & {"count", "for_each"}:
+            return [(None, whole)]
+        is_counted = "count" in block.attributes
+        given = with_certain_keys(whole.value("count" if is_counted else "for_each"))
+        try:
+            if is_counted and is_known(given):
+                pairs = [(index, index) for index in range(min(int(as_number(given)), MAX_INSTANCES + 1))]
+            else:
+                pairs = pairs_of(given)
+        except Invalid:
+            pairs = pairs_of(given := unknown("invalid", given))
+        if len(pairs) > MAX_INSTANCES:
+            raise PastALimit(f"{address} has more than {MAX_INSTANCES:,} instances")
+        is_doubtful = isinstance(given, Unknown) or getattr(given, "is_open", False)
+        doubt = whole.doubt + (unknown("instances", [key for key, _ in pairs]).name if is_doubtful else "")
+        found: list[tuple[Any, Instance]] = []
+        for key, value in pairs:
+            names = {"count": Fields({"index": key})} if is_counted else {"each": Fields({"key": key, "value": value})}
+            index = "*" if not is_known(key) else f'"{key}"' if isinstance(key, str) else key
+            index = f"*{len(found)}" if index == "*" and len(pairs) > 1 else index
+            found.append((key, Instance(f"{address}[{index}]", block, self.scope.with_names(names), doubt)))
+        return found
+
+    def _folder_of(self, call: Block) -> str | None:
+        source = Instance("", call, self.scope).value("source")
+        if not isinstance(source, str) or not source.startswith(("./", "../")):
+            return None
+        folder = self.files.path_of(os.path.join(self._folder, source))
+        return folder if folder and os.path.isdir(folder) else None
+
+    def _children(self, call: Block) -> list[tuple[Any, "Module"]]:
+        def load() -> list[tuple[Any, Module]]:
+            folder, run = self._folder_of(call) or "", self.scope.run
+            return [
+                (key, Module(folder, self.files, run, one, self._depth + 1)) for key, one in self._instances_of(call)
+            ]
+
+        children = self._once(("module", *call.labels), load)
+        return [] if isinstance(children, Unknown) else children
+
+    def _outputs(self, call: Block, wanted: list[str]) -> tuple[Any, int]:
+        """Where one output is asked for, only that one is evaluated: the others may depend on the caller."""
+        children = self._children(call)
+        if [key for key, _ in children] == [None]:
+            outputs = children[0][1]._own_outputs(wanted)
+            return (
+                (outputs.get(wanted[0], Unknown(f"module.{call.labels[0]}.{wanted[0]}")), 2) if wanted else (outputs, 1)
+            )
+        if not all(is_known(key) for key, _ in children):
+            return Unknown("module"), 0
+        by_key = {key: child._own_outputs([]) for key, child in children}
+        if "count" in call.attributes:
+            return Items(by_key.values()), 1
+        return Fields({as_text(key): outputs for key, outputs in by_key.items()}), 1
+
+    def _own_outputs(self, wanted: list[str]) -> Fields:
+        names = [
+            key[1] for key in self._blocks if key[0] == "output" and len(key) == 2 and (not wanted or key[1] in wanted)
+        ]
+        return Fields({name: self._once(("output", name), partial(self._output, name)) for name in names})
+
+    def _output(self, name: str) -> Any:
+        return Instance("", self._blocks["output", name], self.scope).value("value")
+
+    def _documents(self, block: Block) -> Any:
+        """The data sources of the kubectl provider, which split files into documents."""
+        data = Instance("", block, self.scope)
+        pattern = data.value("pattern")
+        unread = Unknown(".".join(["data", *block.labels]))
+        if block.attributes.keys() & {"count", "for_each"} or not is_known(pattern):
+            return unread
+        texts = [data.value("content")]
+        if isinstance(pattern, str):
+            if not self.files.path_of(pattern):
+                return unread
+            fixed, rest = globs.split(pattern)
+            names = [fixed + name for name in self.call("fileset", [fixed, rest])] if rest else [fixed]
+            is_plain, given = data.value("disable_template") is True, data.value("vars") or Fields({})
+            texts = [
+                self.call("file", [name]) if is_plain else self.call("templatefile", [name, given]) for name in names
+            ]
+        # Whoever applies one of these reads all the documents in it, so they need not be split here.
+        return Fields({"documents": Items(texts), "manifests": Fields({str(i): text for i, text in enumerate(texts)})})
+
+
+class _Template(NamedTuple):
+    """A template file sees only the names that it is given."""
+
+    module: Module
+    given: Any
+
+    def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
+        return item_of(self.given, name), 0
+
+    def call(self, name: str, arguments: list[Any]) -> Any:
+        if name == "templatefile":
+            return unknown(name, arguments)
+        return self.module.call(name, arguments)

@@ -1,0 +1,105 @@
+"""Turns a Terraform value into Kubernetes objects, each of which leads back to where it was written."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from karplint.karpenter import releases
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
+from karplint.kube.objects import KeyPath, Object, api_of, mapping
+from karplint.sources.manifest import Bundle, Manifest, Origin, TemplateResult, is_object, unwrap
+from karplint.sources.reading.source_text import Position
+from karplint.sources.terraform import literals
+from karplint.sources.terraform.values import (
+    Fields,
+    Invalid,
+    Unknown,
+    as_bool,
+    as_number,
+    as_text,
+    may_be_absent,
+    plain,
+)
+
+_CONVERSIONS: dict[str, Any] = {"string": as_text, "integer": as_number, "boolean": as_bool}
+
+
+def position_in(value: Any, path: KeyPath, at_key: bool, fallback: Position) -> Position:
+    """That of the deepest part of the path that is written anywhere."""
+    position = fallback
+    for depth, step in enumerate(path, 1):
+        if not _has(value, step):
+            break
+        if place := getattr(value, "places", {}).get(step):
+            position = place(at_key or depth < len(path)) or position
+        value = value[step]
+    return position
+
+
+def _has(holder: Any, step: str | int) -> bool:
+    return step in holder if isinstance(holder, dict) else isinstance(holder, list) and step in range(len(holder))
+
+
+class TerraformOrigin(Origin):
+    is_templated = True
+
+    def __init__(self, value: Any, start: KeyPath, position: Position, files: Collection[str]) -> None:
+        self._value, self._start, self._position, self._files = value, start, position, files
+
+    def inputs(self) -> Collection[str]:
+        return self._files
+
+    def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        return position_in(self._value, self._start + (path or ("kind",)), at_key, self._position)
+
+    def template_result(self) -> TemplateResult | None:
+        if not isinstance(self._value, Fields) or not self._value.decoded_from:
+            return None
+        text, document = self._value.decoded_from
+        return TemplateResult(document.under(self._start), partial(literals.splice_in, text))
+
+    def is_unsettled(self, path: KeyPath) -> bool:
+        holder, value = None, self._value
+        for step in self._start + path:
+            if not _has(value, step):
+                return isinstance(value, Unknown) or getattr(value, "is_open", False)
+            holder, value = value, value[step]
+        children = value.values() if isinstance(value, dict) else ()
+        is_optional = any(map(may_be_absent, [value, *children]))
+        is_a_stand_in = getattr(holder, "is_open", False) and (isinstance(value, Unknown) or "<<" in str(path[-1:]))
+        return is_optional or is_a_stand_in or (bool(path) and getattr(value, "is_open", False))
+
+
+def add_objects(value: Any, position: Position, files: Collection[str], bundle: Bundle, is_typed: bool = False) -> bool:
+    """Returns whether the value was objects. With `is_typed`, they are converted as the kubernetes provider does."""
+    parts = list(unwrap(plain(value)))
+    for obj, path in parts:
+        if is_object(obj) and "<<" not in obj["apiVersion"] + obj["kind"]:
+            typed = _as_its_schema_says(obj, next(_schemas_of(obj), {})) if is_typed else obj
+            bundle.add(typed, TerraformOrigin(value, path, position, files))
+        else:
+            return False
+    return True
+
+
+def _schemas_of(obj: Object) -> Iterator[Object]:
+    group, version = api_of(obj)
+    served = releases.SERVED.get((group, obj["kind"], version))
+    if served and obj["kind"] in KINDS_WITH_SCHEMAS and (release := max(r for r in releases.KNOWN if r in served)):
+        yield schema_for(obj["kind"], version, release) or {}
+
+
+def _as_its_schema_says(value: Any, schema: Object) -> Any:
+    if type(value) is dict:
+        fields, others = mapping(schema, "properties"), mapping(schema, "additionalProperties")
+        return {
+            key: _as_its_schema_says(child, fields.get(key, others))
+            for key, child in value.items()
+            if child is not None
+        }
+    if type(value) is list:
+        return [_as_its_schema_says(item, mapping(schema, "items")) for item in value]
+    with suppress(Invalid, KeyError):
+        return _CONVERSIONS[str(schema.get("type"))](value)
+    return value

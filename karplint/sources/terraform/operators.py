@@ -1,0 +1,76 @@
+"""Terraform's operators, and the look-up of an attribute or an index."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from karplint.sources.terraform.values import (
+    Fields,
+    Invalid,
+    Items,
+    Unknown,
+    as_bool,
+    as_number,
+    as_text,
+    is_known,
+    traced,
+    unknown,
+)
+
+_ON_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": math.fmod,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+BINARY = (*_ON_NUMBERS, "==", "!=", "&&", "||")
+
+
+def unary(sign: str, value: Any) -> Any:
+    if not is_known(value):
+        return unknown("not" if sign == "!" else "minus", value)
+    return not as_bool(value) if sign == "!" else -as_number(value)
+
+
+def binary(sign: str, left: Any, right: Any) -> Any:
+    """Raises Invalid."""
+    if sign in ("&&", "||") and any(side is (sign == "||") for side in (left, right)):
+        return sign == "||"
+    # A string or a collection is not null, even where parts of it are unknown.
+    is_null_test = (left is None or right is None) and not any(isinstance(side, Unknown) for side in (left, right))
+    if sign in ("==", "!=") and is_null_test:
+        return (left is right) == (sign == "==")
+    if not (is_known(left) and is_known(right)):
+        return unknown("operation", sign, left, right)
+    if sign in ("==", "!="):
+        return (repr(left) == repr(right)) == (sign == "==")
+    if sign in ("&&", "||"):
+        return (all if sign == "&&" else any)([as_bool(left), as_bool(right)])
+    if sign in ("/", "%") and as_number(right) == 0:
+        raise Invalid
+    return traced(_ON_NUMBERS[sign](as_number(left), as_number(right)))
+
+
+def item_of(holder: Any, key: Any) -> Any:
+    """Raises Invalid."""
+    if isinstance(holder, Unknown):
+        return holder.under(key)
+    if not is_known(key):
+        return unknown("index", holder, key)
+    if isinstance(holder, Fields):
+        if as_text(key) in holder:
+            return holder[as_text(key)]
+        if holder.is_open:
+            return unknown("index", holder, key)
+    elif isinstance(holder, Items) and not holder.is_set:
+        if holder.is_open:
+            return unknown("index", holder, key)
+        if type(index := as_number(key)) is int and 0 <= index < len(holder):
+            return holder[index]
+    raise Invalid

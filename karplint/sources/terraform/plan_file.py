@@ -1,0 +1,78 @@
+"""Reads the output of `terraform show -json`. A plan holds secrets, so none of its text is ever quoted."""
+
+import json
+import os
+from typing import Any
+
+from karplint.errors import KarplintError
+from karplint.kube.objects import Object, entries, mapping, sequence, string
+from karplint.sources import subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.terraform import encoding, helm_release
+from karplint.sources.terraform.objects import add_objects
+from karplint.sources.terraform.root import MANIFEST_FIELDS
+from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced
+from karplint.sources.workspace import Workspace
+
+_APPLIED = ("kubectl_manifest", "kubernetes_manifest", "helm_release")
+_KNOWN_AFTER_APPLY = Unknown("known-after-apply")
+
+
+def bundles_of(source: SourceText, state: str, workspace: Workspace) -> list[Bundle]:
+    """`state` is "before" or "after"."""
+    try:
+        plan = json.loads(source.text)
+    except (ValueError, RecursionError) as error:
+        raise KarplintError(f"{Position(source, getattr(error, 'pos', 0))}: this plan is not valid JSON") from None
+    position = Position(SourceText(source.path, source.name, source.repository_name, given=""))
+    root = Bundle(SourceKind.FILE, source.name, source.path)
+    bundles = [root]
+    for _, resource in entries(plan, "resource_changes"):
+        change, kind = mapping(resource, "change"), string(resource, "type")
+        # A resource that Terraform only forgets stays in the cluster.
+        side = "before" if change.get("actions") == ["forget"] else state
+        if kind not in _APPLIED or resource.get("mode") == "data" or "deposed" in resource:
+            continue
+        if mapping(change, side) or (side == "after" and change.get("after_unknown")):
+            bundle = Bundle(SourceKind.TERRAFORM, string(resource, "address"), source.path, root)
+            values = _with_unknowns(mapping(change, side), change.get("after_unknown") if side == "after" else None)
+            _fill(kind, traced(values), change, position, bundle, workspace)
+            for manifest in bundle.manifests:
+                manifest.origin.is_recreated = {"create", "delete"} <= set(map(str, sequence(change, "actions")))
+            bundles.append(bundle)
+    return bundles
+
+
+def _with_unknowns(value: Any, marks: Any) -> Any:
+    if marks is True:
+        return _KNOWN_AFTER_APPLY
+    if type(marks) is dict and type(value) is dict:
+        return value | {key: _with_unknowns(value.get(key), mark) for key, mark in marks.items() if mark}
+    if type(marks) is list and type(value) is list:
+        return [_with_unknowns(item, marks[index] if index < len(marks) else None) for index, item in enumerate(value)]
+    return value
+
+
+def _fill(kind: str, values: Any, change: Object, position: Position, bundle: Bundle, workspace: Workspace) -> None:
+    files = {position.source.path}
+    if kind == "helm_release" and isinstance(values, Fields):
+        helm_release.fill(values, position, os.path.dirname(position.source.path), files, bundle, workspace)
+        # The chart in the work tree may not be the one that is installed.
+        bundle.unseen_inputs |= {f"the chart of {bundle.label}": str(values.get("version"))} if bundle.consumed else {}
+        return
+    value = values.get(MANIFEST_FIELDS.get(kind, "")) if isinstance(values, Fields) else values
+    try:
+        documents = encoding.documents_in(value) if isinstance(value, str) else [value]
+    except Invalid:
+        documents = [value]
+    is_typed = kind == "kubernetes_manifest"
+    unread = [document for document in documents if not add_objects(document, position, files, bundle, is_typed)]
+    if unread:
+        earlier = str(mapping(change, "before").get(MANIFEST_FIELDS.get(kind, "")))
+        concerns_us = subject.names_pools(bundle.label) or subject.holds_pools(f"{earlier} {value}")
+        why = "is known only after apply" if isinstance(value, Unknown) else "is not a Kubernetes object"
+        message = f"{bundle.label} was not checked: its manifest {why}"
+        reason = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED
+        bundle.gaps.append(Gap(reason, position, message, "apply what it depends on first", may_hide_pools=concerns_us))

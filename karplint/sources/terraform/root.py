@@ -1,0 +1,141 @@
+"""The bundles of one root module: one for the module, and one for each resource that delivers objects."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from karplint.findings import Severity
+from karplint.sources import subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.programs import PastALimit, RenderError
+from karplint.sources.reading.listing import has_manifest_name
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.render import output
+from karplint.sources.terraform import addons, encoding, helm_release
+from karplint.sources.terraform.expressions import Run
+from karplint.sources.terraform.files import Files
+from karplint.sources.terraform.module import Instance, Module
+from karplint.sources.terraform.objects import add_objects
+from karplint.sources.terraform.syntax import Block, Unparsable
+from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, agreed, is_known, unknown
+from karplint.sources.workspace import Workspace
+
+MANIFEST_FIELDS = {"kubectl_manifest": "yaml_body", "kubernetes_manifest": "manifest", "local_file": "content"}
+MAX_RESOURCES = 20_000
+
+
+def bundles_of(first_file: SourceText, folder: str, workspace: Workspace) -> list[Bundle]:
+    root, files = Bundle(SourceKind.FILE, first_file.name, first_file.path), Files(folder, workspace)
+    bundles = [root]
+    try:
+        for instance, value in _evaluated(files):
+            bundle = Bundle(SourceKind.TERRAFORM, instance.address, root.home, root)
+            _fill(instance, value, files, bundle)
+            bundles += [bundle] if bundle.manifests or bundle.gaps or bundle.consumed else []
+    except (RenderError, RecursionError) as error:
+        cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
+        root.gaps.append(output.failure(Position(first_file), "this Terraform module", cause, set(files.read)))
+    root.consumed |= files.read - {root.home}
+    root.gaps += map(_not_parsed, files.faults.values())
+    return bundles
+
+
+def _not_parsed(fault: Unparsable) -> Gap:
+    source = fault.position.source
+    message, help = f"this file was not read: {fault.why}", "correct it; `terraform validate` says more"
+    concerns_us = subject.names_pools(source.searchable_text) or subject.holds_pools(source.searchable_text)
+    # The parser refuses a few things that Terraform takes, so this is no error.
+    return Gap(Reason.RENDER_FAILED, fault.position, message, help, Severity.WARNING, {source.path}, concerns_us)
+
+
+def _is_wanted(block: Block) -> bool:
+    if block.kind == "module":
+        return "enable_karpenter" in block.attributes and len(block.labels) == 1
+    return block.kind == "resource" and len(block.labels) == 2 and block.labels[0] in (*MANIFEST_FIELDS, "helm_release")
+
+
+def _evaluated(files: Files) -> Iterator[tuple[Instance, Any]]:
+    """Where a condition had to be guessed, each value is what the two guesses agree on."""
+    first = Run(guess=True)
+    results = _run(files, first)
+    others = _run(files, Run(guess=False)) if first.guessed else results
+    for address, (instance, value) in results.items():
+        yield instance, value if others is results else agreed(value, others.get(address, (None, value))[1], None)
+
+
+def _run(files: Files, run: Run) -> dict[str, tuple[Instance, Any]]:
+    results: dict[str, tuple[Instance, Any]] = {}
+    for instance in Module(files.folder, files, run).instances(_is_wanted):
+        results[instance.address] = instance, _value_of(instance, files)
+        if len(results) > MAX_RESOURCES:
+            raise PastALimit(f"it has more than {MAX_RESOURCES:,} resources")
+    return results
+
+
+def _value_of(instance: Instance, files: Files) -> Any:
+    """The documents of a manifest, or the settings of a release."""
+    kind = instance.block.labels[0]
+    if instance.block.kind == "module":
+        return _with_decoded_values(addons.release_of(instance))
+    if kind == "helm_release":
+        fields = {name: instance.value(name) for name in helm_release.SINGLE}
+        fields |= {name: instance.settings(name) for name in helm_release.REPEATED}
+        return _with_decoded_values(Fields(fields, {"version": lambda _at_key: instance.position_of("version")}))
+    value = instance.value(MANIFEST_FIELDS[kind])
+    if kind == "local_file" and not _writes_pools(instance, value, files):
+        return None
+    try:
+        return Items(encoding.documents_in(value) if isinstance(value, str) else [value])
+    except Invalid:
+        return Items([value])
+
+
+def _writes_pools(instance: Instance, content: Any, files: Files) -> bool:
+    """Whether a local_file makes a manifest of pools for someone to apply, which is not in the repository already."""
+    name = instance.value("filename")
+    is_a_manifest = isinstance(name, str) and has_manifest_name(name) and subject.holds_pools(str(content))
+    return is_a_manifest and not os.path.exists(files.path_of(name) or "")
+
+
+def _with_decoded_values(release: Fields | None) -> Fields | None:
+    if release is None or not isinstance(release.get("values"), Items):
+        return release
+    return Fields({**release, "values": list(map(_decoded_or_text, release["values"]))}, release.places)
+
+
+def _decoded_or_text(text: Any) -> Any:
+    try:
+        return encoding.decode(text) if isinstance(text, str) else text
+    except Invalid:
+        return unknown("values", text)
+
+
+def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle) -> None:
+    kind, position = instance.block.labels[0], instance.block.position
+    if instance.doubt:
+        bundle.unseen_inputs[f"the count or for_each of {instance.address}"] = instance.doubt
+    if isinstance(value, Fields):
+        helm_release.fill(value, position, files.folder, files.read, bundle, files.workspace)
+    elif isinstance(value, Items):
+        position = instance.position_of(MANIFEST_FIELDS[kind])
+        for document in value:
+            if not add_objects(document, position, files.read, bundle, is_typed=kind == "kubernetes_manifest"):
+                _note_unread(instance, document, position, bundle)
+    for manifest in bundle.manifests:
+        manifest.origin.may_be_absent = bool(instance.doubt)
+
+
+def _note_unread(instance: Instance, document: Any, position: Position, bundle: Bundle) -> None:
+    written = position.source.text[position.start : position.end]
+    concerns_us = subject.holds_pools(f"{document} {written}") or subject.names_pools(f"{instance.address} {written}")
+    if isinstance(document, Unknown):
+        why = "its manifest is known only when Terraform runs"
+    elif is_known(document):
+        why = "its manifest is not a Kubernetes object"
+    else:
+        why = "its manifest is not a Kubernetes object until its unknowns are filled in"
+    reason, help = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED, "check the output of `terraform show -json`"
+    bundle.gaps.append(
+        Gap(reason, position, f"{instance.address} was not checked: {why}", help, may_hide_pools=concerns_us)
+    )

@@ -1,0 +1,159 @@
+"""Parses a Terraform file, in HCL or in JSON, into blocks and attributes."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import tree_sitter_hcl
+from tree_sitter import Language, Node, Parser
+
+from karplint.kube.objects import KeyPath
+from karplint.sources.programs import RenderError
+from karplint.sources.reading.source_text import Position, SourceText
+from karplint.yamlio.faults import ReadError
+
+_HCL = Language(tree_sitter_hcl.language())
+_LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1, "output": 1, "locals": 0}
+_TEMPLATE_START, _TEMPLATE_END = "x = <<KARPLINT_END\n", "\nKARPLINT_END\n"
+
+
+class Unparsable(RenderError):
+    def __init__(self, position: Position, why: str) -> None:
+        super().__init__(f"{position}: {why}")
+        self.position, self.why = position, why
+
+
+class Code(NamedTuple):
+    """A text that has been parsed."""
+
+    text: str
+    source: SourceText
+    shift: int = 0
+    """From an offset in the text to the one in the file."""
+    inside: Position | None = None
+    """The string that it stands in, where its offsets do not match the file's."""
+
+    def position(self, start: int, end: int) -> Position:
+        return self.inside or Position(self.source, max(start + self.shift, 0), end + self.shift)
+
+
+class Expression(NamedTuple):
+    node: Node
+    code: Code
+
+    @property
+    def text(self) -> str:
+        return self.code.text[self.node.start_byte : self.node.end_byte]
+
+    @property
+    def position(self) -> Position:
+        return self.code.position(self.node.start_byte, self.node.end_byte)
+
+    @property
+    def children(self) -> list["Expression"]:
+        return [Expression(child, self.code) for child in self.node.children if child.type != "comment"]
+
+    def all(self, kind: str) -> list["Expression"]:
+        return [Expression(child, self.code) for child in self.node.children if child.type == kind]
+
+
+class JsonExpression(NamedTuple):
+    value: Any
+    source: SourceText
+    path: KeyPath
+
+    @property
+    def position(self) -> Position:
+        return self.locate(False)
+
+    def locate(self, at_key: bool) -> Position:
+        return self.source.locate(0, self.path, at_key) if self.source.documents else Position(self.source)
+
+    def under(self, key: str | int) -> "JsonExpression":
+        return JsonExpression(self.value[key], self.source, (*self.path, key))
+
+
+Attribute = Expression | JsonExpression
+
+
+class Block(NamedTuple):
+    kind: str
+    labels: list[str]
+    attributes: dict[str, Attribute]
+    blocks: list["Block"]
+    position: Position
+
+
+def parse_file(source: SourceText) -> Block:
+    """Raises Unparsable."""
+    try:
+        text = source.read()
+    except ReadError as error:
+        raise Unparsable(Position(source, error.offset), error.message) from None
+    if source.path.endswith(".json"):
+        return _json_file(text, source)
+    root = _parsed(Code(text + "\n", source))
+    return _block("", [], root, Position(source))
+
+
+def parse_expression(text: str, position: Position) -> Expression:
+    """Raises Unparsable."""
+    return _first_value(_parsed(Code(f"x = {text}\n", position.source, inside=position)))
+
+
+def parse_template(text: str, source: SourceText, inside: Position | None = None) -> Expression:
+    """A template that stands by itself, as a heredoc with one more line break at its end. Raises Unparsable."""
+    code = Code(_TEMPLATE_START + text + _TEMPLATE_END, source, -len(_TEMPLATE_START), inside)
+    return _first_value(_parsed(code)).children[0].children[0]
+
+
+def _first_value(root: Expression) -> Expression:
+    return root.all("body")[0].all("attribute")[0].all("expression")[0]
+
+
+def _parsed(code: Code) -> Expression:
+    # With one byte for each character, the parser's offsets are those of the text.
+    node = root = Parser(_HCL).parse(re.sub(r"[^\x01-\x7f]", "x", code.text).encode()).root_node
+    if not root.has_error:
+        return Expression(root, code)
+    while faulty := [child for child in node.children if child.has_error]:
+        node = faulty[0]
+    start = min(node.start_byte, len(code.source.text) - code.shift)
+    raise Unparsable(code.position(start, start), "it is not valid HCL")
+
+
+def _block(kind: str, labels: list[str], holder: Expression, position: Position) -> Block:
+    attributes: dict[str, Attribute] = {}
+    blocks = []
+    for body in holder.all("body"):
+        attributes |= {part.children[0].text: part.all("expression")[0] for part in body.all("attribute")}
+        for part in body.all("block"):
+            head = [child for child in part.children if child.node.type in ("identifier", "string_lit")]
+            blocks.append(_block(head[0].text, [label.text.strip('"') for label in head[1:]], part, head[0].position))
+    return Block(kind, labels, attributes, blocks, position)
+
+
+def _json_file(text: str, source: SourceText) -> Block:
+    try:
+        top = JsonExpression(json.loads(text), source, ())
+    except (ValueError, RecursionError) as error:
+        raise Unparsable(Position(source, getattr(error, "pos", 0)), "it is not valid JSON") from None
+    attributes = _json_attributes(top)
+    blocks = [block for kind in _LABELS.keys() & attributes for block in _json_blocks(kind, [], top.under(kind))]
+    return Block("", [], attributes, sorted(blocks, key=lambda block: block.position.start), Position(source))
+
+
+def _json_attributes(holder: JsonExpression) -> dict[str, Attribute]:
+    return {key: holder.under(key) for key in holder.value if key != "//"} if type(holder.value) is dict else {}
+
+
+def _json_blocks(kind: str, labels: list[str], holder: JsonExpression) -> Iterator[Block]:
+    if type(holder.value) is list:
+        for index in range(len(holder.value)):
+            yield from _json_blocks(kind, labels, holder.under(index))
+    elif len(labels) == _LABELS[kind]:
+        yield Block(kind, labels, _json_attributes(holder), [], holder.position)
+    else:
+        for label in _json_attributes(holder):
+            yield from _json_blocks(kind, [*labels, label], holder.under(label))
