@@ -8,14 +8,26 @@ from karplint.errors import ConversionError, KarplintError
 from karplint.findings import Finding
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from os import PathLike
 
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
+    from karplint.karpenter.scheduling.api import InstanceType, Placement
 
 __version__ = "0.1.0"
-__all__ = ["ConversionError", "Finding", "KarplintError", "admit", "check", "convert", "hash_changes", "reapply"]
+__all__ = [
+    "ConversionError",
+    "Finding",
+    "KarplintError",
+    "admit",
+    "check",
+    "convert",
+    "hash_changes",
+    "instance_types",
+    "reapply",
+    "schedule",
+]
 
 # Each function imports its own part, so that the command line starts quickly.
 
@@ -62,3 +74,35 @@ def hash_changes(before: dict[str, Any], after: dict[str, Any], karpenter_versio
     from karplint.karpenter import drift, releases
 
     return drift.hash_changes(before, after, releases.parse_release(karpenter_version))
+
+
+def instance_types(
+    pool: dict[str, Any],
+    node_class: dict[str, Any] | None,
+    karpenter_version: str,
+    settings: Mapping[str, Any] | None = None,
+) -> list[InstanceType]:
+    """The types that a NodePool can launch, each with `.name`, `.labels` and `.allocatable`.
+
+    `settings` may have the chart's `vmMemoryOverheadPercent` and `reservedENIs`.
+    """
+    from karplint.karpenter import releases
+    from karplint.karpenter.scheduling import api
+
+    return api.instance_types(pool, node_class, releases.parse_release(karpenter_version), settings)
+
+
+def schedule(
+    workload: dict[str, Any],
+    objects: Iterable[dict[str, Any]],
+    karpenter_version: str,
+    settings: Mapping[str, Any] | None = None,
+) -> Placement:
+    """Where a workload's first pod goes in an empty cluster: `.pool`, `.instance_types` and `.reasons`.
+
+    `objects` are the cluster's NodePools, EC2NodeClasses, NodeOverlays and DaemonSets. Other kinds are passed over.
+    """
+    from karplint.karpenter import releases
+    from karplint.karpenter.scheduling import api
+
+    return api.schedule(workload, objects, releases.parse_release(karpenter_version), settings)

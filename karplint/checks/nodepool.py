@@ -1,16 +1,15 @@
-"""Pools that the API server accepts, and that launch nothing."""
+"""Pools that the API server accepts, and that Karpenter does not use."""
 
 from collections.abc import Iterator
 
-from karplint.checks.problem import Problem, Related
+from karplint.checks.problem import Problem
 from karplint.errors import ConversionError, closest
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.inventory.view import Extent
-from karplint.karpenter import labels, providers, releases, requirements, wire
+from karplint.karpenter import providers, releases, wire
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.requirements import Allowed
 from karplint.kube import names
 from karplint.kube.objects import (
     KeyPath,
@@ -25,7 +24,6 @@ from karplint.kube.objects import (
 )
 from karplint.sources.manifest import SourceKind
 
-_NAMED_BY_TYPE = (requirements.FAMILY, requirements.CATEGORY, requirements.GENERATION, requirements.SIZE)
 _MOST_NAMES_TO_SUGGEST_FROM = 200
 
 
@@ -37,7 +35,7 @@ def not_ready(change: Change) -> Iterator[Problem]:
         for path, fault in _runtime_faults(pool, pool.admitted):
             yield Problem(pool.manifest, path, message, label=fault)
         if pool.release in releases.VALIDATES_KNOWN_VALUES:
-            yield from _unknown_values(pool, message)
+            yield from unknown_values(pool, message)
     for resource in change.after.resources:
         yield from _unreadable_values(resource)
 
@@ -57,20 +55,6 @@ def missing_nodeclass(change: Change) -> Iterator[Problem]:
             yield Problem(pool.manifest, (*at, key), message, help=f"write the group {group} and the kind {kind}")
         elif not _class_may_exist(pool, change, classes[pool.provider]):
             yield from _absent_class(pool, change, classes[pool.provider])
-
-
-def unsatisfiable(change: Change) -> Iterator[Problem]:
-    install = change.after.install
-    is_best_effort = install is not None and install.env.get("MIN_VALUES_POLICY") == "BestEffort"
-    for pool in change.after.pools:
-        if not pool.admitted:
-            continue
-        if found := next(_contradictions(requirements.of_pool(pool.admitted), pool, is_best_effort), None):
-            fault, paths = found
-            related = tuple(Related(pool.manifest, path, "together with this") for path in paths[:-1][:5])
-            yield Problem(pool.manifest, paths[-1], f"no node can satisfy {pool}: {fault}", related=related)
-        elif pool.release not in releases.VALIDATES_KNOWN_VALUES:
-            yield from _unknown_values(pool, f"no node can satisfy {pool}")
 
 
 def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]]:
@@ -95,7 +79,7 @@ def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]
             yield path, f"it must be {names.LABEL_KEY_SYNTAX}"
 
 
-def _unknown_values(pool: Resource, message: str) -> Iterator[Problem]:
+def unknown_values(pool: Resource, message: str) -> Iterator[Problem]:
     if not pool.provider.is_known:
         return  # It may have values of its own.
     for path, requirement in entries(pool.admitted, *pool.claim_path, "requirements"):
@@ -192,47 +176,3 @@ def _sees_all_classes(pool: Resource, cluster: Cluster, classes: _Classes) -> bo
 def _is_a_collection_of_examples(cluster: Cluster) -> bool:
     pools_share_names = len(cluster.names_of("karpenter.sh", "NodePool")) < len(cluster.pools)
     return pools_share_names and not cluster.view.is_one_cluster
-
-
-_Contradiction = tuple[str, list[KeyPath]]
-
-
-def _contradictions(allowed: dict[str, Allowed], pool: Resource, is_best_effort: bool) -> Iterator[_Contradiction]:
-    """What is wrong, and the requirements that lead to it."""
-    left = {key: entry.listed() for key, entry in allowed.items()}
-    for key, values in left.items():
-        if values == set() and allowed[key].needs_label:
-            yield f"its requirements on {key} leave no value", allowed[key].paths
-    for source in (labels.INSTANCE_TYPE, requirements.FAMILY):
-        if source in allowed:
-            yield from _narrow_by_name(source, allowed, left, pool.provider)
-    if is_best_effort:
-        return
-    for key, entry in allowed.items():
-        if (values := left[key]) is not None and len(values) < entry.min_values:
-            yield (
-                f"minValues asks for {entry.min_values} values of {key}, and only {len(values)} can remain",
-                entry.paths,
-            )
-
-
-def _narrow_by_name(
-    source: str, allowed: dict[str, Allowed], left: dict[str, set[str] | None], provider: Provider
-) -> Iterator[_Contradiction]:
-    """Holds the listed types or families against the labels that their names imply, and updates what is `left`."""
-    candidates = [provider.labels_in_name(source, value) for value in left.get(source) or ()]
-    if not candidates:
-        return
-    paths = list(allowed[source].paths)
-    for key in _NAMED_BY_TYPE:
-        if key == source or key not in allowed:
-            continue
-        fitting = [implied for implied in candidates if key not in implied or allowed[key].admits(implied[key])]
-        if len(fitting) < len(candidates):
-            paths += allowed[key].paths
-        if not (candidates := fitting):
-            yield f"no {source} that it lists fits its {key}", paths
-            return
-    for key in (source, *_NAMED_BY_TYPE):
-        if all(key in implied for implied in candidates):
-            left[key] = {implied[key] for implied in candidates}

@@ -11,7 +11,20 @@ from typing import Any
 import click
 
 from karplint import __version__
-from karplint.cli import argocd, check, clusters, completion, explain, migrate, plan, render, roundtrip, rules, test
+from karplint.cli import (
+    argocd,
+    check,
+    clusters,
+    completion,
+    explain,
+    fit,
+    migrate,
+    plan,
+    render,
+    roundtrip,
+    rules,
+    test,
+)
 from karplint.cli.console import note
 from karplint.errors import KarplintError
 
@@ -21,6 +34,7 @@ _COMMANDS = [
     clusters.command,
     completion.command,
     explain.command,
+    fit.command,
     migrate.command,
     plan.command,
     render.command,

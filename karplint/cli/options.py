@@ -75,6 +75,13 @@ base = click.option(
     callback=_not_empty,
     help="The state before the change: a Git revision, a folder or a file.",
 )
+text_json_or_markdown = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "json", "markdown"]),
+    default="text",
+    help="How to report (text).",
+)
 output = click.option("--output", "-o", type=FILE, help="Write the chosen format here, and print for people.")
 verbose = click.option(
     "--verbose",

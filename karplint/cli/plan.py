@@ -9,13 +9,7 @@ from karplint.cli import console, options
 @options.sources
 @options.base
 @options.live
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    help="How to report (text).",
-)
+@options.text_json_or_markdown
 @options.output
 @options.verbose
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 1 if nodes would, or may, be replaced or deleted.")

@@ -10,9 +10,11 @@ from karplint.engine.documents import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import Severity
 from karplint.inventory.resource import Evidence
-from karplint.inventory.settings import ClusterSettings
+from karplint.inventory.saved_types import SavedInstanceTypes
+from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.karpenter.releases import parse_release
-from karplint.kube.objects import KeyPath, dig, walk
+from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
+from karplint.kube.taints import Taint
 from karplint.sources.reading.listing import Patterns, ancestors, is_within
 from karplint.sources.reading.source_text import SourceText
 
@@ -35,6 +37,10 @@ class Config:
     baseline: str = ""
     defaults: ClusterSettings = field(default_factory=ClusterSettings)
     clusters: list[ClusterSettings] = field(default_factory=list)
+
+    @property
+    def saved_instance_types(self) -> list[str]:
+        return [settings.instance_types.path for settings in (self.defaults, *self.clusters) if settings.instance_types]
 
     def excludes_path(self, path: str) -> bool:
         return bool(self.excludes and self.excludes.verdict(path))
@@ -107,7 +113,21 @@ def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
             settings = settings._replace(kubernetes=parse_kubernetes(written))
     except KarplintError as error:
         raise file.error(path, str(error)) from None
+    if dig(file.data, *at, "other-nodes") is not None:
+        settings = settings._replace(other_nodes=_other_nodes(file, (*at, "other-nodes")))
+    if name := dig(file.data, *at, "instance-types"):
+        saved = os.path.normpath(os.path.join(os.path.dirname(file.source.path), name))
+        if not os.path.isfile(saved):
+            raise file.error((*at, "instance-types"), f"there is no file {name}")
+        settings = settings._replace(instance_types=SavedInstanceTypes(saved))
     return settings
+
+
+def _other_nodes(file: OwnFile, at: KeyPath) -> tuple[OtherNodes, ...]:
+    return tuple(
+        OtherNodes(mapping(nodes, "labels"), tuple(map(Taint.of, sequence(nodes, "taints"))))
+        for nodes in sequence(file.data, *at)
+    )
 
 
 def _globs(folder: str, globs: list[str]) -> Patterns:

@@ -93,7 +93,9 @@ def _reach(request: Request, config: Config) -> Reach:
 
 def _exclusion(request: Request, paths: list[str], config: Config, other_inputs: list[str]) -> Callable[[str], bool]:
     """Whether a file is left out. karplint's own inputs are, unless the paths ask for them."""
-    own = map(os.path.abspath, [*config.rule_folders, *request.rule_folders, *other_inputs])
+    own = map(
+        os.path.abspath, [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *other_inputs]
+    )
     not_input = [path for path in own if not any(is_within(os.path.abspath(given), path) for given in paths)]
     return lambda path: config.excludes_path(path) or any(is_within(path, other) for other in not_input)
 

@@ -66,6 +66,10 @@ class Survey:
     def asked_for(self, cluster: Cluster) -> list[Manifest]:
         return list(filter(self.covers, cluster.manifests)) if self.current.scope.has_context else cluster.manifests
 
+    def changes_asked_for(self) -> list[Change]:
+        """Less those of the clusters that were read only as context."""
+        return [change for change in self.changes if self.asked_for(change.after)]
+
     def in_work_tree(self, path: str) -> str:
         """The file that one in the copy of a revision stands for."""
         if self.base and self.base.workspace.shown_as and is_within(path, self.base.workspace.root):

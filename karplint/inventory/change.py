@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
@@ -10,6 +11,9 @@ from karplint.karpenter import labels
 from karplint.kube.metadata import label
 from karplint.kube.objects import Object, mapping
 from karplint.sources.manifest import Manifest
+
+if TYPE_CHECKING:
+    from karplint.inventory.placements import Placements
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +32,22 @@ class Change:
     @property
     def previous(self) -> Cluster | None:
         return self.before or self.live
+
+    @cached_property
+    def placements(self) -> "Placements":
+        """Where the workloads will run."""
+        from karplint.inventory.placements import Placements
+
+        in_git = {pool.name for state in (self.after, self.before) if state for pool in state.pools}
+        elsewhere = [pool for pool in self.before.pools if pool.manifest in self.moved_out] if self.before else []
+        elsewhere += [pool for pool in self.live.pools if pool.name not in in_git] if self.live else []
+        return Placements(self.after, self.previous, elsewhere)
+
+    @cached_property
+    def previous_placements(self) -> "Placements | None":
+        from karplint.inventory.placements import Placements
+
+        return Placements(self.previous) if self.previous else None
 
     def running(self, resource: Resource) -> Resource | None:
         """The same object in the live export, if there is one."""

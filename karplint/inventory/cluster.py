@@ -3,16 +3,21 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from karplint.inventory.group import KARPENTER_GROUPS, Group
 from karplint.inventory.installs import Install
 from karplint.inventory.resource import Evidence, Resource
 from karplint.inventory.settings import ClusterSettings
 from karplint.inventory.view import View
+from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.sources.manifest import Manifest, SourceKind
+
+if TYPE_CHECKING:
+    from karplint.karpenter.scheduling.pools import Pool
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
 _MOST_COPIES_COMPARED = 20
@@ -109,6 +114,17 @@ class Cluster(Group):
             if pool.kind == "NodePool":
                 found.setdefault(self.class_of(pool), []).append(pool)
         return found
+
+    @cached_property
+    def launchers(self) -> "dict[Resource, Pool]":
+        """Each pool as the scheduler holds it."""
+        from karplint.inventory.launchers import launchers_of
+
+        return launchers_of(self)
+
+    @cached_property
+    def workloads(self) -> list[Workload]:
+        return workloads_in(self)
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:

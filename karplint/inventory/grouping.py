@@ -1,5 +1,6 @@
 """Puts each bundle in its cluster: by the configuration, by destination, or by folder."""
 
+import os
 from collections.abc import Callable, Sequence
 
 from karplint.inventory import folders
@@ -30,11 +31,14 @@ def clusters_in(
     sharing = _sharing_an_install(lenders)
     only_folders = {group for candidate, group in inferred.items() if candidate.is_only_a_folder}
     unread_files = tuple(gap for gap in discovery.gaps if gap.leaves_its_file_unread)
+    environments = {group: os.path.basename(candidate.environment) for candidate, group in inferred.items()}
+    with_pools = tuple((group, name) for group, name in environments.items() if group.of_kind("NodePool"))
 
     def cluster_of(group: Group) -> Cluster:
         extent = Extent.FOLDER if group in only_folders else seen
         lender = lenders.get(group)
-        view = View(extent, tuple(group.gaps), unread_files, lender, sharing.get(lender or group, ()))
+        neighbours, environment = sharing.get(lender or group, ()), environments.get(group, group.name)
+        view = View(extent, tuple(group.gaps), unread_files, lender, neighbours, environment, with_pools)
         return Cluster(group.name, group.bundles, group.is_named, view, settings_of(group))
 
     return [cluster_of(groups[name]) for name in sorted(groups)]

@@ -4,7 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_types import SavedInstanceTypes
+from karplint.kube.taints import Taint
 from karplint.sources.reading.listing import Patterns
+
+
+class OtherNodes(NamedTuple):
+    """Nodes that are not Karpenter's, such as those of a managed node group."""
+
+    labels: dict[str, str]
+    taints: tuple[Taint, ...]
 
 
 class ClusterSettings(NamedTuple):
@@ -16,6 +25,9 @@ class ClusterSettings(NamedTuple):
     kubernetes: int | None = None
     """The minor version."""
     deployer: str = ""
+    other_nodes: tuple[OtherNodes, ...] | None = None
+    """None if the user does not say."""
+    instance_types: SavedInstanceTypes | None = None
 
 
 def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> ClusterSettings:
@@ -25,4 +37,6 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         release=next((settings.release for settings in holding if settings.release), None),
         kubernetes=next((settings.kubernetes for settings in holding if settings.kubernetes), None),
         deployer=next((settings.deployer for settings in holding if settings.deployer), ""),
+        other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
+        instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
     )

@@ -31,6 +31,10 @@ class View:
     """A neighbour whose install probably serves this cluster too."""
     neighbours: tuple[Group, ...] = ()
     """The groups that share one install, and so may really be one cluster."""
+    environment: str = ""
+    """The name of the folder which says that it is one cluster among several, such as prod."""
+    inferred: tuple[tuple[Group, str], ...] = ()
+    """All groups with pools that were only inferred from folders, each with its environment."""
 
     @property
     def is_one_cluster(self) -> bool:
@@ -44,6 +48,26 @@ class View:
     def may_hide(self, name: str) -> bool:
         """Whether an object of this name could be in something that failed to be read."""
         return self._hides_any_pool or any(gap.may_hold(name) for gap in self.unread_files)
+
+    @cached_property
+    def may_hide_any_pool(self) -> bool:
+        unread = (gap for gap in self.unread_files if gap.position.source.error)
+        is_in_a_file = any(gap.may_hide_pools for gap in self.unread_files)
+        return (
+            self._hides_any_pool
+            or is_in_a_file
+            or any("NodePool" in gap.position.source.searchable_text for gap in unread)
+        )
+
+    def possible_parts(self, own: Group) -> list[Group]:
+        """The other groups with pools that nothing shows to be for another cluster."""
+        return [
+            group
+            for group, environment in self.inferred
+            if group.name != own.name
+            and not (group.installs and own.installs)
+            and (environment == self.environment or not environment or not self.environment)
+        ]
 
     def is_next_door(self, group: str, kind: str, name: str) -> bool:
         return any(name in neighbour.names_of(group, kind) for neighbour in self.neighbours)

@@ -6,6 +6,16 @@ FAMILY_OF_ALIAS = {
     family.lower(): family for family in ("AL2", "AL2023", "Bottlerocket", "Windows2019", "Windows2022", "Windows2025")
 }
 
+WINDOWS_BUILDS = {"Windows2019": "10.0.17763", "Windows2022": "10.0.20348", "Windows2025": "10.0.26100"}
+# The device that holds pods' images and files, and its default size in GiB. Under Custom it is the last one listed.
+POD_DISKS = {
+    **dict.fromkeys(("AL2", "AL2023"), ("/dev/xvda", 20)),
+    "Bottlerocket": ("/dev/xvdb", 20),
+    "Ubuntu": ("/dev/sda1", 20),
+    **dict.fromkeys(WINDOWS_BUILDS, ("/dev/sda1", 50)),
+    "Custom": ("", 20),
+}
+
 UBUNTU_ROOT_VOLUME = {
     "deviceName": "/dev/sda1",
     "rootVolume": True,

@@ -19,6 +19,12 @@ CRDS = ("ec2nodeclasses.karpenter.k8s.aws", "nodeclaims.karpenter.sh", "nodepool
 OTHER_PROVIDER = re.compile(r"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot", re.I)
 
 _DEFAULT_PORT = 8443
+_VARIABLE_OF_SETTING = {
+    "vmMemoryOverheadPercent": "VM_MEMORY_OVERHEAD_PERCENT",
+    "reservedENIs": "RESERVED_ENIS",
+    "eksControlPlane": "EKS_CONTROL_PLANE",
+    "preferencePolicy": "PREFERENCE_POLICY",
+}
 
 
 class ChartInstall(NamedTuple):
@@ -86,6 +92,10 @@ def _full_name(install: ChartInstall) -> str:
 
 def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
     env = {"KARPENTER_SERVICE": name, "MIN_VALUES_POLICY": string(install.values, "settings", "minValuesPolicy")}
+    settings = mapping(install.values, "settings")
+    if install.release in releases.READS_SETTINGS_AWS:
+        settings = settings | mapping(settings, "aws")
+    env |= {variable: str(settings[key]) for key, variable in _VARIABLE_OF_SETTING.items() if settings.get(key)}
     if install.release in releases.HAS_WEBHOOK_SETTING:
         env["DISABLE_WEBHOOK"] = str(not webhooks_on).lower()
     if install.release in releases.HAS_DRIFT_GATE:
@@ -93,6 +103,10 @@ def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
         drift = gates.get("drift", install.release not in releases.DRIFT_OFF_BY_DEFAULT)
         drift = (install.release in releases.READS_SETTINGS_AWS and gates.get("driftEnabled")) or drift
         env["FEATURE_GATES"] = f"Drift={str(drift).lower()}"
+    else:
+        gates = {gate: False for gate, span in releases.GATES_OFF_BY_DEFAULT.items() if install.release in span}
+        gates |= {gate: value for gate, value in mapping(settings, "featureGates").items() if gate in gates}
+        env["FEATURE_GATES"] = ",".join(f"{gate[0].upper()}{gate[1:]}={str(on).lower()}" for gate, on in gates.items())
     tag = string(install.values, "controller", "image", "tag") or releases.tag_of(install.release)
     variables = [
         *({"name": key, "value": value} for key, value in env.items()),

@@ -8,18 +8,29 @@ from karplint.karpenter.releases import Release
 NODEPOOL = "karpenter.sh/nodepool"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+ARCH, OS, HOSTNAME = "kubernetes.io/arch", "kubernetes.io/os", "kubernetes.io/hostname"
+ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
+ZONE_ID = "topology.k8s.aws/zone-id"
+WINDOWS_BUILD = "node.kubernetes.io/windows-build"
 AWS_DOMAIN = "karpenter.k8s.aws"
+# A pod may select these although no pool names them.
+WELL_KNOWN = frozenset((NODEPOOL, CAPACITY_TYPE, INSTANCE_TYPE, ARCH, OS, ZONE, REGION, WINDOWS_BUILD))
 
 # Karpenter reads each deprecated label as its successor.
 SUCCESSORS = {
-    "beta.kubernetes.io/arch": "kubernetes.io/arch",
-    "beta.kubernetes.io/os": "kubernetes.io/os",
+    "beta.kubernetes.io/arch": ARCH,
+    "beta.kubernetes.io/os": OS,
     "beta.kubernetes.io/instance-type": INSTANCE_TYPE,
-    "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
-    "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
+    "failure-domain.beta.kubernetes.io/region": REGION,
+    "failure-domain.beta.kubernetes.io/zone": ZONE,
 }
-_KUBERNETES_LABELS = {*SUCCESSORS, *SUCCESSORS.values(), "node.kubernetes.io/windows-build"}
+_KUBERNETES_LABELS = {*SUCCESSORS, *SUCCESSORS.values(), WINDOWS_BUILD}
 _OPEN_DOMAINS = ("node.kubernetes.io", "node-restriction.kubernetes.io", "kops.k8s.io")
+
+
+def short(key: str) -> str:
+    """A well-known label without its domain, for a message."""
+    return key.partition("/")[2] if key in WELL_KNOWN or key.startswith(f"{AWS_DOMAIN}/") else key
 
 
 @cache
@@ -41,7 +52,7 @@ def aws_labels(kind: str, version: str, release: Release) -> frozenset[str]:
 def restriction(key: str, kind: str, version: str, release: Release, *, as_label: bool) -> str | None:
     """Why the CRD refuses this key, as a template label or as a requirement."""
     domain = key.partition("/")[0]
-    if key == "kubernetes.io/hostname" or (key == NODEPOOL and kind == "NodePool"):
+    if key == HOSTNAME or (key == NODEPOOL and kind == "NodePool"):
         return "which is set for each node and cannot be chosen"
     if domain.endswith("karpenter.sh") and key not in (CAPACITY_TYPE, NODEPOOL):
         return "but the domain karpenter.sh is reserved"

@@ -1,7 +1,7 @@
 """Node requirements as sets of label values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from karplint.karpenter import labels
@@ -64,8 +64,8 @@ class Allowed:
         return None if self.values is None else set(filter(self.admits, self.values))
 
 
-def of_pool(pool: Object) -> dict[str, Allowed]:
-    """The template's labels count as requirements too."""
+def of_pool(pool: Object, only: Collection[KeyPath] | None = None) -> dict[str, Allowed]:
+    """The template's labels count as requirements too. `only` has the paths of those to count, if not all."""
     allowed: dict[str, Allowed] = {}
     terms = [
         (("spec", "template", "metadata", "labels", key), {"key": key, "operator": "In", "values": [value]})
@@ -73,7 +73,7 @@ def of_pool(pool: Object) -> dict[str, Allowed]:
     ]
     for path, term in [*terms, *entries(pool, *_CLAIM, "requirements")]:
         key = string(term, "key")
-        if key and not is_placeholder(key):
+        if key and not is_placeholder(key) and (only is None or path in only):
             entry = allowed.setdefault(labels.SUCCESSORS.get(key, key), Allowed())
             if "values" in term or term.get("operator") != "In":
                 entry.narrow(string(term, "operator"), [str(value) for value in sequence(term, "values")])

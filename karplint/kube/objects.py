@@ -98,7 +98,9 @@ def contains(value: Any, wanted: str) -> bool:
 
 def has_placeholder(value: Any) -> bool:
     """Whether a placeholder is among the keys or the values, at any depth."""
-    return any(is_placeholder(part) or any(map(is_placeholder, path[-1:])) for path, part in walk(value))
+    if type(value) is dict:
+        return any(map(is_placeholder, value)) or any(map(has_placeholder, value.values()))
+    return any(map(has_placeholder, value)) if type(value) is list else is_placeholder(value)
 
 
 def api_of(obj: Object) -> tuple[str, str]:

@@ -11,7 +11,8 @@ from karplint.inventory.resource import Resource
 from karplint.karpenter import requirements, upgrades
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
-from karplint.plan import doubts, edits, pace
+from karplint.plan import capacity, doubts, edits, pace
+from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.edits import Edit, Effect
 
 
@@ -51,6 +52,8 @@ class PoolPlan:
     nodes_replaced: int | None = None
     pace: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    instance_types: TypeChange | None = None
+    """None unless they change."""
 
     @property
     def disrupts(self) -> bool:
@@ -64,10 +67,12 @@ class ClusterPlan:
     karpenter_after: str | None
     pools: list[PoolPlan]
     notes: list[str] = field(default_factory=list)
+    workloads: list[Move] = field(default_factory=list)
+    """Those that get their nodes from another pool than before, or from none."""
 
 
 def plan(changes: list[Change]) -> list[ClusterPlan]:
-    return [cluster for cluster in map(_plan_cluster, changes) if cluster.pools or cluster.notes]
+    return [cluster for cluster in map(_plan_cluster, changes) if cluster.pools or cluster.notes or cluster.workloads]
 
 
 def _plan_cluster(change: Change) -> ClusterPlan:
@@ -84,7 +89,8 @@ def _plan_cluster(change: Change) -> ClusterPlan:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
     notes += _unused_classes_that_change(change)
     pools.sort(key=lambda verdict: verdict.name)
-    return ClusterPlan(change.after.name, _release(change.previous), _release(change.after), pools, notes)
+    releases = _release(change.previous), _release(change.after)
+    return ClusterPlan(change.after.name, *releases, pools, notes, capacity.moves(change))
 
 
 def _release(cluster: Cluster | None) -> str | None:
@@ -144,6 +150,7 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
         verdict.pace = pace.describe(pool.stored, verdict.nodes)
     if pool.provider.has_release_facts and not node_class:
         verdict.notes.append(f"its class {pool.class_name} was not found")
+    verdict.instance_types = capacity.type_change(pool, change)
     return verdict
 
 

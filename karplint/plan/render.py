@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
+from karplint.karpenter.scheduling.values import some_of
 from karplint.kube.objects import show
+from karplint.plan.capacity import Move
 from karplint.plan.edits import Effect
 from karplint.plan.planner import Action, Cause, ClusterPlan, PoolPlan
 from karplint.report import escape
@@ -41,6 +43,7 @@ def as_text(plans: list[ClusterPlan], unread: list[str]) -> str:
         for pool in cluster.pools:
             lines.append(f"  {_WORDS[pool.action].sign} NodePool {pool.name}: {_verdict(pool)}")
             lines += [f"      {detail}" for detail in _details(pool)]
+        lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in cluster.workloads]
         lines += [*(f"  note: {note}" for note in cluster.notes), ""]
     lines += [f"not read: {source}" for source in unread]
     return "".join(escape.terminal(line) + "\n" for line in [*lines, f"Plan: {_totals(plans)}."])
@@ -68,6 +71,8 @@ def as_markdown(plans: list[ClusterPlan], unread: list[str]) -> str:
             lines.append(
                 f"| {escape.markdown(pool.name)} | {verdict} | {'<br>'.join(map(escape.markdown, _details(pool)))} |"
             )
+        if cluster.workloads:
+            lines += ["", *(f"- {escape.markdown(_moved(move))}" for move in cluster.workloads)]
         lines += ["", *(f"{escape.markdown(note)}\n" for note in cluster.notes)]
     return escape.markdown_document(lines)
 
@@ -93,8 +98,32 @@ def _details(pool: PoolPlan) -> Iterator[str]:
         place = f" ({cause.file}:{cause.line})" if cause.file else ""
         owner = "" if cause.object == f"NodePool {pool.name}" else f"{cause.object} "
         yield f"{cause.effect}: {owner}{cause.field}{_values(cause)}{remark}{place}"
+    if types := pool.instance_types:
+        parts = [
+            f"{verb} {len(names)} ({_some_types(names)})"
+            for verb, names in (("adds", types.added), ("removes", types.removed))
+            if names
+        ]
+        yield f"instance types: {types.before} -> {types.after}; {', '.join(parts)}"
     yield from (f"pace: {line}" for line in pool.pace)
     yield from (f"note: {note}" for note in pool.notes)
+
+
+def _some_types(names: list[str]) -> str:
+    """By family, if they are many."""
+    families = dict.fromkeys(name.partition(".")[0] for name in names)
+    return some_of(names) if len(names) <= 4 else f"of {some_of(families)}"
+
+
+def _moved(move: Move) -> str:
+    name = f"{move.workload} in {move.namespace}" if move.namespace else move.workload
+    if move.after:
+        return (
+            f"{name} moves from {move.before} to {move.after}" if move.before else f"{name} gets the pool {move.after}"
+        )
+    if move.stranded:
+        return f"{name} is stranded: {move.reason}"
+    return f"{name} loses the pool {move.before}, and needs nodes that are not Karpenter's: {move.reason}"
 
 
 def _values(cause: Cause) -> str:
@@ -111,4 +140,6 @@ def _totals(plans: list[ClusterPlan]) -> str:
         for action, words in reversed(_WORDS.items())
         if (count := counts[action])
     ]
+    if stranded := sum(move.stranded for cluster in plans for move in cluster.workloads):
+        totals.insert(0, f"{counted(stranded, 'workload')} {'is' if stranded == 1 else 'are'} stranded")
     return ", ".join(totals) or "no NodePools"

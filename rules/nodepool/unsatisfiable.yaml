@@ -2,8 +2,9 @@ id: nodepool/unsatisfiable
 severity: error
 summary: No node can satisfy a pool's requirements.
 why: >-
-  Requirements on one key are intersected, together with the template's labels. On AWS, an instance type's name also
-  fixes its family, category, generation and size.
+  Requirements on one key are intersected, together with the template's labels. On AWS, some instance type must meet
+  all of them, boot with the class's AMI family, and have room left for a pod. The finding names the fewest
+  requirements that clash.
 fix: loosen or remove one of the requirements
 check: nodepool.unsatisfiable
 examples:

@@ -45,6 +45,7 @@ VARIANTS = {
         "core",
         "rules",
         "change",
+        "workloads",
         *(pytest.param(name, marks=needs("helm", "kustomize")) for name in ("gitops", "trust", "render", "terraform")),
     ],
 )

@@ -7,7 +7,17 @@ from karplint.karpenter.providers.azure import AZURE
 from karplint.karpenter.providers.provider import ClassKind, Provider
 from karplint.kube.objects import Object, string
 
-__all__ = ["AWS", "BY_CLASS_KIND", "BY_GROUP", "PROVIDERS", "ClassKind", "Provider", "class_kind", "provider_of"]
+__all__ = [
+    "AUTO_MODE",
+    "AWS",
+    "BY_CLASS_KIND",
+    "BY_GROUP",
+    "PROVIDERS",
+    "ClassKind",
+    "Provider",
+    "class_kind",
+    "provider_of",
+]
 
 PROVIDERS = (AWS, AUTO_MODE, AZURE)
 BY_CLASS_KIND: dict[tuple[str, str], Provider] = {provider.class_kind: provider for provider in PROVIDERS}

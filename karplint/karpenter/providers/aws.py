@@ -7,4 +7,5 @@ AWS = Provider(
     has_release_facts=True,
     labels=labels.aws_labels,
     labels_in_name=requirements.implied_by_name,
+    label_prefixes=(labels.ZONE_ID,),
 )

@@ -18,6 +18,14 @@ class LifetimeLimit(NamedTuple):
     default_grace_period: str
 
 
+class BuiltInPool(NamedTuple):
+    name: str
+    allowed: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Labels, each with the values that its nodes may have."""
+    taint: str = ""
+    """The key of a NoSchedule taint."""
+
+
 class Provider(NamedTuple):
     name: str
     class_kind: ClassKind
@@ -32,6 +40,16 @@ class Provider(NamedTuple):
     """The labels in its own domain that a kind and API version may name, on a release."""
     labels_in_name: Callable[[str, str], dict[str, str]] = lambda _key, _value: {}
     """The labels that follow from the name of an instance type or family."""
+    label_prefixes: tuple[str, ...] = ()
+    """How the other labels start that it sets on nodes. Which of them exist is not known."""
+    built_in_pools: tuple[BuiltInPool, ...] = ()
+    """The pools that a cluster may have, although Git shows none."""
+
+    def sets_label(self, key: str, release: Release) -> bool:
+        """Whether a pod may select a label although the pool does not name it."""
+        if not self.is_known:
+            return "/" in key
+        return key.startswith(self.label_prefixes) or key in self.labels("NodePool", "v1", release)
 
     @property
     def numbers_its_own_releases(self) -> bool:

@@ -1,0 +1,201 @@
+"""Pools that can launch no instance type, or not one that they list."""
+
+from collections.abc import Iterator, Sequence
+
+from karplint.checks.fewest import fewest
+from karplint.checks.nodepool import unknown_values
+from karplint.checks.problem import Problem, Related
+from karplint.inventory.change import Change
+from karplint.inventory.resource import Resource
+from karplint.karpenter import labels, releases, requirements
+from karplint.karpenter.contradictions import contradictions
+from karplint.karpenter.scheduling import amounts, catalogue, node_setup, spelling
+from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
+from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
+from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.values import Term, combined, some_of
+from karplint.kube.objects import KeyPath, dig, mapping
+
+_MOST_RELATED = 5
+_NOUNS = {labels.INSTANCE_TYPE: "instance type", requirements.FAMILY: "instance family", requirements.SIZE: "size"}
+
+
+def unsatisfiable(change: Change) -> Iterator[Problem]:
+    for pool, launcher in change.after.launchers.items():
+        if not pool.admitted:
+            continue
+        if problem := _contradiction(pool, launcher):
+            yield problem
+        elif unknown := list(unknown_values(pool, _title(pool))):
+            # Later releases check this themselves, and nodepool/not-ready tells of that.
+            yield from () if pool.release in releases.VALIDATES_KNOWN_VALUES else unknown
+        elif not launcher.may_launch_unknown_types:
+            yield from filter(None, [_against_the_catalogue(pool, launcher, change.after.class_of(pool))])
+
+
+def dead_value(change: Change) -> Iterator[Problem]:
+    for pool, launcher in change.after.launchers.items():
+        lists = {path: term for path, term in launcher.terms.items() if term.label in spelling.NAME_LABELS}
+        if not lists or launcher.offer is None or not (launcher.allowed or launcher.may_launch_unknown_types):
+            continue
+        if _contradiction(pool, launcher):
+            continue
+        for path, term in lists.items():
+            yield from _typos(pool, launcher, path, term)
+            if term.operator == "In":
+                yield from _excluded_values(pool, launcher, path, term)
+
+
+def _title(pool: Resource) -> str:
+    return f"no node can satisfy {pool}"
+
+
+def _clash(pool: Resource, fault: str, paths: Sequence[KeyPath]) -> Problem:
+    related = tuple(Related(pool.manifest, path, "together with this") for path in paths[:-1][:_MOST_RELATED])
+    return Problem(pool.manifest, paths[-1], f"{_title(pool)}: {fault}", related=related)
+
+
+def _contradiction(pool: Resource, launcher: Pool) -> Problem | None:
+    def first(only: Sequence[KeyPath] | None) -> tuple[str, list[KeyPath]] | None:
+        allowed = requirements.of_pool(pool.admitted or {}, only)
+        return next(contradictions(allowed, pool.provider, launcher.settings.relaxes_min_values), None)
+
+    if not (found := first(None)):
+        return None
+    paths = fewest(list(dict.fromkeys(found[1])), lambda only: first(only) is not None)
+    return _clash(pool, (first(paths) or found)[0], paths)
+
+
+def _against_the_catalogue(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem | None:
+    assert launcher.offer
+    types = launcher.allowed & launcher.offer.with_room
+    if not launcher.allowed:
+        return _no_such_type(pool, launcher, node_class)
+    if not types:
+        return _no_room(pool, launcher, node_class)
+    if not (key := launcher.lacking_values(types)):
+        return None
+    count = launcher.offer.count_values(key, types)
+    fault = f"minValues asks for {launcher.min_values[key]} values of {key}, and its instance types have {count}"
+    asking = [path for path in launcher.terms if dig(launcher.obj, *path, "minValues") == launcher.min_values[key]]
+    problem = _clash(pool, fault, [path for path in asking if launcher.terms[path].label == key][:1])
+    problem.help = "lower minValues, or loosen the other requirements"
+    return problem
+
+
+def _types_meeting(launcher: Pool, paths: Sequence[KeyPath]) -> TypeSet:
+    return launcher.matching(combined(launcher.terms[path] for path in paths))
+
+
+def _no_such_type(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem:
+    assert launcher.offer
+    paths = fewest(list(launcher.terms), lambda paths: not _types_meeting(launcher, paths))
+    terms = [launcher.terms[path] for path in paths]
+    known, meets = launcher.offer.catalogue, " together with ".join(map(str, terms))
+    any_class = Pool(launcher.obj, node_setup.UNKNOWN, launcher.provider, launcher.release, launcher.settings)
+    blamed_class = node_class if _types_meeting(any_class, paths) else None
+    among = f" that {blamed_class} can boot" if blamed_class else f" in {known.source}" if known.source else ""
+    problem = _clash(pool, f"no instance type{among} has {meets or 'any use'}", paths or [pool.claim_path])
+    if blamed_class:
+        because = f"its AMI family is {launcher.setup.family}"
+        if any("reserv" in str(term) for term in terms):
+            because = "it selects no capacity reservations"
+        problem.related += (Related(blamed_class.manifest, ("spec",), because),)
+    elif len(terms) == 1 and terms[0].operator == "In" and terms[0].label in spelling.NAME_LABELS:
+        meant = spelling.intended(terms[0].label, terms[0].values[0]) if terms[0].values else None
+        problem.help = f"did you mean {meant}?" if meant and meant not in terms[0].values else ""
+    elif len(terms) > 1 and terms[-1].label in catalogue.LABELS:
+        values = known.values_among(terms[-1].label, _types_meeting(launcher, paths[:-1]))
+        shown = some_of(sorted(values, key=lambda value: (len(value), value)), "or") or "absent"
+        problem.notes = (f"With {' and '.join(map(str, terms[:-1]))}, {labels.short(terms[-1].key)} is {shown}.",)
+    if any(term.label == requirements.GENERATION and term.operator in ("Gt", "Gte") for term in terms):
+        problem.assumption = "It is assumed that AWS has added no such type since the catalogue was made."
+    return problem
+
+
+def _no_room(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem:
+    assert launcher.offer
+    offer, types = launcher.offer, launcher.allowed
+    for resource in (PODS, STORAGE, CPU, MEMORY):
+        if not (enough := types & offer.allocatable(resource).at_least(int(resource == PODS))):
+            break
+        types = enough
+    row = next(rows_of(offer.allocatable(resource).largest(types)))
+    whole, left = offer.capacity(resource).amounts[row], offer.allocatable(resource).amounts[row]
+    fault = f"no {resource} is left for pods" if resource != PODS else "its nodes can hold no pods"
+    problem = _clash(pool, fault, [(*pool.claim_path, "nodeClassRef", "name")])
+    problem.help = "reserve less in the kubelet settings, or allow larger instance types"
+    if resource == PODS:
+        problem.help = "raise maxPods, lower the install's reservedENIs, or allow larger instance types"
+    else:
+        has, reserved = amounts.show_apart(resource, whole, whole - left)
+        name = offer.catalogue.names[row]
+        problem.notes = (f"Karpenter counts {has} on {name}, and keeps {reserved} for the system and for eviction.",)
+    if node_class:
+        path = node_setup.pod_disk(mapping(node_class.admitted, "spec"), launcher.setup.family)[1]
+        if resource == STORAGE and path:
+            problem.related = (Related(node_class.manifest, ("spec", *path), "Karpenter counts this disk"),)
+            problem.help = "enlarge that disk, or put rootVolume on the disk that holds the pods"
+        else:
+            problem.related = (Related(node_class.manifest, ("spec", "kubelet"), "the class"),)
+    return problem
+
+
+def _typos(pool: Resource, launcher: Pool, path: KeyPath, term: Term) -> Iterator[Problem]:
+    assert launcher.offer
+    # A list of what to avoid may well name types that are long gone.
+    is_wrong = spelling.is_typo if term.operator == "In" else spelling.is_malformed
+    for index, value in enumerate(term.values):
+        if not spelling.is_known(term.label, value, launcher.offer.catalogue) and is_wrong(term.label, value):
+            meant = spelling.intended(term.label, value)
+            yield Problem(
+                pool.manifest,
+                _path_of_value(path, index),
+                f"{pool} lists {value}, and there is no such {_NOUNS[term.label]}",
+                help=f"did you mean {meant}?" if meant else "correct the value, or remove it",
+            )
+
+
+def _excluded_values(pool: Resource, launcher: Pool, path: KeyPath, term: Term) -> Iterator[Problem]:
+    """One problem for all the values that have one cause."""
+    by_cause: dict[tuple[str, tuple[KeyPath, ...]], list[int]] = {}
+    others = [other for other in launcher.terms if other != path]
+    for value, index in {value: index for index, value in enumerate(term.values)}.items():
+        if cause := _exclusion(launcher, term.label, value, others):
+            by_cause.setdefault(cause, []).append(index)
+    for (why, paths), indexes in by_cause.items():
+        values = some_of((term.values[index] for index in indexes), "and")
+        yield Problem(
+            pool.manifest,
+            _path_of_value(path, indexes[0]),
+            f"{pool} lists {values}, which it never launches: {why}",
+            related=tuple(Related(pool.manifest, other, "this is in the way") for other in paths[:_MOST_RELATED]),
+        )
+
+
+def _exclusion(launcher: Pool, key: str, value: str, others: list[KeyPath]) -> tuple[str, tuple[KeyPath, ...]] | None:
+    """Why a pool never launches a listed value, and the requirements to blame. None if it may launch it."""
+    assert launcher.offer
+    known = launcher.offer.catalogue
+    types = known.by_value(key).get(value, 0)
+    if types & launcher.allowed or (key == requirements.SIZE and launcher.may_launch_unknown_types):
+        return None
+    if types and not types & launcher.offer.types:
+        return f"its class, with the AMI family {launcher.setup.family}, cannot boot that", ()
+    if types:
+        paths = fewest(others, lambda paths: not types & _types_meeting(launcher, paths))
+    elif spelling.is_known(key, value, known):
+        return f"that is not in {known.source}", ()
+    else:
+        implied = {} if spelling.is_typo(key, value) else requirements.implied_by_name(key, value)
+        wanted = {other: combined([launcher.terms[other]]).popitem() for other in others}
+        paths = [
+            other for other, (label, values) in wanted.items() if label in implied and not values.has(implied[label])
+        ][:1]
+    requires = " and ".join(str(launcher.terms[other]) for other in paths)
+    return (f"it also requires {requires}", tuple(paths)) if paths else None
+
+
+def _path_of_value(path: KeyPath, index: int) -> KeyPath:
+    """A requirement is at an index, and a label at its key."""
+    return (*path, "values", index) if type(path[-1]) is int else path

@@ -1,0 +1,29 @@
+"""Workloads that no pool can launch a node for."""
+
+from collections.abc import Iterator
+
+from karplint.checks.problem import Problem
+from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.installs import install_in
+
+
+def unschedulable(change: Change) -> Iterator[Problem]:
+    if may_need_a_pool(change.after):
+        from karplint.checks import pending
+
+        yield from pending.unschedulable(change)
+
+
+def stranded(change: Change) -> Iterator[Problem]:
+    if may_need_a_pool(change.after):
+        from karplint.checks import pending
+
+        yield from pending.stranded(change)
+
+
+def may_need_a_pool(cluster: Cluster) -> bool:
+    """False if no workload could show that it is meant for Karpenter, so that the scheduler need not be loaded."""
+    if cluster.settings.other_nodes is not None:
+        return bool(cluster.workloads)
+    return any(workload.selects_nodes and not install_in(workload.manifest) for workload in cluster.workloads)

@@ -1,0 +1,57 @@
+from typing import Any
+
+import click
+
+from karplint.cli import console, options
+
+
+@click.command("fit")
+@options.sources
+@options.live
+@click.option("--pool", "pools", multiple=True, metavar="NAME", help="List this pool's types, and its workloads.")
+@click.option(
+    "--workload",
+    "workloads",
+    multiple=True,
+    metavar="[NAMESPACE/]NAME",
+    help="List the types that hold this workload, and why other pools do not.",
+)
+@options.text_json_or_markdown
+@options.output
+@options.verbose
+def command(
+    pools: tuple[str, ...], workloads: tuple[str, ...], format_name: str, output: str | None, **given: Any
+) -> None:
+    """Say which nodes each pool can launch, and which node each workload gets.
+
+    Exits 2 if something that may hold or deliver a pool was not read.
+    """
+    from karplint.edit.files import write_file
+    from karplint.engine.summary import notes_on
+    from karplint.engine.survey import survey
+    from karplint.plan import fit, render_fit
+
+    surveyed = survey(options.request(**given), options.session())
+    changes = [change for change in surveyed.changes_asked_for() if change.placements.resources]
+    _require("pool", pools, {name for change in changes for name in change.placements.pool_names})
+    launching = (workload for change in changes for workload in change.placements.workloads.values())
+    _require("workload", workloads, {name for workload in launching for name in fit.names_of(workload)})
+    fits = [fit.fit(change, pools, workloads) for change in changes]
+    fits = [cluster for cluster in fits if cluster.pools or cluster.workloads]
+    gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
+    unread = console.listed_gaps(gaps, given["verbose"])
+    for note in notes_on(surveyed):
+        console.note(note)
+    console.end_progress()
+    if output:
+        write_file(output, render_fit.FORMATS[format_name](fits, unread))
+    console.emit(render_fit.FORMATS["text" if output else format_name](fits, unread))
+    raise click.exceptions.Exit(2 if any(gap.may_hide_pools for gap in gaps) else 0)
+
+
+def _require(noun: str, names: tuple[str, ...], known: set[str]) -> None:
+    from karplint.errors import KarplintError, did_you_mean
+
+    for name in names:
+        if name not in known:
+            raise KarplintError(f"there is no {noun} {name!r} in a cluster with pools{did_you_mean(name, known)}")

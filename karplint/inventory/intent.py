@@ -1,0 +1,88 @@
+"""Whether a pod is meant for Karpenter's nodes. A cluster may have others, which its manifests do not show."""
+
+from collections.abc import Iterable
+from enum import IntEnum, auto
+from functools import lru_cache
+
+from karplint.errors import closest
+from karplint.inventory.settings import OtherNodes
+from karplint.karpenter import labels
+from karplint.karpenter.requirements import Allowed
+from karplint.karpenter.scheduling.pods import Pod
+from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.values import Term
+from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
+
+# Not all of karpenter.sh: karpenter.sh/controller is a common label for the node group that runs Karpenter itself.
+_OWN_LABELS = (labels.NODEPOOL, labels.CAPACITY_TYPE)
+_OWN_PREFIXES = (f"{labels.AWS_DOMAIN}/", "karpenter.azure.com/", "eks.amazonaws.com/instance-")
+_AUTO_MODE = Term("eks.amazonaws.com/compute-type", "In", ("auto",))
+# Every node has these, so the configuration need not list them.
+_OF_EVERY_NODE = (
+    labels.OS,
+    labels.ARCH,
+    labels.ZONE,
+    labels.ZONE_ID,
+    labels.REGION,
+    labels.INSTANCE_TYPE,
+    labels.HOSTNAME,
+)
+
+
+class Intent(IntEnum):
+    NOT_SHOWN = auto()
+    LIKELY = auto()
+    """It selects a label that a pool gives or gave, which other nodes might have too."""
+    CERTAIN = auto()
+    """It selects a label that only Karpenter gives."""
+
+
+class PoolLabels:
+    """The labels of the user's own that some pools give their nodes."""
+
+    def __init__(self, pools: Iterable[Pool]) -> None:
+        terms = [term for pool in pools for term in pool.terms.values() if not _is_standard(term.label, pool)]
+        self._pairs = {(term.key, value) for term in terms if term.operator == "In" for value in term.values}
+        self._with_any_value = {term.key for term in terms if term.operator == "Exists"}
+
+    def intent_of(self, pod: Pod) -> Intent:
+        by_affinity = min(self._strongest(alternative) for alternative in pod.alternatives)
+        return max(self._strongest(pod.selector), by_affinity)
+
+    def _strongest(self, terms: Iterable[Term]) -> Intent:
+        return max(map(self._shown_by, terms), default=Intent.NOT_SHOWN)
+
+    def _shown_by(self, term: Term) -> Intent:
+        if term.operator in ("NotIn", "DoesNotExist"):
+            return Intent.NOT_SHOWN
+        if term == _AUTO_MODE or _is_karpenters(term.key):
+            return Intent.CERTAIN
+        is_given = term.key in self._with_any_value or all((term.key, value) in self._pairs for value in term.values)
+        return Intent.LIKELY if term.operator == "In" and term.values and is_given else Intent.NOT_SHOWN
+
+
+def may_run_on(pod: Pod, nodes: OtherNodes) -> bool:
+    """By labels and taints alone: the size of other nodes is not known."""
+    if any(taint.effect != PREFER_NO_SCHEDULE for taint in untolerated(nodes.taints, pod.tolerations)):
+        return False
+    return any(all(_holds(term, nodes) for term in (*pod.selector, *terms)) for terms in pod.alternatives)
+
+
+def _holds(term: Term, nodes: OtherNodes) -> bool:
+    value = nodes.labels.get(term.key, nodes.labels.get(term.label))
+    if value is None and term.label in _OF_EVERY_NODE:
+        return True
+    allowed = Allowed()
+    allowed.narrow(term.operator, list(term.values))
+    return allowed.admits(value)
+
+
+def _is_standard(key: str, pool: Pool) -> bool:
+    return key in labels.WELL_KNOWN or (pool.provider.is_known and pool.provider.sets_label(key, pool.release))
+
+
+@lru_cache(maxsize=1024)
+def _is_karpenters(key: str) -> bool:
+    if key in _OWN_LABELS or key.startswith(_OWN_PREFIXES):
+        return True
+    return key.startswith("karpenter") and closest(key, _OWN_LABELS, 0.9) is not None

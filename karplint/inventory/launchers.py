@@ -1,0 +1,76 @@
+"""Hands a cluster's pools to the scheduler, with their classes, overlays and the settings of the install."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from karplint.inventory import kubelets
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.resource import Resource
+from karplint.karpenter import kubelet, releases
+from karplint.karpenter.scheduling import node_setup, overlays
+from karplint.karpenter.scheduling.node_setup import NodeSetup
+from karplint.karpenter.scheduling.overlays import Overlay
+from karplint.karpenter.scheduling.pools import CLAIM, LABELS, Pool
+from karplint.karpenter.scheduling.settings import Settings
+from karplint.kube.objects import Object, dig
+from karplint.sources.manifest import Manifest
+
+_LISTS_OF_A_POOL = (LABELS, (*CLAIM, "requirements"), (*CLAIM, "taints"))
+_LISTS_OF_A_CLASS = (("spec", "kubelet"), ("spec", "blockDeviceMappings"), ("spec", "amiSelectorTerms"))
+
+
+def launchers_of(cluster: Cluster) -> dict[Resource, Pool]:
+    settings = settings_of(cluster)
+    is_served = settings.applies_overlays and cluster.release in releases.SERVES_OVERLAYS
+    added = overlays.strongest_first(found.obj for found in cluster.of_kind("NodeOverlay") if is_served)
+    return {pool: launcher_of(pool, cluster.class_of(pool), settings, added) for pool in cluster.pools}
+
+
+def settings_of(cluster: Cluster) -> Settings:
+    saved = cluster.settings.instance_types
+    settings = Settings.of_controller(cluster.install.env if cluster.install else {})
+    return settings._replace(catalogue=saved.catalogue if saved else None, trusts_unknown_types=True)
+
+
+def launcher_of(pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()) -> Pool:
+    obj = _as_read(pool)
+    if obj is None:
+        return Pool.stand_in(pool.name, pool.provider, pool.release, settings)
+    launcher = Pool(obj, _setup(pool, node_class), pool.provider, pool.release, settings, added)
+    launcher.may_give_any_label |= any(map(pool.manifest.origin.is_unsettled, _LISTS_OF_A_POOL))
+    return launcher
+
+
+def built_in_pools(pools: Iterable[Pool]) -> Iterator[Pool]:
+    """Those that the providers of some pools may add by themselves."""
+    for provider, example in {pool.provider: pool for pool in pools}.items():
+        for name, allowed, taint in provider.built_in_pools:
+            claim = {
+                "requirements": [{"key": key, "operator": "In", "values": list(values)} for key, values in allowed],
+                "taints": [{"key": taint, "effect": "NoSchedule"}] if taint else [],
+            }
+            obj = {"metadata": {"name": name}, "spec": {"template": {"spec": claim}}}
+            yield Pool(obj, node_setup.UNKNOWN, provider, example.release, example.settings)
+
+
+def is_partly_read(manifest: Manifest) -> bool:
+    return any(gap.is_partial for bundle in manifest.bundle.lineage() for gap in bundle.gaps)
+
+
+def _as_read(resource: Resource) -> Object | None:
+    """With its placeholders. None if the cluster may hold something else under its name."""
+    if not resource.admitted or is_partly_read(resource.manifest):
+        return None
+    return resource.as_meant if resource.admission.has_gaps else resource.admitted
+
+
+def _setup(pool: Resource, node_class: Resource | None) -> NodeSetup:
+    obj = _as_read(node_class) if node_class else None
+    if node_class is None or obj is None or any(map(node_class.manifest.origin.is_unsettled, _LISTS_OF_A_CLASS)):
+        return node_setup.UNKNOWN
+    carried = kubelets.in_manifest(pool)
+    if carried and carried.settings is None:
+        return node_setup.UNKNOWN
+    own = carried.settings if carried else None
+    if pool.manifest.version == "v1beta1" and pool.admission.has_gaps:
+        own = dig(pool.as_meant, *kubelet.field_path(pool.kind))
+    return node_setup.of_class(obj.get("spec"), kubelet.effective(own, dig(obj, "spec", "kubelet"), pool.release))

@@ -1,0 +1,220 @@
+"""Where each workload of a cluster gets a node, as far as the input tells."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from karplint.inventory import intent, launchers
+from karplint.inventory.admitted_pods import AdmittedPods
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.group import Group
+from karplint.inventory.installs import install_in
+from karplint.inventory.intent import Intent, PoolLabels
+from karplint.inventory.resource import Resource
+from karplint.inventory.view import Extent
+from karplint.inventory.workloads import Workload
+from karplint.karpenter import labels, providers
+from karplint.karpenter.scheduling.obstacles import Miss, miss_of
+from karplint.karpenter.scheduling.pods import Pod
+from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.scheduler import Fit, Scheduler
+from karplint.karpenter.scheduling.values import some_of
+from karplint.sources.manifest import Identity
+
+
+class Where(StrEnum):
+    POOL = "pool"
+    STATIC_POOL = "static-pool"
+    OTHER_NODES = "other-nodes"
+    NO_POOL = "no-pool"
+    UNKNOWN = "unknown"
+
+
+class Placement(NamedTuple):
+    workload: Workload
+    pod: Pod | None
+    where: Where
+    fit: Fit | None = None
+    doubt: str = ""
+    """Why it is unknown."""
+
+
+class Placements:
+    def __init__(self, cluster: Cluster, previous: Cluster | None = None, elsewhere: Sequence[Resource] = ()) -> None:
+        """`elsewhere` has pools that the cluster may have, although they are not among its own."""
+        self.cluster, self._previous, self._elsewhere = cluster, previous, elsewhere
+        self._pods = AdmittedPods(cluster)
+        self._placed: dict[Workload, Placement] = {}
+
+    @cached_property
+    def workloads(self) -> dict[Identity, Workload]:
+        """Those that Karpenter may launch a node for. Of two with one name, the last."""
+        launching = (workload for workload in self.cluster.workloads if not workload.is_a_daemon)
+        return {workload.manifest.identity: workload for workload in launching}
+
+    @cached_property
+    def source(self) -> Cluster:
+        """The cluster itself. If it has no pools, the one neighbour that shares its install and has some."""
+        with_pools = (
+            [] if self.cluster.pools else [group for group in self.cluster.view.neighbours if group.of_kind("NodePool")]
+        )
+        return self._as_part(with_pools[0]) if len(with_pools) == 1 else self.cluster
+
+    @cached_property
+    def resources(self) -> dict[Pool, Resource]:
+        return {launcher: pool for pool, launcher in self.source.launchers.items()}
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        daemons = {found.manifest.identity: found for found in self.cluster.workloads if found.is_a_daemon}
+        pods = [pod for daemon in daemons.values() if (pod := self._pods.of(daemon))]
+        return Scheduler((pool for pool in self.resources if not pool.is_static), pods)
+
+    def of(self, workload: Workload) -> Placement:
+        if workload not in self._placed:
+            self._placed[workload] = self._place(workload)
+        return self._placed[workload]
+
+    def fit_of(self, workload: Workload) -> Fit | None:
+        """Where the same workload goes in this state of the cluster. None if it is not here, or has no pool."""
+        same = self.workloads.get(workload.manifest.identity)
+        return self.of(same).fit if same else None
+
+    def meant_for_karpenter(self) -> Iterator[tuple[Placement, Intent]]:
+        """The running workloads that, by the evidence, no other node will take."""
+        for workload in self.cluster.workloads:
+            if (shown := self.intent_of(workload)) > Intent.NOT_SHOWN:
+                yield self.of(workload), shown
+
+    def intent_of(self, workload: Workload) -> Intent:
+        other_nodes = self.cluster.settings.other_nodes
+        if (other_nodes is None and not workload.selects_nodes) or workload.is_a_daemon or workload.is_parked:
+            return Intent.NOT_SHOWN
+        pod = self.of(workload).pod
+        if pod is None or self._fits_other_nodes(pod) or install_in(workload.manifest):
+            return Intent.NOT_SHOWN
+        return self._pool_labels.intent_of(pod) if other_nodes is None else Intent.CERTAIN
+
+    def pod_without_device_tolerations(self, placement: Placement) -> Pod | None:
+        """The pod as it is written, if it has a pool only thanks to a plugin that the cluster may lack."""
+        if not placement.pod or not placement.fit or not any("/" in name for name, _ in placement.pod.requests):
+            return None
+        pod = self._pods.of(placement.workload, tolerates_its_devices=False)
+        if pod is None or self._place_pod(placement.workload, pod).where is not Where.NO_POOL:
+            return None
+        return None if self._pods.is_managed_cluster else pod
+
+    def misses(self, pod: Pod, names: set[str] | None = None) -> list[Miss]:
+        """Why each pool, or each of some, has no node for a pod. The nearest pool comes first."""
+        found = [
+            miss_of(owner, pool, pod)
+            for owner in (self.scheduler, self._static)
+            for pool in owner.pools
+            if not names or pool.name in names
+        ]
+        return sorted(filter(None, found), key=lambda miss: miss.distance)
+
+    def explain(self, pod: Pod, former_pool: str = "") -> tuple[str, Miss | None]:
+        """What is in the way of a pod that has no pool, and the pool that this is about, if it is about one."""
+        if refusal := self.scheduler.refusal(pod):
+            return refusal.why, None
+        named = pools_named_by(pod)
+        if named and named.isdisjoint(self.pool_names):
+            return f"there is no pool {some_of(sorted(named), 'or')}", None
+        if not (misses := self.misses(pod, named)):
+            return "the cluster has no pools", None
+        miss = next((miss for miss in misses if miss.pool.name == former_pool), misses[0])
+        is_evident = named or miss.pool.name == former_pool or len(misses) == 1
+        return f"on {miss.pool.name}{'' if is_evident else ', the nearest pool'}, {miss}", miss
+
+    def only_pool(self, pod: Pod) -> Pool | None:
+        """The pool that can take a pod, if no other can."""
+        fits = self.scheduler.every_fit(pod)
+        first = next(fits, None)
+        if first is None or any(fit.pool is not first.pool for fit in fits) or self._doubt(pod):
+            return None
+        return None if any(self._static.every_fit(pod)) else first.pool
+
+    def _place(self, workload: Workload) -> Placement:
+        pod, spec = self._pods.of(workload), workload.pod_spec
+        if pod is None:
+            return Placement(workload, None, Where.UNKNOWN, doubt="where it may run is filled in later")
+        names_a_node = pod.selects_by_field or any(term.key == labels.HOSTNAME for term in pod.required_terms)
+        if spec.get("nodeName") or names_a_node:
+            return Placement(workload, None, Where.UNKNOWN, doubt="it selects nodes by name")
+        if spec.get("resourceClaims"):
+            return Placement(workload, None, Where.UNKNOWN, doubt="it claims devices, which is not modelled")
+        return self._place_pod(workload, pod)
+
+    def _place_pod(self, workload: Workload, pod: Pod) -> Placement:
+        if fit := self.scheduler.schedule(pod):
+            return Placement(workload, pod, Where.POOL, fit)
+        if fit := next(self._static.every_fit(pod), None):
+            return Placement(workload, pod, Where.STATIC_POOL, fit)
+        if self._fits_other_nodes(pod):
+            return Placement(workload, pod, Where.OTHER_NODES)
+        doubt = self._doubt(pod)
+        return Placement(workload, pod, Where.UNKNOWN if doubt else Where.NO_POOL, doubt=doubt)
+
+    def _doubt(self, pod: Pod) -> str:
+        """Why a pool that is not among the cluster's own may take a pod. Empty if none may."""
+        view, named = self.cluster.view, pools_named_by(pod)
+        if view.may_hide_any_pool if named is None else any(map(view.may_hide, named - self.pool_names)):
+            return "a pool may be in something that was not read"
+        if self.cluster.of_kind("Provisioner"):
+            return "a Provisioner may take it, and those are not modelled"
+        if view.extent is Extent.ONE_SOURCE and (named is None or not named <= self.pool_names):
+            return "another Application may deliver its pool"
+        if named and not self.cluster.install and not named.isdisjoint(_BUILT_IN_NAMES - self.pool_names):
+            return "it may be for a built-in pool of EKS Auto Mode"
+        fit = next(self._possible.every_fit(pod), None)
+        return f"it may be for the pool {fit.pool.name}, which is not among this cluster's" if fit else ""
+
+    @cached_property
+    def pool_names(self) -> set[str]:
+        return {pool.name for pool in self.resources}
+
+    def _fits_other_nodes(self, pod: Pod) -> bool:
+        return any(intent.may_run_on(pod, nodes) for nodes in self.cluster.settings.other_nodes or ())
+
+    @cached_property
+    def _pool_labels(self) -> PoolLabels:
+        earlier = Placements(self._previous).resources if self._previous else {}
+        return PoolLabels((*self.resources, *earlier))
+
+    @cached_property
+    def _static(self) -> Scheduler:
+        """Static pools launch nothing for a pod, but their nodes are there for it."""
+        return Scheduler(pool for pool in self.resources if pool.is_static)
+
+    @cached_property
+    def _possible(self) -> Scheduler:
+        """The pools that the cluster may have besides its own."""
+        taken = self.pool_names | {pool.name for pool in self._previous.pools} if self._previous else self.pool_names
+        settings = launchers.settings_of(self.cluster)
+        found = [launchers.launcher_of(pool, None, settings) for pool in self._elsewhere]
+        found += [pool for pool in launchers.built_in_pools(self.resources) if pool.name not in taken]
+        for group in self.cluster.view.possible_parts(self.cluster):
+            if not group.names_of("karpenter.sh", "NodePool") <= taken:
+                found += [pool for pool in self._as_part(group).launchers.values() if pool.name not in taken]
+        return Scheduler(found)
+
+    def _as_part(self, group: Group) -> Cluster:
+        """Another group's objects, under this cluster's release and settings."""
+        return replace(self.cluster, bundles=group.bundles)
+
+
+_BUILT_IN_NAMES = {pool.name for pool in providers.AUTO_MODE.built_in_pools}
+
+
+def pools_named_by(pod: Pod) -> set[str] | None:
+    """The pools to which a pod confines itself by name. None if it does not."""
+    named: set[str] = set()
+    for alternative in pod.alternatives:
+        terms = [term for term in (*pod.selector, *alternative) if (term.key, term.operator) == (labels.NODEPOOL, "In")]
+        if not terms:
+            return None
+        named |= set(terms[0].values)
+    return named

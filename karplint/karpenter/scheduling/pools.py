@@ -1,0 +1,206 @@
+"""A NodePool as the scheduler holds it. Whatever a placeholder leaves open is taken to suit every pod."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from karplint.karpenter import labels, releases
+from karplint.karpenter.providers import Provider
+from karplint.karpenter.releases import Release
+from karplint.karpenter.scheduling import node_setup, overlays, spelling
+from karplint.karpenter.scheduling.amounts import CPU, MEMORY, UNBOUNDED, Amounts, amounts_in
+from karplint.karpenter.scheduling.capacity import Offer, offer_for
+from karplint.karpenter.scheduling.catalogue import TypeSet
+from karplint.karpenter.scheduling.node_setup import NodeSetup
+from karplint.karpenter.scheduling.overlays import Overlay
+from karplint.karpenter.scheduling.settings import Settings
+from karplint.karpenter.scheduling.values import ANY_VALUE, Requirements, Term, combined
+from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.kube.taints import Taint
+
+CLAIM: KeyPath = ("spec", "template", "spec")
+LABELS: KeyPath = ("spec", "template", "metadata", "labels")
+NODES = "nodes"
+
+
+class Pool:
+    def __init__(
+        self,
+        obj: Object,
+        setup: NodeSetup,
+        provider: Provider,
+        release: Release,
+        settings: Settings,
+        node_overlays: Sequence[Overlay] = (),
+    ) -> None:
+        self.obj, self.setup, self.provider, self.release, self.settings = obj, setup, provider, release, settings
+        self._overlays = node_overlays
+        self.name = string(obj, "metadata", "name")
+        self.is_static = dig(obj, "spec", "replicas") is not None
+        self.limits: Amounts = amounts_in(dig(obj, "spec", "limits"))
+        self.terms: dict[KeyPath, Term] = {}
+        """Its labels and requirements, less those with a placeholder."""
+        self.min_values: dict[str, int] = {}
+        self.open_labels: set[str] = set()
+        """The labels that it gives, with a value that is not known."""
+        self.may_give_any_label = False
+        self._read_labels()
+        self._read_requirements()
+
+    @staticmethod
+    def stand_in(name: str, provider: Provider, release: Release, settings: Settings) -> "Pool":
+        """For a pool of which only the name is known."""
+        pool = Pool({"metadata": {"name": name}}, node_setup.UNKNOWN, provider, release, settings)
+        pool.may_give_any_label = True
+        return pool
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all of its labels, requirements and taints are known."""
+        has_all_taints = len(self.taints) == len(sequence(self.obj, *CLAIM, "taints"))
+        is_open = self.open_labels or self.may_give_any_label or is_placeholder(dig(self.obj, *CLAIM, "taints"))
+        return has_all_taints and not is_open
+
+    @cached_property
+    def taints(self) -> dict[Taint, KeyPath]:
+        taints = {Taint.of(taint): path for path, taint in entries(self.obj, *CLAIM, "taints")}
+        return {taint: path for taint, path in taints.items() if not any(map(is_placeholder, taint))}
+
+    @cached_property
+    def requirements(self) -> Requirements:
+        """Also the labels that Karpenter adds to every node of the pool."""
+        own = {labels.NODEPOOL: self.name}
+        if self.release in releases.LABELS_NODES_WITH_THEIR_CLASS:
+            group, kind = self.provider.class_kind
+            own[f"{group}/{kind.lower()}"] = string(self.obj, *CLAIM, "nodeClassRef", "name")
+        if self.release in releases.SCHEDULES_WITH_LIFECYCLE_LABELS:
+            own |= {"karpenter.sh/registered": "true", "karpenter.sh/initialized": "true"}
+        known = [Term.of_label(key, value) for key, value in own.items() if value and not is_placeholder(value)]
+        return dict.fromkeys((*own, *self.open_labels), ANY_VALUE) | combined((*self.terms.values(), *known))
+
+    def may_give(self, key: str) -> bool:
+        """Whether its nodes can have a label, although its requirements do not name it."""
+        return self.may_give_any_label or key in labels.WELL_KNOWN or self.provider.sets_label(key, self.release)
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        """None if the provider's instance types are not known."""
+        return offer_for(self.setup, self.release, self.settings) if self.provider.has_release_facts else None
+
+    def matching(self, requirements: Requirements) -> TypeSet:
+        """The types that the class can boot, and that meet some requirements."""
+        if self.offer is None:
+            return 0
+        types = self.offer.types
+        for key, wanted in requirements.items():
+            types &= self.offer.matching(key, wanted)
+        return types
+
+    @cached_property
+    def allowed(self) -> TypeSet:
+        return self.matching(self.requirements)
+
+    @cached_property
+    def launchable(self) -> TypeSet:
+        """The types that it can launch for a pod that asks for nothing."""
+        types = self.allowed & self.offer.with_room if self.offer else 0
+        for resource in self.limits:
+            types &= self.within_limit(resource)
+        return 0 if self.lacking_values(types) else types
+
+    @cached_property
+    def may_launch_unknown_types(self) -> bool:
+        return self.offer is None or self.wants_unknown_types(self.requirements)
+
+    def wants_unknown_types(self, requirements: Requirements) -> bool:
+        if self.offer is None or not self.settings.trusts_unknown_types:
+            return False
+        catalogue = self.offer.catalogue
+        return any(spelling.may_want_unknown_types(key, wanted, catalogue) for key, wanted in requirements.items())
+
+    @cached_property
+    def zero_limit(self) -> str:
+        """The resource whose limit of zero keeps it from launching anything. Empty if there is none."""
+        return next((resource for resource in (CPU, MEMORY, NODES) if self.limits.get(resource) == 0), "")
+
+    def within_limit(self, resource: str) -> TypeSet:
+        """A limit counts a type's whole capacity, not what pods can use of it."""
+        limit = self.limits[resource]
+        if self.offer is None or resource == NODES:
+            return -1 if limit else 0
+        capacity = self.offer.capacity(resource)
+        too_large = capacity.at_least(limit + 1) & ~capacity.at_least(UNBOUNDED)
+        return ~(too_large | sum(types for types, amount in self.added.get(resource, ()) if limit < amount < UNBOUNDED))
+
+    def lacking_values(self, types: TypeSet) -> str:
+        """The label of which some types have fewer values than minValues asks for. Empty if there is none."""
+        if self.offer is None or self.settings.relaxes_min_values:
+            return ""
+        return next((key for key, least in self.min_values.items() if self.offer.count_values(key, types) < least), "")
+
+    @cached_property
+    def added(self) -> overlays.Added:
+        if not self._overlays or self.offer is None:
+            return {}
+        given = [term for path, term in self.terms.items() if path[: len(LABELS)] == LABELS]
+        own = dict.fromkeys(self.open_labels, ANY_VALUE) | combined(given)
+        return overlays.added_capacity(
+            self._overlays, own | {labels.NODEPOOL: self.requirements[labels.NODEPOOL]}, self.offer
+        )
+
+    def having(self, resource: str, amount: int) -> TypeSet:
+        """The types that leave at least so much of a resource to pods."""
+        assert self.offer
+        ranking = self.offer.allocatable(resource)
+        if not self.added:
+            return ranking.at_least(amount)
+        if resource == MEMORY:
+            return sum(types & ranking.at_least(amount + taken) for types, taken in self._huge_pages)
+        types = ranking.at_least(amount)
+        for overlaid, overlaid_amount in self.added.get(resource, ()):
+            types = types | overlaid if overlaid_amount >= amount else types & ~overlaid
+        return types
+
+    def allocatable(self, resource: str, row: int) -> int:
+        assert self.offer
+        amount = self.offer.allocatable(resource).amounts[row]
+        if resource == MEMORY and self.added:
+            return max(0, amount - next(taken for types, taken in self._huge_pages if types >> row & 1))
+        return next((overlaid for types, overlaid in self.added.get(resource, ()) if types >> row & 1), amount)
+
+    @cached_property
+    def _huge_pages(self) -> list[tuple[TypeSet, int]]:
+        """All types, in groups by the memory that huge pages take from them."""
+        assert self.offer
+        groups = [(self.offer.catalogue.everything, 0)]
+        sizes = [parts for resource, parts in self.added.items() if resource.startswith("hugepages-")]
+        for overlaid, amount in (part for parts in sizes for part in parts if part[1] < UNBOUNDED):
+            inside = [(types & overlaid, taken + amount) for types, taken in groups]
+            outside = [(types & ~overlaid, taken) for types, taken in groups]
+            groups = [(types, taken) for types, taken in (*inside, *outside) if types]
+        return groups
+
+    def _read_labels(self) -> None:
+        self._note_placeholders(dig(self.obj, *LABELS[:length]) for length in range(1, len(LABELS) + 1))
+        for key, value in mapping(self.obj, *LABELS).items():
+            self._add((*LABELS, key), Term.of_label(key, value))
+
+    def _read_requirements(self) -> None:
+        written = dig(self.obj, *CLAIM, "requirements")
+        self._note_placeholders((dig(self.obj, *CLAIM), written, *sequence(written)))
+        for path, requirement in entries(self.obj, *CLAIM, "requirements"):
+            term, values = Term.of_expression(requirement), requirement.get("values")
+            self._add(path, term._replace(values=(values,)) if type(values) is str else term)
+            if type(least := requirement.get("minValues")) is int and path in self.terms:
+                self.min_values[term.label] = max(least, self.min_values.get(term.label, 0))
+
+    def _add(self, path: KeyPath, term: Term) -> None:
+        if is_placeholder(term.key):
+            self.may_give_any_label = True
+        elif is_placeholder(term.operator) or any(map(is_placeholder, term.values)):
+            self.open_labels.add(term.label)
+        else:
+            self.terms[path] = term
+
+    def _note_placeholders(self, containers: Iterable[Any]) -> None:
+        self.may_give_any_label |= any(map(is_placeholder, containers))

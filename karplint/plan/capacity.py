@@ -1,0 +1,68 @@
+"""What a change does to the instance types of pools, and to where workloads get their nodes."""
+
+from dataclasses import dataclass
+
+from karplint.inventory.change import Change
+from karplint.inventory.intent import Intent
+from karplint.inventory.placements import Where
+from karplint.inventory.resource import Resource
+from karplint.karpenter.scheduling.node_setup import UNKNOWN
+from karplint.karpenter.scheduling.pools import Pool
+
+
+@dataclass
+class TypeChange:
+    before: int
+    after: int
+    added: list[str]
+    removed: list[str]
+
+
+@dataclass
+class Move:
+    workload: str
+    namespace: str
+    before: str | None
+    """The pool that launches its nodes."""
+    after: str | None
+    stranded: bool = False
+    """It has no pool now, and the evidence is that no other node takes it."""
+    reason: str = ""
+    """Why it has no pool now."""
+
+
+def type_change(pool: Resource, change: Change) -> TypeChange | None:
+    """None if the pool launches the same types as before, or if that is not known."""
+    old = change.previous.counterpart(pool) if change.previous else None
+    if old is None or change.previous is None:
+        return None
+    earlier, later = change.previous.launchers[old], change.after.launchers[pool]
+    if not (earlier.is_settled and later.is_settled) or (earlier.setup == UNKNOWN) != (later.setup == UNKNOWN):
+        return None
+    if earlier.launchable == later.launchable:
+        return None
+    before, after = _names(earlier), _names(later)
+    return TypeChange(len(before), len(after), sorted(after - before), sorted(before - after))
+
+
+def moves(change: Change) -> list[Move]:
+    before, after, found = change.previous_placements, change.placements, []
+    if before is None or not (before.resources or after.resources):
+        return []
+    for identity, workload in after.workloads.items():
+        if workload.is_parked or identity not in before.workloads:
+            continue
+        old, new = before.of(before.workloads[identity]), after.of(workload)
+        names = [placement.fit.pool.name if placement.fit else None for placement in (old, new)]
+        if Where.UNKNOWN in (old.where, new.where) or names[0] == names[1]:
+            continue
+        move = Move(str(workload), workload.manifest.namespace, names[0], names[1])
+        if new.pod and not new.fit:
+            move.stranded = after.intent_of(workload) > Intent.NOT_SHOWN
+            move.reason = after.explain(new.pod, names[0] or "")[0]
+        found.append(move)
+    return sorted(found, key=lambda move: (not move.stranded, move.namespace, move.workload))
+
+
+def _names(pool: Pool) -> set[str]:
+    return set(pool.offer.catalogue.names_of(pool.launchable)) if pool.offer else set()

@@ -1,0 +1,148 @@
+"""What each pool of a cluster can launch, and the node that each workload gets."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from karplint.inventory.change import Change
+from karplint.inventory.intent import Intent
+from karplint.inventory.placements import Placement, Placements, Where
+from karplint.inventory.workloads import Workload
+from karplint.karpenter.scheduling import catalogue, node_setup
+from karplint.karpenter.scheduling.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
+from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
+from karplint.karpenter.scheduling.pools import Pool
+
+
+@dataclass
+class Node:
+    name: str
+    price: float | None
+    """On demand, in US dollars an hour."""
+    allocatable: Amounts
+
+
+@dataclass
+class PoolFit:
+    name: str
+    instance_types: int | None
+    """None if they are not known."""
+    cpu: list[int] | None = None
+    """The least and the most, in cores."""
+    memory: list[int] | None = None
+    """The least and the most, in bytes."""
+    cheapest: Node | None = None
+    notes: list[str] = field(default_factory=list)
+    types: list[Node] | None = None
+    """Only for a pool that was asked for by name."""
+
+
+@dataclass
+class WorkloadFit:
+    kind: str
+    name: str
+    namespace: str
+    where: Where
+    pool: str | None = None
+    instance_types: int | None = None
+    cheapest: Node | None = None
+    reason: str = ""
+    """Why it has no pool."""
+    requests: Amounts = field(default_factory=dict)
+    types: list[Node] | None = None
+    """Only for a workload that was asked for by name, as are the reasons."""
+    reasons: dict[str, str] | None = None
+
+
+@dataclass
+class ClusterFit:
+    name: str
+    karpenter: str | None
+    prices: str
+    """Where and when they held."""
+    pools: list[PoolFit]
+    workloads: list[WorkloadFit]
+
+
+def fit(change: Change, pool_names: Collection[str], workload_names: Collection[str]) -> ClusterFit:
+    """With no names, all pools and workloads. With names, those in detail; and a pool's workloads with it."""
+    cluster, placements, shows_all = change.after, change.placements, not pool_names and not workload_names
+    pools = [
+        _pool_fit(pool, in_detail=not shows_all)
+        for pool in sorted(placements.resources, key=lambda pool: pool.name)
+        if shows_all or pool.name in pool_names
+    ]
+    workloads = []
+    for workload in (found for found in cluster.workloads if not found.is_a_daemon):
+        placement, is_named = placements.of(workload), not names_of(workload).isdisjoint(workload_names)
+        if shows_all or is_named or (placement.fit and placement.fit.pool.name in pool_names):
+            workloads.append(_workload_fit(placement, placements, in_detail=is_named))
+    workloads.sort(key=lambda found: (found.namespace, found.name, found.kind))
+    release = str(cluster.evidence.release) if cluster.evidence else None
+    return ClusterFit(cluster.name, release, catalogue.built_in().priced, pools, workloads)
+
+
+def names_of(workload: Workload) -> set[str]:
+    """Each way in which the command line may name it."""
+    manifest = workload.manifest
+    prefixes = (manifest.namespace, manifest.kind, manifest.kind.lower())
+    return {manifest.name, *(f"{prefix}/{manifest.name}" for prefix in prefixes if prefix)}
+
+
+def _pool_fit(pool: Pool, in_detail: bool) -> PoolFit:
+    if pool.offer is None:
+        return PoolFit(pool.name, None, notes=[f"the instance types of {pool.provider.name} are not known"])
+    if "spec" not in pool.obj:
+        return PoolFit(pool.name, None, notes=["it is refused, or was not fully read; run karplint check"])
+    notes = {
+        "it is static: it keeps its replicas, and launches no node for a pod": pool.is_static,
+        f"its limit on {pool.zero_limit} is zero": bool(pool.zero_limit),
+        "it also asks for types that the catalogue lacks": pool.may_launch_unknown_types,
+        "some of it is filled in later, and may leave fewer types": not pool.is_settled,
+        "its class is not known, so nothing is taken off for the system": pool.setup == node_setup.UNKNOWN,
+    }
+    types, known = pool.launchable, pool.offer.catalogue
+    found = PoolFit(pool.name, types.bit_count(), notes=[note for note, holds in notes.items() if holds])
+    if types:
+        cores, sizes = (list(map(int, known.values_among(key, types))) for key in (catalogue.CPU, catalogue.MEMORY))
+        found.cpu, found.memory = [min(cores), max(cores)], [min(sizes) * MI, max(sizes) * MI]
+    found.cheapest, found.types = _cheapest(pool, types), _nodes(pool, types) if in_detail else None
+    return found
+
+
+def _workload_fit(placement: Placement, placements: Placements, in_detail: bool) -> WorkloadFit:
+    manifest, pod = placement.workload.manifest, placement.pod
+    found = WorkloadFit(manifest.kind, manifest.name, manifest.namespace, placement.where, reason=placement.doubt)
+    found.requests = {name: amount for name, amount in pod.requests if name != PODS} if pod else {}
+    if placement.fit:
+        pool, types = placement.fit
+        found.pool = pool.name
+        if types and "spec" in pool.obj:
+            found.instance_types, found.cheapest = types.bit_count(), _cheapest(pool, types)
+            found.types = _nodes(pool, types) if in_detail else None
+    elif pod and placement.where is not Where.UNKNOWN:
+        found.reason = placements.explain(pod)[0]
+        is_open = placements.cluster.settings.other_nodes is None
+        if is_open and placements.intent_of(placement.workload) is Intent.NOT_SHOWN:
+            found.reason += "; it may run on nodes that are not Karpenter's"
+    if pod and in_detail:
+        found.reasons = {miss.pool.name: str(miss) for miss in placements.misses(pod)}
+    return found
+
+
+def _cheapest(pool: Pool, types: TypeSet) -> Node | None:
+    row = pool.offer.catalogue.cheapest(types) if pool.offer else None
+    return None if row is None else _node(pool, row)
+
+
+def _nodes(pool: Pool, types: TypeSet) -> list[Node]:
+    """The cheapest first."""
+    nodes = (_node(pool, row) for row in rows_of(types))
+    return sorted(nodes, key=lambda node: (node.price is None, node.price or 0, node.name))
+
+
+def _node(pool: Pool, row: int) -> Node:
+    assert pool.offer
+    resources = (CPU, MEMORY, STORAGE, PODS, *catalogue.DEVICES, *pool.added)
+    amounts = {resource: pool.allocatable(resource, row) for resource in resources}
+    known = {resource: amount for resource, amount in amounts.items() if 0 < amount < UNBOUNDED}
+    return Node(pool.offer.catalogue.names[row], pool.offer.catalogue.price(row), known)

@@ -1,0 +1,31 @@
+id: nodepool/dead-value
+severity: warning
+summary: A pool lists an instance type, family or size that it never launches.
+why: >-
+  The pool's other requirements exclude the value, or the value is misspelt. The pool then has fewer types to fall back
+  on than it seems to have. A type that is only newer than karplint's catalogue is not reported.
+fix: remove the value, or loosen the requirement that excludes it
+check: nodepool.dead_value
+examples:
+  bad: |
+    apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {name: general}
+    spec:
+      template:
+        spec:
+          nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+          requirements:
+            - {key: node.kubernetes.io/instance-type, operator: In, values: [m6i.large, m6g.large]}
+            - {key: kubernetes.io/arch, operator: In, values: [amd64]}
+  good: |
+    apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {name: general}
+    spec:
+      template:
+        spec:
+          nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+          requirements:
+            - {key: node.kubernetes.io/instance-type, operator: In, values: [m6i.large, m6a.large]}
+            - {key: kubernetes.io/arch, operator: In, values: [amd64]}
