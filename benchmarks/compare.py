@@ -14,8 +14,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import corpora
 
 
 class Run(NamedTuple):
@@ -25,6 +28,9 @@ class Run(NamedTuple):
 
 
 Tool = Callable[[Path], Run]
+SCHEDULING_RULES = (
+    "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded"
+)
 
 
 def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
@@ -44,9 +50,15 @@ def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
         )
 
 
-def karplint(target: Path) -> Run:
-    command = ["karplint", "check", "--format=json", str(target)]
-    return timed(command, lambda output: {os.path.abspath(each["file"]) for each in json.loads(output)["findings"]})
+def karplint(target: Path, *options: str) -> Run:
+    command = ["karplint", "check", "--format=json", *options, str(target)]
+    return timed(
+        command, lambda output: {os.path.abspath(finding["file"]) for finding in json.loads(output)["findings"]}
+    )
+
+
+def karplint_without(rules: str, target: Path) -> Run:
+    return karplint(target, f"--ignore={rules}")
 
 
 def conftest_with(policy: Path) -> Tool:
@@ -98,6 +110,10 @@ def main() -> None:
             print(row(work, ours, "conftest", theirs))
         ours, theirs, scaled = measure([(karplint, small), (conftest, small), (karplint, large)], options.runs)
         print(row("10,000 objects", ours, "conftest", theirs))
+        crowded = corpora.crowded_cluster(Path(scratch).resolve() / "crowded")
+        without = partial(karplint_without, SCHEDULING_RULES)
+        with_them, without_them = measure([(karplint, crowded), (without, crowded)], options.runs)
+        print(row("50 pools and 5,000 workloads", with_them, "without the scheduling rules", without_them))
         print(row("100,000 objects", scaled, "karplint on 10,000", ours))
 
 

@@ -125,6 +125,27 @@ def node_class(name="default", version="v1", annotations=None, **spec):
     }
 
 
+def workload(name="api", kind="Deployment", requests=None, replicas=None, **pod):
+    """The keywords that are left over are fields of the pod's spec."""
+    container = {"name": name, "image": "app", **({"resources": {"requests": requests}} if requests else {})}
+    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container], **pod}}
+    spec = {"template": template, **({} if replicas is None else {"replicas": replicas})}
+    nested = {"Pod": template["spec"], "CronJob": {"jobTemplate": {"spec": spec}}, "ScaledJob": {"jobTargetRef": spec}}
+    api = {
+        "Pod": "v1",
+        "Job": "batch/v1",
+        "CronJob": "batch/v1",
+        "Rollout": "argoproj.io/v1alpha1",
+        "ScaledJob": "keda.sh/v1alpha1",
+    }
+    return {
+        "apiVersion": api.get(kind, "apps/v1"),
+        "kind": kind,
+        "metadata": {"name": name},
+        "spec": nested.get(kind, spec),
+    }
+
+
 def budgets(*listed):
     return {"consolidateAfter": "1m", "budgets": list(listed)}
 

@@ -119,7 +119,7 @@ def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
         saved = os.path.normpath(os.path.join(os.path.dirname(file.source.path), name))
         if not os.path.isfile(saved):
             raise file.error((*at, "instance-types"), f"there is no file {name}")
-        settings = settings._replace(instance_types=SavedInstanceTypes(saved))
+        settings = settings._replace(instance_types=SavedInstanceTypes(saved, name))
     return settings
 
 

@@ -1,8 +1,10 @@
 """The catalogue and the scheduler, against what Karpenter's own gave."""
 
 import hashlib
+import subprocess
+import sys
 
-from support import needs_data, requirement, rows
+from support import PROJECT, needs, needs_data, requirement, rows
 
 import karplint
 from karplint.karpenter import amis
@@ -84,3 +86,12 @@ def test_every_recorded_schedule():
         return (placed.pool, summary(placed.instance_types)) == (row["pool"], recorded_summary(row))
 
     assert differing("schedule/*.jsonl", is_reproduced) == []
+
+
+@needs("etcd", "kube-apiserver", "kube-scheduler", "openssl")
+def test_pods_are_read_as_the_real_scheduler_reads_them():
+    command = [sys.executable, PROJECT / "tools/compare_scheduler.py", "--count=80"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    scheduled, pending = map(int, result.stdout.split()[0:3:2])
+    assert min(scheduled, pending) > 20

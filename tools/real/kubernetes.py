@@ -38,6 +38,18 @@ class ApiServer:
             "current-context": "test",
         }
 
+    @contextmanager
+    def controller(self, program: str, *flags: str) -> Iterator[None]:
+        """Runs kube-scheduler or kube-controller-manager against this server. It opens no port of its own."""
+        config = self.certificate.with_name("kubeconfig")
+        config.write_text(json.dumps(self.kubeconfig("default")))
+        command = [program, f"--kubeconfig={config}", "--leader-elect=false", "--secure-port=0", *flags]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            try:
+                yield
+            finally:
+                process.kill()
+
     def wait_for(self, path: str, status: int) -> None:
         for _ in range(300):
             try:
@@ -55,7 +67,7 @@ def free_port() -> int:
 
 
 @contextmanager
-def api_server() -> Iterator[ApiServer]:
+def api_server(more_flags: dict[str, str] | None = None) -> Iterator[ApiServer]:
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         key, certificate, token, port = home / "key", home / "certificate", secrets.token_hex(), free_port()
@@ -70,7 +82,8 @@ def api_server() -> Iterator[ApiServer]:
             "kube-apiserver": {"etcd-servers": etcd, "secure-port": port, "token-auth-file": home / "tokens"}
             | {"bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "endpoint-reconciler-type": "none"}
             | {"tls-cert-file": certificate, "tls-private-key-file": key, "service-account-issuer": "test"}
-            | {"service-account-key-file": key, "service-account-signing-key-file": key},
+            | {"service-account-key-file": key, "service-account-signing-key-file": key}
+            | (more_flags or {}),
         }
         for program, options in flags.items():
             command = [program, *(f"--{name}={value}" for name, value in options.items())]

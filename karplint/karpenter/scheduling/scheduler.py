@@ -54,7 +54,9 @@ class Scheduler:
     def every_fit(self, pod: Pod) -> Iterator[Fit]:
         """Each pool that has a node for the pod if its preferences are set aside, once for each required term."""
         for alternative in pod.alternatives:
-            yield from self.fits(pod, pod.least_wish(alternative))
+            wish = pod.least_wish(alternative)
+            # Equal wishes are matched only once.
+            yield from self.fits(pod, wish if self._has_soft_taints else wish._replace(tolerations=pod.tolerations))
 
     def fits(self, pod: Pod, wish: Wish) -> Iterator[Fit]:
         if wish not in self._matches:

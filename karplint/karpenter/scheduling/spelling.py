@@ -16,7 +16,7 @@ _GROWING_LABELS = frozenset(
     key for key in catalogue.LABELS if key.endswith(("-name", "-manufacturer")) or key in (*NAME_LABELS, CATEGORY)
 )
 _SIZE = re.compile(r"nano|micro|small|medium|large|([2-9]|[1-9][0-9]{1,3})?xlarge|metal(-[a-z0-9]+xl[a-z0-9-]*)?")
-_FAMILY = re.compile(r"([a-z]+(-[0-9]+tb)?[0-9])([a-z]*)(-[a-z0-9]+)*|mac-[a-z0-9]+")
+_FAMILY = re.compile(r"([a-z]+(-[0-9]+tb)?1?[0-9])([a-z]*)(-[a-z0-9]+)*|mac-[a-z0-9]+")
 # The catalogue has every family that these ever had.
 _COMPLETE_CATEGORIES = ("c", "m", "r", "t")
 

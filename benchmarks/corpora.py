@@ -1,0 +1,70 @@
+"""The benchmark's repositories, apart from the one that make-corpus writes."""
+
+import random
+from pathlib import Path
+
+from karplint.kube.objects import Object
+from karplint.yamlio.writer import stream
+
+_CLASS = {
+    "apiVersion": "karpenter.k8s.aws/v1",
+    "kind": "EC2NodeClass",
+    "metadata": {"name": "default"},
+    "spec": {
+        "role": "nodes",
+        "amiSelectorTerms": [{"alias": "al2023@v20260101"}],
+        "subnetSelectorTerms": [{"id": "subnet-1"}],
+        "securityGroupSelectorTerms": [{"id": "sg-1"}],
+    },
+}
+_TEAMS = 25
+
+
+def crowded_cluster(root: Path) -> Path:
+    """50 pools and 5,000 workloads, of which no two ask for the same. All of them fit."""
+    dice, folder = random.Random(0), root / "clusters/crowded"
+    (folder / "apps").mkdir(parents=True)
+    daemons = [
+        _workload("DaemonSet", f"agent-{index}", dice, {"tolerations": [{"operator": "Exists"}]}) for index in range(5)
+    ]
+    (folder / "nodepools.yaml").write_text(stream([*map(_pool, range(50)), _CLASS, *daemons]))
+    for file in range(250):
+        apps = [_app(file * 20 + index, dice) for index in range(20)]
+        (folder / f"apps/apps-{file}.yaml").write_text(stream(apps))
+    return root
+
+
+def _pool(index: int) -> Object:
+    team = f"team-{index % _TEAMS}"
+    claim = {
+        "nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"},
+        "taints": [{"key": "team", "value": team, "effect": "NoSchedule"}],
+        "requirements": [
+            {"key": "kubernetes.io/arch", "operator": "In", "values": ["amd64" if index < _TEAMS else "arm64"]},
+            {"key": "karpenter.k8s.aws/instance-category", "operator": "In", "values": ["c", "m", "r"]},
+            {"key": "karpenter.k8s.aws/instance-cpu", "operator": "Lt", "values": [str(33 + index)]},
+        ],
+    }
+    template = {"metadata": {"labels": {"team": team}}, "spec": claim}
+    spec = {"weight": index + 1, "limits": {"cpu": "10000"}, "template": template}
+    return {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": f"pool-{index}"}, "spec": spec}
+
+
+def _app(index: int, dice: random.Random) -> Object:
+    team = f"team-{dice.randrange(_TEAMS)}"
+    least_memory = {"key": "karpenter.k8s.aws/instance-memory", "operator": "Gt", "values": [str(1000 + index)]}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [least_memory]}]}
+    placing = {
+        "nodeSelector": {"team": team, "kubernetes.io/arch": dice.choice(["amd64", "arm64"])},
+        "tolerations": [{"key": "team", "value": team, "effect": "NoSchedule"}],
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
+    }
+    return _workload("Deployment", f"app-{index}", dice, placing)
+
+
+def _workload(kind: str, name: str, dice: random.Random, placing: Object) -> Object:
+    requests = {"cpu": f"{dice.randint(50, 2000)}m", "memory": f"{dice.randint(64, 8000)}Mi"}
+    pod = {"containers": [{"name": "main", "image": f"example.com/{name}", "resources": {"requests": requests}}]}
+    template = {"metadata": {"labels": {"app": name}}, "spec": pod | placing}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template}
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": name}, "spec": spec}
