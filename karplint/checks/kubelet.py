@@ -143,6 +143,33 @@ def stale_annotation(change: Change) -> Iterator[Problem]:
                 "It was applied as v1beta1 with kubelet settings, so the cluster probably has the annotation."
             )
             yield problem
+        elif _leaves_the_annotation_behind(pool, carried, change):
+            yield _left_behind(pool, node_class)
+
+
+def _leaves_the_annotation_behind(pool: Resource, carried: Carried | None, change: Change) -> bool:
+    """Whether this change moves a pool to v1, and nothing in Git stands for the annotation that the cluster keeps."""
+    old = change.before.counterpart(pool) if change.before else None
+    if not old or (old.manifest.version, pool.manifest.version) != ("v1beta1", "v1"):
+        return False
+    if not kubelets.in_manifest(old) or kubelets.in_manifest(pool):
+        return False
+    is_gone = change.running(pool) is not None and carried is None
+    return not is_gone and (not pool.evidence or pool.release not in releases.ONLY_V1)
+
+
+def _left_behind(pool: Resource, node_class: Resource | None) -> Problem:
+    settings = f"spec.kubelet of {node_class or f'EC2NodeClass {pool.class_name}'}"
+    return Problem(
+        pool.manifest,
+        ("apiVersion",),
+        f"{pool} keeps the kubelet compatibility annotation in the cluster after this change",
+        label="the conversion wrote it, so no sync removes it",
+        notes=(f"While it is there, it hides {settings}, and Karpenter 1.1 to 1.5 exit at start-up.",),
+        help=f"once Karpenter 1.0 runs and the settings are in {settings}, {_removal_command(pool)}",
+        severity=Severity.WARNING,
+        assumption="" if pool.evidence else "No Karpenter version was found, so one before 1.1 is assumed.",
+    )
 
 
 def _stale(pool: Resource, path: KeyPath) -> Problem:

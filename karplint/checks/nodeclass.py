@@ -4,22 +4,41 @@ from collections.abc import Iterator
 
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
-from karplint.karpenter import amis, conversion, releases, userdata
+from karplint.inventory.resource import Resource
+from karplint.karpenter import amis, conversion, releases
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import is_placeholder, mapping, string
 
 
 def user_data(change: Change) -> Iterator[Problem]:
-    for node_class in change.after.classes:
+    for node_class in _with_user_data(change):
+        from karplint.karpenter.userdata import formats, lines
+
         spec = mapping(node_class.admitted, "spec")
-        family = amis.effective_family(spec)
-        if not is_placeholder(family) and (fault := userdata.fault(family, string(spec, "userData"))):
+        family, text = amis.effective_family(spec), spec["userData"]
+        for fault in formats.faults(family, text, node_class.release):
             yield Problem(
                 node_class.manifest,
                 ("spec", "userData"),
-                f"the userData of {node_class} {fault}",
+                f"the userData of {node_class} {fault.words}",
                 label=f"the AMI family is {family}",
+                help=fault.help,
+                line_in_value=lines.line_of(text, fault.setting),
             )
+
+
+def overridden(change: Change) -> Iterator[Problem]:
+    for node_class in _with_user_data(change):
+        from karplint.checks.overridden import of_class
+
+        yield from of_class(node_class, change)
+
+
+def _with_user_data(change: Change) -> Iterator[Resource]:
+    for node_class in change.after.classes:
+        spec = mapping(node_class.admitted, "spec")
+        if string(spec, "userData") and not is_placeholder(amis.effective_family(spec)):
+            yield node_class
 
 
 def unsupported_ami(change: Change) -> Iterator[Problem]:

@@ -42,6 +42,8 @@ class Problem:
     related: tuple[Related, ...] = ()
     fix: Fix | None = None
     at_key: bool = False
+    line_in_value: str = ""
+    """Where the value is a text of several lines: the one to mark."""
     is_aside: bool = False
     """It has nothing to do with Karpenter, and fails no sync, so it is only a note."""
     label_follows_field: bool = False

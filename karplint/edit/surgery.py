@@ -78,7 +78,8 @@ class _Surgeon:
                 )
             return [self._replaced(trail, nested(rest, patch.value), ())] if not node.alias_of else []
         if isinstance(patch, Put):
-            return [*self._left_plain(node, patch.value), self._replaced(trail, patch.value, patch.lines)]
+            same_style = [*self._left_plain(node, patch.value), *self._left_literal(node, patch.value)]
+            return [*same_style, self._replaced(trail, patch.value, patch.lines)]
         if node.key is None or len(trail) <= len(patch.path):
             return []
         if isinstance(patch, Rename):
@@ -120,6 +121,15 @@ class _Surgeon:
         )
         fits = was_plain and not self.quote and type(value) is str and _NEVER_A_NUMBER.fullmatch(value)
         return [self._spliced(node.start, node.end, value)] if fits else []
+
+    def _left_literal(self, node: Node, value: Any) -> list[str]:
+        """A literal block keeps its header and its indentation."""
+        if node.style != "|" or type(value) is not str:
+            return []
+        start, end = self.text.find("\n", node.start) + 1, self.entry_end(node)
+        first_line = self.text[start:end].lstrip("\r\n")
+        written = self._block(value.rstrip("\n").split("\n"), len(first_line) - len(first_line.lstrip(" ")))
+        return [self._spliced(start, end, self._like_the_end(written, end))]
 
     def _replaced(self, trail: list[Node], value: Any, lines: tuple[str, ...]) -> str:
         node, key = trail[-1], trail[-1].key

@@ -48,6 +48,7 @@ class Collector:
             position = manifest.locate(problem.path, problem.at_key)
             if not self._filter.is_asked_for(problem, position):
                 continue
+            position = placing.inside_the_value(problem, position)
             template = manifest.origin.declared_at(manifest, problem.path)
             finding, identity = (
                 placing.from_problem(rule, problem, position, template),

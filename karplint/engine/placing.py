@@ -33,6 +33,20 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     return finding
 
 
+def inside_the_value(problem: Problem, key: Position) -> Position:
+    """The line that the problem names, if it is written out below the key."""
+    if not problem.line_in_value:
+        return key
+    source, first = key.source, key.source.line_and_column(key.start)[0]
+    last = min(first + str(dig(problem.manifest.obj, *problem.path)).count("\n") + 1, len(source.line_starts))
+    for number in range(first + 1, last + 1):
+        line = source.line(number)
+        if line.strip() == problem.line_in_value:
+            start = source.line_starts[number - 1] + line.index(problem.line_in_value)
+            return Position(source, start, start + len(problem.line_in_value))
+    return key
+
+
 def from_gap(rule: Rule, gap: Gap) -> Finding:
     """No text is quoted: what could not be read may be a Secret."""
     severity = Severity.INFO if gap.is_aside else gap.severity or rule.severity

@@ -1,13 +1,15 @@
 id: kubelet/stale-annotation
 severity: error
-summary: A pool still has the kubelet compatibility annotation on 1.1 or later.
+summary: A pool still has the kubelet compatibility annotation, or will keep it in the cluster.
 why: >-
   From 1.1 to 1.5 the controller exits at start-up while any NodePool has it. From 1.6 it is ignored, which is a
-  warning.
+  warning. The conversion from v1beta1 writes the annotation, so Git does not show it and no sync removes it. With
+  --base, the change that moves such a pool to v1 gets a warning.
 fix: move the settings to the class's spec.kubelet (karplint migrate)
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/7833
 check: kubelet.stale_annotation
+uses: [base, live]
 examples:
   karpenter-version: "1.1.0"
   bad: |

@@ -1,9 +1,11 @@
 id: nodeclass/user-data
 severity: error
-summary: userData is in the wrong format for the AMI family.
+summary: userData is in a format that makes launches fail, or that the AMI family cannot use.
 why: >-
-  Bottlerocket takes TOML, Windows PowerShell, AL2 a script or multipart MIME, and AL2023 those or a NodeConfig.
-  Custom takes anything. With another format, nodes do not launch or do not get the settings.
+  Bottlerocket takes TOML, in which each setting that Karpenter knows must have the right type. Windows takes
+  PowerShell, AL2 a script or multipart MIME, and AL2023 those or a NodeConfig. On AL2023, any text that reads as a
+  YAML mapping is labelled as a NodeConfig, even a #cloud-config. Custom takes anything. The API server accepts all
+  of these faults, so they first show when a node is launched.
 fix: rewrite userData in the family's format
 check: nodeclass.user_data
 examples:

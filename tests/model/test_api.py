@@ -19,7 +19,9 @@ def test_the_public_names():
         "check",
         "convert",
         "hash_changes",
+        "instance_types",
         "reapply",
+        "schedule",
     ]
 
 

@@ -181,7 +181,8 @@ def test_not_ready(obj):
     ],
 )
 def test_unsatisfiable(obj, is_satisfiable):
-    assert verdict([obj], "1.14.1") == [("nodepool/unsatisfiable", "error")] * (not is_satisfiable)
+    found = [finding for finding in verdict([obj], "1.14.1") if finding[0] != "nodepool/dead-value"]
+    assert found == [("nodepool/unsatisfiable", "error")] * (not is_satisfiable)
 
 
 def test_an_unknown_capacity_type_before_karpenter_validates_it():
@@ -218,7 +219,7 @@ def test_budgets(listed, expected):
     ]
 
 
-SCRIPT, TOML = "#!/bin/bash\necho ${HOME}\n", "[settings.kubernetes]\nmax-pods = 5\n"
+SCRIPT, TOML = "#!/bin/bash\necho ${HOME}\n", "[settings.kubernetes]\nkube-api-qps = 5\n"
 NODE_CONFIG = "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n"
 MIME = 'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="B"\n\n--B\n\n#!/bin/sh\n--B--\n'
 

@@ -1,0 +1,1 @@
+"""What Karpenter does with the userData of a class, for each AMI family."""
