@@ -146,6 +146,11 @@ def workload(name="api", kind="Deployment", requests=None, replicas=None, **pod)
     }
 
 
+def pod_budget(name="api", selector=None, **spec):
+    spec["selector"] = {"matchLabels": {"app": "api"}} if selector is None else selector
+    return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec}
+
+
 def budgets(*listed):
     return {"consolidateAfter": "1m", "budgets": list(listed)}
 

@@ -17,6 +17,7 @@ from karplint.kube.metadata import label
 from karplint.sources.manifest import Manifest, SourceKind
 
 if TYPE_CHECKING:
+    from karplint.inventory.pod_budgets import Blockage
     from karplint.karpenter.scheduling.pools import Pool
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
@@ -125,6 +126,12 @@ class Cluster(Group):
     @cached_property
     def workloads(self) -> list[Workload]:
         return workloads_in(self)
+
+    @cached_property
+    def blockages(self) -> "list[Blockage]":
+        from karplint.inventory.pod_budgets import blockages_in
+
+        return list(blockages_in(self))
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:

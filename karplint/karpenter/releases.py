@@ -130,6 +130,8 @@ HASHES_CA_BUNDLE = Span("1.12..")
 
 # Run-time behaviour
 SCHEDULE_MAY_NAME_A_ZONE = Span("0.34.0..0.34.1, 0.35.0")
+SKIPS_BUDGETS_OF_UNEVICTED_PODS = Span("0.37..")
+PROTECTS_FOR_A_DURATION = Span("1.12..")
 VALIDATES_KNOWN_VALUES = Span("1.5..")
 KNOWN_LABEL_VALUES = {
     "karpenter.sh/capacity-type": {"spot": Span(".."), "on-demand": Span(".."), "reserved": Span("1.3..")},

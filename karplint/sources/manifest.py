@@ -129,6 +129,14 @@ class SourceKind(StrEnum):
     TERRAFORM = "terraform"
 
 
+class UnfetchedChart(NamedTuple):
+    """A remote chart of which only the values are known."""
+
+    name: str
+    values: Object
+    declared_at: Position
+
+
 @dataclass(eq=False)
 class Bundle:
     """What one file, chart, overlay or Application delivers."""
@@ -148,6 +156,7 @@ class Bundle:
     """Files and folders that must not be checked again by themselves."""
     unseen_inputs: dict[str, str] = field(default_factory=dict)
     """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
+    unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":

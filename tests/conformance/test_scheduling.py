@@ -95,3 +95,12 @@ def test_pods_are_read_as_the_real_scheduler_reads_them():
     assert result.returncode == 0, result.stdout + result.stderr
     scheduled, pending = map(int, result.stdout.split()[0:3:2])
     assert min(scheduled, pending) > 20
+
+
+@needs("etcd", "kube-apiserver", "kube-controller-manager", "openssl")
+def test_budgets_block_what_the_real_eviction_api_refuses():
+    command = [sys.executable, PROJECT / "tools/compare_budgets.py", "--count=40"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    evicted, blocked = map(int, result.stdout.split()[0:3:2])
+    assert min(evicted, blocked) > 10

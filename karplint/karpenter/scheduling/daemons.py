@@ -31,6 +31,10 @@ def overheads(pools: Sequence[Pool], daemons: Sequence[Pod]) -> dict[Pool, list[
     return found
 
 
+def runs_on(daemon: Pod, pool: Pool) -> bool:
+    return pool.is_settled and bool(_types_running(daemon, list(daemon.alternatives), pool))
+
+
 def clashing_label(pool: Pool, wanted: Requirements) -> str:
     """A label on which no node of a pool can meet some requirements. Empty if there is none."""
     own = pool.requirements

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
+from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd import git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES
@@ -150,16 +151,11 @@ def _describe_clusters(options: Object) -> str:
 
 
 def _is_selected(selector: Object, parameters: Parameters) -> bool:
-    terms = [
-        {"key": key, "operator": "In", "values": [value]} for key, value in mapping(selector, "matchLabels").items()
-    ]
-    terms += [expression for _, expression in entries(selector, "matchExpressions")]
+    terms = selector_terms(selector)
     labels = flattened(parameters.values) if terms else {}
     for term in terms:
         value = labels.get(string(term, "key"))
-        is_listed = value is not None and value in sequence(term, "values")
-        outcomes = {"In": is_listed, "NotIn": not is_listed, "Exists": value is not None}
         is_unknown = parameters.needs and (value is None or is_placeholder(value))
-        if not outcomes.get(string(term, "operator"), value is None) and not is_unknown:
+        if not meets(labels, term) and not is_unknown:
             return False
     return True

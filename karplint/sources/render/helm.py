@@ -49,7 +49,7 @@ def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> N
         remote_chart.sketch(chart, bundle, settings.layers)
         return
     if not workspace.options.fetch_charts or workspace.options.for_cluster:
-        remote_chart.skip(chart, bundle)
+        remote_chart.skip(chart, bundle, settings.layers)
         return
     files = {*settings.files, chart.declared_at.source.path}
     try:

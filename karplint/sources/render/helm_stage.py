@@ -116,7 +116,7 @@ class StagedChart:
                 f"its dependency {chart.name} is not in charts/, and the sidecar does not allow fetch-charts"
             )
         else:
-            remote_chart.skip(chart, self.bundle)
+            remote_chart.skip(chart, self.bundle, self.layers, under)
         return False
 
     def _is_enabled(self, dependency: Object, under: KeyPath) -> bool:

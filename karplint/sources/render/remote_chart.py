@@ -7,7 +7,7 @@ from karplint.karpenter import charts, constraints, releases
 from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
 from karplint.sources import programs, subject
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, Manifest, Origin
+from karplint.sources.manifest import Bundle, Manifest, Origin, UnfetchedChart
 from karplint.sources.reading.source_text import Address, Position
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
@@ -67,7 +67,8 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
         bundle.add(obj, origin)
 
 
-def skip(chart: RemoteChart, bundle: Bundle) -> None:
+def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
+    bundle.unfetched_charts.append(UnfetchedChart(chart.name, mapping(combined(layers), *under), chart.declared_at))
     what, why = f"the chart {chart.name}", "it is not in this repository"
     bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
 
