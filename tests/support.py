@@ -18,6 +18,7 @@ PROJECT = Path(__file__).parents[1]
 SHARED = PROJECT.parent / "shared"
 DATA = SHARED / "data"
 KUBELET = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
+CLUSTER_NAME = {"settings": {"clusterName": "prod"}}
 # The environment of someone who has installed karplint.
 USER_ENV = {**os.environ, "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
 
@@ -179,7 +180,9 @@ def application(name, source, server="https://kubernetes.default.svc", namespace
     }
 
 
-def remote_chart(version, chart="karpenter", **helm):
+def remote_chart(version, chart="karpenter", cluster_name="prod", **helm):
+    if chart == "karpenter" and cluster_name:
+        helm["parameters"] = [*helm.get("parameters", []), {"name": "settings.clusterName", "value": cluster_name}]
     source = {"repoURL": "charts.example.com/karpenter", "chart": chart, "targetRevision": version}
     return source | ({"helm": helm} if helm else {})
 

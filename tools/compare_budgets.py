@@ -28,7 +28,12 @@ def generate(dice: random.Random) -> list[Object]:
         spec = {"replicas": dice.randint(1, 4), "selector": {"matchLabels": {"app": app}}, "template": template}
         objects.append({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": app}, "spec": spec})
     for name in ["first", "second"][: dice.choice([1, 1, 2])]:
-        selectors: list[Object | None] = [None, {}, {"matchLabels": {"tier": "front"}}, *({"matchLabels": {"app": app}} for app in APPS)]
+        selectors: list[Object | None] = [
+            None,
+            {},
+            {"matchLabels": {"tier": "front"}},
+            *({"matchLabels": {"app": app}} for app in APPS),
+        ]
         selectors += [
             {"matchExpressions": [{"key": "app", "operator": way, "values": ["api"]}]} for way in ("In", "NotIn")
         ]

@@ -42,6 +42,8 @@ def values_of(clone: str, chart: str, release: Release) -> tuple[set[str], set[s
     }
     # An empty mapping whose keys the templates name says no more than they do.
     found = read | {name for name in listed if not any(other.startswith(name + ".") for other in read)}
+    # values.yaml may misspell what the templates read.
+    found -= {name for name in listed - read if name.lower() in map(str.lower, read)}
     outermost = {name for name in found if not any(name.startswith(other + ".") for other in found)}
     gates = re.findall(r"={{ \.Values\.settings\.featureGates\.(\w+) }}", templates)
     return outermost, {gate for gate in gates if dig(defaults, "settings", "featureGates", gate) is None}
@@ -54,7 +56,7 @@ def span_of(members: set[Release]) -> str:
         run = list(group)
         first = "" if run[0] == releases.OLDEST else str(run[0]) if run[0].patch else run[0].line
         last = "" if run[-1] == releases.NEWEST else run[-1].line if run[-1] in releases.LAST_PATCHES else str(run[-1])
-        parts += [f"{first}..{last}"] * is_member
+        parts += [str(run[0]) if len(run) == 1 and last else f"{first}..{last}"] * is_member
     return ", ".join(parts)
 
 

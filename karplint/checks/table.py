@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterable
 
 from karplint.checks import (
     budget,
+    chart_values,
     conversion,
     disruption,
     drift,
     input,
+    install,
     kubelet,
     launching,
     limits,
@@ -43,6 +45,9 @@ CHECKS: dict[str, Check] = {
     "drift.not_detected": drift.not_detected,
     "drift.pool_deleted": drift.pool_deleted,
     "input.duplicate_object": input.duplicate_object,
+    "install.feature_off": install.feature_off,
+    "install.invalid": install.invalid,
+    "install.unknown_value": chart_values.unknown_value,
     "kubelet.cache_collision": kubelet.cache_collision,
     "kubelet.invalid_annotation": kubelet.invalid_annotation,
     "kubelet.lost": kubelet.lost,

@@ -1,6 +1,5 @@
 """One state of one cluster: its objects, as its release of Karpenter will see them."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from karplint.inventory.resource import Evidence, Resource
 from karplint.inventory.settings import ClusterSettings
 from karplint.inventory.view import View
 from karplint.inventory.workloads import Workload, workloads_in
-from karplint.karpenter import providers, releases
+from karplint.karpenter import feature_gates, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.sources.manifest import Manifest, SourceKind
@@ -57,8 +56,8 @@ class Cluster(Group):
 
     @property
     def detects_drift(self) -> bool:
-        gate = re.search(r"\bDrift=(true|false)", self.install.env.get("FEATURE_GATES", "")) if self.install else None
-        is_on = gate[1] == "true" if gate else self.release not in releases.DRIFT_OFF_BY_DEFAULT
+        gates = self.install.env.get(feature_gates.VARIABLE, "") if self.install else ""
+        is_on = feature_gates.is_on(gates, "Drift", self.release not in releases.DRIFT_OFF_BY_DEFAULT) is not False
         return is_on or not self.evidence or self.release not in releases.HAS_DRIFT_GATE
 
     @cached_property

@@ -21,6 +21,7 @@ class Install(NamedTuple):
     path: KeyPath
     """To the text that gives the release."""
     env: dict[str, str]
+    container_path: KeyPath = ()
 
     def __str__(self) -> str:
         return str(self.manifest.locate(self.path))
@@ -54,8 +55,9 @@ def install_in(manifest: Manifest) -> Install | None:
         if charts.OTHER_PROVIDER.search(image) or any(name.startswith(_OTHER_PROVIDERS_ENV) for name in env):
             return None
         if tag.count(".") >= 2 and (release := releases.find_release(tag)):
-            return Install(manifest, release, (*path, "image"), env)
-        return Install(manifest, *labelled, env) if labelled else Install(manifest, None, (*path, "image"), env)
+            return Install(manifest, release, (*path, "image"), env, path)
+        release, given_at = labelled or (None, (*path, "image"))
+        return Install(manifest, release, given_at, env, path)
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from karplint.karpenter import releases
+from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, dig, is_placeholder, mapping, sequence, string
 
@@ -20,6 +20,7 @@ OTHER_PROVIDER = re.compile(r"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot"
 
 _DEFAULT_PORT = 8443
 _VARIABLE_OF_SETTING = {
+    "clusterName": "CLUSTER_NAME",
     "vmMemoryOverheadPercent": "VM_MEMORY_OVERHEAD_PERCENT",
     "reservedENIs": "RESERVED_ENIS",
     "eksControlPlane": "EKS_CONTROL_PLANE",
@@ -48,7 +49,13 @@ def render(install: ChartInstall) -> list[Object]:
             "namespace": given.get("serviceNamespace") or fallback,
             "port": _port(install),
         }
-        return _crds(install, service if webhooks_on else None)
+        definitions = _crds(install, service if webhooks_on else None)
+        annotations = mapping(install.values, "additionalAnnotations")
+        for definition in (
+            definitions if annotations and install.release in releases.CRD_CHART_TAKES_ANNOTATIONS else ()
+        ):
+            definition["metadata"]["annotations"] = annotations
+        return definitions
 
     name = _full_name(install)
     has_port = webhooks_on or install.release in releases.SERVICE_ALWAYS_HAS_WEBHOOK_PORT
@@ -94,25 +101,35 @@ def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
     env = {"KARPENTER_SERVICE": name, "MIN_VALUES_POLICY": string(install.values, "settings", "minValuesPolicy")}
     settings = mapping(install.values, "settings")
     if install.release in releases.READS_SETTINGS_AWS:
-        settings = settings | mapping(settings, "aws")
+        settings = settings | {key: value for key, value in mapping(settings, "aws").items() if value}
     env |= {variable: str(settings[key]) for key, variable in _VARIABLE_OF_SETTING.items() if settings.get(key)}
     if install.release in releases.HAS_WEBHOOK_SETTING:
         env["DISABLE_WEBHOOK"] = str(not webhooks_on).lower()
-    if install.release in releases.HAS_DRIFT_GATE:
-        gates = mapping(install.values, "settings", "featureGates")
-        drift = gates.get("drift", install.release not in releases.DRIFT_OFF_BY_DEFAULT)
-        drift = (install.release in releases.READS_SETTINGS_AWS and gates.get("driftEnabled")) or drift
-        env["FEATURE_GATES"] = f"Drift={str(drift).lower()}"
-    else:
-        gates = {gate: False for gate, span in releases.GATES_OFF_BY_DEFAULT.items() if install.release in span}
-        gates |= {gate: value for gate, value in mapping(settings, "featureGates").items() if gate in gates}
-        env["FEATURE_GATES"] = ",".join(f"{gate[0].upper()}{gate[1:]}={str(on).lower()}" for gate, on in gates.items())
+    env[feature_gates.VARIABLE] = _gates(install)
     tag = string(install.values, "controller", "image", "tag") or releases.tag_of(install.release)
     variables = [
         *({"name": key, "value": value} for key, value in env.items()),
         *sequence(install.values, "controller", "env"),
     ]
-    return {"containers": [{"name": "controller", "image": f"karpenter/controller:{tag}", "env": variables}]}
+    container = {"name": "controller", "image": f"karpenter/controller:{tag}", "env": variables}
+    env_from = sequence(install.values, "controller", "envFrom")
+    return {"containers": [container | ({"envFrom": env_from} if env_from else {})]}
+
+
+def _gates(install: ChartInstall) -> str:
+    """Those that the values set, and those whose default a rule needs."""
+    release, given = install.release, mapping(install.values, *chart_values.GATES)
+    gates: Object = {gate: False for gate, span in releases.GATES_OFF_BY_DEFAULT.items() if release in span}
+    gates |= {"drift": release not in releases.DRIFT_OFF_BY_DEFAULT} if release in releases.HAS_DRIFT_GATE else {}
+    gates |= dict.fromkeys(chart_values.gates_without_default(release))
+    gates |= {gate: given[gate] for gate in chart_values.gates_of(release) if gate in given}
+    if old_spelling := gates.pop("driftEnabled", None):
+        gates["drift"] = old_spelling
+    return ",".join(f"{feature_gates.name_of(gate)}={_printed(value)}" for gate, value in gates.items())
+
+
+def _printed(value: Any) -> str:
+    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
 
 
 def _crds(install: ChartInstall, service: Object | None) -> list[Object]:

@@ -76,7 +76,7 @@ LINES = {
     "1.13": (1, 26, 36),
     "1.14": (1, 26, 36),
 }
-_NEVER_PUBLISHED = ((0, 34, 4), (0, 35, 3))
+NEVER_PUBLISHED = ((0, 34, 4), (0, 35, 3))
 _ONE_KUBERNETES_FEWER = Span("1.0.0..1.0.4")
 
 LAST_PATCHES = [Release(*map(int, f"{line}.{facts[0]}".split("."))) for line, facts in LINES.items()]
@@ -84,7 +84,7 @@ KNOWN = [
     last._replace(patch=patch)
     for last in LAST_PATCHES
     for patch in range(last.patch + 1)
-    if (last.major, last.minor, patch) not in _NEVER_PUBLISHED
+    if (last.major, last.minor, patch) not in NEVER_PUBLISHED
 ]
 OLDEST, NEWEST = KNOWN[0], KNOWN[-1]
 
@@ -107,8 +107,10 @@ RELEASES_ITS_WEBHOOKS = Span("0.33.10..0.33, 0.34.11..0.34, 0.35.10..0.35, 0.36.
 SERVICE_ALWAYS_HAS_WEBHOOK_PORT = Span("0.32.0")
 PATCHES_CRDS_IN_A_HOOK = Span("0.33.6, 0.34.7, 0.35.6, 0.36.3, 0.37.1, 1.0.0")
 CRD_CHART_CALLS_KUBE_SYSTEM = PATCHES_CRDS_IN_A_HOOK
+CRD_CHART_TAKES_ANNOTATIONS = Span("1.2..")
 TAGS_START_WITH_V = Span("..0.34")
 READS_SETTINGS_AWS = Span("..0.32")
+CHART_REQUIRES_A_CLUSTER_NAME = Span("1.5..")
 
 # Kubelet settings
 KUBELET_STAYS_ON_THE_POOL = Span("1.0.0..1.0.3")
@@ -121,6 +123,7 @@ CACHE_SEES_INSTANCE_STORE = Span("0.34.2..0.34, 0.35.1..")
 OWN_NODE_CONFIG_IS_LAST = Span("1.0..")
 
 # Drift
+HAS_BUDGETS = Span("0.34..")
 HASH_IGNORES_AMOUNTS = Span("..0.35")
 HASHES_KUBELET_APART = Span("1.0")
 HAS_DRIFT_GATE = Span("..0.37")
@@ -130,7 +133,6 @@ HASHES_CA_BUNDLE = Span("1.12..")
 
 # Run-time behaviour
 SCHEDULE_MAY_NAME_A_ZONE = Span("0.34.0..0.34.1, 0.35.0")
-SKIPS_BUDGETS_OF_UNEVICTED_PODS = Span("0.37..")
 PROTECTS_FOR_A_DURATION = Span("1.12..")
 VALIDATES_KNOWN_VALUES = Span("1.5..")
 KNOWN_LABEL_VALUES = {

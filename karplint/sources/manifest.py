@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from karplint.karpenter.releases import Release
 from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
@@ -21,6 +22,19 @@ class TemplateResult(NamedTuple):
     address: Address
     splice: Callable[[int, int, str], Splice | None]
     """Gives the edit of the template that puts new text between two offsets of its result, if there is one."""
+
+
+CHART_VERSION: KeyPath = ("chart", "version")
+"""In a sketched object, this path leads to the version of its chart."""
+
+
+class SketchedChart(NamedTuple):
+    name: str
+    release: Release
+    tag: str
+    """The exact version that is asked of an OCI registry. Empty for a range, or another kind of repository."""
+    is_a_dependency: bool
+    has_only_defaults: bool
 
 
 class Origin:
@@ -40,6 +54,9 @@ class Origin:
     """helm or Terraform rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
+    is_in_crds_folder = False
+    """The object is in a chart's crds/ folder, from which Helm never deletes."""
+    sketched_chart: SketchedChart | None = None
     values: Object | None = None
     """Those of a sketched chart. A path that starts with "values" leads into them."""
 

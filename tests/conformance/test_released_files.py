@@ -62,7 +62,9 @@ def test_exactly_the_affected_releases_leak():
         line, _, patch = file.parent.name.rpartition(".")
         leaks = "kind: MutatingWebhookConfiguration" in file.read_text() and int(patch) < FIRST_FIXED_PATCH[line]
         errors = [each["rule"] for each in findings(file, "--isolated") if each["severity"] == "error"]
-        assert errors == ["ownership/webhook-leak"] * leaks, file
+        # The values.yaml of 1.8.0 misspells a gate, so its defaults render a FEATURE_GATES that does not parse.
+        has_an_empty_gate = file.parent.name == "1.8.0"
+        assert errors == ["ownership/webhook-leak"] * leaks + ["install/invalid"] * has_an_empty_gate, file
 
 
 def test_conversion_webhook_of_released_charts():

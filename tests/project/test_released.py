@@ -5,7 +5,8 @@ import json
 import shutil
 
 import pytest
-from support import DATA, PROJECT, needs_data, report, run
+import support
+from support import DATA, PROJECT, needs_data, run
 
 import karplint
 from karplint.cli import cli
@@ -58,6 +59,10 @@ def test_python_names(interface):
 
 
 def test_the_stored_configuration_baseline_and_rule(release, repo):
+    # The repository gives the chart no cluster name, which a later rule rightly reports.
+    def report():
+        return support.report("--ignore=install/invalid")
+
     shutil.copytree(release / "repo", repo, dirs_exist_ok=True, copy_function=shutil.copyfile)
     repo.chmod(0o755)
     stored = json.loads((repo / ".karplint-baseline.json").read_text())["findings"]

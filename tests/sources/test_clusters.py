@@ -2,6 +2,7 @@ import json
 
 import pytest
 from support import (
+    CLUSTER_NAME,
     application,
     commit,
     controller,
@@ -156,6 +157,7 @@ def test_a_matrix_of_git_files_and_a_list(repo, go_style):
         }
     ]
     source = remote_chart(f"{{{{{dot}karpenter.version}}}}", f"{{{{ {dot}chart }}}}")
+    source["helm"] = {"valuesObject": CLUSTER_NAME}
     write({"set.yaml": application_set(generators, source, f"https://{{{{{dot}path.basename}}}}", goTemplate=go_style)})
     write(
         {
@@ -232,7 +234,11 @@ def test_flux_gives_the_release_and_does_not_leak(repo):
             ),
             "clusters/a/nodes.yaml": flux("Kustomization", "nodes", "kustomize", path="./nodes"),
             "infra/release.yaml": flux(
-                "HelmRelease", "karpenter", "helm", chartRef={"kind": "OCIRepository", "name": "chart"}
+                "HelmRelease",
+                "karpenter",
+                "helm",
+                chartRef={"kind": "OCIRepository", "name": "chart"},
+                values=CLUSTER_NAME,
             ),
             "infra/source.yaml": flux(
                 "OCIRepository", "chart", "source", url="oci://charts.example.com/karpenter", ref={"tag": "${VERSION}"}

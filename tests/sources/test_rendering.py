@@ -9,6 +9,7 @@ import threading
 
 import pytest
 from support import (
+    CLUSTER_NAME,
     application,
     controller,
     findings,
@@ -100,6 +101,7 @@ def test_an_umbrella_chart_needs_no_download(repo):
     write(
         {
             "umbrella/Chart.yaml": CHART.replace("nodes", "umbrella") + dependencies,
+            "umbrella/values.yaml": {"karpenter": CLUSTER_NAME},
             "app.yaml": application("karpenter", folder_source("umbrella")),
         }
     )
@@ -241,7 +243,13 @@ def test_an_application_and_flux_may_patch_an_overlay(repo):
 @needs("kustomize")
 def test_what_needs_the_network_is_left_out_and_the_rest_is_built(repo):
     charts = [
-        {"name": "karpenter", "repo": "oci://charts.example.com/k", "version": "1.2.0", "releaseName": "karpenter"}
+        {
+            "name": "karpenter",
+            "repo": "oci://charts.example.com/k",
+            "version": "1.2.0",
+            "releaseName": "karpenter",
+            "valuesInline": CLUSTER_NAME,
+        }
     ]
     write(
         {

@@ -48,7 +48,8 @@ def block(head, *lines):
 
 def release(version):
     settings = ['name = "karpenter"', 'namespace = "kube-system"', 'chart = "karpenter"', f'version = "{version}"']
-    return block('resource "helm_release" "karpenter"', *settings)
+    cluster_name = 'set_sensitive = [{ name = "settings.clusterName", value = "prod" }]'
+    return block('resource "helm_release" "karpenter"', *settings, cluster_name)
 
 
 def rendered(kind="NodePool"):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from karplint.errors import KarplintError
+from karplint.karpenter import feature_gates
 from karplint.karpenter.scheduling.catalogue import Catalogue
 
 _DEFAULT_MEMORY_OVERHEAD = 0.075
@@ -34,12 +35,13 @@ class Settings(NamedTuple):
     @staticmethod
     def of_controller(env: Mapping[str, str]) -> "Settings":
         """A number that is filled in later is taken for zero, which leaves the most room on a node."""
+        gates = env.get(feature_gates.VARIABLE, "")
         return Settings(
             memory_overhead=_number(env.get("VM_MEMORY_OVERHEAD_PERCENT", _DEFAULT_MEMORY_OVERHEAD)) or 0.0,
             reserved_interfaces=int(_number(env.get("RESERVED_ENIS", 0)) or 0),
             relaxes_min_values=env.get("MIN_VALUES_POLICY", "") not in ("", "Strict"),
             ignores_preferences=env.get("PREFERENCE_POLICY") == "Ignore",
-            applies_overlays="NodeOverlay=false" not in env.get("FEATURE_GATES", ""),
+            applies_overlays=feature_gates.is_on(gates, "NodeOverlay", default=not gates) is not False,
         )
 
 

@@ -92,7 +92,8 @@ def _add_objects(printed: str, staged: StagedChart) -> None:
         origin = TemplateOrigin(
             template, staged.layers, under, staged.files, settings.assumption, settings.has_only_defaults
         )
-        origin.is_never_upgraded = settings.keeps_old_crds and "crds" in inside[:-1] and "templates" not in inside
+        origin.is_in_crds_folder = "crds" in inside[:-1] and "templates" not in inside
+        origin.is_never_upgraded = settings.keeps_old_crds and origin.is_in_crds_folder
         for obj in output.objects_of(part, strict=workspace.options.for_cluster):
             staged.bundle.add(obj, origin)
 

@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection
 
 from karplint.karpenter import charts, constraints, releases
+from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
 from karplint.sources import programs, subject
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, Manifest, Origin, UnfetchedChart
+from karplint.sources.manifest import CHART_VERSION, Bundle, Manifest, Origin, SketchedChart, UnfetchedChart
 from karplint.sources.reading.source_text import Address, Position
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
@@ -23,14 +24,18 @@ def is_karpenters(chart: RemoteChart) -> bool:
 class SketchOrigin(Origin):
     is_sketch = True
 
-    def __init__(self, chart: RemoteChart, layers: list[Layer], under: KeyPath) -> None:
+    def __init__(self, chart: RemoteChart, release: Release, layers: list[Layer], under: KeyPath) -> None:
         settings = chart.settings
         self.chart, self._layers, self._under = chart, layers, under
         self._files = {*settings.files, chart.declared_at.source.path}
         self.values = mapping(combined(layers), *under)
         self.assumption = settings.assumption
         # The other chart has the CRDs among its templates.
-        self.is_never_upgraded = settings.keeps_old_crds and chart.name == "karpenter"
+        self.is_in_crds_folder = chart.name == "karpenter"
+        self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
+        is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
+        tag = chart.version if is_a_tag else ""
+        self.sketched_chart = SketchedChart(chart.name, release, tag, bool(under), settings.has_only_defaults)
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
 
@@ -44,7 +49,8 @@ class SketchOrigin(Origin):
         return found or self.chart.declared_at
 
     def address(self, manifest: Manifest, path: KeyPath) -> Address | None:
-        is_chart_version = path == IMAGE and not dig(self.values, "controller", "image", "tag")
+        has_its_own_tag = dig(self.values, "controller", "image", "tag")
+        is_chart_version = path == CHART_VERSION or (path == IMAGE and not has_its_own_tag)
         return self.chart.version_address if is_chart_version and constraints.is_exact(self.chart.version) else None
 
 
@@ -58,7 +64,7 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
             Gap(Reason.SKIPPED, chart.declared_at, message, "state the release with --karpenter-version")
         )
         return
-    origin, settings = SketchOrigin(chart, layers, under), chart.settings
+    origin, settings = SketchOrigin(chart, version, layers, under), chart.settings
     alias = str(under[-1]) if under else ""
     install = charts.ChartInstall(
         chart.name, version, settings.name, settings.namespace, origin.values or {}, settings.skip_crds, alias
