@@ -5,7 +5,7 @@ inputs:
     description: Files and folders to check, one a line.
     default: .
   base:
-    description: The revision before the change. It must have been fetched.
+    description: The revision before the change. On a pull request it is found by itself; `none` turns that off.
     default: ""
   karpenter-version:
     description: The release that runs, if the repository does not show it.
@@ -16,6 +16,12 @@ inputs:
   sarif-file:
     description: Write SARIF here, instead of printing annotations.
     default: ""
+  comment:
+    description: With `true`, keep one comment with the report on the pull request. It needs `pull-requests` to be `write`.
+    default: "false"
+  token:
+    description: The token for that comment.
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
@@ -33,14 +39,56 @@ runs:
         INPUT_KARPENTER_VERSION: ${{ inputs.karpenter-version }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_TOKEN: ${{ inputs.token }}
       run: |
+        karplint=$RUNNER_TEMP/karplint/bin/karplint
+        report=$(mktemp "$RUNNER_TEMP/karplint-report.XXXXXX")
+        # Only the comment gets the token; helm and kustomize have no use for it.
+        token=${INPUT_TOKEN:-}
+        unset INPUT_TOKEN
+
+        # Prints the commit that the pull request changes. A default checkout has only one commit, so it may be fetched.
+        base_of_the_pull_request() {
+          local parent target=refs/remotes/origin/$GITHUB_BASE_REF deepen=
+          if [[ $(git rev-parse HEAD) = "${GITHUB_SHA:-}" && ${GITHUB_REF:-} = refs/pull/*/merge ]]; then
+            # This is GitHub's trial merge, whose first parent is the target branch.
+            parent=$(git cat-file commit HEAD | sed -n '2s/^parent //p')
+            git cat-file -e "$parent" 2>/dev/null || git fetch --quiet --no-tags --depth=1 origin "$parent" || return
+            echo "$parent"
+          elif ! git merge-base "$target" HEAD 2>/dev/null; then
+            if [ "$(git rev-parse --is-shallow-repository)" = true ]; then deepen=--unshallow; fi
+            git fetch --quiet --no-tags ${deepen:+"$deepen"} origin "+refs/heads/$GITHUB_BASE_REF:$target" || return
+            git merge-base "$target" HEAD
+          fi
+        }
+
+        base=$INPUT_BASE
+        if [ -z "$base" ] && [ -n "${GITHUB_BASE_REF:-}" ] && ! base=$(base_of_the_pull_request); then
+          echo "::warning title=karplint::The base of this pull request could not be fetched, so the change was not planned." \
+            "Check out with fetch-depth: 0."
+        fi
+
         arguments=(--format=github)
         if [ -n "$INPUT_SARIF_FILE" ]; then arguments=(--format=sarif "--output=$INPUT_SARIF_FILE"); fi
-        if [ -n "$INPUT_BASE" ]; then arguments+=("--base=$INPUT_BASE"); fi
+        if [ -n "$base" ] && [ "$base" != none ]; then arguments+=("--base=$base"); fi
         if [ -n "$INPUT_KARPENTER_VERSION" ]; then arguments+=("--karpenter-version=$INPUT_KARPENTER_VERSION"); fi
         if [ -n "$INPUT_FAIL_ON" ]; then arguments+=("--fail-on=$INPUT_FAIL_ON"); fi
-        arguments+=(--)
+        arguments+=("--summary=$report" --)
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
         done <<< "$INPUT_PATHS"
-        "$RUNNER_TEMP/karplint/bin/karplint" check "${arguments[@]}"
+
+        status=0
+        "$karplint" check "${arguments[@]}" || status=$?
+        if [ ! -s "$report" ]; then
+          # An earlier comment must not go on describing a commit that was not checked.
+          printf '### karplint\n\nkarplint could not check this commit. The log of the job says why.\n' > "$report"
+        fi
+
+        if [ -n "${GITHUB_STEP_SUMMARY:-}" ]; then cat "$report" >> "$GITHUB_STEP_SUMMARY"; fi
+        if [ "${INPUT_COMMENT:-}" = true ] && [ -n "${GITHUB_BASE_REF:-}" ]; then
+          GITHUB_TOKEN=$token "$karplint" comment "--key=${GITHUB_WORKFLOW:-} ${GITHUB_JOB:-} $INPUT_PATHS" "$report" ||
+            echo "::warning title=karplint::The comment could not be posted. The job summary has the report."
+        fi
+        exit "$status"

@@ -7,6 +7,10 @@ class KarplintError(ValueError):
     """karplint cannot do the job. The message is written for the user."""
 
 
+class UnreadableBase(KarplintError):
+    """Git knows the revision, but lacks some of its files."""
+
+
 class ConversionError(KarplintError):
     """The cluster would refuse to convert or to store an object."""
 

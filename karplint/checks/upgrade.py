@@ -7,7 +7,7 @@ from karplint.findings import Severity
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.installs import labelled_release
-from karplint.karpenter import releases, upgrades
+from karplint.karpenter import releases, upgrade_steps, upgrades
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
 from karplint.sources.manifest import Manifest, SourceKind
@@ -42,7 +42,8 @@ def unsafe_path(change: Change) -> Iterator[Problem]:
             notes=("The live CRDs list v1beta1 in status.storedVersions, so the API server refuses the new ones.",),
             help=f"run {releases.LAST_CONVERTING} until storedVersions lists only v1",
         )
-    yield from _mismatched_definitions(change, after)
+    # In a preview, the CRDs that are there will move with the controller.
+    yield from _mismatched_definitions(change, _previewed_from(change.after) or after)
     if before and before.line != after.line:
         yield from _definitions_left_behind(change.after, before, place)
 
@@ -53,7 +54,7 @@ def known_issue(change: Change) -> Iterator[Problem]:
     after, before = change.after.evidence.release, _release_before(change)
     if after in releases.KNOWN_ISSUES and change.after.installs:
         better = next(release for release in releases.LAST_PATCHES if release > after)
-        is_new = change.previous is not None and before != after
+        is_new = before != after and (before is not None or change.previous is not None)
         yield Problem(
             *place,
             f"upstream warns against Karpenter {after}",
@@ -68,6 +69,14 @@ def known_issue(change: Change) -> Iterator[Problem]:
             notes=(why,),
             help="check each pool's budgets first (karplint plan)",
         )
+
+
+def steps(change: Change) -> Iterator[Problem]:
+    if not change.after.evidence or not (place := _place(change.after)):
+        return
+    after, before = change.after.evidence.release, _release_before(change)
+    if before and (found := upgrade_steps.between(before, after)):
+        yield Problem(*place, f"the upgrade from Karpenter {before} to {after} has steps outside Git", notes=(*found,))
 
 
 def unsupported_kubernetes(change: Change) -> Iterator[Problem]:
@@ -120,7 +129,14 @@ def _release_before(change: Change) -> Release | None:
     """What is running outranks what Git said."""
     states = [state for state in (change.live, change.before) if state and state.evidence]
     states.sort(key=lambda state: not state.installs)
-    return states[0].release if states else None
+    return states[0].release if states else _previewed_from(change.after)
+
+
+def _previewed_from(cluster: Cluster) -> Release | None:
+    """The install's release, where --karpenter-version asks what a newer one would do."""
+    installed = cluster.own_install.release if cluster.own_install else None
+    is_asked = cluster.evidence and cluster.evidence.is_from_the_flag
+    return installed if is_asked and installed and installed < cluster.release else None
 
 
 def _definitions_left_behind(cluster: Cluster, before: Release, place: tuple[Manifest, KeyPath]) -> Iterator[Problem]:

@@ -1,4 +1,5 @@
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -6,10 +7,12 @@ import click
 
 from karplint import report
 from karplint.cli import console, options
-from karplint.errors import KarplintError
-from karplint.findings import NEVER, Report, Severity
+from karplint.cli.review import Review
+from karplint.errors import KarplintError, UnreadableBase
+from karplint.findings import NEVER, Severity
 
 if TYPE_CHECKING:
+    from karplint.engine.checking import Outcome
     from karplint.engine.request import Request
 
 
@@ -47,6 +50,7 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
     "--format", "format_name", type=click.Choice(list(report.FORMATS)), default="full", help="How to report (full)."
 )
 @options.output
+@click.option("--summary", type=options.FILE, help="Also write the report here as Markdown, for a job summary.")
 @options.verbose
 @click.option("--baseline", type=options.FILE, help="Report only the findings that are not in this file.")
 @click.option(
@@ -57,7 +61,7 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
     help="Accept today's findings (.karplint-baseline.json).",
 )
 @click.option(
-    "--staged", is_flag=True, help="Check the commit being made: leave untracked files out, and notice a deleted class."
+    "--staged", is_flag=True, help="Check the commit being made: leave untracked files out, and notice deletions."
 )
 @click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning.")
 @click.option(
@@ -69,6 +73,7 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
 def command(
     format_name: str,
     output: str | None,
+    summary: str | None,
     write_baseline: str | None,
     fix: bool,
     unsafe_fixes: bool,
@@ -86,22 +91,40 @@ def command(
     if write_baseline is not None:
         _write_baseline(write_baseline, given)
         return
+
+    def run(request: "Request") -> "Outcome":
+        return _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, format_name == "sarif")
+
     request = options.request(**given)
-    result = (
-        _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, with_replacements=format_name == "sarif")
-    )
+    result = _against_head(request, run) or run(request)
+    review = Review(result, with_plan=not request.staged or bool(request.base))
     console.end_progress()
     for note in result.notes:
         console.note(note)
-    if output:
-        from karplint.edit.files import write_file
+    for path, its_format in ((output, format_name), (summary, "markdown")):
+        if path:
+            from karplint.edit.files import write_file
 
-        write_file(output, click.unstyle(report.FORMATS[format_name](result)))
-    console.emit(report.FORMATS["full" if output else format_name](result))
+            write_file(path, click.unstyle(review.render(its_format)))
+    console.emit(review.render("full" if output else format_name))
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _check(request: "Request", with_replacements: bool) -> Report:
+def _against_head(request: "Request", run: "Callable[[Request], Outcome]") -> "Outcome | None":
+    """Compares a commit that may delete a pool with HEAD. None for any other, which is checked by itself."""
+    if not request.staged or request.base:
+        return None
+    from karplint.sources.reading import staged
+
+    head = staged.head_if_a_pool_may_go(request.paths, options.session())
+    try:
+        return run(replace(request, base=head)) if head else None
+    except UnreadableBase as error:
+        console.note(f"a deleted pool would not be noticed, as HEAD could not be read: {error}")
+        return None
+
+
+def _check(request: "Request", with_replacements: bool) -> "Outcome":
     from karplint.edit.targets import check_and_mark_fixes
 
     outcome, targets = check_and_mark_fixes(request, options.session())
@@ -112,7 +135,7 @@ def _check(request: "Request", with_replacements: bool) -> Report:
     return outcome
 
 
-def _fix(request: "Request", unsafe: bool, only_show: bool) -> Report:
+def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
     from karplint.edit import files, fixes
     from karplint.report.words import counted
 

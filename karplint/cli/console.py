@@ -25,8 +25,12 @@ def emit(text: str | bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def emit_lines(lines: Iterable[str]) -> None:
-    emit("".join(escape.terminal(line) + "\n" for line in lines))
+def emit_lines(lines: Iterable[str], to_stderr: bool = False) -> None:
+    text = "".join(escape.terminal(line) + "\n" for line in lines)
+    if to_stderr:
+        click.echo(text, nl=False, err=True)
+    else:
+        emit(text)
 
 
 def note(message: str) -> None:

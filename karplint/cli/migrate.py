@@ -1,8 +1,13 @@
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from karplint.cli import console, options
+
+if TYPE_CHECKING:
+    from karplint.edit.migration import Migration
+    from karplint.engine.request import Request
 
 
 @click.command("migrate")
@@ -12,32 +17,53 @@ from karplint.cli import console, options
 def command(write: bool, **given: Any) -> None:
     """Migrate pools and classes from v1beta1 to v1, keeping what they do.
 
-    Exits 1 if something needs a person; the rest is still migrated.
+    With standard input (-), it prints the migrated objects. Exits 1 if something needs a person; the rest is still
+    migrated.
     """
-    from karplint.edit import files
+    from karplint.edit import files, rendered
     from karplint.edit.migration import migrate
-    from karplint.plan.render import as_text
+    from karplint.sources.reading.scope import is_a_pipe
 
-    migration = migrate(options.request(**given), options.session())
+    request = options.request(**given)
+    is_piped = any(map(is_a_pipe, request.paths))
+    if is_piped and (write or len(request.paths) > 1):
+        raise click.UsageError("piped input goes with neither --write nor other paths")
+    migration = migrate(request, options.session())
     console.end_progress()
-    if write:
+    if is_piped:
+        console.emit(rendered.as_yaml(migration.migrated).encode())
+    elif write:
         files.write_all(migration.changes)
         console.emit_lines(f"wrote {change.name}" for change in migration.changes)
     else:
         console.emit("".join(map(files.diff, migration.changes)).encode())
-    if not migration.changes and not migration.refusals:
-        console.emit_lines(["Nothing to migrate."])
-    for title, lines in (
-        ("Notes:", migration.notes),
-        ("Once the change has synced, remove the annotations that only the cluster has:", migration.commands),
-    ):
-        console.emit_lines(["", title, *(f"  {line}" for line in dict.fromkeys(lines))] if lines else [])
-    if migration.changes:
-        console.emit("\n" + as_text(migration.plans, []))
-    if migration.refusals:
-        console.emit_lines(
-            ["", "Needs a person, and was left as it is:", *(f"  {line}" for line in migration.refusals)]
-        )
-    if migration.changes and not write:
+    console.emit_lines(_explanation(migration, request), to_stderr=is_piped)
+    if migration.changes and not write and not is_piped:
         console.note("nothing was written; add --write")
     raise click.exceptions.Exit(int(bool(migration.refusals)))
+
+
+def _explanation(migration: "Migration", request: "Request") -> Iterator[str]:
+    from karplint.edit import rendered
+    from karplint.plan import render
+
+    if not migration.changes and not migration.refusals:
+        yield "Nothing to migrate."
+    yield from _notes_and_commands(migration)
+    if migration.changes:
+        yield from ["", *render.as_lines(migration.plans, [])]
+    yield from _section("Needs a person, and was left as it is:", migration.refusals)
+    for preview in rendered.previews(migration.not_editable, request):
+        yield from ["", f"To carry over by hand, the change of the rendered objects in {', '.join(preview.clusters)}:"]
+        yield from (f"  {line}" for line in preview.diff)
+        yield from _notes_and_commands(preview.migration)
+
+
+def _notes_and_commands(migration: "Migration") -> Iterator[str]:
+    yield from _section("Notes:", migration.notes)
+    title = "Once the change has synced, remove the annotations that only the cluster has:"
+    yield from _section(title, migration.commands)
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return ["", title, *(f"  {line}" for line in dict.fromkeys(lines))] if lines else []

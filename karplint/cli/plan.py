@@ -39,4 +39,4 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     gaps += surveyed.base.gaps() if surveyed.base else []
     if any(pool.action is planner.Action.UNKNOWN for pool in pools) or any(gap.may_hide_pools for gap in gaps):
         raise click.exceptions.Exit(2)
-    raise click.exceptions.Exit(int(detailed_exitcode and any(pool.disrupts for pool in pools)))
+    raise click.exceptions.Exit(int(detailed_exitcode and any(pool.disrupts and not pool.accepted for pool in pools)))

@@ -48,8 +48,8 @@ def about(resource: Resource, words: str) -> str:
 
 def address_of(resource: Resource, surveyed: Survey) -> Address:
     address, obj = resource.manifest.address(), resource.manifest.obj
-    if not address or not is_writable(address.source, surveyed):
-        raise NeedsAPerson("it comes from a template or a pipe, which karplint cannot edit")
+    if not address or not (is_writable(address.source, surveyed) or address.source.is_piped):
+        raise NeedsAPerson("it comes from a template, which karplint cannot edit")
     if is_read_only(address.source.path):
         raise NeedsAPerson(f"{address.source.name} is read-only")
     written = address.value
@@ -57,6 +57,14 @@ def address_of(resource: Resource, surveyed: Survey) -> Address:
     if not all(_is_written_as(dig(obj, *path), dig(written, *path)) for path in paths):
         raise NeedsAPerson("an overlay changes it, and its patches must be migrated with it")
     return address
+
+
+def is_editable(resource: Resource, surveyed: Survey) -> bool:
+    try:
+        address_of(resource, surveyed)
+    except NeedsAPerson:
+        return False
+    return True
 
 
 def _is_written_as(rendered: Any, written: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from karplint.edit import draft, surgery, to_v1
 from karplint.edit.draft import Draft, FileChange
-from karplint.edit.families import Family, about, address_of, families_of
+from karplint.edit.families import Family, about, address_of, families_of, is_editable
 from karplint.edit.kubelet_move import move_kubelets
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.to_v1 import NeedsAPerson
@@ -24,6 +24,7 @@ from karplint.karpenter import conversion, kubelet, releases
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import dig
 from karplint.plan import planner
+from karplint.plan.edits import has_unknown_hop_limit
 from karplint.plan.planner import ClusterPlan
 from karplint.sources.gaps import Gap
 from karplint.sources.reading.source_text import Address
@@ -41,6 +42,10 @@ class Migration:
     """To run once the change has synced."""
     notes: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    migrated: list[Resource] = field(default_factory=list)
+    """The pools and classes in the input that are v1 now, and need nothing more."""
+    not_editable: list[Family] = field(default_factory=list)
+    """Those that were refused, and of which some member is rendered rather than written out."""
 
 
 def migrate(request: Request, session: Session) -> Migration:
@@ -58,7 +63,17 @@ def migrate(request: Request, session: Session) -> Migration:
     for family in families:
         if not family.refusal:
             result.commands += _commands(family, name_the_cluster=len(before.clusters) > 1)
-            result.notes += family.notes
+            result.notes += [*family.notes, *_notes_on_hop_limit(family)]
+        elif not all(is_editable(member, before) for member in family.members):
+            result.not_editable.append(family)
+    result.migrated = [
+        resource
+        for cluster in after.clusters
+        for resource in cluster.resources
+        if resource.kind in ("NodePool", "EC2NodeClass")
+        and resource.manifest.version == "v1"
+        and not _needs_work(resource)
+    ]
     return result
 
 
@@ -78,8 +93,19 @@ def _plans(before: Survey, after: Survey) -> list[ClusterPlan]:
     live = {change.after: change.live for change in after.changes}
     changes = history.changes_between(before.clusters, after.clusters)
     return planner.plan(
-        [replace(change, live=live[change.after]) for change in changes if after.asked_for(change.after)]
+        [
+            replace(change, live=live[change.after], is_a_migration=True)
+            for change in changes
+            if after.asked_for(change.after)
+        ]
     )
+
+
+def _notes_on_hop_limit(family: Family) -> Iterator[str]:
+    node_class = family.node_class
+    if node_class and has_unknown_hop_limit(node_class) and not family.change.running(node_class):
+        why = "which it has if it was created before 1.0; with --live, the running value is kept"
+        yield f"{node_class} gets httpPutResponseHopLimit: {_V1BETA1_HOP_LIMIT}, {why}"
 
 
 def _refuse_the_harmful(families: list[Family], before: Survey, after: Survey) -> bool:

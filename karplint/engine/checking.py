@@ -22,6 +22,7 @@ from karplint.sources.gaps import Gap, Reason
 class Outcome(Report):
     found: list[Found] = field(default_factory=list)
     """What lies behind each finding."""
+    survey: Survey | None = None
 
 
 def check(surveyed: Survey, request: Request, honour_suppressions: bool = True) -> Outcome:
@@ -51,6 +52,7 @@ def check(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
         rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
         fail_on=request.fail_on or surveyed.config.fail_on,
         found=new,
+        survey=surveyed,
     )
 
 

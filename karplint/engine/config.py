@@ -105,7 +105,8 @@ def parse_kubernetes(written: str) -> int:
 
 
 def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
-    settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "")
+    accepted = tuple(sequence(file.data, *at, "accept-deletion"))
+    settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
     try:
         if written := file.as_written(path := (*at, "karpenter-version")):
             settings = settings._replace(release=Evidence(parse_release(written), str(file.locate(path))))

@@ -39,9 +39,10 @@ class State:
 
 
 def flag_settings(request: Request) -> ClusterSettings:
-    release = request.karpenter_version and Evidence(parse_release(request.karpenter_version), "--karpenter-version")
+    given = request.karpenter_version
+    release = Evidence(parse_release(given), "--karpenter-version", is_from_the_flag=True) if given else None
     kubernetes = request.kubernetes_version and configuration.parse_kubernetes(request.kubernetes_version)
-    return ClusterSettings(release=release or None, kubernetes=kubernetes or None)
+    return ClusterSettings(release=release, kubernetes=kubernetes or None)
 
 
 def read_work_tree(

@@ -79,6 +79,7 @@ class Survey:
 
 def survey(request: Request, session: Session) -> Survey:
     pipes = session.once("pipes", lambda: scopes.read_pipes((*request.paths, *filter(None, [request.live]))))
+    pipes = {path: _as_edited(source, session) for path, source in pipes.items()}
     paths = [path for path in request.paths if path not in pipes]
     piped = [pipes[path] for path in dict.fromkeys(request.paths) if path in pipes]
     config, base = load_config(request, paths, session), None
@@ -111,6 +112,12 @@ def load_config(request: Request, paths: list[str], session: Session) -> Config:
     return configuration.load(os.path.abspath(path), open_source=Workspace(session, top).source)
 
 
+def _as_edited(piped: SourceText, session: Session) -> SourceText:
+    return (
+        SourceText(piped.path, piped.name, given=session.edited[piped.path]) if piped.path in session.edited else piped
+    )
+
+
 def _choose(changes: list[Change], name: str) -> Change:
     by_name = {change.after.name: change for change in changes}
     if name not in by_name:
@@ -138,10 +145,10 @@ def _with_live(changes: list[Change], live: Cluster) -> list[Change]:
 
 
 def _objects_in_head(current: State) -> frozenset[tuple[str, str]]:
-    from karplint.sources.reading import revision
+    from karplint.sources.reading import staged
 
     repository = git_root(current.workspace.root)
-    return frozenset(revision.objects_before_staging(repository) if repository else ())
+    return staged.objects_in_head(repository, current.workspace.session) if repository else frozenset()
 
 
 def _completed(change: Change, request: Request, current: State, in_head: frozenset[tuple[str, str]]) -> Change:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.pruning import Pruning
 from karplint.inventory.resource import Resource
 from karplint.karpenter import labels
 from karplint.kube.metadata import label
@@ -28,6 +29,8 @@ class Change:
     """Objects of `before` that are now in another group of folders."""
     in_head: frozenset[tuple[str, str]] = frozenset()
     """With --staged: the kinds and names that HEAD has in the files that the commit edits or deletes."""
+    is_a_migration: bool = False
+    """`karplint migrate` wrote it, to keep what each object does."""
 
     @property
     def previous(self) -> Cluster | None:
@@ -41,6 +44,7 @@ class Change:
         in_git = {pool.name for state in (self.after, self.before) if state for pool in state.pools}
         elsewhere = [pool for pool in self.before.pools if pool.manifest in self.moved_out] if self.before else []
         elsewhere += [pool for pool in self.live.pools if pool.name not in in_git] if self.live else []
+        elsewhere += [pool for pool in self.removed_pools() if self.pruning.why_kept(pool.manifest)]
         return Placements(self.after, self.previous, elsewhere)
 
     @cached_property
@@ -48,6 +52,10 @@ class Change:
         from karplint.inventory.placements import Placements
 
         return Placements(self.previous) if self.previous else None
+
+    @cached_property
+    def pruning(self) -> Pruning:
+        return Pruning(self.after)
 
     def running(self, resource: Resource) -> Resource | None:
         """The same object in the live export, if there is one."""
@@ -67,7 +75,7 @@ class Change:
             if not self.after.has("NodePool", pool.name) and pool.manifest not in self.moved_out:
                 yield pool
 
-    def deleted_pools(self) -> Iterator[Resource]:
+    def removed_pools(self) -> Iterator[Resource]:
         """Those that were in Git, and are certainly not there now."""
         if self.before is None:
             return

@@ -19,6 +19,7 @@ from karplint.sources.manifest import Manifest
 class Evidence(NamedTuple):
     release: Release
     source: Install | str
+    is_from_the_flag: bool = False
 
     def __str__(self) -> str:
         return f"Karpenter {self.release} ({self.source})"

@@ -28,6 +28,8 @@ class ClusterSettings(NamedTuple):
     other_nodes: tuple[OtherNodes, ...] | None = None
     """None if the user does not say."""
     instance_types: SavedInstanceTypes | None = None
+    accepted_deletions: tuple[str, ...] = ()
+    """The names of the pools and CRDs that are meant to go."""
 
 
 def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> ClusterSettings:
@@ -39,4 +41,5 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         deployer=next((settings.deployer for settings in holding if settings.deployer), ""),
         other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
         instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
+        accepted_deletions=tuple(name for settings in holding for name in settings.accepted_deletions),
     )

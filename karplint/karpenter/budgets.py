@@ -98,3 +98,25 @@ def _daily_masks(window: Window) -> Iterator[int]:
             yield (same_day if fires else 0) | ((1 << min(still_open, DAY)) - 1)
         still_open = max(still_open - DAY, starts[-1] + length - DAY if fires else 0, 0)
         day += timedelta(1)
+
+
+def is_looser(before: list[Budget], after: list[Budget], reason: str, nodes: int) -> bool:
+    """Whether, at some time, more of a pool's nodes may be disrupted at once than before."""
+    before, after = ([budget for budget in listed if reason in budget.reasons] for listed in (before, after))
+    for limit in {budget.allowance(nodes) for budget in before if budget.allowance(nodes) < nodes}:
+        held = [budget.window for budget in before if budget.allowance(nodes) <= limit]
+        holds = [budget.window for budget in after if budget.allowance(nodes) <= limit]
+        if None not in holds and not _covers(tuple(filter(None, holds)), held):
+            return True
+    return False
+
+
+def _covers(windows: tuple[Window, ...], others: list[Window | None]) -> bool:
+    """None among the others stands for all of the time."""
+    if None in others:
+        return bool(windows) and leave_no_gap(windows)
+    both = (*windows, *filter(None, others))
+    days = 7 if all(window.schedule.is_weekly for window in both) else 366
+    return all(
+        own == joint for own, joint in islice(zip(active_minutes(windows), active_minutes(both), strict=True), days)
+    )

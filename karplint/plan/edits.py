@@ -16,6 +16,7 @@ from karplint.karpenter.releases import Release
 from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
 from karplint.kube.quantity import parse_quantity
+from karplint.plan import selectors
 
 
 class Effect(StrEnum):
@@ -27,6 +28,7 @@ class Effect(StrEnum):
 
 
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
+REPLICAS: KeyPath = ("spec", "replicas")
 _HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
 
@@ -58,7 +60,7 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
         )
     old_class, new_class = previous.class_of(old), change.after.class_of(pool)
     if is_same_class and old_class and new_class and (class_pair := _comparable(old_class, new_class)):
-        found += _class_edits(old_class, new_class, *class_pair)
+        found += _class_edits(old_class, new_class, *class_pair, change)
     if (old_class is None) == (new_class is None):
         found += _kubelet_edits(old, pool, old_class, new_class, change)
     if change.after.detects_drift:
@@ -100,28 +102,34 @@ def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]
     for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
         if edit.path == REQUIREMENTS and narrowed:
             yield edit._replace(effect=Effect.MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
-        elif edit.path == ("spec", "replicas") and (edit.after or 0) < (edit.before or 0):
+        elif edit.path == REPLICAS and (edit.after or 0) < (edit.before or 0):
             yield edit._replace(effect=Effect.MAY_REPLACE, remark="the surplus nodes are removed")
         else:
             yield edit
 
 
-def _class_edits(old: Resource, new: Resource, before: Object, after: Object) -> Iterator[Edit]:
-    # On 1.0 a v1beta1 class has one hop if it was created there, and two if it came from 0.x.
-    hops_unknown = (
-        old.manifest.version == "v1beta1"
-        and old.release in releases.STORES_V1
-        and not dig(old.manifest.obj, *_HOP_LIMIT[:-1])
-    )
+def has_unknown_hop_limit(node_class: Resource) -> bool:
+    """On 1.0 a v1beta1 class has one hop if it was created there, and two if it came from 0.x."""
+    is_converted = node_class.manifest.version == "v1beta1" and node_class.release in releases.STORES_V1
+    return is_converted and not dig(node_class.manifest.obj, *_HOP_LIMIT[:-1])
+
+
+def _class_edits(old: Resource, new: Resource, before: Object, after: Object, change: Change) -> Iterator[Edit]:
     for edit in _hashed_edits(new, before, after, _CLASS_KUBELET):
         if edit.path[1] in drift.SELECTORS:
-            yield edit._replace(effect=Effect.MAY_REPLACE, remark="nodes drift if theirs is no longer selected")
+            replaces, remark = selectors.outcome_of(str(edit.path[1]), edit.before, edit.after)
+            effect = Effect.MAY_REPLACE if replaces is None else Effect.REPLACES if replaces else Effect.KEEPS
+            yield edit._replace(effect=effect, remark=remark)
         elif edit.path[1] in drift.UNHASHED_LAUNCH_FIELDS:
             yield edit._replace(unseen_because=f"{edit.path[1]} is not in the drift hash.")
-        elif edit.path == _HOP_LIMIT and hops_unknown and (edit.before, edit.after) == (1, 2):
-            yield edit._replace(
-                effect=Effect.MAY_REPLACE, remark="only if the class was created on 1.0; one from 0.x already has 2"
-            )
+        elif edit.path == _HOP_LIMIT and has_unknown_hop_limit(old) and (edit.before, edit.after) == (1, 2):
+            running = change.running(old)
+            hops = dig(running.manifest.obj, *_HOP_LIMIT) if running else None
+            if hops == 1:
+                yield edit
+            elif hops is None and not change.is_a_migration:
+                remark = "only if the class was created on 1.0; one from 0.x already has 2"
+                yield edit._replace(effect=Effect.MAY_REPLACE, remark=remark)
         else:
             yield edit
 

@@ -4,11 +4,24 @@ from itertools import groupby, islice
 
 from karplint.karpenter import budgets, cron
 from karplint.karpenter.budgets import DAY, Budget
+from karplint.karpenter.scheduling.values import some_of
 from karplint.kube.objects import Object, entries, is_placeholder, string
 
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MOST_SPANS_A_DAY = 4
 _BLOCKED = "budgets block replacement"
+_SIZES_TO_TRY = (10, 100)
+
+
+def loosening(before: list[Budget], after: list[Budget], nodes: int | None) -> str:
+    """Empty unless the new budgets let more nodes go. A count and a percentage compare only for a size of pool."""
+    sizes = (nodes,) if nodes else _SIZES_TO_TRY
+    looser = {size: [why for why in budgets.REASONS if budgets.is_looser(before, after, why, size)] for size in sizes}
+    size, reasons = max(looser.items(), key=lambda pair: len(pair[1]))
+    if not reasons:
+        return ""
+    condition = "" if all(looser.values()) else f", in a pool of {size} nodes"
+    return f"the budgets are loosened: more nodes can go at once when they are {some_of(reasons, 'or')}{condition}"
 
 
 def describe(pool: Object, nodes: int | None) -> list[str]:

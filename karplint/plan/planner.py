@@ -8,10 +8,11 @@ from typing import Any
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
-from karplint.karpenter import requirements, upgrades
+from karplint.karpenter import budgets, releases, requirements, upgrades
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
 from karplint.plan import capacity, doubts, edits, pace
+from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.edits import Edit, Effect
 
@@ -23,6 +24,7 @@ class Action(StrEnum):
     MAY_REPLACE = "may-replace"
     REPLACES_ALL = "replaces-all"
     DELETED = "deleted"
+    ORPHANED = "orphaned"
     UNKNOWN = "unknown"
 
 
@@ -54,6 +56,10 @@ class PoolPlan:
     notes: list[str] = field(default_factory=list)
     instance_types: TypeChange | None = None
     """None unless they change."""
+    blockers: list[str] = field(default_factory=list)
+    """What keeps nodes from being replaced."""
+    accepted: bool = False
+    """The configuration says that its deletion is intended."""
 
     @property
     def disrupts(self) -> bool:
@@ -81,7 +87,8 @@ def _plan_cluster(change: Change) -> ClusterPlan:
     def nodes_of(pool: Resource) -> _Nodes | None:
         return None if running is None else running.get(pool.name, [])
 
-    pools, notes = [_plan_pool(pool, change, nodes_of(pool)) for pool in change.after.pools], []
+    blockers = Blockers(change)
+    pools, notes = [_plan_pool(pool, change, nodes_of(pool), blockers) for pool in change.after.pools], []
     for pool in change.absent_pools():
         if verdict := _plan_absent_pool(pool, change, nodes_of(pool)):
             pools.append(verdict)
@@ -89,8 +96,9 @@ def _plan_cluster(change: Change) -> ClusterPlan:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
     notes += _unused_classes_that_change(change)
     pools.sort(key=lambda verdict: verdict.name)
-    releases = _release(change.previous), _release(change.after)
-    return ClusterPlan(change.after.name, *releases, pools, notes, capacity.moves(change))
+    return ClusterPlan(
+        change.after.name, _release(change.previous), _release(change.after), pools, notes, capacity.moves(change)
+    )
 
 
 def _release(cluster: Cluster | None) -> str | None:
@@ -104,12 +112,15 @@ def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> P
             return _unknown(pool, "it may be in a source that was not read")
     elif not _is_tracked(pool) or change.after.view.may_hide(pool.name):
         return None
-    return _deleted(pool, nodes)
+    if why := change.pruning.why_kept(pool.manifest):
+        return PoolPlan(pool.name, Action.ORPHANED, nodes=None if nodes is None else len(nodes), notes=[why])
+    return _deleted(pool, change, nodes)
 
 
-def _deleted(pool: Resource, nodes: _Nodes | None, *notes: str) -> PoolPlan:
+def _deleted(pool: Resource, change: Change, nodes: _Nodes | None, *notes: str) -> PoolPlan:
     count, speed = None if nodes is None else len(nodes), "all at once: budgets do not slow a deletion"
-    return PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes))
+    is_accepted = pool.name in change.after.settings.accepted_deletions
+    return PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes), accepted=is_accepted)
 
 
 def _is_tracked(pool: Resource) -> bool:
@@ -125,7 +136,7 @@ def _unused_classes_that_change(change: Change) -> Iterator[str]:
             yield f"{new} changes, and may replace the nodes of pools that were not checked"
 
 
-def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan:
+def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: Blockers) -> PoolPlan:
     previous, node_class = change.previous, change.after.class_of(pool)
     if not pool.stored or (node_class and not node_class.stored):
         return _unknown(pool, f"the cluster refuses {node_class if pool.stored else pool}; run karplint check")
@@ -136,7 +147,7 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
             return _unknown(pool, "it may be in a part of the base that was not read")
         return PoolPlan(pool.name, Action.CREATED)
     if pool.manifest.origin.is_recreated:
-        return _deleted(pool, nodes, "Terraform replaces it: it is deleted first, and then created again")
+        return _deleted(pool, change, nodes, "Terraform replaces it: it is deleted first, and then created again")
     found = edits.of_pool(pool, change)
     if found is None:
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
@@ -146,12 +157,25 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan
     found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
     found, misfits = _against_running_nodes(found, pool.stored, nodes)
     verdict = _verdict(pool.name, [*map(_cause, found), *_upgrade_causes(pool, previous, change.after)], nodes, misfits)
-    if verdict.action in (Action.REPLACES_ALL, Action.MAY_REPLACE):
-        verdict.pace = pace.describe(pool.stored, verdict.nodes)
+    _add_pace(verdict, pool, previous.counterpart(pool), blockers)
     if pool.provider.has_release_facts and not node_class:
         verdict.notes.append(f"its class {pool.class_name} was not found")
     verdict.instance_types = capacity.type_change(pool, change)
     return verdict
+
+
+def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, blockers: Blockers) -> None:
+    fields = {cause.field for cause in verdict.causes if cause.effect is not Effect.KEEPS}
+    has_budgets = pool.release in releases.HAS_BUDGETS
+    if spell(edits.REPLICAS) in fields:
+        verdict.pace.append("the surplus nodes go at once: budgets do not slow that")
+    if pool.stored and fields - {spell(edits.REPLICAS)}:
+        one_by_one = [f"one node at a time: Karpenter {pool.release} has no budgets"]
+        verdict.pace += pace.describe(pool.stored, verdict.nodes) if has_budgets else one_by_one
+        verdict.blockers = blockers.of(pool)
+    is_edited = any(cause.field == spell(budgets.PATH) for cause in verdict.causes)
+    if is_edited and earlier and earlier.budgets is not None and pool.budgets is not None:
+        verdict.notes += filter(None, [pace.loosening(earlier.budgets, pool.budgets, verdict.nodes)])
 
 
 def _unknown(pool: Resource, why: str) -> PoolPlan:

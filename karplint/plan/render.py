@@ -3,14 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from karplint.karpenter.scheduling.values import some_of
-from karplint.kube.objects import show
+from karplint.plan import values
 from karplint.plan.capacity import Move
 from karplint.plan.edits import Effect
-from karplint.plan.planner import Action, Cause, ClusterPlan, PoolPlan
+from karplint.plan.planner import Action, ClusterPlan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
 
@@ -31,22 +31,44 @@ _WORDS = {
     ),
     Action.MAY_REPLACE: _Words("?", "may replace nodes", "may replace nodes", "may replace nodes"),
     Action.REPLACES_ALL: _Words("!", "replaces all nodes", "replaces all of its nodes", "replace all of their nodes"),
+    Action.ORPHANED: _Words("o", "leaves Git, but stays in the cluster", "is orphaned", "are orphaned"),
     Action.DELETED: _Words("-", "deleted", "is deleted", "are deleted"),
     Action.UNKNOWN: _Words("x", "not planned", "could not be planned", "could not be planned"),
 }
 
 
+class _Row(NamedTuple):
+    pool: PoolPlan
+    details: list[str]
+
+
+class _Section(NamedTuple):
+    """What happens in one cluster, or alike in several."""
+
+    heading: str
+    rows: list[_Row]
+    unchanged: str
+    """How many pools need no row."""
+    workloads: list[Move]
+    notes: list[str]
+
+
 def as_text(plans: list[ClusterPlan], unread: list[str]) -> str:
+    return "".join(escape.terminal(line) + "\n" for line in as_lines(plans, unread))
+
+
+def as_lines(plans: list[ClusterPlan], unread: list[str]) -> list[str]:
     lines = []
-    for cluster in plans:
-        lines.append(f"cluster {_heading(cluster)}")
-        for pool in cluster.pools:
+    for section in _sections(plans):
+        lines.append(section.heading)
+        for pool, details in section.rows:
             lines.append(f"  {_WORDS[pool.action].sign} NodePool {pool.name}: {_verdict(pool)}")
-            lines += [f"      {detail}" for detail in _details(pool)]
-        lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in cluster.workloads]
-        lines += [*(f"  note: {note}" for note in cluster.notes), ""]
+            lines += [f"      {detail}" for detail in details]
+        lines += [f"    {section.unchanged}"] if section.unchanged else []
+        lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in section.workloads]
+        lines += [*(f"  note: {note}" for note in section.notes), ""]
     lines += [f"not read: {source}" for source in unread]
-    return "".join(escape.terminal(line) + "\n" for line in [*lines, f"Plan: {_totals(plans)}."])
+    return [*lines, f"Plan: {_totals(plans)}."]
 
 
 def as_json(plans: list[ClusterPlan], unread: list[str]) -> str:
@@ -55,49 +77,68 @@ def as_json(plans: list[ClusterPlan], unread: list[str]) -> str:
     return json.dumps({"clusters": list(map(asdict, plans)), "unread": unread, "summary": summary}, indent=2) + "\n"
 
 
-def as_markdown(plans: list[ClusterPlan], unread: list[str]) -> str:
+def as_markdown(plans: list[ClusterPlan], unread: list[str], longest: int = escape.LONGEST_COMMENT) -> str:
     lines = ["### karplint plan", "", f"**{_totals(plans)}.**", ""]
     if unread:
         lines += [*(f"- Not read: {escape.markdown(source)}" for source in unread), ""]
-    for cluster in sorted(plans, key=lambda cluster: not any(pool.disrupts for pool in cluster.pools)):
-        lines += [
-            f"#### {escape.markdown(_heading(cluster))}",
-            "",
-            "| NodePool | What happens | Why, and how fast |",
-            "|---|---|---|",
-        ]
-        for pool in cluster.pools:
+    for section in sorted(_sections(plans), key=lambda section: not any(row.pool.disrupts for row in section.rows)):
+        lines += [f"#### {escape.markdown(section.heading)}", ""]
+        lines += ["| NodePool | What happens | Why, and how fast |", "|---|---|---|"] if section.rows else []
+        for pool, details in section.rows:
             verdict = f"**{_verdict(pool)}**" if pool.disrupts else _verdict(pool)
-            lines.append(
-                f"| {escape.markdown(pool.name)} | {verdict} | {'<br>'.join(map(escape.markdown, _details(pool)))} |"
-            )
-        if cluster.workloads:
-            lines += ["", *(f"- {escape.markdown(_moved(move))}" for move in cluster.workloads)]
-        lines += ["", *(f"{escape.markdown(note)}\n" for note in cluster.notes)]
-    return escape.markdown_document(lines)
+            lines.append(f"| {escape.markdown(pool.name)} | {verdict} | {'<br>'.join(map(escape.markdown, details))} |")
+        lines += [""] if section.rows else []
+        lines += [f"{section.unchanged}.", ""] if section.unchanged else []
+        if section.workloads:
+            lines += [*(f"- {escape.markdown(_moved(move))}" for move in section.workloads), ""]
+        lines += [f"{escape.markdown(note)}\n" for note in section.notes]
+    return escape.markdown_document(lines, longest)
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
-def _heading(cluster: ClusterPlan) -> str:
-    known = dict.fromkeys(filter(None, (cluster.karpenter_before, cluster.karpenter_after)))
-    return f"{cluster.name} (Karpenter {' -> '.join(known)})" if known else f"{cluster.name} (release assumed)"
+def _sections(plans: list[ClusterPlan]) -> Iterator[_Section]:
+    alike: dict[str, list[ClusterPlan]] = {}
+    for cluster in plans:
+        alike.setdefault(_apart_from_places(cluster), []).append(cluster)
+    for clusters in alike.values():
+        first = clusters[0]
+        rows = [_Row(twins[0], list(_details(twins))) for twins in zip(*(one.pools for one in clusters), strict=True)]
+        shown = [row for row in rows if row.details or row.pool.action is not Action.UNCHANGED]
+        unchanged = _count(Action.UNCHANGED, len(rows) - len(shown))
+        unchanged += " in each" if unchanged and len(clusters) > 1 else ""
+        yield _Section(_heading(clusters), shown, unchanged, first.workloads, first.notes)
+
+
+def _apart_from_places(cluster: ClusterPlan) -> str:
+    pools = [replace(pool, causes=[replace(cause, file="", line=0) for cause in pool.causes]) for pool in cluster.pools]
+    return repr(replace(cluster, name="", pools=pools))
+
+
+def _heading(clusters: list[ClusterPlan]) -> str:
+    known = dict.fromkeys(filter(None, (clusters[0].karpenter_before, clusters[0].karpenter_after)))
+    names = f"{'cluster' if len(clusters) == 1 else 'clusters'} {', '.join(cluster.name for cluster in clusters)}"
+    return f"{names} (Karpenter {' -> '.join(known)})" if known else f"{names} (release assumed)"
 
 
 def _verdict(pool: PoolPlan) -> str:
     if pool.action is Action.MAY_REPLACE and pool.nodes_replaced:
         return f"replaces {pool.nodes_replaced} of {pool.nodes} nodes"
     count = "" if pool.nodes is None else f" ({counted(pool.nodes, 'node')})"
-    return _WORDS[pool.action].verdict + count
+    return _WORDS[pool.action].verdict + count + (", which accept-deletion allows" if pool.accepted else "")
 
 
-def _details(pool: PoolPlan) -> Iterator[str]:
-    for cause in sorted(pool.causes, key=lambda cause: list(Effect).index(cause.effect)):
+def _details(twins: tuple[PoolPlan, ...]) -> Iterator[str]:
+    """`twins` has the plan of one pool in each cluster where it is the same."""
+    pool = twins[0]
+    alike = zip(*(twin.causes for twin in twins), strict=True)
+    for causes in sorted(alike, key=lambda causes: list(Effect).index(causes[0].effect)):
+        cause = causes[0]
         remark = f"; {cause.remark}" if cause.remark else ""
-        place = f" ({cause.file}:{cause.line})" if cause.file else ""
+        place = f" ({some_of(dict.fromkeys(f'{one.file}:{one.line}' for one in causes))})" if cause.file else ""
         owner = "" if cause.object == f"NodePool {pool.name}" else f"{cause.object} "
-        yield f"{cause.effect}: {owner}{cause.field}{_values(cause)}{remark}{place}"
+        yield f"{cause.effect}: {owner}{cause.field} {values.describe(cause.before, cause.after)}{remark}{place}"
     if types := pool.instance_types:
         parts = [
             f"{verb} {len(names)} ({_some_types(names)})"
@@ -106,6 +147,7 @@ def _details(pool: PoolPlan) -> Iterator[str]:
         ]
         yield f"instance types: {types.before} -> {types.after}; {', '.join(parts)}"
     yield from (f"pace: {line}" for line in pool.pace)
+    yield from (f"blocked: {blocker}" for blocker in pool.blockers)
     yield from (f"note: {note}" for note in pool.notes)
 
 
@@ -126,20 +168,14 @@ def _moved(move: Move) -> str:
     return f"{name} loses the pool {move.before}, and needs nodes that are not Karpenter's: {move.reason}"
 
 
-def _values(cause: Cause) -> str:
-    before, after = cause.before, cause.after
-    if type(before) is list and type(after) is list:
-        before, after = [item for item in before if item not in after], [item for item in after if item not in before]
-    return f" {' -> '.join('(none)' if value is None else show(value) for value in (before, after))}"
+def _count(action: Action, count: int) -> str:
+    words = _WORDS[action]
+    return f"{counted(count, 'pool')} {words.of_one if count == 1 else words.of_many}" if count else ""
 
 
 def _totals(plans: list[ClusterPlan]) -> str:
     counts = Counter(pool.action for cluster in plans for pool in cluster.pools)
-    totals = [
-        f"{counted(count, 'pool')} {words.of_one if count == 1 else words.of_many}"
-        for action, words in reversed(_WORDS.items())
-        if (count := counts[action])
-    ]
+    totals = [_count(action, counts[action]) for action in reversed(_WORDS) if counts[action]]
     if stranded := sum(move.stranded for cluster in plans for move in cluster.workloads):
         totals.insert(0, f"{counted(stranded, 'workload')} {'is' if stranded == 1 else 'are'} stranded")
     return ", ".join(totals) or "no NodePools"

@@ -8,7 +8,7 @@ from karplint.patterns import deferred
 _UNSAFE = deferred("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = deferred(r"[\\`*_\[\]|~$!]|(?<=[a-z]):(?=//)|(?<=www)\.")
 # GitHub refuses a comment above 65,536 characters.
-_LONGEST_COMMENT = 60_000
+LONGEST_COMMENT = 60_000
 _HTML = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("@"): "@\u200b", ord("#"): "#\u200b"}
 
 
@@ -28,10 +28,10 @@ def markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", visible(text)).translate(_HTML)
 
 
-def markdown_document(lines: list[str]) -> str:
+def markdown_document(lines: list[str], longest: int = LONGEST_COMMENT) -> str:
     total = 0
     for count, line in enumerate(lines):
-        if (total := total + len(line) + 1) > _LONGEST_COMMENT:
+        if (total := total + len(line) + 1) > longest:
             lines = [*lines[:count], "", f"{len(lines) - count} more lines are left out; the other formats have them."]
             break
     return "\n".join(lines).rstrip("\n") + "\n"

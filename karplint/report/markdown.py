@@ -4,7 +4,7 @@ from karplint.findings import Report
 from karplint.report import escape, words
 
 
-def render(report: Report) -> str:
+def render(report: Report, longest: int = escape.LONGEST_COMMENT) -> str:
     lines = ["### karplint", "", " ".join(reversed(words.closing_lines(report))), ""]
     if report.shown:
         lines += ["| Severity | Rule | Where | Finding |", "|---|---|---|---|"]
@@ -12,4 +12,4 @@ def render(report: Report) -> str:
         text = "<br>".join(map(escape.markdown, words.in_full(finding)))
         place = f"{escape.markdown(finding.repository_file)}:{finding.line}"
         lines.append(f"| {finding.severity} | `{finding.rule}` | {place} | {text} |")
-    return escape.markdown_document(lines)
+    return escape.markdown_document(lines, longest)

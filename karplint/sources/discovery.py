@@ -71,8 +71,9 @@ def _damage(sources: list[SourceText], bundles: list[Bundle], layout: Layout) ->
     for source in sources:
         if source.path in layout.terraform or (source.path in templates and re.search(r"[{$%]\{", source.text)):
             continue  # It is not YAML, or only once it is expanded.
-        is_piped = not os.path.isabs(source.path)
-        usage = Usage(source.path in delivered, is_piped or source.path in feeding, layout.is_rendered(source.path))
+        usage = Usage(
+            source.path in delivered, source.is_piped or source.path in feeding, layout.is_rendered(source.path)
+        )
         yield from damage_of(source, usage)
 
 

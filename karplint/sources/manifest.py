@@ -174,6 +174,10 @@ class Bundle:
     unseen_inputs: dict[str, str] = field(default_factory=dict)
     """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
+    is_a_helm_release: bool = False
+    """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
+    is_left_alone: bool = False
+    """Its deployer does not touch it now, so whatever it delivered earlier stays."""
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":

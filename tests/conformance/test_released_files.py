@@ -46,7 +46,10 @@ VARIANTS = {
         "rules",
         "change",
         "workloads",
-        *(pytest.param(name, marks=needs("helm", "kustomize")) for name in ("gitops", "trust", "render", "terraform")),
+        *(
+            pytest.param(name, marks=needs("helm", "kustomize"))
+            for name in ("gitops", "trust", "render", "terraform", "review")
+        ),
     ],
 )
 def test_cases(group):

@@ -30,7 +30,7 @@ def test_kubelet_moves_across_files_with_its_comments(repo):
 
     result = run("migrate", "pool.yaml", "--write")
     assert result.exit_code == 0
-    assert "NodePool general: unchanged" in result.stdout
+    assert "Plan: 1 pool is unchanged." in result.stdout
     assert f"kubectl annotate nodepool/general {KUBELET}-" in result.stdout
     assert "  kubelet:\n    # the subnets are small\n    maxPods: 58 # tested\n" in Path("classes/a.yaml").read_text()
     assert documents("pool.yaml") == [pool(disruption={"consolidateAfter": "0s"})]
@@ -47,7 +47,7 @@ def test_a_class_is_split_and_the_plan_says_who_pays(repo):
     write({"a.yaml": [old_pool("a", {"maxPods": 1}), old_pool("b"), node_class(version="v1beta1")]})
     output = run("migrate", "--write").stdout
     assert "NodePool a: replaces all nodes" in output
-    assert "NodePool b: unchanged" in output
+    assert "    1 pool is unchanged\n" in output
     assert [(each["metadata"]["name"], each["spec"].get("kubelet")) for each in documents("a.yaml")[2:]] == [
         ("default", None),
         ("default-a", {"maxPods": 1}),
@@ -58,7 +58,7 @@ def test_ubuntu_with_terms_keeps_its_root_disk(repo):
     write(
         {"a.yaml": [old_pool(), node_class(version="v1beta1", amiFamily="Ubuntu", amiSelectorTerms=[{"id": "ami-1"}])]}
     )
-    assert "NodePool general: unchanged" in run("migrate", "--write").stdout
+    assert "Plan: 1 pool is unchanged." in run("migrate", "--write").stdout
     spec = documents("a.yaml")[1]["spec"]
     assert (spec["amiFamily"], spec["blockDeviceMappings"][0]["deviceName"]) == ("AL2", "/dev/sda1")
 
@@ -170,3 +170,40 @@ def test_each_pool_keeps_its_settings_and_a_second_run_changes_nothing(pools, in
         } == {"info"}
         assert "compatibility" not in str(once.values())
         assert (run("migrate", scratch, "--write").stdout, contents(scratch)) == ("Nothing to migrate.\n", once)
+
+
+def test_piped_objects_are_printed_migrated(repo):
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "hunter2"}}
+    listed = {"apiVersion": "v1", "kind": "List", "items": [old_pool("listed", {"maxPods": 58}), secret]}
+    text = stream([old_pool(kubelet={"maxPods": 58}), secret, node_class(version="v1beta1"), listed])
+    result = run("migrate", "-", input=text.replace("role: nodes", "role: nodes # ours"))
+    write({"out.yaml": result.stdout})
+    printed = documents("out.yaml")
+    assert [(obj["apiVersion"][-3:], obj["metadata"]["name"]) for obj in printed] == [
+        ("/v1", "general"),
+        ("/v1", "default"),
+        ("/v1", "listed"),
+    ]
+    assert (result.exit_code, printed[1]["spec"]["kubelet"]) == (0, {"maxPods": 58})
+    assert ("# ours" in result.stdout, "hunter2" in result.output, "Plan:" in result.stderr) == (True, False, True)
+    assert run("check", "out.yaml").exit_code == 0
+    assert run("migrate", "-", "--write", input=text).exit_code == 2
+
+
+@needs("helm")
+def test_a_template_gets_the_diff_of_what_it_renders(repo):
+    template = stream([old_pool(kubelet={"maxPods": "HERE"}), node_class(version="v1beta1")])
+    write({"chart/Chart.yaml": "apiVersion: v2\nname: nodes\nversion: 0.1.0\n", "chart/values.yaml": "pods: 58\n"})
+    write({"chart/templates/a.yaml": template.replace("HERE", "{{ .Values.pods }}")})
+    before = contents()
+    result = run("migrate", "--write")
+    assert (result.exit_code, contents()) == (1, before)
+    diff = result.stdout.partition("To carry over by hand")[2]
+    assert ("-        maxPods: 58" in diff, "+    maxPods: 58" in diff, "kubectl annotate" in diff) == (True,) * 3
+
+
+def test_its_own_hop_limit_raises_no_alarm(repo):
+    write({"a.yaml": [old_pool(), node_class(version="v1beta1")]})
+    printed = run("migrate", "--karpenter-version=1.0.14").stdout
+    assert printed.endswith("Plan: 1 pool is unchanged.\n")
+    assert "with --live, the running value is kept" in printed

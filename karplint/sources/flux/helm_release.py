@@ -22,7 +22,9 @@ _LONGEST_NAME = 53
 
 
 def declare(manifest: Manifest, _context: Context) -> Iterator[Bundle]:
-    yield objects.bundle_of(manifest, default_namespace=manifest.namespace)
+    bundle = objects.bundle_of(manifest, default_namespace=manifest.namespace)
+    bundle.is_a_helm_release = True
+    yield bundle
 
 
 def turn(_manifest: Manifest, _context: Context) -> int:

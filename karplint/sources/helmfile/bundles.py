@@ -37,6 +37,7 @@ def declare(source: SourceText, workspace: Workspace) -> tuple[list[Bundle], lis
                 release = Release(written, file, state.for_one_release(), workspace)
                 target = release.kube_context or destination
                 bundle = Bundle(SourceKind.HELMFILE, f"release {release.name}", source.path, root, destination=target)
+                bundle.is_a_helm_release = True
                 bundles.append(bundle)
                 pending.append((release, bundle))
         bundles += [about] if about.gaps else []

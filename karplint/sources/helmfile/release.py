@@ -93,7 +93,8 @@ class Release:
         is_enabled = dig(self._state.data, "Values", *condition.split(".")) if condition else True
         if has_placeholder([switch, is_enabled]):
             bundle.unseen_inputs[f"whether {bundle.label} is installed"] = str([switch, is_enabled])
-        return switch not in (False, "false") and (is_enabled is True or is_placeholder(is_enabled))
+        bundle.is_left_alone = not (is_enabled is True or is_placeholder(is_enabled))
+        return switch not in (False, "false") and not bundle.is_left_alone
 
     def _local_folder(self) -> str | None:
         try:

@@ -1,5 +1,6 @@
 """Runs git, without touching the work tree or the index."""
 
+import io
 import os
 import subprocess
 
@@ -9,13 +10,15 @@ from karplint.errors import KarplintError
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
-def run(repository: str, *arguments: str, env: dict[str, str] | None = None) -> "subprocess.CompletedProcess[bytes]":
+def run(
+    repository: str, *arguments: str, env: dict[str, str] | None = None, input: bytes = b""
+) -> "subprocess.CompletedProcess[bytes]":
     inherited = dict(os.environ)
     if not os.path.join(os.getcwd(), "").startswith(os.path.join(repository, "")):
         inherited = {name: value for name, value in inherited.items() if name not in _REPOSITORY_VARIABLES}
     try:
         command = ["git", "-C", repository, "-c", "core.fsmonitor=false", *arguments]
-        return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, env=inherited | (env or {}))
+        return subprocess.run(command, capture_output=True, input=input, env=inherited | (env or {}))
     except OSError as error:
         raise KarplintError(f"git could not be run: {error.strerror}") from None
 
@@ -42,3 +45,15 @@ def untracked(repository: str) -> set[str]:
 
 def is_tracked(repository: str, path: str) -> bool:
     return bool(listed(repository, "--literal-pathspecs", "ls-files", "-z", "--", path))
+
+
+def blobs(repository: str, names: list[str]) -> dict[str, bytes]:
+    """The content of each of these objects that the repository has, by its hash."""
+    if not names:
+        return {}
+    output = io.BytesIO(run(repository, "cat-file", "--batch", input="\n".join([*names, ""]).encode()).stdout)
+    found = {}
+    while header := output.readline().decode().split():
+        if header[-1] != "missing":
+            found[header[0]] = output.read(int(header[-1]) + 1)[:-1]
+    return found

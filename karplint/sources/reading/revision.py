@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 
-from karplint.errors import KarplintError
+from karplint.errors import KarplintError, UnreadableBase
 from karplint.kube.objects import string
 from karplint.sources.manifest import objects_in
 from karplint.sources.reading import git
@@ -34,7 +34,7 @@ def export(revision: str, repository: str | None, scratch: str) -> str:
     try:
         _export_tree(found.stdout.decode().strip(), repository, root, scratch)
     except KarplintError as error:
-        raise KarplintError(f"--base {revision}: {error}") from None
+        raise UnreadableBase(f"--base {revision}: {error}") from None
     return root
 
 
@@ -60,16 +60,6 @@ def earlier_paths(wanted: list[str], files: list[str], top: str, root: str) -> l
     newcomers = {name for file in arrived for name in _kinds_and_names(SourceText(file))} if vanished else set()
     newcomers -= {name for path in filter(None, renamed) for name in _names_below(path)}
     return paths + [file for file in vanished if newcomers & _kinds_and_names(SourceText(file))]
-
-
-def objects_before_staging(repository: str) -> set[tuple[str, str]]:
-    """The kind and name of each object that HEAD has in a file that the staged change edits or deletes."""
-    found = set()
-    for name in git.listed(repository, "diff", "--cached", "--name-only", "--no-renames", "--diff-filter=DM", "-z"):
-        content = git.run(repository, "cat-file", "blob", f"HEAD:{name}").stdout if has_manifest_name(name) else b""
-        if b"NodeClass" in content:
-            found |= _kinds_and_names(SourceText(name, given=content))
-    return found
 
 
 def _find_tree(revision: str, repository: str) -> "subprocess.CompletedProcess[bytes]":

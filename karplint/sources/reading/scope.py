@@ -47,13 +47,17 @@ class Scope:
         return path in self.given or any(is_within(path, folder) for folder in self.given_folders)
 
 
+def is_a_pipe(path: str) -> bool:
+    return path == "-" or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
+
+
 def read_pipes(paths: tuple[str, ...]) -> dict[str, SourceText]:
     """Standard input and <(...) can be read only once, so they are read first."""
     pipes = {}
     for path in dict.fromkeys(paths):
         if path == "-":
             pipes[path] = SourceText(STDIN, given=sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b"")
-        elif os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode):
+        elif is_a_pipe(path):
             with open_without_waiting(path) as pipe:
                 os.set_blocking(pipe.fileno(), True)
                 pipes[path] = SourceText(f"<{path}>", path, given=pipe.read(MAX_BYTES + 1))

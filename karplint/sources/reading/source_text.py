@@ -93,6 +93,10 @@ class SourceText:
             return ""
 
     @property
+    def is_piped(self) -> bool:
+        return self.path.startswith("<")
+
+    @property
     def is_skipped_by_argocd(self) -> bool:
         return "+argocd:skip-file-rendering" in self.text
 

@@ -27,7 +27,7 @@ def fill(
     """`folder` is the one that Terraform runs in."""
     given = plain(release)
     repository, chart = string(given, "repository"), string(given, "chart")
-    bundle.namespace = string(given, "namespace") or "default"
+    bundle.namespace, bundle.is_a_helm_release = string(given, "namespace") or "default", True
     name = "release" if is_placeholder(given.get("name")) else string(given, "name")
     settings = ChartSettings(name, bundle.namespace, skip_crds=given.get("skip_crds") is True, keeps_old_crds=True)
     _add_values(release, position, settings, bundle)

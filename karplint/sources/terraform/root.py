@@ -17,7 +17,7 @@ from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Instance, Module
 from karplint.sources.terraform.objects import add_objects
-from karplint.sources.terraform.syntax import Block, Unparsable
+from karplint.sources.terraform.syntax import Attribute, Block, Expression, Unparsable
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, agreed, is_known, unknown
 from karplint.sources.workspace import Workspace
 
@@ -33,12 +33,28 @@ def bundles_of(first_file: SourceText, folder: str, workspace: Workspace) -> lis
             bundle = Bundle(SourceKind.TERRAFORM, instance.address, root.home, root)
             _fill(instance, value, files, bundle)
             bundles += [bundle] if bundle.manifests or bundle.gaps or bundle.consumed else []
+        for address in _forgotten(files):
+            bundles.append(Bundle(SourceKind.TERRAFORM, address, root.home, root, is_left_alone=True))
     except (RenderError, RecursionError) as error:
         cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
         root.gaps.append(output.failure(Position(first_file), "this Terraform module", cause, set(files.read)))
     root.consumed |= files.read - {root.home}
     root.gaps += map(_not_parsed, files.faults.values())
     return bundles
+
+
+def _forgotten(files: Files) -> Iterator[str]:
+    """The addresses that a `removed` block takes out of the state without destroying them."""
+    for file in files.configuration_in(files.folder):
+        for block in (block for block in file.blocks if block.kind == "removed"):
+            address = block.attributes.get("from")
+            destroys = [_text_of(inner.attributes.get("destroy")) for inner in block.blocks]
+            if isinstance(address, Expression) and "false" in destroys:
+                yield address.text
+
+
+def _text_of(attribute: Attribute | None) -> str:
+    return attribute.text if isinstance(attribute, Expression) else ""
 
 
 def _not_parsed(fault: Unparsable) -> Gap:

@@ -1,0 +1,42 @@
+"""The report on a change: for people, the findings and then the plan."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from karplint import report
+from karplint.report import escape, markdown
+
+if TYPE_CHECKING:
+    from karplint.engine.checking import Outcome
+    from karplint.plan.planner import ClusterPlan
+
+
+class Review:
+    def __init__(self, outcome: "Outcome", with_plan: bool) -> None:
+        self._outcome = outcome
+        self._survey = outcome.survey if with_plan and outcome.survey and outcome.survey.base else None
+
+    def render(self, format_name: str) -> str:
+        if self._survey is None or format_name not in ("full", "markdown"):
+            return report.FORMATS[format_name](self._outcome)
+        from karplint.plan import render
+
+        if format_name == "full":
+            return report.FORMATS["full"](self._outcome) + "\n" + render.as_text(*self._plan)
+        # Each part gets half of a comment, and what the other leaves over.
+        half = escape.LONGEST_COMMENT // 2
+        plan_length = min(len(render.as_markdown(*self._plan)), half)
+        findings = markdown.render(self._outcome, escape.LONGEST_COMMENT - plan_length)
+        return (
+            findings + "\n" + render.as_markdown(*self._plan, max(escape.LONGEST_COMMENT - len(findings), plan_length))
+        )
+
+    @cached_property
+    def _plan(self) -> "tuple[list[ClusterPlan], list[str]]":
+        """The plan of each cluster, and the sources whose pools it lacks."""
+        from karplint.plan import planner
+
+        assert self._survey and self._survey.base
+        gaps = [*self._survey.gaps(), *self._survey.base.gaps()]
+        unread = dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools)
+        return planner.plan(self._survey.changes), list(unread)

@@ -1,0 +1,119 @@
+"""Whether an object that leaves Git is deleted from its cluster. Where that is open, it is taken to be."""
+
+from karplint.inventory.group import Group
+from karplint.kube.metadata import annotation, label
+from karplint.kube.objects import dig, mapping, sequence
+from karplint.sources.manifest import Bundle, Manifest, SourceKind
+
+KEEP_POLICY = "helm.sh/resource-policy"
+_ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+_FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
+
+
+class Pruning:
+    """The deployers go by the marks on the running object, which are those that it had before the change."""
+
+    def __init__(self, after: Group) -> None:
+        self._bundles = {_key(bundle): bundle for bundle in after.bundles}
+        self._left_alone = [bundle for bundle in after.bundles if bundle.is_left_alone]
+
+    def successor(self, earlier: Bundle) -> Bundle | None:
+        """The same source after the change."""
+        return self._bundles.get(_key(earlier))
+
+    def why_kept(self, earlier: Manifest) -> str:
+        """Empty if the object is deleted."""
+        bundle = earlier.bundle
+        if any(_covers(other, bundle) for other in self._left_alone):
+            return f"the change makes its deployer pass over {bundle.label}, and destroys nothing"
+        if bundle.is_a_helm_release:
+            return self._kept_by_helm(earlier)
+        if bundle.kind is SourceKind.ARGOCD and bundle.declared_by:
+            return self._kept_by_argocd(earlier, bundle.declared_by)
+        if bundle.kind is SourceKind.FLUX and bundle.declared_by:
+            return self._kept_by_flux(earlier, bundle.declared_by)
+        if bundle.kind is SourceKind.TERRAFORM:
+            return ""
+        # The deployer was not found, but its marks show which it is.
+        return _argocd_option(earlier, "Prune=false") or _flux_mark(earlier)
+
+    def _kept_by_helm(self, earlier: Manifest) -> str:
+        bundle = earlier.bundle
+        if earlier.origin.is_in_crds_folder:
+            return "Helm never deletes what a chart's crds/ folder installed"
+        if _has_keep_policy(earlier):
+            return f"it has the annotation {KEEP_POLICY}: keep"
+        if self.successor(bundle):
+            return ""
+        if bundle.kind is SourceKind.HELMFILE:
+            return "helmfile uninstalls a release only if it is listed with installed: false"
+        return self._stays(bundle.declared_by) if bundle.declared_by else ""
+
+    def _kept_by_argocd(self, earlier: Manifest, application: Manifest) -> str:
+        if earlier.kind == "CustomResourceDefinition":
+            return "Argo CD never prunes a CRD"
+        successor = self.successor(earlier.bundle)
+        if successor is None and not self._stays(application):
+            return _kept_when_its_application_goes(earlier, application)
+        if why := _argocd_option(earlier, "Prune=false"):
+            return why
+        application = (successor and successor.declared_by) or application
+        automated = dig(application.obj, "spec", "syncPolicy", "automated")
+        # Whoever syncs by hand can tick "prune".
+        is_automated = type(automated) is dict and automated.get("enabled") is not False
+        if is_automated and automated.get("prune") in (None, False):
+            return f"{application} syncs automatically, but without prune: true"
+        return ""
+
+    def _kept_by_flux(self, earlier: Manifest, kustomization: Manifest) -> str:
+        if why := _flux_mark(earlier):
+            return why
+        successor = self.successor(earlier.bundle)
+        spec = mapping(((successor and successor.declared_by) or kustomization).obj, "spec")
+        policy = spec.get("deletionPolicy") if successor is None and not self._stays(kustomization) else None
+        if policy == "Orphan":
+            return f"{kustomization} has deletionPolicy: Orphan"
+        if spec.get("prune") is False and policy in (None, "MirrorPrune"):
+            return f"{kustomization} has prune: false"
+        return ""
+
+    def _stays(self, deployer: Manifest) -> str:
+        """Why an Application or a Flux object that has left Git is still in the cluster."""
+        why = "" if deployer.origin.is_generated else self.why_kept(deployer)
+        return why and f"{deployer} stays in the cluster, because {why}"
+
+
+def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) -> str:
+    finalizers = map(str, sequence(application.obj, "metadata", "finalizers"))
+    # A person who deletes an Application in Argo CD's CLI or UI deletes its objects too, whatever it says.
+    is_deleted_by_a_controller = application.bundle.is_delivered or application.origin.is_generated
+    if is_deleted_by_a_controller and not any(name.startswith(_ARGOCD_FINALIZER) for name in finalizers):
+        return f"{application} has no {_ARGOCD_FINALIZER}, so its objects outlive it"
+    if _has_keep_policy(earlier):
+        return f"it has the annotation {KEEP_POLICY}: keep"
+    return _argocd_option(earlier, "Delete=false")
+
+
+def _argocd_option(manifest: Manifest, option: str) -> str:
+    options = str(annotation(manifest.obj, "argocd.argoproj.io/sync-options")).split(",")
+    return f"it has the sync option {option}" if option in map(str.strip, options) else ""
+
+
+def _flux_mark(manifest: Manifest) -> str:
+    marks = (annotation(manifest.obj, _FLUX_PRUNE), label(manifest.obj, _FLUX_PRUNE))
+    return f"it has {_FLUX_PRUNE}: disabled" if "disabled" in (str(mark).lower() for mark in marks) else ""
+
+
+def _has_keep_policy(manifest: Manifest) -> bool:
+    return str(annotation(manifest.obj, KEEP_POLICY)).strip().lower() == "keep"
+
+
+def _key(bundle: Bundle) -> tuple[SourceKind, str, str]:
+    return bundle.kind, bundle.label, bundle.declared_by.namespace if bundle.declared_by else ""
+
+
+def _covers(left_alone: Bundle, earlier: Bundle) -> bool:
+    """The address of a Terraform module covers its resources, and that of a resource its instances."""
+    name = left_alone.label
+    is_below = earlier.kind is SourceKind.TERRAFORM and earlier.label.startswith((f"{name}.", f"{name}["))
+    return left_alone.kind is earlier.kind and (earlier.label == name or is_below)
