@@ -36,16 +36,24 @@ def feature_off(change: Change) -> Iterator[Problem]:
         name = feature_gates.name_of(gate)
         is_off = feature_gates.is_on(install.env[feature_gates.VARIABLE], name, default=False) is False
         if is_off and cluster.release in releases.GATES_OFF_BY_DEFAULT[gate] and not _has_unread_values(install):
-            is_borrowed = install not in cluster.installs and install is not cluster.running_install
             yield Problem(
                 manifest,
                 path,
                 f"{manifest} needs the feature gate {name}, which is off",
                 notes=(effect,),
                 help=f"set {spell((*GATES, gate))} to true in the chart's values",
-                assumption="It is assumed to go to the same cluster as that install." if is_borrowed else "",
+                assumption="It is assumed to go to the same cluster as that install."
+                * _only_lies_near(manifest, install, cluster),
                 related=(Related(install.manifest, _path_of_gate(install, name), "the install"),),
             )
+
+
+def _only_lies_near(manifest: Manifest, install: Install, cluster: Cluster) -> bool:
+    """Whether nothing but the layout of folders says that an object reaches the cluster of an install."""
+    if install not in cluster.installs:
+        return install is not cluster.running_install
+    is_loose = manifest.bundle.kind is SourceKind.FILE and install.manifest.bundle.kind is SourceKind.TERRAFORM
+    return is_loose and not cluster.is_named
 
 
 def _gated_objects(cluster: Cluster) -> Iterator[tuple[str, Manifest, KeyPath, str]]:

@@ -259,3 +259,13 @@ def test_a_pool_in_a_file_that_does_not_parse_is_not_called_deleted(repo):
     write({"main.tf": resource(POOL)[:-2]})
     assert run("plan", ".", "--base=HEAD").exit_code == 2
     assert fired(".", "--base=HEAD") == ["input/render-failed"]
+
+
+def test_a_jinja_template_of_terraform_is_only_a_note(repo):
+    write({"main.tf": release("1.8.2"), "iam.tf": '{% if karpenter %}\nresource "a" "b" {}\n{% endif %}\n'})
+    assert [(found["rule"], found["severity"]) for found in report()["findings"]] == [("input/render-failed", "info")]
+
+
+def test_a_loose_file_is_only_assumed_to_reach_the_install(repo):
+    write({"cluster/main.tf": release("1.8.2"), "examples/static.yaml": [pool(replicas=1), node_class()]})
+    assert [(found["rule"], found["severity"]) for found in findings()] == [("install/feature-off", "warning")]

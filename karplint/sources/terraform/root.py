@@ -60,7 +60,9 @@ def _text_of(attribute: Attribute | None) -> str:
 def _not_parsed(fault: Unparsable) -> Gap:
     source = fault.position.source
     message, help = f"this file was not read: {fault.why}", "correct it; `terraform validate` says more"
-    concerns_us = subject.names_pools(source.searchable_text) or subject.holds_pools(source.searchable_text)
+    text = source.searchable_text
+    is_a_jinja_template = ".j2." in os.path.basename(source.path) or "{%" in text
+    concerns_us = subject.holds_pools(text) or (subject.names_pools(text) and not is_a_jinja_template)
     # The parser refuses a few things that Terraform takes, so this is no error.
     return Gap(Reason.RENDER_FAILED, fault.position, message, help, Severity.WARNING, {source.path}, concerns_us)
 
