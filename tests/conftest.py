@@ -26,3 +26,19 @@ def repo(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def always_focused(monkeypatch):
+    """Treats even the smallest repository as a large one, of which only a part is read."""
+    monkeypatch.setattr("karplint.engine.focusing.FEWEST_FILES", 0)
+
+
+@pytest.fixture
+def renders(monkeypatch):
+    """The runs of helm and kustomize so far."""
+    from karplint.sources.programs import Programs
+
+    started, really_run = [], Programs.run
+    monkeypatch.setattr(Programs, "run", lambda *arguments: started.append(arguments[1:3]) or really_run(*arguments))
+    return started

@@ -32,7 +32,15 @@ def limit_too_low(change: Change) -> Iterator[Problem]:
             limited[launcher] = pool
     if limited and may_need_a_pool(change.after):
         for launcher, demands in _demands_on_one_pool(change).items():
-            yield from _exceeded(limited[launcher], launcher, demands) if launcher in limited else ()
+            # Asking about pools elsewhere can mean reading the whole repository, so it comes last.
+            if launcher in limited and any(_exceeded(limited[launcher], launcher, demands)):
+                certain = {workload: demand for workload, demand in demands.items() if _has_no_other(workload, change)}
+                yield from _exceeded(limited[launcher], launcher, certain)
+
+
+def _has_no_other(workload: Workload, change: Change) -> bool:
+    pod = change.placements.of(workload).pod
+    return pod is not None and not change.placements.doubt(pod)
 
 
 def _no_type_fits(pool: Resource, launcher: Pool) -> Problem | None:

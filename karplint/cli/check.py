@@ -118,7 +118,7 @@ def _against_head(request: "Request", run: "Callable[[Request], Outcome]") -> "O
 
     head = staged.head_if_a_pool_may_go(request.paths, options.session())
     try:
-        return run(replace(request, base=head)) if head else None
+        return run(replace(request, base=head, base_is_implied=True)) if head else None
     except UnreadableBase as error:
         console.note(f"a deleted pool would not be noticed, as HEAD could not be read: {error}")
         return None

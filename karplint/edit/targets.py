@@ -6,7 +6,8 @@ from typing import NamedTuple
 from karplint.engine.checking import Outcome, check
 from karplint.engine.collecting import Found
 from karplint.engine.request import Request
-from karplint.engine.survey import Survey, survey
+from karplint.engine.survey import Effort, Survey, survey
+from karplint.errors import NeedsMoreContext
 from karplint.findings import Finding, FixKind
 from karplint.kube.objects import dig
 from karplint.sources.reading.source_text import Address, SourceText, Splice
@@ -42,8 +43,12 @@ class Checked(NamedTuple):
 
 def check_and_mark_fixes(request: Request, session: Session) -> Checked:
     """Checks, and tells each finding whether `--fix` has an edit for it."""
-    surveyed = survey(request, session)
-    outcome = check(surveyed, request)
+    try:
+        surveyed = survey(request, session, Effort.OWN_CLUSTERS)
+        outcome = check(surveyed, request)
+    except NeedsMoreContext:
+        surveyed = survey(request, session, Effort.ALL_OF_KARPENTER)
+        outcome = check(surveyed, request)
     targets = [target for found in outcome.found if (target := _target_of(found, surveyed))]
     for target in targets:
         target.finding.fix = FixKind.UNSAFE if target.risk else FixKind.SAFE
@@ -81,4 +86,8 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
 
 
 def _may_edit(source: SourceText, surveyed: Survey) -> bool:
-    return is_writable(source, surveyed) and surveyed.was_asked_for(source.path)
+    return (
+        is_writable(source, surveyed)
+        and surveyed.was_asked_for(source.path)
+        and surveyed.sees_every_use_of(source.path)
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from karplint.engine import config as configuration
 from karplint.engine.config import Config
+from karplint.engine.focusing import Aim
 from karplint.engine.request import Request
 from karplint.engine.state import State, read_copy
 from karplint.errors import KarplintError
@@ -13,7 +14,7 @@ from karplint.sources.reading.listing import git_root, is_within
 from karplint.sources.session import Session
 
 
-def read_base(request: Request, base: str, current: State, session: Session) -> State:
+def read_base(request: Request, base: str, current: State, session: Session, aim: Aim | None = None) -> State:
     top = current.workspace.root
     repository = git_root(top)
     if not os.path.exists(base):
@@ -22,7 +23,7 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
         )
         # Reading what was read for context too lets objects move between the files.
         paths = revision.earlier_paths([*current.scope.folders, *current.scope.given], current.scope.files, top, root)
-        return read_copy(request, paths, _config_at(root, request, current), session, root, shown_as=top)
+        return read_copy(request, paths, _config_at(root, request, current), session, root, top, aim)
     if revision.exists(base, repository):
         raise KarplintError(
             f"--base {base} is both a path and a Git revision; "

@@ -42,6 +42,12 @@ class Config:
     def saved_instance_types(self) -> list[str]:
         return [settings.instance_types.path for settings in (self.defaults, *self.clusters) if settings.instance_types]
 
+    def is_karplints_own(self, path: str) -> bool:
+        """Whether a file can change the findings on any other."""
+        own = filter(None, (self.file.source.path if self.file else "", self.baseline, *self.saved_instance_types))
+        is_named_so = os.path.basename(path) in (*FILE_NAMES, DEFAULT_BASELINE)
+        return is_named_so or any(is_within(path, other) for other in (*own, *self.rule_folders))
+
     def excludes_path(self, path: str) -> bool:
         return bool(self.excludes and self.excludes.verdict(path))
 

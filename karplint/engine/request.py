@@ -14,6 +14,8 @@ class Request:
     isolated: bool = False
     cluster: str | None = None
     base: str | None = None
+    base_is_implied: bool = False
+    """The base is HEAD, and was chosen because the staged change may delete a pool."""
     live: str | None = None
     staged: bool = False
     verbose: bool = False

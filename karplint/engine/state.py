@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from karplint.engine import config as configuration
 from karplint.engine.config import Config
+from karplint.engine.focusing import Aim, focus_of
 from karplint.engine.request import Request
 from karplint.errors import KarplintError
 from karplint.inventory import grouping
@@ -45,33 +46,32 @@ def flag_settings(request: Request) -> ClusterSettings:
     return ClusterSettings(release=release, kubernetes=kubernetes or None)
 
 
-def read_work_tree(
-    request: Request, paths: list[str], piped: list[SourceText], config: Config, session: Session
+def scope_in_work_tree(request: Request, paths: list[str], config: Config) -> Scope:
+    not_input = [*filter(None, (request.live, request.base))]
+    scope = scopes.scope_of(paths, _exclusion(request, paths, config, not_input), _reach(request))
+    if request.staged:
+        scopes.leave_out_untracked(scope)
+    if config.file and not git_root(scope.root) and is_within(scope.root, config.folder):
+        scope.root = config.folder
+    if request.render.has_values and not any(map(is_chart, scope.given_folders)):
+        raise KarplintError("--values and --set need a chart's folder among the paths")
+    return scope
+
+
+def read_copy(
+    request: Request,
+    paths: list[str],
+    config: Config,
+    session: Session,
+    root: str,
+    shown_as: str,
+    aim: Aim | None = None,
 ) -> State:
-    def read(reach: Reach) -> State:
-        not_input = [*filter(None, (request.live, request.base))]
-        scope = scopes.scope_of(paths, _exclusion(request, paths, config, not_input), reach)
-        if request.staged:
-            scopes.leave_out_untracked(scope)
-        if config.file and not git_root(scope.root) and is_within(scope.root, config.folder):
-            scope.root = config.folder
-        if request.render.has_values and not any(map(is_chart, scope.given_folders)):
-            raise KarplintError("--values and --set need a chart's folder among the paths")
-        return _read(request, scope, config, session, piped)
-
-    state = read(_reach(request, config))
-    # A class that is not in the cluster's own folder may be anywhere else in the repository.
-    if state.scope.is_narrowed and any(cluster.pools_by_class.get(None) for cluster in state.clusters):
-        return read(Reach.REPOSITORY)
-    return state
-
-
-def read_copy(request: Request, paths: list[str], config: Config, session: Session, root: str, shown_as: str) -> State:
     """An earlier state, in a folder of its own. Its files are shown as if they were below `shown_as`, if given."""
     flags = flag_settings(request)
     excluded = _exclusion(request, paths, config, [*filter(None, [request.live])])
-    scope = scopes.scope_of(paths, excluded, _reach(request, config), root)
-    state = _read(request, scope, config, session, (), shown_as)
+    scope = scopes.scope_of(paths, excluded, _reach(request), root)
+    state = read(request, scope, config, session, (), shown_as, aim)
     # --karpenter-version is about the state after, so an earlier state keeps the release of its own install.
     unpinned = [flags._replace(release=None), *config.clusters, config.defaults]
     clusters = [
@@ -81,15 +81,10 @@ def read_copy(request: Request, paths: list[str], config: Config, session: Sessi
     return replace(state, clusters=clusters)
 
 
-def _reach(request: Request, config: Config) -> Reach:
+def _reach(request: Request) -> Reach:
     if request.isolated:
         return Reach.NOTHING
-    if request.whole_repository:
-        return Reach.EVERYTHING
-    # To say that something is gone, or to group by the configuration, all of the repository must be seen.
-    # A custom rule may ask whether any object exists.
-    needs_all = config.clusters or request.base or request.live or config.rule_folders or request.rule_folders
-    return Reach.REPOSITORY if needs_all else Reach.CLUSTER
+    return Reach.EVERYTHING if request.whole_repository else Reach.REPOSITORY
 
 
 def _exclusion(request: Request, paths: list[str], config: Config, other_inputs: list[str]) -> Callable[[str], bool]:
@@ -101,18 +96,20 @@ def _exclusion(request: Request, paths: list[str], config: Config, other_inputs:
     return lambda path: config.excludes_path(path) or any(is_within(path, other) for other in not_input)
 
 
-def _read(
+def read(
     request: Request,
     scope: Scope,
     config: Config,
     session: Session,
     piped: Sequence[SourceText] = (),
     shown_as: str = "",
+    aim: Aim | None = None,
 ) -> State:
     strongest_first = [flag_settings(request), *config.clusters, config.defaults]
     kubernetes = settings_for("", strongest_first).kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
     workspace = Workspace(session, scope.root, scope.folders, scope.files, options, shown_as, scope.code_files)
+    workspace.focus = focus_of(aim, scope.root, config, session) if aim else None
     discovery = discover(workspace, filter(is_chart, scope.given_folders) if options.has_values else (), piped)
 
     def settings_of(group: Group) -> ClusterSettings:

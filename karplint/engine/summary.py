@@ -27,7 +27,9 @@ def counts(surveyed: Survey, gaps: Iterable[Gap]) -> dict[str, int]:
 def notes_on(surveyed: Survey) -> list[str]:
     """What was assumed or left out, said once."""
     notes = _notes_on_releases(surveyed)
-    if not any(cluster.manifests for cluster in surveyed.clusters) and not surveyed.gaps():
+    if surveyed.workspace.focus and not surveyed.current.scope.has_context:
+        notes.append("only the clusters that this commit touches were checked; `karplint check` checks all")
+    elif not any(cluster.manifests for cluster in surveyed.clusters) and not surveyed.gaps():
         notes.append("the input holds no Kubernetes objects")
     if surveyed.base:
         notes += [f"in the base, {gap.position}: {gap.message}" for gap in surveyed.base.gaps() if gap.may_hide_pools]

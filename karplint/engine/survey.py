@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 from karplint.engine import config as configuration
-from karplint.engine import terraform_plan
+from karplint.engine import focusing, terraform_plan
 from karplint.engine.config import Config
+from karplint.engine.focusing import Aim
 from karplint.engine.request import Request
-from karplint.engine.state import State, flag_settings, read_work_tree
+from karplint.engine.state import State, flag_settings, read, scope_in_work_tree
 from karplint.errors import KarplintError, did_you_mean
 from karplint.inventory import history
 from karplint.inventory.change import Change
@@ -46,7 +48,12 @@ class Survey:
     def gaps(self) -> list[Gap]:
         """Those of the work tree, less those that belong only to a cluster that is left out."""
         bundles = dict.fromkeys(bundle for cluster in self.clusters for bundle in cluster.bundles)
-        return [*self.current.discovery.gaps, *(gap for bundle in bundles for gap in bundle.gaps)]
+        of_files = (gap for gap in self.current.discovery.gaps if self.sees_every_use_of(gap.position.source.path))
+        return [*of_files, *(gap for bundle in bundles for gap in bundle.gaps)]
+
+    def sees_every_use_of(self, path: str) -> bool:
+        """False for a file that may also go to a cluster which was put off."""
+        return self.workspace.focus is None or path in self.workspace.focus.files
 
     def was_asked_for(self, path: str) -> bool:
         """False for a file that is read only as context."""
@@ -77,20 +84,25 @@ class Survey:
         return path
 
 
-def survey(request: Request, session: Session) -> Survey:
+class Effort(Enum):
+    """How much of a large repository to read for a few of its files. See focusing.py."""
+
+    OWN_CLUSTERS = auto()
+    ALL_OF_KARPENTER = auto()
+    EVERYTHING = auto()
+
+
+def survey(request: Request, session: Session, effort: Effort = Effort.EVERYTHING) -> Survey:
     pipes = session.once("pipes", lambda: scopes.read_pipes((*request.paths, *filter(None, [request.live]))))
     pipes = {path: _as_edited(source, session) for path, source in pipes.items()}
     paths = [path for path in request.paths if path not in pipes]
     piped = [pipes[path] for path in dict.fromkeys(request.paths) if path in pipes]
-    config, base = load_config(request, paths, session), None
+    config = load_config(request, paths, session)
+    base: State | None
     if plan := terraform_plan.among(request, pipes, config, session):
         base, current = terraform_plan.read_states(plan, request, config, session)
     else:
-        current = read_work_tree(request, paths, piped, config, session)
-    if request.base:
-        from karplint.engine.base import read_base
-
-        base = read_base(request, request.base, current, session)
+        base, current = _read_states(request, paths, piped, config, session, effort)
     changes = history.changes_between(base.clusters, current.clusters) if base else list(map(Change, current.clusters))
     chosen = [_choose(changes, request.cluster)] if request.cluster else changes
     left_out = [change for change in changes if change is not chosen[0]] if request.cluster else []
@@ -99,6 +111,40 @@ def survey(request: Request, session: Session) -> Survey:
         chosen = _with_live(chosen or [Change(Cluster("default"))], _read_live(source))
     in_head = _objects_in_head(current) if request.staged else frozenset()
     return Survey(current, [_completed(change, request, current, in_head) for change in chosen], base, left_out)
+
+
+def _read_states(
+    request: Request, paths: list[str], piped: list[SourceText], config: Config, session: Session, effort: Effort
+) -> tuple[State | None, State]:
+    """The base, if there is one, and the work tree."""
+    scope = scope_in_work_tree(request, paths, config)
+
+    def read_both(aim: Aim | None) -> tuple[State | None, State]:
+        current = read(request, scope, config, session, piped, aim=aim)
+        if not request.base:
+            return None, current
+        from karplint.engine.base import read_base
+
+        return read_base(request, request.base, current, session, aim), current
+
+    if effort is Effort.EVERYTHING or piped:
+        return read_both(None)
+    aim = focusing.first_aim(request, scope, config, session, is_wide=effort is Effort.ALL_OF_KARPENTER)
+    base, current = read_both(aim)
+    while aim:
+        states = [current, *filter(None, [base])]
+        wider = focusing.next_aim(aim, states)
+        if wider is None or any(focusing.lacks_something(state, wider) for state in states):
+            base, current = read_both(wider)
+        elif wider == aim:
+            return base and _narrowed(base, aim), _narrowed(current, aim)
+        aim = wider
+    return base, current
+
+
+def _narrowed(state: State, aim: Aim) -> State:
+    """Without the clusters that were read only in part."""
+    return replace(state, clusters=focusing.clusters_of(state, aim))
 
 
 def load_config(request: Request, paths: list[str], session: Session) -> Config:

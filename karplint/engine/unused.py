@@ -24,7 +24,7 @@ def unused_suppressions(
     for suppression in suppressions.unused():
         path = suppression.position.source.path
         was_checked = path not in unrendered and surveyed.was_asked_for(path) and surveyed.in_work_tree(path) == path
-        if was_checked and (gap := _gap_for(suppression, request, selection)):
+        if was_checked and surveyed.sees_every_use_of(path) and (gap := _gap_for(suppression, request, selection)):
             yield gap
 
 

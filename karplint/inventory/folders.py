@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.inventory.installs import install_in
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.listing import is_within
+from karplint.sources.reading.listing import ancestors, is_within
 
 _HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
 _NAMES_A_STAGE = re.compile(
@@ -66,6 +66,17 @@ def candidate_of(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Can
             group.marks.add(_CONTROLLER)
     group.remote_installs = {bundle.destination for bundle in remote if any(map(install_in, bundle.manifests))}
     return group
+
+
+def environment_of(folder: str, root: str) -> str:
+    """The innermost folder around this one whose files `infer` joins with none outside it."""
+    for inner in ancestors(folder):
+        if inner == root or not is_within(inner, root):
+            break
+        parent, name = os.path.split(inner)
+        if _NAMES_A_STAGE.search(name) or _HOLDS_CLUSTERS.fullmatch(os.path.basename(parent)):
+            return inner
+    return root
 
 
 def infer(groups: list[Candidate], root: str) -> list[Candidate]:

@@ -33,12 +33,13 @@ def clusters_in(
     unread_files = tuple(gap for gap in discovery.gaps if gap.leaves_its_file_unread)
     environments = {group: os.path.basename(candidate.environment) for candidate, group in inferred.items()}
     with_pools = tuple((group, name) for group, name in environments.items() if group.of_kind("NodePool"))
+    sees_all = workspace.focus is None or workspace.focus.is_wide
 
     def cluster_of(group: Group) -> Cluster:
         extent = Extent.FOLDER if group in only_folders else seen
         lender = lenders.get(group)
         neighbours, environment = sharing.get(lender or group, ()), environments.get(group, group.name)
-        view = View(extent, tuple(group.gaps), unread_files, lender, neighbours, environment, with_pools)
+        view = View(extent, tuple(group.gaps), unread_files, lender, neighbours, environment, with_pools, sees_all)
         return Cluster(group.name, group.bundles, group.is_named, view, settings_of(group))
 
     return [cluster_of(groups[name]) for name in sorted(groups)]
@@ -51,7 +52,7 @@ def _named_groups(
     named: dict[str, list[Bundle]] = {}
     trees: dict[Bundle, tuple[list[Bundle], list[Bundle]]] = {}
     for bundle in bundles:
-        names = _declared_names(bundle, declared) or list(filter(None, [bundle.destination]))
+        names = names_of(bundle, declared)
         for name in names:
             named.setdefault(name, []).append(bundle)
         local, remote = trees.setdefault(bundle.lineage()[0], ([], []))
@@ -61,6 +62,11 @@ def _named_groups(
             remote.append(bundle)
     candidates = [folders.candidate_of(root, local, remote) for root, (local, remote) in trees.items() if local]
     return {name: Group(name, tuple(listed), is_named=True) for name, listed in named.items()}, candidates
+
+
+def names_of(bundle: Bundle, declared: Sequence[ClusterSettings]) -> list[str]:
+    """The clusters that the configuration or a destination puts a bundle in."""
+    return _declared_names(bundle, declared) or ([bundle.destination] if bundle.destination else [])
 
 
 def _declared_names(bundle: Bundle, declared: Sequence[ClusterSettings]) -> list[str]:

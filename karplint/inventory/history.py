@@ -18,7 +18,12 @@ def changes_between(earlier: list[Cluster], clusters: list[Cluster]) -> list[Cha
         cluster: before.get(cluster) or unmatched.pop(cluster.name, None) or Cluster(cluster.name)
         for cluster in clusters
     }
-    pairs |= {Cluster(old.name, (), old.is_named, View(old.view.extent)): old for old in unmatched.values()}
+    pairs |= {
+        Cluster(
+            old.name, (), old.is_named, View(old.view.extent, sees_other_clusters=old.view.sees_other_clusters)
+        ): old
+        for old in unmatched.values()
+    }
     moved_out, moved_in = _moves(pairs)
     changes = []
     for cluster, old in pairs.items():

@@ -130,10 +130,10 @@ class Placements:
         return f"on {miss.pool.name}{'' if is_evident else ', the nearest pool'}, {miss}", miss
 
     def only_pool(self, pod: Pod) -> Pool | None:
-        """The pool that can take a pod, if no other can."""
+        """The pool that can take a pod, if no other of the cluster's own can."""
         fits = self.scheduler.every_fit(pod)
         first = next(fits, None)
-        if first is None or any(fit.pool is not first.pool for fit in fits) or self._doubt(pod):
+        if first is None or any(fit.pool is not first.pool for fit in fits):
             return None
         return None if any(self._static.every_fit(pod)) else first.pool
 
@@ -155,10 +155,10 @@ class Placements:
             return Placement(workload, pod, Where.STATIC_POOL, fit)
         if self._fits_other_nodes(pod):
             return Placement(workload, pod, Where.OTHER_NODES)
-        doubt = self._doubt(pod)
+        doubt = self.doubt(pod)
         return Placement(workload, pod, Where.UNKNOWN if doubt else Where.NO_POOL, doubt=doubt)
 
-    def _doubt(self, pod: Pod) -> str:
+    def doubt(self, pod: Pod) -> str:
         """Why a pool that is not among the cluster's own may take a pod. Empty if none may."""
         view, named = self.cluster.view, pools_named_by(pod)
         if view.may_hide_any_pool if named is None else any(map(view.may_hide, named - self.pool_names)):

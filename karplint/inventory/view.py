@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from karplint.errors import NeedsMoreContext
 from karplint.inventory.group import Group
 from karplint.sources.gaps import Gap
 from karplint.sources.unread import definitions
@@ -35,6 +36,8 @@ class View:
     """The name of the folder which says that it is one cluster among several, such as prod."""
     inferred: tuple[tuple[Group, str], ...] = ()
     """All groups with pools that were only inferred from folders, each with its environment."""
+    sees_other_clusters: bool = True
+    """False while they are put off. `unread_files` and `inferred` are then incomplete."""
 
     @property
     def is_one_cluster(self) -> bool:
@@ -47,10 +50,12 @@ class View:
 
     def may_hide(self, name: str) -> bool:
         """Whether an object of this name could be in something that failed to be read."""
+        self._look_outside()
         return self._hides_any_pool or any(gap.may_hold(name) for gap in self.unread_files)
 
     @cached_property
     def may_hide_any_pool(self) -> bool:
+        self._look_outside()
         unread = (gap for gap in self.unread_files if gap.position.source.error)
         is_in_a_file = any(gap.may_hide_pools for gap in self.unread_files)
         return (
@@ -61,6 +66,7 @@ class View:
 
     def possible_parts(self, own: Group) -> list[Group]:
         """The other groups with pools that nothing shows to be for another cluster."""
+        self._look_outside()
         return [
             group
             for group, environment in self.inferred
@@ -75,9 +81,14 @@ class View:
     @cached_property
     def may_hide_classes(self) -> bool:
         """Whether something that was not read defines a class, whose name may be computed."""
+        self._look_outside()
         texts = (gap.position.source.text for gap in self.unread_files)
         return any(found.kind != definitions.POOL for text in texts for found in definitions.in_text(text))
 
     @cached_property
     def _hides_any_pool(self) -> bool:
         return any(gap.may_hide_pools for gap in self.gaps)
+
+    def _look_outside(self) -> None:
+        if not self.sees_other_clusters:
+            raise NeedsMoreContext

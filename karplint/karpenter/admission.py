@@ -55,10 +55,7 @@ def admit(obj: Object, release: Release, *, trust_placeholders: bool = False) ->
         result.unknown_paths.append(("metadata", key))
         del result.stored["metadata"][key]
 
-    if not pruned.plainly_valid:
-        from karplint.kube.validation import violations
-
-        result.errors += violations(pruned.value, schema)
+    result.errors += sorted(pruned.violations, key=lambda error: error.keyword != "type")
     result.errors += _cross_field_errors(pruned, result.errors, kind, version, release)
     if not any(error.path == ("metadata",) for error in result.errors):
         result.errors += metadata.metadata_violations(result.stored)

@@ -1,18 +1,10 @@
 """What the API server does with a custom resource and its schema: prune, default, validate."""
 
-import re
-from functools import cache
 from typing import Any
 
+from karplint.kube.keywords import TYPE_NAMES, faults_of, go_pattern
 from karplint.kube.objects import KeyPath, Object, clone
-
-_TYPE_NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer"}
-
-
-@cache
-def go_pattern(pattern: str) -> re.Pattern[str]:
-    """In Go, `$` does not match before a final line break."""
-    return re.compile(pattern.replace("$", r"\Z"), re.ASCII)
+from karplint.kube.violation import Violation
 
 
 class Pruned:
@@ -24,8 +16,7 @@ class Pruned:
         """The fields that were pruned."""
         self.rule_sites: list[tuple[str, KeyPath, Any]] = []
         """Each cross-field rule that the schema attaches, with the value to run it on."""
-        self.plainly_valid = True
-        """When false, jsonschema must judge. Importing it takes longer than checking a valid file."""
+        self.violations: list[Violation] = []
         self.value: Object = self._prune(obj, schema, ())
 
     def _prune(self, value: Any, schema: Object, path: KeyPath) -> Any:
@@ -38,8 +29,8 @@ class Pruned:
             value = [self._prune(item, schema["items"], (*path, index)) for index, item in enumerate(value)]
         elif type(value) is float and value.is_integer():
             value = int(value)
-        if self.plainly_valid and not _passes(value, schema):
-            self.plainly_valid = False
+        if not _passes(value, schema):
+            self.violations += faults_of(value, schema, path)
         if "x-rules" in schema:
             self.rule_sites += [(rule, path, value) for rule in schema["x-rules"]]
         return value
@@ -63,7 +54,7 @@ class Pruned:
 
 def _passes(value: Any, schema: Object) -> bool:
     """A quick screen of one value. It may doubt a valid value, but never passes an invalid one."""
-    actual, wanted = _TYPE_NAMES.get(type(value)), schema["type"]
+    actual, wanted = TYPE_NAMES.get(type(value)), schema["type"]
     if actual != wanted and (type(wanted) is str or actual not in wanted):
         return False
     if actual == "string":

@@ -9,6 +9,7 @@ from karplint.sources import subject
 from karplint.sources.gaps import Gap
 from karplint.sources.layout import Layout
 from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.reading.listing import ancestors
 from karplint.sources.reading.preload import preload
 from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
@@ -32,7 +33,9 @@ class Discovery:
 def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iterable[SourceText] = ()) -> Discovery:
     """`named_charts` get the values from the command line; `piped` texts are not in the workspace."""
     layout = Layout(workspace)
-    sources = [*piped, *(workspace.source(file) for file in workspace.files if file not in layout.templates)]
+    focus, files = workspace.focus, [file for file in workspace.files if file not in layout.templates]
+    unread = {file for file in files if not focus.must_read(file, not layout.is_rendered(file))} if focus else set()
+    sources = [*piped, *(workspace.source(file) for file in files if file not in unread)]
     preload(sources, workspace.session.progress)
     bundles = list(_plain_files(sources, layout, workspace))
     if layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots or _may_deliver(bundles):
@@ -42,6 +45,9 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     for bundle in bundles:
         bundle.gaps = subject.weigh_bundle_gaps(bundle, workspace)
     gaps = [*_damage(sources, bundles, layout), *_unread_pools(sources, bundles, layout, workspace)]
+    if focus:
+        loose = unread.difference(layout.not_manifests, layout.overlay_resources, *(one.consumed for one in bundles))
+        bundles += focus.stand_ins(sorted(loose))
     return Discovery(bundles, gaps, sources)
 
 
@@ -86,8 +92,13 @@ def _unread_pools(
     sources: list[SourceText], bundles: list[Bundle], layout: Layout, workspace: Workspace
 ) -> Iterator[Gap]:
     rendered = pools.RenderedKinds(bundles)
-    yield from pools.in_charts(sorted(layout.templates), layout.charts, rendered, workspace)
+    templates, focus = sorted(layout.templates), workspace.focus
     code_files = [file for file in workspace.code_files if file not in layout.templates]
+    if focus and not focus.is_wide:
+        charts = layout.charts.intersection(folder for file in focus.files for folder in ancestors(file))
+        templates = [file for file in templates if file.startswith(tuple(chart + os.sep for chart in charts))]
+        code_files = [file for file in code_files if file in focus.files]
+    yield from pools.in_charts(templates, layout.charts, rendered, workspace)
     yield from pools.in_other_files(code_files, rendered, workspace)
     for source in sources:
         if source.signs.may_hold_pools and os.path.basename(source.path) not in KUSTOMIZATION_FILES:

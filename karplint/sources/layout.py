@@ -34,7 +34,7 @@ class Layout:
         listed = [file for file in workspace.files if os.path.basename(file) in KUSTOMIZATION_FILES]
         sources = [workspace.source(file) for file in listed if file not in self.templates]
         self.kustomizations = {
-            os.path.dirname(source.path): kustomization.gather(source, workspace)
+            os.path.dirname(source.path): kustomization.inputs_of(source, workspace)
             for source in filter(kustomization.is_kustomization, sources)
         }
         self.overlay_resources = {file for inputs in self.kustomizations.values() for file in inputs.resources}

@@ -178,6 +178,8 @@ class Bundle:
     """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
     is_left_alone: bool = False
     """Its deployer does not touch it now, so whatever it delivered earlier stays."""
+    put_off: list[str] = field(default_factory=list)
+    """The files of what was not read or rendered, because it cannot matter to the files that were asked about."""
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":
@@ -188,6 +190,11 @@ class Bundle:
     def lineage(self) -> list["Bundle"]:
         """From the top-level bundle down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
+
+    def origins(self) -> set[Origin]:
+        """Those of its rendered objects, and of the object that declares it."""
+        declarer = [self.declared_by] if self.declared_by else []
+        return {manifest.origin for manifest in (*declarer, *self.manifests) if type(manifest.origin) is not FileOrigin}
 
     @property
     def top_home(self) -> str:

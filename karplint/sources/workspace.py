@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from karplint.sources.focus import Focus
 from karplint.sources.reading.listing import ancestors, files_below, has_manifest_name, is_within
 from karplint.sources.reading.source_text import SourceText
 from karplint.sources.session import Session
@@ -44,6 +45,12 @@ class Workspace:
     """The other files that were found, which may define a pool although they are not manifests."""
     prefix: str = ""
     """Where `root` is in the repository, if the folders above it are not here."""
+    focus: Focus | None = None
+    """None if everything is read."""
+
+    @cached_property
+    def listed(self) -> set[str]:
+        return {*self.files, *self.code_files}
 
     @cached_property
     def sources(self) -> dict[str, SourceText]:

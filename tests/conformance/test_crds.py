@@ -10,8 +10,8 @@ from support import DATA, documents, needs_data
 
 from karplint.karpenter import labels, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
+from karplint.kube.keywords import go_pattern
 from karplint.kube.objects import dig
-from karplint.kube.structural import go_pattern
 
 pytestmark = needs_data
 

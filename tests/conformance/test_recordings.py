@@ -1,11 +1,14 @@
 """Every recorded row, reproduced."""
 
+import random
+
 import pytest
 from support import needs_data, rows
 
 import karplint
 from karplint.karpenter.releases import parse_release
 from karplint.karpenter.schemas import schema_for
+from karplint.kube.objects import clone, dig, walk
 from karplint.kube.structural import Pruned
 from karplint.kube.validation import violations
 from karplint.yamlio.faults import FlawKind, ReadError
@@ -83,13 +86,16 @@ def test_drift():
         assert karplint.hash_changes(row["before"], row["after"], row["karpenter"]) == row["hash_changes"], row["id"]
 
 
-def test_the_quick_screen_passes_nothing_that_jsonschema_refuses():
-    passed = 0
+def test_the_schema_keywords_agree_with_jsonschema():
+    dice, faults = random.Random(0), 0
+    surprises = [None, True, -1, 101, 2**63, 1.5, "", "x" * 300, "2024-02-30T00:00:00Z", [], ["a", "a"], {}, {"a": 1}]
     for row in rows("admission/*.jsonl"):
         obj, release = row["input"], parse_release(row["karpenter"])
         schema = schema_for(obj["kind"], obj["apiVersion"].partition("/")[2], release)
-        pruned = Pruned(obj, schema)
-        if pruned.plainly_valid:
-            passed += 1
-            assert violations(pruned.value, schema) == [], row["id"]
-    assert passed > 100
+        damaged = clone(obj)
+        *parents, last = dice.choice([path for path, _ in walk(obj) if path])
+        dig(damaged, *parents)[last] = dice.choice(surprises)
+        for pruned in [Pruned(obj, schema), Pruned(damaged, schema)] if dice.random() < 0.3 else ():
+            faults += len(pruned.violations)
+            assert sorted(pruned.violations, key=str) == sorted(violations(pruned.value, schema), key=str), row["id"]
+    assert faults > 300

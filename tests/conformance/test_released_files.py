@@ -1,20 +1,15 @@
 """The released charts, the public examples and the cases."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 from support import (
     DATA,
-    SHARED,
-    USER_ENV,
     budgets,
     documents,
     findings,
     fired,
     judge,
-    needs,
     needs_data,
     pool,
     rows,
@@ -37,25 +32,6 @@ VARIANTS = {
     "own-namespace-with-crds": {"namespace": "karpenter"},
     "crd-chart": {"chart": "karpenter-crd"},
 }
-
-
-@pytest.mark.parametrize(
-    "group",
-    [
-        "core",
-        "rules",
-        "change",
-        "workloads",
-        *(
-            pytest.param(name, marks=needs("helm", "kustomize"))
-            for name in ("gitops", "trust", "render", "terraform", "review")
-        ),
-    ],
-)
-def test_cases(group):
-    command = [sys.executable, SHARED / "tools/run-cases", DATA / "cases" / group]
-    result = subprocess.run(command, env=USER_ENV, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout
 
 
 def test_exactly_the_affected_releases_leak():

@@ -23,7 +23,6 @@ from karplint.yamlio.faults import ReadError
 
 # Outside Git, a working directory with more files than this is not taken for a repository.
 _MAX_CONTEXT_FILES = 3000
-_SMALL_REPOSITORY = 200
 
 
 @dataclass(eq=False)
@@ -41,7 +40,7 @@ class Scope:
     has_context: bool = False
     """More is read than was given, and only what was given is reported."""
     is_narrowed: bool = False
-    """Only the folder that seems to hold the cluster was read, not the whole repository."""
+    """There is no repository, and too much around the files to read it all."""
 
     def is_given(self, path: str) -> bool:
         return path in self.given or any(is_within(path, folder) for folder in self.given_folders)
@@ -77,8 +76,6 @@ class Reach(Enum):
     """How much to read besides what was given."""
 
     NOTHING = auto()
-    CLUSTER = auto()
-    """For a file in a large repository, only the folder above it that seems to hold its whole cluster."""
     REPOSITORY = auto()
     """For a file, the whole repository. A folder is read by itself."""
     EVERYTHING = auto()
@@ -100,14 +97,14 @@ def scope_of(paths: list[str], excluded: Callable[[str], bool], reach: Reach, ro
         scope.folders += folders
     if reach is not Reach.NOTHING:
         for folder in dict.fromkeys(needing_context):
-            files |= _add_context(scope, folder, root or git_root(folder), reach)
+            files |= _add_context(scope, folder, root or git_root(folder))
     # The context may pass over a folder that was asked for by name, as .gitignore does.
     scope.folders = list(dict.fromkeys([*scope.folders, *folders]))
     _list_files(scope, files, excluded)
     return scope
 
 
-def _add_context(scope: Scope, folder: str, repository: str | None, reach: Reach) -> set[str]:
+def _add_context(scope: Scope, folder: str, repository: str | None) -> set[str]:
     """Widens the scope to the rest of a folder's cluster. Failing that, returns the files beside it."""
     if any(is_within(folder, searched) for searched in scope.folders):
         return set()
@@ -115,11 +112,9 @@ def _add_context(scope: Scope, folder: str, repository: str | None, reach: Reach
     top = _repository_around(folder, repository)
     above = [path for path in ancestors(folder) if is_within(path, top)] if top else list(islice(ancestors(folder), 4))
     rendered = next((path for path in above if tool_for(path) is not Tool.NONE), None)
-    if top and not rendered and reach is Reach.CLUSTER and (cluster := _cluster_folder(above, top)):
-        scope.is_narrowed |= cluster != top
-        top = cluster
-    elif not top or (not repository and _has_files(top, _MAX_CONTEXT_FILES)):
-        top = rendered
+    if top and not repository and _has_files(top, _MAX_CONTEXT_FILES):
+        top, scope.is_narrowed = rendered or _cluster_folder(above), True
+    top = top or rendered
     if not top:
         return set(files_below(folder, recurse=False))
     scope.folders.append(top)
@@ -133,10 +128,8 @@ def _repository_around(folder: str, repository: str | None) -> str | None:
     return repository or (cwd if is_within(folder, cwd) and cwd not in (os.sep, os.path.expanduser("~")) else None)
 
 
-def _cluster_folder(above: list[str], top: str) -> str | None:
-    """In a large repository: the nearest folder with a rendered install, which is taken for a whole cluster."""
-    if not _has_files(top, _SMALL_REPOSITORY):
-        return None
+def _cluster_folder(above: list[str]) -> str | None:
+    """The nearest folder with a rendered install, which is taken for a whole cluster."""
     return next((path for path in above if any(map(_is_rendered_install, files_below(path, recurse=False)))), None)
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"
 STDIN = "<stdin>"
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class Signs(NamedTuple):
@@ -48,7 +48,7 @@ class SourceText:
         if isinstance(self.given, str):
             return self.given
         content = self.raw()
-        if content.startswith(_LFS_POINTER):
+        if content.startswith(LFS_POINTER):
             raise ReadError("it is a Git LFS pointer; run `git lfs pull`", over_limit=True)
         try:
             return content.decode("utf-8-sig")

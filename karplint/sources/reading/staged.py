@@ -24,6 +24,11 @@ class _Edit(NamedTuple):
     removes_lines: bool
 
 
+def paths(repository: str, session: Session) -> set[str]:
+    """Each file that the commit adds, edits or deletes."""
+    return {os.path.normpath(os.path.join(repository, path)) for _, path in _changes(repository, session)}
+
+
 def objects_in_head(repository: str, session: Session) -> frozenset[tuple[str, str]]:
     """The kind and name of each object that HEAD has in a file that the commit edits or deletes."""
     return frozenset(name for edit in _edits(repository, session) for name in edit.before)
@@ -50,19 +55,22 @@ def _may_delete_a_pool(edit: _Edit) -> bool:
     )
 
 
+def _changes(repository: str, session: Session) -> list[tuple[str, str]]:
+    """For each file: ":mode mode hash hash status", and its path."""
+    command = ("diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "--no-relative", "-z")
+    fields = session.once(("staged", repository), lambda: git.listed(repository, *command))
+    return list(zip(fields[::2], fields[1::2], strict=True))
+
+
 def _edits(repository: str, session: Session) -> list[_Edit]:
-    return session.once(("staged edits", repository), lambda: _read_edits(repository))
+    return session.once(("staged edits", repository), lambda: _read_edits(repository, session))
 
 
-def _read_edits(repository: str) -> list[_Edit]:
-    fields = git.listed(
-        repository, "diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=DM", "-z"
-    )
-    # Each change is ":mode mode hash hash status", and then its path.
+def _read_edits(repository: str, session: Session) -> list[_Edit]:
     hashes = [
         about.split()[2:4]
-        for about, path in zip(fields[::2], fields[1::2], strict=True)
-        if has_manifest_name(path) or path.endswith(_TEMPLATE_ENDINGS)
+        for about, path in _changes(repository, session)
+        if about.endswith(("D", "M")) and (has_manifest_name(path) or path.endswith(_TEMPLATE_ENDINGS))
     ]
     blobs = git.blobs(repository, [name for pair in hashes for name in pair])
     texts = [(blobs.get(old, b""), blobs.get(new, b"")) for old, new in hashes]

@@ -81,6 +81,10 @@ def written_in(folder: str, workspace: Workspace) -> Object:
     return content(workspace.source(path)) if path else {}
 
 
+def inputs_of(source: SourceText, workspace: Workspace) -> Inputs:
+    return workspace.session.once((workspace, "inputs", source), lambda: gather(source, workspace))
+
+
 def gather(source: SourceText, workspace: Workspace, additions: SourceText | None = None) -> Inputs:
     """The inputs of a kustomization, of all those that it builds on, and of what a deployer adds to it."""
     inputs = Inputs()
@@ -112,7 +116,9 @@ def _gather_listed(root: Address, listed: Object, workspace: Workspace, inputs: 
     bases = []
     for path, reference in _references(listed):
         target = os.path.normpath(os.path.join(folder, reference))
-        if _REMOTE.search(reference):
+        if target in workspace.listed and path[0] == "resources" and not as_patches and "@" not in reference:
+            inputs.resources.append(target)  # Most are of this sort, and need no look at the disk.
+        elif _REMOTE.search(reference):
             inputs.remote += [] if source.error else [root.under(path)]
         elif base := kustomization_in(target):
             bases.append((base, as_patches or str(path[0]).lower() not in RESOURCE_FIELDS))

@@ -49,5 +49,9 @@ def find(sources: list[SourceText], kustomizations: Collection[str], workspace: 
     return {source for source, obj in partial if is_patch(source, obj)}
 
 
+def may_be_a_patch(obj: Object) -> bool:
+    return all(_lacks(obj))
+
+
 def _lacks(obj: Object) -> list[bool]:
     return [dig(obj, "spec", *path) is None for path in _REQUIRED.get(obj["kind"], ())]
