@@ -28,17 +28,18 @@ class Run(NamedTuple):
 
 
 Tool = Callable[[Path], Run]
+CLEAN, FAULTY = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "10")
 SCHEDULING_RULES = (
     "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded"
 )
 
 
-def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
+def timed(command: list[str], faulty_files: Callable[[str], set[str]], folder: Path | None = None) -> Run:
     # An installed program starts from compiled bytecode.
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=env)
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=env, cwd=folder)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -50,11 +51,17 @@ def timed(command: list[str], faulty_files: Callable[[str], set[str]]) -> Run:
         )
 
 
+def files_in_report(output: str, folder: Path = Path()) -> set[str]:
+    return {os.path.abspath(folder / finding["file"]) for finding in json.loads(output)["findings"]}
+
+
 def karplint(target: Path, *options: str) -> Run:
-    command = ["karplint", "check", "--format=json", *options, str(target)]
-    return timed(
-        command, lambda output: {os.path.abspath(finding["file"]) for finding in json.loads(output)["findings"]}
-    )
+    return timed(["karplint", "check", "--format=json", *options, str(target)], files_in_report)
+
+
+def hook(repository: Path, _staged_file: Path) -> Run:
+    command = ["karplint", "check", "--format=json", "--staged"]
+    return timed(command, partial(files_in_report, folder=repository), repository)
 
 
 def karplint_without(rules: str, target: Path) -> Run:
@@ -94,19 +101,27 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    if missing := [program for program in ("karplint", "conftest") if not shutil.which(program)]:
+    if missing := [program for program in ("karplint", "conftest", "kustomize", "git") if not shutil.which(program)]:
         raise SystemExit(f"not on PATH: {', '.join(missing)}")
     conftest = conftest_with(options.shared / "tools/peer.rego")
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (Path(scratch).resolve() / name for name in ("small", "large"))
-        for folder, clusters in ((small, 100), (large, 1000)):
+        small, large, overlays = (Path(scratch).resolve() / name for name in ("small", "large", "overlays"))
+        for folder, clusters in ((small, 100), (large, 1000), (overlays, 300)):
             subprocess.run([sys.executable, options.shared / "tools/make-corpus", folder, str(clusters)], check=True)
-        clean, faulty = (small / f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "10")
-        karplint(faulty)
+        in_git = corpora.committed(shutil.copytree(small, small.with_name("in-git")))
+        corpora.stage_an_edit(corpora.committed(corpora.with_kustomizations(overlays)), FAULTY)
+        karplint(overlays / FAULTY)
         print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
         print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
-        for work, file in (("One file of 10 NodePools", clean), ("The same, with a fault", faulty)):
-            ours, theirs = measure([(karplint, file), (conftest, file)], options.runs * 7)
+        single_files: list[tuple[str, Tool, Path]] = [
+            ("One file of 10 NodePools", karplint, small / CLEAN),
+            ("The same, with a schema fault", karplint, small / FAULTY),
+            ("That file in a Git repository of 100 clusters", karplint, in_git / FAULTY),
+            ("That file among 300 overlays", karplint, overlays / FAULTY),
+            ("The hook, with that file staged among 300 overlays", partial(hook, overlays), overlays / FAULTY),
+        ]
+        for work, tool, file in single_files:
+            ours, theirs = measure([(tool, file), (conftest, file)], options.runs * 7)
             print(row(work, ours, "conftest", theirs))
         ours, theirs, scaled = measure([(karplint, small), (conftest, small), (karplint, large)], options.runs)
         print(row("10,000 objects", ours, "conftest", theirs))

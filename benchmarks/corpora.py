@@ -1,6 +1,7 @@
 """The benchmark's repositories, apart from the one that make-corpus writes."""
 
 import random
+import subprocess
 from pathlib import Path
 
 from karplint.kube.objects import Object
@@ -18,6 +19,31 @@ _CLASS = {
     },
 }
 _TEAMS = 25
+
+
+def with_kustomizations(root: Path) -> Path:
+    """Makes each cluster of a corpus an overlay."""
+    for cluster in root.glob("clusters/*"):
+        resources = sorted(str(file.relative_to(cluster)) for file in cluster.rglob("*.yaml"))
+        (cluster / "kustomization.yaml").write_text(stream([{"resources": resources}]))
+    return root
+
+
+def committed(root: Path) -> Path:
+    for arguments in (["init"], ["add", "--all"], ["commit", "--no-verify", "--no-gpg-sign", "--message=corpus"]):
+        _git(root, *arguments)
+    return root
+
+
+def stage_an_edit(root: Path, name: str) -> None:
+    file = root / name
+    file.write_text(file.read_text().replace("consolidateAfter: 1m", "consolidateAfter: 2m"))
+    _git(root, "add", name)
+
+
+def _git(root: Path, *arguments: str) -> None:
+    settings = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
+    subprocess.run(["git", *settings, *arguments], cwd=root, check=True, capture_output=True)
 
 
 def crowded_cluster(root: Path) -> Path:

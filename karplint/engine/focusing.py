@@ -69,12 +69,22 @@ def _is_small(scope: Scope) -> bool:
 
 
 def focus_of(aim: Aim, root: str, config: Config, session: Session) -> Focus:
-    places = Places(root, config.clusters)
+    places = _places_in(root, config, session)
     files = frozenset(os.path.normpath(os.path.join(root, name)) for name in aim.files)
     # Most files are in the cluster of the files around them, so reading those at once saves a try.
     nearby = aim.places.union(*map(places.of_file, files))
     scanner = session.once("scanner", clues.Scanner)
-    return Focus(files, lambda bundle: not nearby.isdisjoint(places.of(bundle)), aim.is_wide, scanner)
+    return Focus(
+        files,
+        lambda bundle: not nearby.isdisjoint(places.of(bundle)),
+        lambda path: not nearby.isdisjoint(places.of_file(path)),
+        aim.is_wide,
+        scanner,
+    )
+
+
+def _places_in(root: str, config: Config, session: Session) -> Places:
+    return session.once(("places", root, config), lambda: Places(root, config.clusters))
 
 
 def next_aim(aim: Aim, states: "list[State]") -> Aim | None:
@@ -110,7 +120,7 @@ class _Reading:
     def __init__(self, state: "State") -> None:
         assert state.workspace.focus
         self.focus, self._state = state.workspace.focus, state
-        self._places = Places(state.workspace.root, state.config.clusters)
+        self._places = _places_in(state.workspace.root, state.config, state.workspace.session)
 
     def is_in(self, bundle: Bundle, aim: Aim) -> bool:
         if bundle.kind is SourceKind.FILE and bundle.put_off and self._state.config.clusters:

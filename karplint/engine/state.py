@@ -93,7 +93,8 @@ def _exclusion(request: Request, paths: list[str], config: Config, other_inputs:
         os.path.abspath, [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *other_inputs]
     )
     not_input = [path for path in own if not any(is_within(os.path.abspath(given), path) for given in paths)]
-    return lambda path: config.excludes_path(path) or any(is_within(path, other) for other in not_input)
+    prefixes = tuple(os.path.join(path, "") for path in not_input)
+    return lambda path: config.excludes_path(path) or (path + os.sep).startswith(prefixes)
 
 
 def read(

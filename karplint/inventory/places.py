@@ -37,11 +37,13 @@ class Places:
             return [Place(Sort.NAMED, name) for name in names]
         top = bundle.lineage()[0]
         if top.kind is SourceKind.FILE:
-            return [self._environment(os.path.dirname(top.home))]
+            return [self._environment(top.home.rpartition(os.sep)[0])]
         return [Place(Sort.BY_ITSELF, top.home.removeprefix(self._root))]
 
     def of_file(self, path: str) -> list[Place]:
-        return self.of(Bundle(SourceKind.FILE, "", path))
+        if self._declared:
+            return self.of(Bundle(SourceKind.FILE, "", path))
+        return [self._environment(path.rpartition(os.sep)[0])]
 
     def _environment(self, folder: str) -> Place:
         if folder not in self._environments:

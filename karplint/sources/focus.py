@@ -17,6 +17,7 @@ class Focus:
     """Those that were asked about."""
     is_nearby: Callable[[Bundle], bool]
     """Whether a bundle may go to the same cluster as one of them."""
+    is_a_nearby_file: Callable[[str], bool]
     is_wide: bool
     """Everything that concerns Karpenter is read, in any cluster."""
     scanner: Scanner
@@ -47,7 +48,7 @@ class Focus:
         """A file that is not `plain` is the input of a renderer, which reads it if need be."""
         if path in self.files:
             return True
-        if self.is_wide or (is_plain and self.is_nearby(Bundle(SourceKind.FILE, "", path))):
+        if self.is_wide or (is_plain and self.is_a_nearby_file(path)):
             return self.scanner.finds(clues.may_hold_objects, [path])
         return self.scanner.finds(clues.delivers, [path])
 
@@ -55,7 +56,7 @@ class Focus:
         """One empty bundle for each folder of plain files that were put off, to show where more could be read."""
         by_folder: dict[str, list[str]] = {}
         for path in () if self.is_wide else unread:
-            by_folder.setdefault(os.path.dirname(path), []).append(path)
+            by_folder.setdefault(path.rpartition(os.sep)[0], []).append(path)
         for folder, paths in by_folder.items():
-            if far := [path for path in paths if not self.is_nearby(Bundle(SourceKind.FILE, "", path))]:
+            if far := [path for path in paths if not self.is_a_nearby_file(path)]:
                 yield Bundle(SourceKind.FILE, folder, far[0], put_off=far)

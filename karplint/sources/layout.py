@@ -16,7 +16,7 @@ _CHART_FOLDERS = (*_TEMPLATE_FOLDERS, "charts", "crds", "ci", "tests")
 class Layout:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        every_chart = {os.path.dirname(file) for file in workspace.files if os.path.basename(file) == CHART_FILE}
+        every_chart = set(map(os.path.dirname, _named(workspace.files, CHART_FILE)))
         self.charts = {chart for chart in every_chart if not _is_subchart(chart, every_chart)}
         self.templates: set[str] = set()
         self.not_manifests: set[str] = set()
@@ -31,7 +31,7 @@ class Layout:
 
         self.terraform_roots = search.find(self.terraform, workspace)
 
-        listed = [file for file in workspace.files if os.path.basename(file) in KUSTOMIZATION_FILES]
+        listed = _named(workspace.files, *KUSTOMIZATION_FILES)
         sources = [workspace.source(file) for file in listed if file not in self.templates]
         self.kustomizations = {
             os.path.dirname(source.path): kustomization.inputs_of(source, workspace)
@@ -69,6 +69,11 @@ class Layout:
             self.templates.add(file)
         if any(name in _CHART_FOLDERS or name.startswith(("values", "Chart.")) for name in names):
             self.not_manifests.add(file)
+
+
+def _named(files: list[str], *names: str) -> list[str]:
+    endings = tuple(os.sep + name for name in names)
+    return [file for file in files if file.endswith(endings)]
 
 
 def _is_subchart(chart: str, charts: set[str]) -> bool:

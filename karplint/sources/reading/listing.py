@@ -18,11 +18,12 @@ _PROSE_NAMES = ("readme", "changelog", "license", "notes")
 
 
 def has_manifest_name(path: str) -> bool:
-    return path.lower().endswith(_EXTENSIONS) or os.path.basename(path) == "Kustomization"
+    return path.lower().endswith(_EXTENSIONS) or path.rpartition(os.sep)[2] == "Kustomization"
 
 
 def has_manifest_or_code_name(name: str) -> bool:
-    return not name.lower().endswith(_NOT_CODE) and name.lower() not in _PROSE_NAMES
+    lower = name.lower()
+    return lower.endswith(_EXTENSIONS) or not (lower.endswith(_NOT_CODE) or lower in _PROSE_NAMES)
 
 
 class Patterns:
@@ -35,6 +36,10 @@ class Patterns:
             from pathspec import GitIgnoreSpec
 
             self._spec = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+
+    @property
+    def is_empty(self) -> bool:
+        return self._spec is None
 
     def verdict(self, path: str, is_folder: bool = False) -> bool | None:
         """True if matched, False if matched by a negation, else None."""
@@ -70,9 +75,16 @@ def git_root(path: str) -> str | None:
 
 
 def files_below(
-    top: str, recurse: bool = True, honour_gitignore: bool = True, wanted: Callable[[str], bool] = has_manifest_name
+    top: str,
+    recurse: bool = True,
+    honour_gitignore: bool = True,
+    wanted: Callable[[str], bool] = has_manifest_name,
+    links: set[str] | None = None,
 ) -> Iterator[str]:
-    """In a stable order. Links to folders are not followed; a folder that cannot be listed is yielded itself."""
+    """In a stable order. Links to folders are not followed; a folder that cannot be listed is yielded itself.
+
+    The files that are links are also added to `links`, which saves asking the disk about each file.
+    """
     passed_over = _USUALLY_IGNORED if honour_gitignore else (".git",)
     pending = [(top, _Ignores(_inherited_ignores(top), _TrackedPaths()) if honour_gitignore else None)]
     while pending:
@@ -90,6 +102,8 @@ def files_below(
         for name, entry in sorted(entries.items()):
             if not entry.is_dir(follow_symlinks=False):
                 if wanted(name) and not (ignores and ignores.hide(entry.path, is_folder=False)):
+                    if links is not None and entry.is_symlink():
+                        links.add(entry.path)
                     yield entry.path
             elif recurse and name not in passed_over and not (ignores and ignores.hide(entry.path, is_folder=True)):
                 subfolders.append((entry.path, ignores))
@@ -111,7 +125,10 @@ class _Ignores(NamedTuple):
         return _Ignores([*own, *self.nearest_first], self.tracked, not is_top and self._match(folder, is_folder=True))
 
     def hide(self, path: str, is_folder: bool) -> bool:
-        return self._match(path, is_folder) and path not in self.tracked.ignored_near(os.path.dirname(path))
+        may_match = self.is_all_ignored or bool(self.nearest_first)
+        return (
+            may_match and self._match(path, is_folder) and path not in self.tracked.ignored_near(os.path.dirname(path))
+        )
 
     def _match(self, path: str, is_folder: bool) -> bool:
         if self.is_all_ignored or not self.nearest_first:
@@ -153,4 +170,5 @@ def _read_ignores(folder: str, name: str) -> list[Patterns]:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return []
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        return [Patterns(folder, file.read().splitlines())]
+        patterns = Patterns(folder, file.read().splitlines())
+    return [] if patterns.is_empty else [patterns]

@@ -140,16 +140,16 @@ def _has_files(folder: str, count: int) -> bool:
 def _list_files(scope: Scope, named: set[str], excluded: Callable[[str], bool]) -> None:
     files = set(named)
     code_files: set[str] = set()
+    links: set[str] = set()
     for folder in scope.folders:
-        for path in files_below(folder, wanted=has_manifest_or_code_name):
+        for path in files_below(folder, wanted=has_manifest_or_code_name, links=links):
             # A folder is listed when it cannot be opened, and is then reported like a file that cannot be.
             is_manifest = has_manifest_name(path) or (os.path.isdir(path) and not os.path.islink(path))
             (files if is_manifest else code_files).add(path)
     scope.code_files = sorted(path for path in code_files - named if not excluded(path))
     # A link to a file that is read anyway would report everything twice.
-    scope.files = sorted(
-        path for path in files if not excluded(path) and (path in scope.given or not _is_repeat(path, files))
-    )
+    repeats = {link for link in links - scope.given if _is_repeat(link, files)}
+    scope.files = sorted(path for path in files - repeats if not excluded(path))
 
 
 def leave_out_untracked(scope: Scope) -> None:
@@ -161,13 +161,9 @@ def leave_out_untracked(scope: Scope) -> None:
     scope.code_files = [file for file in scope.code_files if not untracked or untracked.isdisjoint(ancestors(file))]
 
 
-def _is_repeat(file: str, files: set[str]) -> bool:
-    return (
-        os.path.islink(file)
-        and os.path.dirname(target := os.path.realpath(file)) == os.path.dirname(file)
-        and target != file
-        and target in files
-    )
+def _is_repeat(link: str, files: set[str]) -> bool:
+    target = os.path.realpath(link)
+    return os.path.dirname(target) == os.path.dirname(link) and target != link and target in files
 
 
 def _is_rendered_install(file: str) -> bool:
