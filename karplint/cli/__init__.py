@@ -1,6 +1,7 @@
 """The command line: one module a command. Each imports the rest of karplint only when it runs, for a quick start."""
 
 import atexit
+import contextlib
 import gc
 import io
 import os
@@ -53,7 +54,8 @@ class _Karplint(click.Group):
         except (click.ClickException, click.exceptions.Exit):
             raise
         except KeyboardInterrupt:
-            note("interrupted")
+            with contextlib.suppress(OSError):  # After a hang-up there is no terminal.
+                note("interrupted")
             ctx.exit(130)
         except (KarplintError, OSError) as error:
             note(f"error: {error}")
@@ -83,6 +85,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Renderers and scratch folders are cleaned up in the same way for both signals.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Renderers and scratch folders are cleaned up as after Ctrl-C. Under nohup, a hang-up stays ignored.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     cli(prog_name="karplint")

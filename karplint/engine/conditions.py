@@ -14,7 +14,6 @@ from karplint.engine.documents import OwnFile
 from karplint.errors import did_you_mean
 from karplint.findings import Severity
 from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
 from karplint.inventory.view import Extent
 from karplint.karpenter.releases import find_release
 from karplint.kube import secrets
@@ -31,8 +30,9 @@ _ONE_APPLICATION = "Only one Application was seen. Another may deliver what seem
 
 
 class _ClusterFunctions(Functions):
-    def __init__(self, cluster: Cluster) -> None:
-        self.cluster = cluster
+    def __init__(self, change: Change) -> None:
+        self.cluster, self._earlier = change.after, change.previous
+        self.manifest: Manifest | None = None
         self.current: Object = {}
         self._objects: dict[str, list[Object]] = {}
 
@@ -45,6 +45,17 @@ class _ClusterFunctions(Functions):
     @signature()
     def _func_this(self) -> Object:
         return self.current
+
+    @signature()
+    def _func_previous(self) -> Object | None:
+        copies = self._earlier.by_identity.get(self.manifest.identity, []) if self._earlier and self.manifest else []
+        # Files that only share a folder may each define the object.
+        own = [copy for copy in copies if self.manifest and copy.bundle.label == self.manifest.bundle.label]
+        return _as_a_rule_sees_it((own or copies)[-1]) if copies else None
+
+    @signature()
+    def _func_cluster_name(self) -> str:
+        return self.cluster.name
 
     @signature(_ANY)
     def _func_quantity(self, value: Any) -> float | None:
@@ -90,7 +101,7 @@ def verify(rule: OwnFile) -> None:
 
 
 def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterator[Problem]:
-    functions = _ClusterFunctions(change.after)
+    functions = _ClusterFunctions(change)
     options = jmespath.Options(custom_functions=functions)
     condition = jmespath.compile(rule.data["condition"])
     path: KeyPath = tuple(
@@ -105,7 +116,7 @@ def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterat
     is_unknown = change.after.view.extent is Extent.ONE_SOURCE and _rests_on_absence(condition.parsed)
     failure = None
     for manifest in manifests:
-        functions.current = _as_a_rule_sees_it(manifest)
+        functions.manifest, functions.current = manifest, _as_a_rule_sees_it(manifest)
         try:
             result = condition.search(functions.current, options)
             # As in JMESPath itself, zero is true.

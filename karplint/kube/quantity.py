@@ -26,20 +26,24 @@ def parse_quantity(value: Any) -> Quantity | None:
     if not match or not (match[2] or match[3]):
         return None
     sign, whole, fraction, suffix = match[1], match[2].lstrip("0") or "0", match[3] or "", match[4] or ""
-    number = Fraction(int(whole + fraction), 10 ** len(fraction))
+    # Whole numbers are much quicker than fractions, and most quantities are whole.
+    number: Fraction | int = Fraction(int(whole + fraction), 10 ** len(fraction)) if fraction else int(whole)
     if suffix in _BINARY[1:]:
         power = _BINARY.index(suffix)
-        notation, amount = "binary", min(number * 1024**power, Fraction(2**63 - 1))
+        notation, amount = "binary", min(number * 1024**power, 2**63 - 1)
         looks_canonical = not fraction and len(whole) <= 14 - 3 * power and int(whole) % 8 != 0
     else:
         exponent = _DECIMAL[suffix] if suffix in _DECIMAL else int(suffix[1:])
-        notation, amount = "decimal" if suffix in _DECIMAL else "exponent", number * Fraction(10) ** exponent
+        notation, amount = (
+            "decimal" if suffix in _DECIMAL else "exponent",
+            number * 10**exponent if exponent >= 0 else Fraction(number, 10**-exponent),
+        )
         digits, scale = whole + fraction, exponent - len(fraction)
         exact = len(digits) <= 18 and scale >= -9
         looks_canonical = exact and scale % 3 == 0 and not digits.endswith("000") and digits[0] != "0"
-    amount = Fraction(math.ceil(amount * _NANO), _NANO) * (-1 if sign == "-" else 1)
+    rounded = Fraction(math.ceil(amount * _NANO) * (-1 if sign == "-" else 1), _NANO)
     # Go keeps the text that it was given when a quick look finds it canonical, so "1.500" survives.
-    return Quantity(amount, notation, written if looks_canonical else _canonical(amount, notation))
+    return Quantity(rounded, notation, written if looks_canonical else _canonical(rounded, notation))
 
 
 def _canonical(amount: Fraction, notation: str) -> str:

@@ -95,17 +95,20 @@ def test_a_renderer_that_hangs_is_stopped(hanging_helm):
     assert fired("--render-timeout=0.3", env=hanging_helm) == ["input/render-failed"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interruption_stops_the_renderer_too(hanging_helm, tmp_path, how):
     def default_signals():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(how, signal.SIG_DFL)
 
-    process = subprocess.Popen(
-        ["karplint", "check"], env=USER_ENV | hanging_helm, stderr=subprocess.PIPE, preexec_fn=default_signals
-    )
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    env = USER_ENV | hanging_helm | {"TMPDIR": str(scratch)}
+    process = subprocess.Popen(["karplint", "check"], env=env, stderr=subprocess.PIPE, preexec_fn=default_signals)
     while not (tmp_path / "pid").exists() and process.poll() is None:
         time.sleep(0.05)
+    assert any(scratch.iterdir())
     process.send_signal(how)
     assert (process.communicate(timeout=50)[1], process.returncode) == (b"karplint: interrupted\n", 130)
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
+    assert list(scratch.iterdir()) == []

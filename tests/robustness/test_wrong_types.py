@@ -4,7 +4,20 @@ import json
 import shutil
 
 import pytest
-from support import KUBELET, application, controller, folder_source, node_class, pool, remote_chart, run, write
+from support import (
+    KUBELET,
+    application,
+    controller,
+    folder_source,
+    node_class,
+    pod_budget,
+    pool,
+    remote_chart,
+    requirement,
+    run,
+    workload,
+    write,
+)
 
 import karplint
 from karplint.engine import examples, rules
@@ -205,3 +218,142 @@ def test_edits(repo, obj):
     assert "Needs a person" in survives("migrate")
     assert "+++" in survives("check", "--diff", "--karpenter-version=1.0.14")
     assert "read back" in survives("roundtrip")
+
+
+def rich_workload():
+    term = {"matchExpressions": [requirement("kubernetes.io/arch", "In", "amd64")]}
+    affinity = {
+        "nodeAffinity": {
+            "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]},
+            "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "preference": term}],
+        },
+        "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{"topologyKey": "zone"}]},
+    }
+    sidecar = {"restartPolicy": "Always", "resources": {"limits": {"cpu": "1"}}, "ports": [{"hostPort": 80}]}
+    obj = workload(
+        requests={"cpu": "1", "memory": "1Gi"},
+        replicas=2,
+        nodeSelector={"karpenter.sh/nodepool": "general"},
+        tolerations=[{"key": "a", "operator": "Equal", "value": "b", "effect": "NoSchedule"}],
+        affinity=affinity,
+        topologySpreadConstraints=[{"topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}],
+        initContainers=[sidecar],
+        runtimeClassName="sandbox",
+    )
+    return merged(obj, {"spec": {"template": {"metadata": {"annotations": {"karpenter.sh/do-not-disrupt": "1h"}}}}})
+
+
+def named(api_version, kind, name, **content):
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, **content}
+
+
+TARGET = {"kind": "Deployment", "name": "api"}
+AROUND_PODS = [
+    rich_workload(),
+    workload("agent", "DaemonSet", {"cpu": "100m"}, tolerations=[{"operator": "Exists"}], hostNetwork=True),
+    pod_budget(
+        selector={"matchLabels": {"app": "api"}, "matchExpressions": [requirement("app", "In", "api")]},
+        minAvailable="100%",
+    ),
+    named("autoscaling/v2", "HorizontalPodAutoscaler", "api", spec={"scaleTargetRef": TARGET, "minReplicas": 2}),
+    named("keda.sh/v1alpha1", "ScaledObject", "api", spec={"scaleTargetRef": TARGET, "minReplicaCount": 2}),
+    named(
+        "node.k8s.io/v1",
+        "RuntimeClass",
+        "sandbox",
+        overhead={"podFixed": {"cpu": "1"}},
+        scheduling={"nodeSelector": {}, "tolerations": [{"key": "a"}]},
+    ),
+    named(
+        "v1", "ConfigMap", "cilium-config", data={"set-cilium-node-taints": "true", "agent-not-ready-taint-key": "a"}
+    ),
+]
+
+
+@pytest.mark.parametrize("obj", AROUND_PODS, ids=lambda obj: obj["kind"])
+def test_workloads_and_what_bears_on_them(repo, obj):
+    """Each mutant is in a namespace of its own, with the objects that refer to it."""
+    objects = [
+        merged(one, {"metadata": {"namespace": f"n{index}"}}) if type(one.get("metadata")) is dict else one
+        for index, mutant in enumerate(mutants(obj))
+        for one in (mutant, *(other for other in AROUND_PODS if other is not obj and other["kind"] != "DaemonSet"))
+    ]
+    for state, tags in (("before", {}), ("after", {"a": "b"})):
+        write({f"{state}/a.json": list_of([*objects, pool(limits={"cpu": "4"}), node_class(tags=tags)])})
+    assert "replaces all nodes" in survives("check", "after", "--base=before")
+    assert "general" in survives("fit", "after")
+
+
+def test_chart_values(repo):
+    settings = {
+        "clusterName": "a",
+        "featureGates": {"nodeOverlay": True},
+        "vmMemoryOverheadPercent": 0.1,
+        "reservedENIs": "1",
+    }
+    container = {"env": [{"name": "FEATURE_GATES", "value": "A=true"}], "envFrom": [], "image": {"tag": "1.8.2"}}
+    values = {
+        "settings": settings,
+        "controller": container,
+        "fullnameOverride": "a",
+        "additionalAnnotations": {"a": "b"},
+    }
+    values |= {"webhook": {"enabled": True, "port": 1}, "additionalLabels": {"a": "b"}}
+    charts = [("karpenter", "0.37.8"), ("karpenter", "1.8.2"), ("karpenter-crd", "1.8.2")]
+    applications = [
+        application(
+            f"{chart}-{index}", remote_chart(version, chart, None, valuesObject=mutant), f"https://{version}-{index}"
+        )
+        for chart, version in charts
+        for index, mutant in enumerate(mutants(values))
+    ]
+    write({"a.json": list_of(applications)})
+    assert "install/invalid" in survives("check", "--format=concise")
+
+
+def test_terraform(repo):
+    release = {"name": "a", "chart": "karpenter", "version": "${var.v}", "values": ["a: ${local.a}"], "count": 1}
+    release["set"] = [{"name": "settings.clusterName", "value": "${module.m.out}", "type": "string"}]
+    manifest = {"for_each": {"a": 1}, "manifest": pool(weight=0)}
+    module = {
+        "variable": {"v": {"type": "string", "default": "1.8.2"}},
+        "locals": {"a": [1]},
+        "module": {"m": {"source": "../m", "enable_karpenter": True, "karpenter": {"chart_version": "1.8.2"}}},
+        "resource": {"helm_release": {"a": release}, "kubernetes_manifest": {"a": manifest}},
+        "removed": [{"from": "helm_release.b", "lifecycle": {"destroy": False}}],
+    }
+    write({"roots/m/main.tf.json": json.dumps({"output": {"out": {"value": "a"}}})})
+    write({f"roots/{index}/main.tf.json": json.dumps(mutant) for index, mutant in enumerate(mutants(module))})
+    assert "schema/invalid" in survives("check", "--format=concise")
+
+
+def test_terraform_plans(repo):
+    def resource(kind, before, after, unknown):
+        change = {"actions": ["update"], "before": before, "after": after, "after_unknown": unknown}
+        return {
+            "address": f"{kind}.a",
+            "mode": "managed",
+            "type": kind,
+            "change": change | {"after_sensitive": unknown},
+        }
+
+    small = {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "a"}}
+    release = {
+        "name": "a",
+        "chart": "karpenter",
+        "version": "1.8.2",
+        "values": ["a: 1"],
+        "set": [{"name": "a", "value": "b"}],
+    }
+    resources = [
+        resource("kubernetes_manifest", {"manifest": small}, {"manifest": small}, {"manifest": {"spec": True}}),
+        resource("kubectl_manifest", None, {"yaml_body": json.dumps(pool(weight=0))}, {}),
+        resource("helm_release", release, release, {"values": [False]}),
+    ]
+    plan = {"format_version": "1.2", "terraform_version": "1.9.0"}
+    changed = [mutant for original in resources for mutant in mutants(original)]
+    write({"plan.json": json.dumps(plan | {"resource_changes": [*changed, *WRONG]})})
+    assert "schema/invalid" in survives("check", "plan.json")
+    for wrong in WRONG:
+        write({"plan.json": json.dumps(plan | {"resource_changes": wrong})})
+        assert survives("check", "plan.json")

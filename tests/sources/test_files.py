@@ -136,3 +136,13 @@ def test_a_large_repository_gives_the_same_findings_on_all_cores(repo):
         ("clusters/c2/twice.yaml", "input/duplicate-key"),
         ("clusters/c35/pool.yaml", "schema/invalid"),
     ]
+
+
+@pytest.mark.parametrize(
+    "args", [("check", "saved.yaml"), ("check", "--live=saved.yaml"), ("check", "--config=saved.yaml")]
+)
+def test_a_file_from_windows_powershell_says_how_to_save_it(repo, args):
+    write({"saved.yaml": TEXT.replace("\n", "\r\n").encode("utf-16")})
+    result = run(*args)
+    assert result.exit_code in (1, 2)
+    assert ("UTF-16" in result.output, "Out-File -Encoding utf8" in result.output) == (True, True)

@@ -213,6 +213,19 @@ def test_conditions(repo, condition, holds):
     assert fired("--rules", "policy", "--karpenter-version", "1.9.0") == ["team/a"] * holds
 
 
+def test_a_rule_can_ask_for_the_cluster_and_the_object_before_the_change(repo):
+    def weights(**by_cluster):
+        write({f"clusters/{name}/a.yaml": [pool(weight=weight), node_class()] for name, weight in by_cluster.items()})
+
+    condition = "cluster_name() != 'clusters/dev' && spec.weight < previous().spec.weight"
+    write({"policy/a.yaml": RULE.format(f">-\n  {condition}"), ".karplint.yaml": "rules: [policy]\n"})
+    weights(dev=5, eu=5, us=5)
+    commit()
+    weights(dev=4, eu=4, us=6, new=1)
+    assert [finding["clusters"] for finding in findings("--base=HEAD")] == [["clusters/eu"]]
+    assert findings() == []
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

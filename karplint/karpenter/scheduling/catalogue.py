@@ -2,11 +2,13 @@
 
 import csv
 import os
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import accumulate
 
 from karplint.karpenter import labels, requirements
-from karplint.karpenter.scheduling.values import Values
+from karplint.karpenter.scheduling.values import Values, whole_number
 
 TypeSet = int
 FILE = os.path.join(os.path.dirname(__file__), "instance-types.csv")
@@ -42,6 +44,8 @@ class Catalogue:
         """The user's file. Empty for the catalogue that karplint ships."""
         self.everything: TypeSet = (1 << len(rows)) - 1
         self._by_value: dict[str, dict[str | None, TypeSet]] = {}
+        self._ascending: dict[str, tuple[list[int], list[TypeSet]]] = {}
+        """For each label: its numbers in order, and the types below each of them."""
         self._matching: dict[tuple[str, Values], TypeSet] = {}
 
     def label_values(self, key: str) -> Sequence[str | None]:
@@ -68,10 +72,24 @@ class Catalogue:
     def matching(self, key: str, wanted: Values) -> TypeSet:
         if (key, wanted) not in self._matching:
             by_value = self.by_value(key)
-            candidates = by_value if wanted.is_complement else wanted.listed
-            found = sum(by_value.get(value, 0) for value in candidates if value is not None and wanted.has(value))
+            found = sum(by_value.get(value, 0) for value in wanted.listed)
+            if wanted.is_complement:
+                found = ~found & (
+                    self._within(key, wanted) if wanted.is_bounded else self.everything & ~by_value.get(None, 0)
+                )
             self._matching[key, wanted] = found | (by_value.get(None, 0) if wanted.allows_no_label else 0)
         return self._matching[key, wanted]
+
+    def _within(self, key: str, bounds: Values) -> TypeSet:
+        if key not in self._ascending:
+            numbered = ((whole_number(value or ""), types) for value, types in self.by_value(key).items())
+            ordered = sorted((number, types) for number, types in numbered if number is not None)
+            below = list(accumulate((types for _, types in ordered), initial=0))
+            self._ascending[key] = [number for number, _ in ordered], below
+        numbers, below = self._ascending[key]
+        first = 0 if bounds.low is None else bisect_left(numbers, bounds.low)
+        end = len(numbers) if bounds.high is None else bisect_right(numbers, bounds.high)
+        return below[end] & ~below[first]
 
     def values_among(self, key: str, types: TypeSet) -> list[str]:
         return [value for value, having in self.by_value(key).items() if value is not None and having & types]

@@ -12,7 +12,7 @@ from karplint.karpenter.scheduling.daemons import Overhead, clashing_label
 from karplint.karpenter.scheduling.pods import Pod, Wish
 from karplint.karpenter.scheduling.pools import Pool
 from karplint.karpenter.scheduling.values import ANY_VALUE, NO_LABEL, Requirements, Term, combined, values_of
-from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
+from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration, untolerated
 
 
 class Fit(NamedTuple):
@@ -40,6 +40,7 @@ class Scheduler:
         self._daemon_pods = daemon_pods
         self._has_soft_taints = any(taint.effect == PREFER_NO_SCHEDULE for pool in self.pools for taint in pool.taints)
         self._matches: dict[Wish, list[Match]] = {}
+        self._tolerated: dict[tuple[Toleration, ...], list[Pool]] = {}
         self._fits: dict[Pod, Fit | None] = {}
 
     def schedule(self, pod: Pod) -> Fit | None:
@@ -60,8 +61,8 @@ class Scheduler:
 
     def fits(self, pod: Pod, wish: Wish) -> Iterator[Fit]:
         if wish not in self._matches:
-            wanted = combined(wish.terms)
-            self._matches[wish] = list(filter(None, (self._match(pool, wish, wanted) for pool in self.pools)))
+            wanted, pools = combined(wish.terms), self._tolerated_by(wish.tolerations)
+            self._matches[wish] = list(filter(None, (self._match(pool, wish, wanted) for pool in pools)))
         for pool, types, may_use_unknown_types in self._matches[wish]:
             types = types and self.with_room(pool, types, pod)
             if types and not (pool.min_values and pool.lacking_values(types)):
@@ -105,8 +106,13 @@ class Scheduler:
         for wish in pod.wishes(with_preferences, self._has_soft_taints):
             yield from self.fits(pod, wish)
 
+    def _tolerated_by(self, tolerations: tuple[Toleration, ...]) -> list[Pool]:
+        if tolerations not in self._tolerated:
+            self._tolerated[tolerations] = [pool for pool in self.pools if not untolerated(pool.taints, tolerations)]
+        return self._tolerated[tolerations]
+
     def _match(self, pool: Pool, wish: Wish, wanted: Requirements) -> Match | None:
-        if clashing_label(pool, wanted) or (pool.taints and untolerated(pool.taints, wish.tolerations)):
+        if clashing_label(pool, wanted):
             return None
         narrowed = narrow(pool, wanted)
         if wish.topology_keys and self.lacking_domain(pool, wish, narrowed):

@@ -32,12 +32,17 @@ class Values(NamedTuple):
             return value in self.listed
         if value in self.listed:
             return False
-        if self.low is None and self.high is None:
-            return True
+        return not self.is_bounded or self.bounds_allow(whole_number(value))
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.low is not None or self.high is not None
+
+    def bounds_allow(self, number: int | None) -> bool:
         return (
-            _WHOLE_NUMBER.fullmatch(value) is not None
-            and (self.low is None or int(value) >= self.low)
-            and (self.high is None or int(value) <= self.high)
+            number is not None
+            and (self.low is None or number >= self.low)
+            and (self.high is None or number <= self.high)
         )
 
     def common(self, other: "Values") -> "Values":
@@ -127,6 +132,10 @@ def combined(terms: Iterable[Term]) -> Requirements:
 def as_text(value: Any) -> str:
     """A label's value, even if it lacks its quotes."""
     return "" if value is None else str(value).lower() if type(value) is bool else str(value)
+
+
+def whole_number(value: str) -> int | None:
+    return int(value) if _WHOLE_NUMBER.fullmatch(value) else None
 
 
 def some_of(values: Iterable[str], conjunction: str = "") -> str:

@@ -2,6 +2,11 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from karplint.sources.programs import PastALimit
+
+_LONGEST_EXPANSION = 20_000
 
 
 def is_pattern(text: str) -> bool:
@@ -50,12 +55,16 @@ def _matches_parts(names: list[str], parts: list[str]) -> bool:
     return len(names) in reached
 
 
-def _alternatives(pattern: str) -> list[str]:
-    found = [pattern]
-    while (
-        len(found) < 1000
-        and (index := next((i for i, choice in enumerate(found) if re.search(r"\{[^{}]*\}", choice)), -1)) >= 0
-    ):
-        before, group, after = re.split(r"\{([^{}]*)\}", found.pop(index), maxsplit=1)
-        found += [before + choice + after for choice in group.split(",")]
-    return found
+@lru_cache(maxsize=256)
+def _alternatives(pattern: str) -> tuple[str, ...]:
+    """Raises PastALimit."""
+    found, pending, size = [], [pattern], len(pattern)
+    while pending:
+        if size > _LONGEST_EXPANSION:
+            raise PastALimit(f"the braces of a pattern expand to more than {_LONGEST_EXPANSION:,} characters")
+        before, *rest = re.split(r"\{([^{}]*)\}", pending.pop(), maxsplit=1)
+        choices = [before + choice + rest[1] for choice in rest[0].split(",")] if rest else []
+        found += [] if rest else [before]
+        pending += choices
+        size += sum(map(len, choices)) + len(choices)
+    return tuple(found)

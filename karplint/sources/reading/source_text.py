@@ -1,5 +1,6 @@
 """One text that a user wrote, and places in it."""
 
+import codecs
 import os
 import re
 import stat
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"
+_UTF_16 = "it is UTF-16, not UTF-8 text; in Windows PowerShell, save it with `| Out-File -Encoding utf8 FILE`"
 STDIN = "<stdin>"
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -54,7 +56,8 @@ class SourceText:
             return content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             offset = len(error.object[: error.start].decode(errors="replace"))
-            raise ReadError("it is not UTF-8 text", offset) from None
+            is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            raise ReadError(_UTF_16 if is_utf_16 else "it is not UTF-8 text", offset) from None
 
     def raw(self) -> bytes:
         if self.given is not None:

@@ -109,7 +109,9 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
         position = Position(source, conflict.start())
         yield Gap(Reason.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
     elif "UTF-8" in error.message or "\0" in source.text:
-        yield Gap(Reason.SYNTAX, position, "this file is not UTF-8 text", "save it as UTF-8")
+        help = "save it as UTF-8; in Windows PowerShell, write `| Out-File -Encoding utf8 FILE` in place of `> FILE`"
+        message = "is UTF-16, not UTF-8 text" if "UTF-16" in error.message else "is not UTF-8 text"
+        yield Gap(Reason.SYNTAX, position, f"this file {message}", help)
     elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
         return  # Editors and compilers allow comments in their own JSON.
     elif _looks_like_a_template(source, error.offset):
