@@ -15,6 +15,7 @@ from karplint.plan import capacity, doubts, edits, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.edits import Edit, Effect
+from karplint.report.words import counted
 
 
 class Action(StrEnum):
@@ -219,5 +220,5 @@ def _cause(edit: Edit) -> Cause:
     before, after = edit.before, edit.after
     if edit.path[-1] == "userData":
         # It is long, and often holds credentials.
-        before, after = (f"({len(text.splitlines())} lines)" if text else text for text in (before, after))
+        before, after = (f"({counted(len(text.splitlines()), 'line')})" if text else text for text in (before, after))
     return Cause(str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line)

@@ -1,16 +1,16 @@
 """The README is true, and the code keeps to its layers."""
 
 import ast
+import os
 import re
 import shlex
 import shutil
 import subprocess
 
 import pytest
-from support import PROJECT, USER_ENV
+from support import PROJECT, USER_ENV, git, run
 
 README = (PROJECT / "README.md").read_text()
-SESSIONS = re.findall(r"```console\n\$ (.*)\n((?:.*\n)*?)```", README)
 COMMANDS = [
     line.partition(" #")[0].strip()
     for block in re.findall(r"```sh\n(.*?)```", README, re.S)
@@ -34,10 +34,34 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize(("command", "shown"), SESSIONS)
-def test_the_readme_shows_real_output(command, shown):
-    result = subprocess.run(shlex.split(command), cwd=PROJECT, env=USER_ENV, capture_output=True, text=True)
-    assert result.stdout == shown
+def shown_commands(page):
+    """Each command in a page's console blocks, with the output that the page shows for it."""
+    blocks = re.findall(r"```console\n(.*?)```", (PROJECT / page).read_text(), re.S)
+    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reviewing.md", "docs/upgrading.md"])
+def test_a_page_shows_real_output(page, repo, monkeypatch):
+    shutil.copytree(PROJECT / "examples", "examples")
+    git("init", "-q")
+    identity = {f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
+    env = USER_ENV | identity | {"GIT_CONFIG_GLOBAL": os.devnull}
+    commands = shown_commands(page)
+    assert len(commands) > 1
+    for command, shown in commands:
+        program, *arguments = shlex.split(command)
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+        elif program == "karplint":
+            assert_is_shown(run(*arguments).stdout, shown)
+        else:
+            assert_is_shown(subprocess.check_output(["bash", "-c", command], env=env, text=True), shown)
+
+
+def assert_is_shown(printed, shown):
+    """A line of three dots stands for any lines."""
+    pattern = "(.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
+    assert re.fullmatch(pattern, printed), printed
 
 
 @pytest.mark.parametrize("command", [each for each in COMMANDS if each != "tools/test"])
@@ -52,13 +76,16 @@ def test_the_readmes_commands_work(command, tmp_path):
 
 
 def test_the_readme_has_commands_to_test():
-    assert (len(SESSIONS) > 0, "tools/test" in COMMANDS) == (True, True)
+    assert (len(COMMANDS), "tools/test" in COMMANDS) == (2, True)
 
 
 def test_links_in_the_docs_lead_somewhere():
     for page in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), (page.name, target)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], page
 
 
 def test_imports_go_one_way():
