@@ -44,8 +44,8 @@ def pool_deleted(change: Change) -> Iterator[Problem]:
 
 
 def crds_deleted(change: Change) -> Iterator[Problem]:
-    # A cluster that is gone altogether is being taken down, and each of its pools has a finding.
-    if not change.before or not change.after.bundles:
+    # A cluster that goes together with its controller is being taken down, and each of its pools has a finding.
+    if not change.before or (change.before.installs and not change.after.bundles):
         return
     reported: set[Bundle] = set()
     for definition in sorted(change.before.definitions, key=lambda definition: definition.name not in _HOLD_NODES):
@@ -56,7 +56,9 @@ def crds_deleted(change: Change) -> Iterator[Problem]:
 
 def _is_deleted(definition: Manifest, change: Change) -> bool:
     bundle = definition.bundle
-    if bundle.kind not in _DELETE_CRDS or change.may_have_lost_sight_of(definition, definition.name):
+    if bundle.kind not in _DELETE_CRDS or definition in change.moved_out:
+        return False
+    if change.may_have_lost_sight_of(definition, definition.name):
         return False
     for other in change.after.by_identity.get(definition.identity, ()):
         # A copy in a crds/ folder is installed once, and so brings nothing back.

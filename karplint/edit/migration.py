@@ -21,6 +21,7 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, kubelet, releases
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import dig
 from karplint.plan import planner
@@ -161,6 +162,8 @@ def _out_of_scope(surveyed: Survey) -> Iterator[str]:
             continue
         if version.startswith("v1alpha"):
             yield about(resource, "the alpha kinds must first be rewritten as NodePool and EC2NodeClass")
+        elif resource.kind not in KINDS_WITH_SCHEMAS:
+            yield about(resource, "Karpenter has no such kind; run karplint check")
         elif version == "v1beta1" and not resource.provider.has_release_facts:
             yield about(resource, "it belongs to another provider")
         elif resource.kind == "NodeClaim" and _needs_work(resource):

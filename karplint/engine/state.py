@@ -110,6 +110,7 @@ def read(
     kubernetes = settings_for("", strongest_first).kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
     workspace = Workspace(session, scope.root, scope.folders, scope.files, options, shown_as, scope.code_files)
+    workspace.links = scope.links
     workspace.focus = focus_of(aim, scope.root, config, session) if aim else None
     discovery = discover(workspace, filter(is_chart, scope.given_folders) if options.has_values else (), piped)
 

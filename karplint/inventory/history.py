@@ -77,6 +77,10 @@ def _equal_objects(old: Cluster, new: Cluster) -> int:
 _ByCluster = dict[Cluster, list[Manifest]]
 
 
+def _followed(cluster: Cluster) -> set[Identity]:
+    return landmarks(cluster) | {definition.identity for definition in cluster.definitions}
+
+
 def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     """Where clusters are only inferred from folders, an object that leaves one and enters another has just moved.
 
@@ -85,12 +89,12 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     inferred = {cluster: old for cluster, old in pairs.items() if not cluster.has_a_destination}
     arrivals: dict[Identity, list[Cluster]] = {}
     for cluster, old in inferred.items():
-        for identity in landmarks(cluster) - landmarks(old):
+        for identity in _followed(cluster) - _followed(old):
             arrivals.setdefault(identity, []).append(cluster)
     moved_out: _ByCluster = {}
     moved_in: _ByCluster = {}
     for cluster, old in inferred.items():
-        for identity in landmarks(old) - landmarks(cluster):
+        for identity in _followed(old) - _followed(cluster):
             targets = [target for target in arrivals.get(identity, ()) if not (target.installs and cluster.installs)]
             if len(targets) == 1:
                 moved_out.setdefault(cluster, []).extend(old.by_identity[identity])

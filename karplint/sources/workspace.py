@@ -45,12 +45,14 @@ class Workspace:
     """The other files that were found, which may define a pool although they are not manifests."""
     prefix: str = ""
     """Where `root` is in the repository, if the folders above it are not here."""
+    links: set[str] = field(default_factory=set)
     focus: Focus | None = None
     """None if everything is read."""
 
     @cached_property
     def listed(self) -> set[str]:
-        return {*self.files, *self.code_files}
+        """The files that are known to be there under their own names."""
+        return {*self.files, *self.code_files} - self.links
 
     @cached_property
     def sources(self) -> dict[str, SourceText]:

@@ -153,6 +153,18 @@ def test_uninstalling_the_owner_of_the_crds(repo, before, after, deletes):
     assert fired("--base=HEAD", "--select=ownership") == []
 
 
+@needs("kustomize")
+def test_the_release_of_the_crds_may_move_to_an_overlay_of_its_own(repo):
+    write({"a.yaml": [*NODES, CONTROLLER, helm_release("karpenter-crd")]})
+    commit()
+    write({"a.yaml": [*NODES, CONTROLLER], "crds/a.yaml": helm_release("karpenter-crd")})
+    write({"crds/kustomization.yaml": "resources: [a.yaml]\n"})
+    assert fired("--base=HEAD") == []
+    commit()
+    git("rm", "-rq", "crds")
+    assert fired("--base=HEAD") == ["ownership/crds-deleted"]
+
+
 def test_helm_leaves_the_crds_of_the_controller_chart(repo):
     write({"a.yaml": [*NODES, CONTROLLER]})
     commit()

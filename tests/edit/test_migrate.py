@@ -207,3 +207,8 @@ def test_its_own_hop_limit_raises_no_alarm(repo):
     printed = run("migrate", "--karpenter-version=1.0.14").stdout
     assert printed.endswith("Plan: 1 pool is unchanged.\n")
     assert "with --live, the running value is kept" in printed
+
+
+def test_a_misspelt_kind_is_not_passed_over(repo):
+    result = run("migrate", "-", input=stream([old_pool() | {"kind": "Nodepool"}]))
+    assert (result.exit_code, result.stdout, "no such kind" in result.stderr) == (1, "", True)

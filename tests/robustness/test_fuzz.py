@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from support import PROJECT, application, findings, folder_source, node_class, pool, write
 
 
@@ -16,3 +17,12 @@ def test_a_pattern_with_too_many_alternatives_is_refused(repo):
     write({"app.yaml": application("nodes", source), "nodes/a.yaml": [pool(), node_class()]})
     [finding] = findings()
     assert (finding["rule"], "expand to more than" in finding["message"]) == ("input/render-failed", True)
+
+
+@pytest.mark.parametrize("generator", ["directories", "files"])
+def test_a_pattern_of_unclosed_brackets_is_refused(repo, generator):
+    template = application("nodes", folder_source("nodes"))
+    spec = {"generators": [{"git": {generator: [{"path": "*" + "[" * 50_000}]}}], "template": template}
+    write({"set.yaml": template | {"kind": "ApplicationSet", "spec": spec}, "nodes/a.yaml": [pool(), node_class()]})
+    [finding] = findings()
+    assert (finding["rule"], "longer than 2,000" in finding["message"]) == ("input/render-failed", True)

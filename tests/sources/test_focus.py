@@ -126,6 +126,18 @@ def test_the_hook_fixes_no_file_that_a_cluster_it_did_not_read_shares(repo, alwa
     assert git("diff") == ""
 
 
+def test_a_file_is_followed_through_a_link_to_its_folder(repo, always_focused):
+    write({"base/a.yaml": pool(version="v1beta1"), "base/kustomization.yaml": kustomization("a.yaml")})
+    write(
+        {"install.yaml": controller("1.14.1"), "kustomization.yaml": kustomization("shared", "install.yaml")},
+        "clusters/a",
+    )
+    Path("clusters/a/shared").symlink_to("../../base")
+    commit()
+    assert "schema/removed-api" in fired()
+    assert compare_each_file_with_a_full_run() > 0
+
+
 def random_file(dice, folders):
     folder, name = dice.choice(folders), dice.choice(["general", "batch"])
     server = dice.choice(["https://kubernetes.default.svc", "https://one", "https://two"])

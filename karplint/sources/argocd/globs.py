@@ -1,9 +1,9 @@
 """The glob dialects of Argo CD."""
 
 import re
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from karplint.sources import wildcards
 from karplint.sources.programs import PastALimit
 
 _LONGEST_EXPANSION = 20_000
@@ -21,7 +21,7 @@ def split(pattern: str) -> tuple[str, str]:
 
 def matches_anywhere(path: str, pattern: str) -> bool:
     """For directory.include and exclude: `*` crosses folders, and {a,b} gives alternatives."""
-    return any(fnmatchcase(path, alternative) for alternative in _alternatives(pattern))
+    return any(wildcards.matches(path, alternative) for alternative in _alternatives(pattern))
 
 
 def matches_by_folder(path: str, pattern: str) -> bool:
@@ -42,7 +42,7 @@ def matches_as_git_does(path: str, pattern: str) -> bool:
 
 
 def _matches_name(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern.replace("[^", "[!"))
+    return wildcards.matches(name, pattern.replace("[^", "[!"))
 
 
 def _matches_parts(names: list[str], parts: list[str]) -> bool:

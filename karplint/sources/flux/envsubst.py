@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 
+from karplint.sources import wildcards
 from karplint.sources.programs import RenderError
 
 # An argument may hold plain variables, and those may have a default.
@@ -72,6 +72,6 @@ def _trimmed(operator: str, value: str, pattern: str) -> str:
     lengths = list(range(1, min(len(value), _LONGEST_TO_TRIM) + 1))
     for length in reversed(lengths) if len(operator) == 2 else lengths:
         cut, rest = (value[:length], value[length:]) if operator[0] == "#" else (value[-length:], value[:-length])
-        if fnmatchcase(cut, pattern):
+        if wildcards.matches(cut, pattern):
             return rest
     return value

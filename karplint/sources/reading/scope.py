@@ -33,6 +33,8 @@ class Scope:
     files: list[str] = field(default_factory=list)
     code_files: list[str] = field(default_factory=list)
     """Files that are not manifests, and may still define a pool."""
+    links: set[str] = field(default_factory=set)
+    """Those of both lists that are links."""
     given: set[str] = field(default_factory=set)
     given_folders: list[str] = field(default_factory=list)
     untracked: set[str] = field(default_factory=set)
@@ -140,15 +142,14 @@ def _has_files(folder: str, count: int) -> bool:
 def _list_files(scope: Scope, named: set[str], excluded: Callable[[str], bool]) -> None:
     files = set(named)
     code_files: set[str] = set()
-    links: set[str] = set()
     for folder in scope.folders:
-        for path in files_below(folder, wanted=has_manifest_or_code_name, links=links):
+        for path in files_below(folder, wanted=has_manifest_or_code_name, links=scope.links):
             # A folder is listed when it cannot be opened, and is then reported like a file that cannot be.
             is_manifest = has_manifest_name(path) or (os.path.isdir(path) and not os.path.islink(path))
             (files if is_manifest else code_files).add(path)
     scope.code_files = sorted(path for path in code_files - named if not excluded(path))
     # A link to a file that is read anyway would report everything twice.
-    repeats = {link for link in links - scope.given if _is_repeat(link, files)}
+    repeats = {link for link in scope.links - scope.given if _is_repeat(link, files)}
     scope.files = sorted(path for path in files - repeats if not excluded(path))
 
 
