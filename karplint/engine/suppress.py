@@ -12,7 +12,7 @@ from karplint.sources.reading.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"
-_COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\]\n]*)\])?", re.M)
+_COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\[\]\n]*)\])?", re.M)
 _DOCUMENT_START = deferred(r"---(\s|$)")
 _TYPE_LINE = deferred(r"(apiVersion|kind):")
 _TYPE_IN_TERRAFORM = deferred(r"""\s*"?(apiVersion|kind)"?\s*[:=]\s*"?(karpenter|NodePool|EC2NodeClass|NodeOverlay)""")
@@ -28,29 +28,48 @@ class Suppression:
     used: bool = False
 
 
+class _Together:
+    """Suppressions that cover the same text. They are tried once for each rule, however many findings it has."""
+
+    def __init__(self, suppressions: list[Suppression]) -> None:
+        self._suppressions = suppressions
+        self._verdicts: dict[str, bool] = {}
+
+    def silence(self, rule_id: str) -> bool:
+        if rule_id not in self._verdicts:
+            matching = [one for one in self._suppressions if selectors.matches(rule_id, [one.selector])]
+            for suppression in matching:
+                suppression.used = True
+            self._verdicts[rule_id] = bool(matching)
+        return self._verdicts[rule_id]
+
+
 class Suppressions:
     def __init__(self) -> None:
         self._comments: dict[SourceText, list[Suppression]] = {}
-        self._by_line: dict[SourceText, dict[int, list[Suppression]]] = {}
+        self._by_line: dict[SourceText, dict[int, list[_Together]]] = {}
         self._annotations: dict[tuple[Position, str], Suppression] = {}
 
     def silence(self, rule_id: str, positions: list[Position], manifest: Manifest | None) -> bool:
-        candidates = self.on_object(manifest) if manifest else []
+        candidates = [_Together(self.on_object(manifest))] if manifest else []
         for position in positions:
             if self.in_file(position.source):
                 line = position.source.line_and_column(position.start)[0]
                 candidates += self._by_line[position.source].get(line, ())
-        matching = [suppression for suppression in candidates if selectors.matches(rule_id, [suppression.selector])]
-        for suppression in matching:
-            suppression.used = True
-        return bool(matching)
+        # All are asked, so that each one that matches counts as used.
+        verdicts = [together.silence(rule_id) for together in candidates]
+        return any(verdicts)
 
     def in_file(self, source: SourceText) -> list[Suppression]:
         if source not in self._comments:
             self._comments[source], self._by_line[source] = list(_comments(source)), {}
+            by_range: dict[range, list[Suppression]] = {}
             for suppression in self._comments[source]:
-                for line in range(suppression.first_line, suppression.last_line + 1):
-                    self._by_line[source].setdefault(line, []).append(suppression)
+                by_range.setdefault(range(suppression.first_line, suppression.last_line + 1), []).append(suppression)
+            for lines, alike in by_range.items():
+                together = _Together(alike)
+                for line in lines:
+                    self._by_line[source].setdefault(line, []).append(together)
         return self._comments[source]
 
     def on_object(self, manifest: Manifest) -> list[Suppression]:
@@ -79,23 +98,26 @@ def _comments(source: SourceText) -> Iterator[Suppression]:
     is_terraform = source.path.endswith((".tf", ".tofu", ".tfvars"))
     matches = [match for match in matches if is_terraform or match[1] == "#"]
     quoted = _quoted_lines(source) if matches and not is_terraform else {}
+    # Many comments may be about one line. Its reach is worked out once, so that the time stays linear.
+    covered, reach = 0, (0, 0)
     for match in matches:
         line, column = source.line_and_column(match.start())
         if any(start <= match.start() < end for start, end in quoted.get(line, ())):
             continue
-        if not source.line(line)[: column - 1].strip(" \t-"):
-            following = range(line + 1, len(source.line_starts) + 1)
-            line = next(
-                (
-                    number
-                    for number in following
-                    if _indent(source.line(number)) is not None and not _DOCUMENT_START.match(source.line(number))
-                ),
-                line,
-            )
-        reach = _reach_in_terraform(source, line) if is_terraform else _reach(source, line)
+        if line > covered:
+            stands_alone = not source.line(line)[: column - 1].strip(" \t-")
+            covered = _next_with_content(source, line) if stands_alone else line
+            reach = _reach_in_terraform(source, covered) if is_terraform else _reach(source, covered)
         for selector in _selectors(match[2] or ""):
             yield Suppression(selector, Position(source, *match.span()), *reach)
+
+
+def _next_with_content(source: SourceText, line: int) -> int:
+    """The last line, if none follows."""
+    for number in range(line + 1, len(source.line_starts) + 1):
+        if _indent(source.line(number)) is not None and not _DOCUMENT_START.match(source.line(number)):
+            return number
+    return len(source.line_starts)
 
 
 def _quoted_lines(source: SourceText) -> dict[int, list[tuple[int, int]]]:

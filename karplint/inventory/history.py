@@ -78,7 +78,7 @@ _ByCluster = dict[Cluster, list[Manifest]]
 
 
 def _followed(cluster: Cluster) -> set[Identity]:
-    return landmarks(cluster) | {definition.identity for definition in cluster.definitions}
+    return landmarks(cluster) | {one.identity for one in cluster.definitions if not one.origin.is_in_crds_folder}
 
 
 def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:

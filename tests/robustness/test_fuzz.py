@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from support import PROJECT, application, findings, folder_source, node_class, pool, write
+from support import PROJECT, application, findings, folder_source, node_class, pool, report, write
+
+from karplint.yamlio.writer import stream
 
 
 def test_a_short_run_finds_no_crash():
@@ -26,3 +28,13 @@ def test_a_pattern_of_unclosed_brackets_is_refused(repo, generator):
     write({"set.yaml": template | {"kind": "ApplicationSet", "spec": spec}, "nodes/a.yaml": [pool(), node_class()]})
     [finding] = findings()
     assert (finding["rule"], "longer than 2,000" in finding["message"]) == ("input/render-failed", True)
+
+
+@pytest.mark.parametrize(
+    "comments",
+    ["# karplint: ignore[schema]\n" * 20_000, "# karplint: ignore[a, " * 20_000 + "# karplint: ignore[schema]\n"],
+    ids=["lines", "one-line"],
+)
+def test_thousands_of_suppressions_on_one_object(repo, comments):
+    write({"a.yaml": comments + stream([pool(weight=0), node_class()]).removeprefix("---\n")})
+    assert report("--select=schema")["summary"]["suppressed"] == 1
