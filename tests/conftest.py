@@ -1,8 +1,12 @@
 import gc
 import os
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from karplint.sources.programs import Programs
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -13,6 +17,8 @@ settings.load_profile("seeded")
 gc.set_threshold(1_000_000, 50, 100)
 # Without cached bytecode, each start of karplint would compile all of it again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Several tests install karplint, and then use little of what came with it. pip takes "0" here to mean --no-compile.
+os.environ["PIP_NO_COMPILE"] = "0"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -40,11 +46,28 @@ def always_focused(monkeypatch):
     monkeypatch.setattr("karplint.engine.focusing.FEWEST_FILES", 0)
 
 
+_RENDERED = {}
+
+
+@pytest.fixture
+def shared_renders(monkeypatch):
+    """helm and kustomize run only once on the same input. karplint stages all of that in one scratch folder."""
+    really_run = Programs.run
+
+    def run_once(programs, name, arguments, timeout):
+        [scratch] = set(re.findall(r"(/[^=\n]*?/karplint-\w+)", "\n".join(arguments)))
+        files = sorted((str(file), file.read_bytes()) for file in Path(scratch).rglob("*") if file.is_file())
+        key = repr((name, arguments, files)).replace(scratch, "")
+        if key not in _RENDERED:
+            _RENDERED[key] = really_run(programs, name, arguments, timeout)
+        return _RENDERED[key]
+
+    monkeypatch.setattr(Programs, "run", run_once)
+
+
 @pytest.fixture
 def renders(monkeypatch):
     """The runs of helm and kustomize so far."""
-    from karplint.sources.programs import Programs
-
     started, really_run = [], Programs.run
     monkeypatch.setattr(Programs, "run", lambda *arguments: started.append(arguments[1:3]) or really_run(*arguments))
     return started

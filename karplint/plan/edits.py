@@ -79,9 +79,9 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
     try:
         if old.manifest.version == new.manifest.version == "v1beta1":
             # An object keeps the defaults that it was stored with, so a change of release alone changes none.
-            return roundtrip.as_stored(old.admit(old.as_meant, new.release).stored, new.release), new.stored
+            return roundtrip.as_stored(_admitted_by(old, new.release), new.release), new.stored
         first_stored_by = old.release if old.evidence or old.manifest.version == "v1" else releases.LAST_STORING_V1BETA1
-        stored = roundtrip.as_stored(old.admit(old.as_meant, first_stored_by).stored, first_stored_by)
+        stored = roundtrip.as_stored(_admitted_by(old, first_stored_by), first_stored_by)
         version = api_of(new.stored)[1]
         if api_of(stored)[1] != version:
             stored = conversion.convert_admitted(
@@ -95,6 +95,11 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
         for claim in (dig(before, *new.claim_path), dig(after, *new.claim_path)):
             claim["nodeClassRef"] = {"name": dig(claim, "nodeClassRef", "name")}
     return before, after
+
+
+def _admitted_by(resource: Resource, release: Release) -> Object:
+    known = resource.admitted if release == resource.release else None
+    return known or resource.admit(resource.as_meant, release).stored
 
 
 def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]:

@@ -48,7 +48,9 @@ class Focus:
         """A file that is not `plain` is the input of a renderer, which reads it if need be."""
         if path in self.files:
             return True
-        if self.is_wide or (is_plain and self.is_a_nearby_file(path)):
+        if self.is_wide:
+            return self.scanner.finds(clues.may_name_an_object, [path])
+        if is_plain and self.is_a_nearby_file(path):
             return self.scanner.finds(clues.may_hold_objects, [path])
         return self.scanner.finds(clues.delivers, [path])
 

@@ -70,5 +70,4 @@ class Gap(NamedTuple):
         source = self.position.source
         if self.may_hide_pools:
             return source.is_opaque or name in source.searchable_text
-        has_the_name = re.search(rf"""\bname["']?: *["']?{re.escape(name)}(?![\w.-])""", source.searchable_text)
-        return has_the_name is not None and "kind" in source.searchable_text.lower()
+        return re.search(rf"""\bname["']?: *["']?{re.escape(name)}(?![\w.-])""", source.searchable_text) is not None

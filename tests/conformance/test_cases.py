@@ -10,7 +10,7 @@ from contextlib import chdir
 import pytest
 from support import DATA, SHARED, compare_each_file_with_a_full_run, needs, needs_data, run
 
-pytestmark = [needs_data, needs("helm", "kustomize")]
+pytestmark = [needs_data, needs("helm", "kustomize"), pytest.mark.usefixtures("shared_renders")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
 
 

@@ -40,14 +40,14 @@ def shown_commands(page):
     return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reviewing.md", "docs/upgrading.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reviewing.md", "docs/upgrading.md", "docs/changes.md"])
 def test_a_page_shows_real_output(page, repo, monkeypatch):
     shutil.copytree(PROJECT / "examples", "examples")
     git("init", "-q")
     identity = {f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
     env = USER_ENV | identity | {"GIT_CONFIG_GLOBAL": os.devnull}
     commands = shown_commands(page)
-    assert len(commands) > 1
+    assert commands
     for command, shown in commands:
         program, *arguments = shlex.split(command)
         if program == "cd":

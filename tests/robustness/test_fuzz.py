@@ -6,6 +6,8 @@ import sys
 import pytest
 from support import PROJECT, application, findings, folder_source, node_class, pool, report, write
 
+from karplint.sources.gotemplate import syntax
+from karplint.sources.programs import RenderError
 from karplint.yamlio.writer import stream
 
 
@@ -38,3 +40,20 @@ def test_a_pattern_of_unclosed_brackets_is_refused(repo, generator):
 def test_thousands_of_suppressions_on_one_object(repo, comments):
     write({"a.yaml": comments + stream([pool(weight=0), node_class()]).removeprefix("---\n")})
     assert report("--select=schema")["summary"]["suppressed"] == 1
+
+
+@pytest.mark.parametrize(
+    "toml",
+    ["a" + ".b" * 30_000 + " = 1", "[settings" + ".b" * 3000 + "]", "a = " + "{b.c.d = " * 100 + "1" + "}" * 100],
+    ids=["key", "table", "inline"],
+)
+def test_deeply_nested_toml_is_refused(repo, toml):
+    write({"a.yaml": [pool(), node_class(amiSelectorTerms=[{"alias": "bottlerocket@v1.50.0"}], userData=toml)]})
+    [finding] = findings()
+    assert (finding["rule"], "nested too deeply" in finding["message"]) == ("nodeclass/user-data", True)
+
+
+def test_a_comment_in_a_go_template_must_be_closed():
+    assert syntax.parse("a {{- /* b }} */ -}} c") == ["a", "c"]
+    with pytest.raises(RenderError, match="not closed"):
+        syntax.parse("{{/* note }}" * 20_000)

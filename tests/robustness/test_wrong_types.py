@@ -103,11 +103,16 @@ def test_karpenters_kinds(repo, group, kind, version, release):
         if kind != "EC2NodeClass"
         else [pool(f"p{index}", version, f"n{index}") for index in range(len(changed))]
     )
-    write({"after/a.json": list_of(changed + company), "before/a.json": list_of(earlier + company)})
+    write({"after/a.json": stream_of(changed + company), "before/a.json": stream_of(earlier + company)})
     shutil.copy("after/a.json", "live.json")
-    options = ["--karpenter-version", release, "after", "--base=before"]
-    assert "schema/invalid" in survives("check", *options, "--live=live.json", "--format=concise")
-    assert "Plan:" in survives("plan", *options)
+    printed = survives("check", "after", f"--karpenter-version={release}", "--base=before", "--live=live.json")
+    assert "schema/invalid" in printed
+    assert "Plan:" in printed
+
+
+def stream_of(objects):
+    """Quicker than a List, of which all must be outlined to place one finding."""
+    return "\n".join(map(json.dumps, objects))
 
 
 def list_of(objects):
@@ -279,7 +284,7 @@ def test_workloads_and_what_bears_on_them(repo, obj):
         for one in (mutant, *(other for other in AROUND_PODS if other is not obj and other["kind"] != "DaemonSet"))
     ]
     for state, tags in (("before", {}), ("after", {"a": "b"})):
-        write({f"{state}/a.json": list_of([*objects, pool(limits={"cpu": "4"}), node_class(tags=tags)])})
+        write({f"{state}/a.json": stream_of([*objects, pool(limits={"cpu": "4"}), node_class(tags=tags)])})
     assert "replaces all nodes" in survives("check", "after", "--base=before")
     assert "general" in survives("fit", "after")
 
@@ -307,7 +312,7 @@ def test_chart_values(repo):
         for chart, version in charts
         for index, mutant in enumerate(mutants(values))
     ]
-    write({"a.json": list_of(applications)})
+    write({"a.json": stream_of(applications)})
     assert "install/invalid" in survives("check", "--format=concise")
 
 

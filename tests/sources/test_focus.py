@@ -173,7 +173,9 @@ def write_a_random_repository(seed):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 24, 6))
-def test_any_file_of_any_layout_gets_the_findings_of_a_full_run(tmp_path, monkeypatch, always_focused, first_seed):
+def test_any_file_of_any_layout_gets_the_findings_of_a_full_run(
+    tmp_path, monkeypatch, always_focused, shared_renders, first_seed
+):
     compared = 0
     for seed in range(first_seed, first_seed + 6):
         (tmp_path / str(seed)).mkdir()

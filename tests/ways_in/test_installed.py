@@ -48,41 +48,36 @@ def call(*command, **options):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, **{"env": USER_ENV} | options)
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_installed_karplint_has_its_rules_and_schemas(project, tmp_path, way):
-    requirement = f"git+{project.as_uri()}"
-    if way == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path, project, check=True)
-        [requirement] = tmp_path.glob("*.whl")
+def test_an_installed_karplint_has_its_rules_and_schemas(project, tmp_path):
+    call(sys.executable, "-m", "build", "--outdir", tmp_path, project, check=True)
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv", check=True)
-    call(sys.executable, "-m", "pip", "--python", tmp_path / "venv", "install", "--no-compile", requirement, check=True)
-    result = call(
-        tmp_path / "venv/bin/karplint",
-        "check",
-        "-",
-        input=leaking_and_clean()[0] + stream([pool(weight=0)]),
-        cwd=tmp_path,
-    )
-    assert result.returncode == 1
-    assert "ownership/webhook-leak" in result.stdout
-    assert "schema/invalid" in result.stdout
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv"]
+    [wheel] = tmp_path.glob("*.whl")
+    for requirement in (wheel, f"git+{project.as_uri()}"):
+        call(*pip, "uninstall", "--yes", "karplint", check=True)
+        call(*pip, "install", requirement, check=True)
+        manifests = leaking_and_clean()[0] + stream([pool(weight=0)])
+        result = call(tmp_path / "venv/bin/karplint", "check", "-", input=manifests, cwd=tmp_path)
+        assert result.returncode == 1
+        assert "ownership/webhook-leak" in result.stdout
+        assert "schema/invalid" in result.stdout
 
 
 def test_the_pre_commit_hooks(project, repo, tmp_path):
     env = USER_ENV | {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
     leaking, clean = leaking_and_clean()
-    write({"karpenter.yaml": leaking, "pool.yaml": pool(), "class.yaml": node_class()})
-    commit()
-    result = call("pre-commit", "try-repo", project, "karplint", "--all-files", env=env)
-    assert (result.returncode, result.stdout.count("error[ownership/webhook-leak]")) == (1, 1), result.stdout
-
-    # try-repo installs anew each time, so the rest goes through a configuration.
     hooks = {
         "repo": str(project),
         "rev": git("rev-parse", "HEAD", cwd=project).strip(),
         "hooks": [{"id": "karplint"}, {"id": "karplint-fix"}],
     }
-    write({"karpenter.yaml": clean, ".pre-commit-config.yaml": {"repos": [hooks]}})
+    write({"karpenter.yaml": leaking, "pool.yaml": pool(), "class.yaml": node_class()})
+    write({".pre-commit-config.yaml": {"repos": [hooks]}})
+    commit()
+    result = call("pre-commit", "run", "karplint", "--all-files", env=env)
+    assert (result.returncode, result.stdout.count("error[ownership/webhook-leak]")) == (1, 1), result.stdout
+
+    write({"karpenter.yaml": clean})
     commit()
     assert call("pre-commit", "run", "karplint", "--all-files", env=env).returncode == 0
 

@@ -1,14 +1,14 @@
-"""Runs the command in deploy/argocd/plugin.yaml as Argo CD does."""
+"""Runs the command in deploy/argocd/plugin.yaml with the variables that Argo CD sets."""
 
 import json
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from support import (
     DATA,
     PROJECT,
-    USER_ENV,
     application,
     documents,
     folder_source,
@@ -17,6 +17,7 @@ from support import (
     node_class,
     pool,
     remote_chart,
+    run,
     write,
 )
 
@@ -45,9 +46,11 @@ def generate(config=None, **given):
     if config:
         write({"../sidecar.yaml": config})
         env["KARPLINT_SIDECAR_CONFIG"] = str(Path("../sidecar.yaml").resolve())
-    return subprocess.run(
-        PLUGIN["spec"]["generate"]["command"], cwd="app", env=USER_ENV | env, capture_output=True, text=True
-    )
+    [program, *arguments] = PLUGIN["spec"]["generate"]["command"]
+    assert program == "karplint"
+    with chdir("app"):
+        result = run(*arguments, env=env)
+    return subprocess.CompletedProcess(arguments, result.exit_code, result.stdout, result.stderr)
 
 
 def objects(result):

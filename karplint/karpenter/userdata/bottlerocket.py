@@ -1,11 +1,13 @@
 """Bottlerocket's TOML. Karpenter decodes part of it into typed fields, and writes those out again."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
 from karplint.karpenter.releases import Release, Span
-from karplint.kube.objects import KeyPath, Object, is_placeholder
+from karplint.kube.objects import KeyPath, Object, is_placeholder, walk
+from karplint.yamlio.faults import MAX_DEPTH
 
 KUBERNETES: KeyPath = ("settings", "kubernetes")
 ANY_KEY = "*"
@@ -78,16 +80,37 @@ _TYPE_WORDS = {
 }
 
 
+_TOO_MANY_KEY_PARTS = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
+
+
 def known_settings(release: Release) -> Object:
     """The keys under settings.kubernetes that a release passes on, each with its shape."""
     return {key: shape for key, shape in _SHAPES.items() if key not in ADDED_IN or release in ADDED_IN[key]}
 
 
+class TooDeep(ValueError):
+    pass
+
+
+def load(text: str) -> Object:
+    """Raises TooDeep, TOMLDecodeError, or another ValueError for a number that is too long."""
+    # tomllib takes quadratic time over the parts of a dotted key.
+    if re.search(_TOO_MANY_KEY_PARTS, text):
+        raise TooDeep
+    try:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise TooDeep from None
+    if any(len(path) > MAX_DEPTH for path, _ in walk(document)):
+        raise TooDeep
+    return document
+
+
 def parse(text: str) -> Object | None:
     """None if it is not TOML."""
     try:
-        return tomllib.loads(text)
-    except (RecursionError, ValueError):
+        return load(text)
+    except ValueError:
         return None
 
 

@@ -66,13 +66,15 @@ def _toml_faults(user_data: str, release: Release, is_surely_not_toml: bool) -> 
     from karplint.karpenter.userdata import bottlerocket
 
     try:
-        document = tomllib.loads(user_data)
+        document = bottlerocket.load(user_data)
+    except bottlerocket.TooDeep:
+        yield Fault("is nested too deeply to be checked", "remove the keys that Bottlerocket does not have")
     except tomllib.TOMLDecodeError as error:
         # The library's message may quote the text, which may hold credentials.
         line = re.search(r"at line (\d+)", str(error))
         if is_surely_not_toml or not is_placeholder(user_data):
             yield Fault("is not valid TOML, which Bottlerocket needs" + (f" (see its line {line[1]})" if line else ""))
-    except (RecursionError, ValueError):
+    except ValueError:
         return
     else:
         for path, wanted in bottlerocket.wrong_types(document, release):

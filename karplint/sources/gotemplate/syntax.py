@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from karplint.sources.programs import RenderError
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`|\'(?:[^\'\\\n]|\\.)+\''
-_ACTION = re.compile(rf"\{{\{{(-\s)?((?>/\*.*?\*/|{_QUOTED}|[^\"`])*?)(\s-)?\}}\}}", re.S)
-_TOKEN = re.compile(rf"/\*.*?\*/|{_QUOTED}|[-+]?\d[\w.]*|(?:\$\w*|\)|(?=\.\w))(?:\.\w+)*|\w+|:=|\S", re.S)
+_ACTION = re.compile(rf"\{{\{{(-\s)?((?>\s*/\*.*?\*/)\s*?|(?!\s*/\*)(?>{_QUOTED}|[^\"`])*?)(\s-)?\}}\}}", re.S)
+_TOKEN = re.compile(rf"{_QUOTED}|[-+]?\d[\w.]*|(?:\$\w*|\)|(?=\.\w))(?:\.\w+)*|\w+|:=|\S", re.S)
 
 
 class Action(NamedTuple):
@@ -37,7 +37,7 @@ def parse(template: str) -> Parts:
             raise RenderError("a template has a {{ that is not closed")
         text = template[position:start].lstrip(" \t\r\n" if trims_next else "")
         parts.append(text.rstrip(" \t\r\n" if match[1] else ""))
-        if not match[2].startswith("/*"):
+        if not match[2].lstrip().startswith("/*"):
             parts.append(Action(_TOKEN.findall(match[2])))
         position, trims_next = match.end(), bool(match[3])
     return [*parts, template[position:].lstrip(" \t\r\n" if trims_next else "")]

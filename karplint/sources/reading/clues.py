@@ -42,6 +42,11 @@ def may_hold_objects(content: bytes) -> bool:
     return b"kind" in content.lower() or names_karpenter(content) or content.startswith(LFS_POINTER)
 
 
+def may_name_an_object(content: bytes) -> bool:
+    """If such a file is broken, a class or pool of that name is not called missing."""
+    return b"name" in content or may_hold_objects(content)
+
+
 class Scanner:
     """Keeps the answers, and not the bytes."""
 
