@@ -1,7 +1,5 @@
 import gc
 import os
-import re
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -51,18 +49,14 @@ _RENDERED = {}
 
 @pytest.fixture
 def shared_renders(monkeypatch):
-    """helm and kustomize run only once on the same input. karplint stages all of that in one scratch folder."""
-    really_run = Programs.run
+    """helm and kustomize run only once on the same input, in all the tests that use this."""
+    really_start = Programs.__init__
 
-    def run_once(programs, name, arguments, timeout):
-        [scratch] = set(re.findall(r"(/[^=\n]*?/karplint-\w+)", "\n".join(arguments)))
-        files = sorted((str(file), file.read_bytes()) for file in Path(scratch).rglob("*") if file.is_file())
-        key = repr((name, arguments, files)).replace(scratch, "")
-        if key not in _RENDERED:
-            _RENDERED[key] = really_run(programs, name, arguments, timeout)
-        return _RENDERED[key]
+    def start(programs):
+        really_start(programs)
+        programs.results = _RENDERED
 
-    monkeypatch.setattr(Programs, "run", run_once)
+    monkeypatch.setattr(Programs, "__init__", start)
 
 
 @pytest.fixture

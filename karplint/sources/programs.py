@@ -8,10 +8,13 @@ import signal
 import subprocess
 import tempfile
 import time
+from hashlib import sha256
+from pathlib import Path
 
 from karplint.sources.reading.source_text import MAX_BYTES
 
 _POLL_SECONDS = 0.25
+_SCRATCH = "\0scratch"
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
     r"""map\[|\{\{?["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
@@ -57,6 +60,20 @@ class Programs:
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
+        self.results: dict[bytes, bytes | RenderError] = {}
+
+    def run_once(self, name: str, arguments: list[str], timeout: float, scratch: str) -> bytes:
+        """For a program whose whole input is in `scratch`. A repository may be read several times, in growing parts."""
+        key = _digest([name, *(argument.replace(scratch, _SCRATCH) for argument in arguments)], scratch)
+        if key not in self.results:
+            try:
+                self.results[key] = self.run(name, arguments, timeout)
+            except ProgramFailed as error:
+                self.results[key] = error.with_path(scratch, _SCRATCH)
+        result = self.results[key]
+        if isinstance(result, RenderError):
+            raise result.with_path(_SCRATCH, scratch)
+        return result
 
     def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
         program = find(name)
@@ -99,6 +116,12 @@ class Programs:
         """Each program has a session of its own, so Ctrl-C does not reach it."""
         for process in list(self._running):
             _kill(process)
+
+
+def _digest(command: list[str], folder: str) -> bytes:
+    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    contents = [(str(path.relative_to(folder)), sha256(path.read_bytes()).digest()) for path in files]
+    return sha256(ascii((command, contents)).encode()).digest()
 
 
 def safe_to_show(stderr: str) -> str:

@@ -59,9 +59,14 @@ class Workspace:
         """The files that have been opened, by path."""
         return self.session.texts((self.root, self.shown_as, self.options.for_cluster))
 
-    def run(self, program: str, arguments: list[str]) -> bytes:
-        """What a renderer prints. Raises RenderError."""
-        return self.session.programs.run(program, arguments, self.options.timeout)
+    def run(self, program: str, arguments: list[str], scratch: str = "") -> bytes:
+        """What a renderer prints. `scratch` is a folder that holds all of its input. Raises RenderError."""
+        programs, timeout = self.session.programs, self.options.timeout
+        return (
+            programs.run_once(program, arguments, timeout, scratch)
+            if scratch
+            else programs.run(program, arguments, timeout)
+        )
 
     def source(self, path: str) -> SourceText:
         if path not in self.sources:

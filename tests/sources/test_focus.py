@@ -65,6 +65,13 @@ def test_of_many_applications_only_those_of_the_cluster_are_rendered(repo, rende
     assert (finding["rule"], finding["clusters"], len(renders)) == ("schema/removed-api", ["https://3"], 1)
 
 
+def test_a_second_try_renders_nothing_again(repo, renders):
+    write_clusters()
+    write({"clusters/3/pool.yaml": pool(node_class="missing")})
+    commit()
+    assert (fired("clusters/3/pool.yaml"), len(renders)) == (["nodepool/missing-nodeclass"], 12)
+
+
 def test_unrelated_files_are_not_parsed(repo, monkeypatch):
     write({"nodes/a.yaml": [pool(), node_class()]} | {f"data/{index}.yaml": "other: 1\n" for index in range(200)})
     commit()

@@ -93,7 +93,7 @@ def _read_yaml(text: str, dice: random.Random) -> None:
 
 
 class _WithoutPrograms(Workspace):
-    def run(self, program: str, arguments: list[str]) -> bytes:
+    def run(self, program: str, arguments: list[str], scratch: str = "") -> bytes:
         raise RenderError(f"{program} is not what is tested")
 
 

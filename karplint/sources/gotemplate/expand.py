@@ -118,7 +118,7 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], workspace: Wor
                 file.write(content)
         try:
             arguments = ["template", f"--set-file=input={scratch}/input.json", "--", f"{scratch}/chart"]
-            printed = SourceText("", given=workspace.run("helm", arguments))
+            printed = SourceText("", given=workspace.run("helm", arguments, scratch))
         except ProgramFailed as error:
             raise RenderError(f"a template fails: {_PLACE_IN_THE_CHART.sub('', error.message)}") from None
     results = [result for document in printed.documents for result in sequence(document.data, "results")]

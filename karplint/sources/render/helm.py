@@ -116,7 +116,7 @@ def _template(chart: str, settings: ChartSettings, scratch: str, workspace: Work
     arguments += [f"--api-versions={version}" for version in settings.api_versions or options.api_versions]
     if settings.skip_schema or helm_schemas.refer_to_other_files(chart):
         arguments.append("--skip-schema-validation")
-    return workspace.run("helm", ["template", *arguments, "--", chart]).decode(errors="replace")
+    return workspace.run("helm", ["template", *arguments, "--", chart], scratch).decode(errors="replace")
 
 
 def _written(content: bytes, folder: str, name: str) -> str:

@@ -53,15 +53,15 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
         kustomize_charts.render(overlay, inputs, bundle, workspace)
 
 
-def build_folder(folder: str, workspace: Workspace) -> bytes:
-    """Runs kustomize on a scratch folder. Raises RenderError."""
+def build_folder(folder: str, scratch: str, workspace: Workspace) -> bytes:
+    """Runs kustomize on a folder in `scratch`. Raises RenderError."""
     has_only_kubectl = programs.find("kubectl") and not programs.find("kustomize")
     program, command = ("kubectl", "kustomize") if has_only_kubectl else ("kustomize", "build")
     arguments = [command, folder]
     if not workspace.options.for_cluster:
         # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
         arguments.append("--load-restrictor=LoadRestrictionsNone")
-    return workspace.run(program, arguments)
+    return workspace.run(program, arguments, scratch)
 
 
 def _edited(top: SourceText, additions: SourceText | None, edits: Edits | None, inputs: Inputs) -> Object | None:
@@ -107,7 +107,7 @@ def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Wo
         if edited is not None:
             _stage(SourceText(top.path, given=stream([edited])), inputs, scratch + top.path)
         try:
-            return build_folder(os.path.dirname(scratch + top.path), workspace)
+            return build_folder(os.path.dirname(scratch + top.path), scratch, workspace)
         except RenderError as error:
             raise error.with_path(scratch + workspace.root + os.sep, "").with_path(scratch, "") from None
 

@@ -37,10 +37,12 @@ class OverlayOrigin(Origin):
 
     def _candidates(self, manifest: Manifest) -> list[tuple[Object, Address]]:
         if self._written is None:
-            self._written = {}
+            # Renderers run in threads, so none may see this half filled.
+            written: dict[tuple[str, str], list[tuple[Object, Address]]] = {}
             for path in filter(os.path.isfile, [*self._inputs.patches, *self._inputs.resources]):
                 for obj, address in objects_in(self._workspace.source(path)):
-                    self._written.setdefault((obj["kind"], string(obj, "metadata", "name")), []).append((obj, address))
+                    written.setdefault((obj["kind"], string(obj, "metadata", "name")), []).append((obj, address))
+            self._written = written
         # Overlays add prefixes and suffixes, so the longest name that is a part of the final one is the object's.
         name = manifest.name[:253]
         parts = (

@@ -52,7 +52,7 @@ def apply(edits: Object, host: Host, bundle: Bundle, workspace: Workspace) -> No
             with open(os.path.join(scratch, name), "w", encoding="utf-8") as file:
                 file.write(stream(documents))
         try:
-            objects = output.objects_of(kustomize.build_folder(scratch, workspace), strict=False)
+            objects = output.objects_of(kustomize.build_folder(scratch, scratch, workspace), strict=False)
         except RenderError as error:
             raise error.with_path(scratch + os.sep, "") from None
     by_kind = {manifest.kind: manifest for manifest in bundle.manifests}
