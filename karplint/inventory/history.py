@@ -81,6 +81,10 @@ def _followed(cluster: Cluster) -> set[Identity]:
     return landmarks(cluster) | {one.identity for one in cluster.definitions if not one.origin.is_in_crds_folder}
 
 
+def _sources_of(identity: Identity, cluster: Cluster) -> set[str]:
+    return {manifest.bundle.label for manifest in cluster.by_identity[identity]}
+
+
 def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     """Where clusters are only inferred from folders, an object that leaves one and enters another has just moved.
 
@@ -96,6 +100,9 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     for cluster, old in inferred.items():
         for identity in _followed(old) - _followed(cluster):
             targets = [target for target in arrivals.get(identity, ()) if not (target.installs and cluster.installs)]
+            # A new namesake elsewhere can split a group, while the object itself stays in its file.
+            in_place = [target for target in targets if _sources_of(identity, target) & _sources_of(identity, old)]
+            targets = in_place or targets
             if len(targets) == 1:
                 moved_out.setdefault(cluster, []).extend(old.by_identity[identity])
                 moved_in.setdefault(targets[0], []).extend(old.by_identity[identity])

@@ -104,6 +104,13 @@ def test_a_pool_whose_application_goes(repo, finalizers, annotations, action):
     assert actions()["batch"] == action
 
 
+def test_a_namesake_in_another_folder_deletes_nothing(repo):
+    write({"main/a.yaml": NODES, "batch/a.yaml": pool("batch")})
+    commit()
+    write({"batch/other-way/a.yaml": pool("batch", weight=5)})
+    assert fired("--base=HEAD") == []
+
+
 def test_an_orphan_strands_nothing(repo):
     job = workload(nodeSelector={"karpenter.sh/nodepool": "batch"})
     for annotations, expected in [({OPTIONS: "Prune=false"}, []), (None, ["drift/pool-deleted", "workload/stranded"])]:

@@ -38,6 +38,12 @@ TEXTS = {
 TEXTS |= dict.fromkeys(("expireAfter", "terminationGracePeriod"), "1h") | {"consolidateAfter": "Never", "price": "1"}
 
 
+@pytest.fixture(autouse=True)
+def without_workers(monkeypatch):
+    """Workers only find the clusters that have no fault, and here nearly all have one."""
+    monkeypatch.setattr("karplint.parallel.cores", lambda: 1)
+
+
 def sample(schema, name=""):
     """A value with every field that the schema has."""
     if "properties" in schema:

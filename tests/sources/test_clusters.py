@@ -9,6 +9,7 @@ from support import (
     findings,
     fired,
     folder_source,
+    needs,
     node_class,
     pool,
     remote_chart,
@@ -174,6 +175,7 @@ def test_a_matrix_of_git_files_and_a_list(repo, go_style):
     )
 
 
+@needs("helm")
 def test_git_directories(repo):
     generators = [{"git": {"directories": [{"path": "sites/*"}, {"path": "sites/b", "exclude": True}]}}]
     sources = [remote_chart("1.2.0"), folder_source("{{ .path.path }}")]
@@ -204,6 +206,7 @@ def test_inline_values_that_depend_on_the_cluster(repo):
     assert fired() == []
 
 
+@needs("helm")
 def test_a_template_patch(repo):
     patch = '{{- if eq .env "old" }}\nspec: {source: {targetRevision: 0.37.4}}\n{{- else }}\n{{- end }}\n'
     generators = [{"list": {"elements": [{"env": "old"}, {"env": "new"}]}}]
