@@ -41,8 +41,8 @@ class Pruning:
         bundle = earlier.bundle
         if earlier.origin.is_in_crds_folder:
             return "Helm never deletes what a chart's crds/ folder installed"
-        if _has_keep_policy(earlier):
-            return f"it has the annotation {KEEP_POLICY}: keep"
+        if why := _keep_policy(earlier):
+            return why
         if self.successor(bundle):
             return ""
         if bundle.kind is SourceKind.HELMFILE:
@@ -89,9 +89,7 @@ def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) ->
     is_deleted_by_a_controller = application.bundle.is_delivered or application.origin.is_generated
     if is_deleted_by_a_controller and not any(name.startswith(_ARGOCD_FINALIZER) for name in finalizers):
         return f"{application} has no {_ARGOCD_FINALIZER}, so its objects outlive it"
-    if _has_keep_policy(earlier):
-        return f"it has the annotation {KEEP_POLICY}: keep"
-    return _argocd_option(earlier, "Delete=false")
+    return _keep_policy(earlier) or _argocd_option(earlier, "Delete=false")
 
 
 def _argocd_option(manifest: Manifest, option: str) -> str:
@@ -104,8 +102,9 @@ def _flux_mark(manifest: Manifest) -> str:
     return f"it has {_FLUX_PRUNE}: disabled" if "disabled" in (str(mark).lower() for mark in marks) else ""
 
 
-def _has_keep_policy(manifest: Manifest) -> bool:
-    return str(annotation(manifest.obj, KEEP_POLICY)).strip().lower() == "keep"
+def _keep_policy(manifest: Manifest) -> str:
+    policy = str(annotation(manifest.obj, KEEP_POLICY)).strip().lower()
+    return f"it has the annotation {KEEP_POLICY}: keep" if policy == "keep" else ""
 
 
 def _key(bundle: Bundle) -> tuple[SourceKind, str, str]:

@@ -125,10 +125,7 @@ class _Ignores(NamedTuple):
         return _Ignores([*own, *self.nearest_first], self.tracked, not is_top and self._match(folder, is_folder=True))
 
     def hide(self, path: str, is_folder: bool) -> bool:
-        may_match = self.is_all_ignored or bool(self.nearest_first)
-        return (
-            may_match and self._match(path, is_folder) and path not in self.tracked.ignored_near(os.path.dirname(path))
-        )
+        return self._match(path, is_folder) and path not in self.tracked.ignored_near(os.path.dirname(path))
 
     def _match(self, path: str, is_folder: bool) -> bool:
         if self.is_all_ignored or not self.nearest_first:
