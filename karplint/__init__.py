@@ -38,8 +38,8 @@ def check(
     """The findings of `karplint check` on these files and folders."""
     import os
 
-    from karplint.edit.targets import check_and_mark_fixes
-    from karplint.engine.request import Request
+    from karplint.config.request import Request
+    from karplint.engine.targets import check_and_mark_fixes
     from karplint.sources.session import Session
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths

@@ -41,7 +41,7 @@ def repo(tmp_path, monkeypatch):
 @pytest.fixture
 def always_focused(monkeypatch):
     """Treats even the smallest repository as a large one, of which only a part is read."""
-    monkeypatch.setattr("karplint.engine.focusing.FEWEST_FILES", 0)
+    monkeypatch.setattr("karplint.loading.focusing.FEWEST_FILES", 0)
 
 
 _RENDERED = {}

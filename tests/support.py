@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from karplint.kube.objects import merged
-from karplint.sources.reading.listing import has_manifest_name
+from karplint.snapshot.listing import has_manifest_name
 from karplint.yamlio.reader import read_documents
 from karplint.yamlio.writer import stream
 

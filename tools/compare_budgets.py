@@ -12,6 +12,7 @@ import time
 from real.kubernetes import ApiServer, api_server
 
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.pod_budgets import blockages_in
 from karplint.kube.objects import Object, dig
 from karplint.sources.manifest import Bundle, Origin, SourceKind
 
@@ -50,7 +51,7 @@ def blocked_by_karplint(objects: list[Object]) -> set[str]:
     bundle = Bundle(SourceKind.FILE, "case", "")
     for obj in objects:
         bundle.add(obj, Origin())
-    return {one.manifest.name for blockage in Cluster("case", (bundle,)).blockages for one in blockage.workloads}
+    return {one.manifest.name for blockage in blockages_in(Cluster("case", (bundle,))) for one in blockage.workloads}
 
 
 def send(server: ApiServer, method: str, path: str, body: Object) -> Object:

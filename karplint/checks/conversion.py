@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.errors import ConversionError
 from karplint.findings import Severity
-from karplint.inventory import kubelets
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.installs import Install
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.roundtrip import Difference
@@ -25,6 +23,7 @@ from karplint.kube.objects import (
     spell,
     string,
 )
+from karplint.sources.installs import Install
 from karplint.sources.manifest import Manifest, SourceKind
 from karplint.yamlio.patches import Put, Remove, remove_and_tidy
 
@@ -125,7 +124,7 @@ def _pools_carry_it(node_class: Resource, difference: Difference, change: Change
     """A class's kubelet block is dropped on 0.x, but nothing is lost if each of its pools has the same settings."""
     if node_class.kind != "EC2NodeClass" or difference.path != ("spec", "kubelet"):
         return False
-    per_pool = [kubelets.after_sync(pool, change) for pool in change.after.pools_by_class.get(node_class, ())]
+    per_pool = [change.kubelet_after_sync(pool) for pool in change.after.pools_by_class.get(node_class, ())]
     return bool(per_pool) and all(
         carried and not kubelet.differing(difference.written, carried.settings or {}) for carried in per_pool
     )

@@ -27,7 +27,7 @@ def blocked_by_pdb(change: Change) -> Iterator[Problem]:
     cluster = change.after
     if not cluster.of_kind(pod_budgets.KIND) or not (cluster.pools or cluster.view.neighbours):
         return
-    for blockage in cluster.blockages:
+    for blockage in pod_budgets.blockages_in(cluster):
         for workload in blockage.workloads:
             if fit := change.placements.of(workload).fit:
                 yield _blocked(blockage, workload, change.placements.resources[fit.pool])

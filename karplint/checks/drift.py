@@ -6,13 +6,14 @@ from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
 from karplint.kube.objects import spell
 from karplint.plan import edits
+from karplint.plan.effect import Effect
 
 
 def not_detected(change: Change) -> Iterator[Problem]:
     for pool in change.after.pools:
         found = edits.of_pool(pool, change)
         # Any edit that replaces the nodes rolls the others out with it.
-        if found and not any(edit.effect is edits.Effect.REPLACES for edit in found):
+        if found and not any(edit.effect is Effect.REPLACES for edit in found):
             for edit in found:
                 if edit.unseen_because:
                     message = f"the change of {spell(edit.path)} does not reach the running nodes of {pool}"

@@ -7,7 +7,7 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.karpenter import providers
-from karplint.kube.names import Scope
+from karplint.kube.names import ResourceScope
 from karplint.kube.objects import is_placeholder, string
 from karplint.sources.manifest import Manifest
 
@@ -31,7 +31,9 @@ def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:
     if other.bundle is first.bundle or first.group in KARPENTER_GROUPS:
         return True
     # Without a namespace, two Applications or files may well be applied to different ones.
-    return is_one_cluster and (bool(first.namespace) or cluster.scope_of(first.group, first.kind) is Scope.CLUSTER)
+    return is_one_cluster and (
+        bool(first.namespace) or cluster.scope_of(first.group, first.kind) is ResourceScope.CLUSTER
+    )
 
 
 def _duplicate(first: Manifest, other: Manifest, cluster: Cluster) -> Problem:

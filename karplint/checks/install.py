@@ -6,10 +6,10 @@ from karplint.checks.chart_values import sketched_charts
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.installs import Install
 from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.chart_values import GATES
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, spell
+from karplint.sources.installs import Install
 from karplint.sources.manifest import CHART_VERSION, Manifest, SketchedChart, SourceKind
 from karplint.yamlio.patches import Put
 
@@ -151,9 +151,7 @@ def _shows_its_gates(install: Install) -> bool:
 
 
 def _has_unread_values(install: Install) -> bool:
-    manifest = install.manifest
-    is_partly_read = any(gap.is_partial for bundle in manifest.bundle.lineage() for gap in bundle.gaps)
-    return is_partly_read or bool(manifest.origin.assumption)
+    return install.manifest.bundle.is_partly_read or bool(install.manifest.origin.assumption)
 
 
 def _path_of_gate(install: Install, name: str) -> KeyPath:

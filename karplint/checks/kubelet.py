@@ -53,7 +53,7 @@ def _claims_without_their_pools_settings(change: Change) -> Iterator[Problem]:
         if claim.kind != "NodeClaim" or not claim.has_schema or claim.release in releases.ONLY_V1:
             continue
         owner = change.after.find("NodePool", label(claim.manifest.obj, labels.NODEPOOL), claim.manifest)
-        wanted = kubelets.after_sync(owner, change) if owner else None
+        wanted = change.kubelet_after_sync(owner) if owner else None
         if not owner or not wanted or not wanted.settings or kubelets.in_manifest(claim):
             continue
         fallback = kubelet.effective(None, kubelets.of_class(change.after.class_of(claim)), claim.release)
@@ -219,7 +219,7 @@ def _holder_of_the_annotation(resource: Resource, change: Change) -> Object:
     """The running object, if its annotation will outlive the sync; otherwise the one in Git."""
     running = change.running(resource)
     is_in_git = annotation(resource.manifest.obj, kubelet.ANNOTATION) is not None
-    if is_in_git or running is None or kubelets.was_annotated_in_git(resource, change):
+    if is_in_git or running is None or change.was_annotated_in_git(resource):
         return resource.manifest.obj
     return running.manifest.obj
 
@@ -302,7 +302,7 @@ def _settings_that_left_git(old: Resource, pool: Resource, change: Change) -> Ca
     is_a_v1_pool = pool.kind == "NodePool" and pool.provider.has_release_facts and pool.manifest.version == "v1"
     if not is_a_v1_pool or kubelets.in_manifest(pool) or (old.evidence and old.release in releases.ONLY_V1):
         return None
-    return kubelets.in_manifest(old) if change.before or kubelets.was_annotated_in_git(pool, change) else None
+    return kubelets.in_manifest(old) if change.before or change.was_annotated_in_git(pool) else None
 
 
 def _missing_from(kept: Object, settings: Object) -> list[str]:
@@ -335,7 +335,7 @@ def _pools(change: Change) -> Iterator[tuple[Resource, Carried | None, Resource 
     """Each pool with the settings that it will carry itself, and its class."""
     for pool in change.after.resources_with_facts:
         if pool.kind == "NodePool" and pool.has_schema:
-            yield pool, kubelets.after_sync(pool, change), change.after.class_of(pool)
+            yield pool, change.kubelet_after_sync(pool), change.after.class_of(pool)
 
 
 def _class_assumption(pool: Resource, node_class: Resource | None) -> str:

@@ -6,13 +6,14 @@ from karplint.checks.fewest import fewest
 from karplint.checks.nodepool import unknown_values
 from karplint.checks.problem import Problem, Related
 from karplint.inventory.change import Change
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import labels, releases, requirements
 from karplint.karpenter.contradictions import contradictions
 from karplint.karpenter.scheduling import amounts, catalogue, node_setup, spelling
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import Term, combined, some_of
 from karplint.kube.objects import KeyPath, dig, mapping
 
@@ -21,7 +22,7 @@ _NOUNS = {labels.INSTANCE_TYPE: "instance type", requirements.FAMILY: "instance 
 
 
 def unsatisfiable(change: Change) -> Iterator[Problem]:
-    for pool, launcher in change.after.launchers.items():
+    for pool, launcher in launchers_of(change.after).items():
         if not pool.admitted:
             continue
         if problem := _contradiction(pool, launcher):
@@ -34,7 +35,7 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
 
 
 def dead_value(change: Change) -> Iterator[Problem]:
-    for pool, launcher in change.after.launchers.items():
+    for pool, launcher in launchers_of(change.after).items():
         lists = {path: term for path, term in launcher.terms.items() if term.label in spelling.NAME_LABELS}
         if not lists or launcher.offer is None or not (launcher.allowed or launcher.may_launch_unknown_types):
             continue
@@ -55,7 +56,7 @@ def _clash(pool: Resource, fault: str, paths: Sequence[KeyPath]) -> Problem:
     return Problem(pool.manifest, paths[-1], f"{_title(pool)}: {fault}", related=related)
 
 
-def _contradiction(pool: Resource, launcher: Pool) -> Problem | None:
+def _contradiction(pool: Resource, launcher: Launcher) -> Problem | None:
     def first(only: Sequence[KeyPath] | None) -> tuple[str, list[KeyPath]] | None:
         allowed = requirements.of_pool(pool.admitted or {}, only)
         return next(contradictions(allowed, pool.provider, launcher.settings.relaxes_min_values), None)
@@ -66,7 +67,7 @@ def _contradiction(pool: Resource, launcher: Pool) -> Problem | None:
     return _clash(pool, (first(paths) or found)[0], paths)
 
 
-def _against_the_catalogue(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem | None:
+def _against_the_catalogue(pool: Resource, launcher: Launcher, node_class: Resource | None) -> Problem | None:
     assert launcher.offer
     types = launcher.allowed & launcher.offer.with_room
     if not launcher.allowed:
@@ -83,16 +84,16 @@ def _against_the_catalogue(pool: Resource, launcher: Pool, node_class: Resource 
     return problem
 
 
-def _types_meeting(launcher: Pool, paths: Sequence[KeyPath]) -> TypeSet:
+def _types_meeting(launcher: Launcher, paths: Sequence[KeyPath]) -> TypeSet:
     return launcher.matching(combined(launcher.terms[path] for path in paths))
 
 
-def _no_such_type(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem:
+def _no_such_type(pool: Resource, launcher: Launcher, node_class: Resource | None) -> Problem:
     assert launcher.offer
     paths = fewest(list(launcher.terms), lambda paths: not _types_meeting(launcher, paths))
     terms = [launcher.terms[path] for path in paths]
     known, meets = launcher.offer.catalogue, " together with ".join(map(str, terms))
-    any_class = Pool(launcher.obj, node_setup.UNKNOWN, launcher.provider, launcher.release, launcher.settings)
+    any_class = Launcher(launcher.obj, node_setup.UNKNOWN, launcher.provider, launcher.release, launcher.settings)
     blamed_class = node_class if _types_meeting(any_class, paths) else None
     among = f" that {blamed_class} can boot" if blamed_class else f" in {known.source}" if known.source else ""
     problem = _clash(pool, f"no instance type{among} has {meets or 'any use'}", paths or [pool.claim_path])
@@ -113,7 +114,7 @@ def _no_such_type(pool: Resource, launcher: Pool, node_class: Resource | None) -
     return problem
 
 
-def _no_room(pool: Resource, launcher: Pool, node_class: Resource | None) -> Problem:
+def _no_room(pool: Resource, launcher: Launcher, node_class: Resource | None) -> Problem:
     assert launcher.offer
     offer, types = launcher.offer, launcher.allowed
     for resource in (PODS, STORAGE, CPU, MEMORY):
@@ -141,7 +142,7 @@ def _no_room(pool: Resource, launcher: Pool, node_class: Resource | None) -> Pro
     return problem
 
 
-def _typos(pool: Resource, launcher: Pool, path: KeyPath, term: Term) -> Iterator[Problem]:
+def _typos(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Iterator[Problem]:
     assert launcher.offer
     # A list of what to avoid may well name types that are long gone.
     is_wrong = spelling.is_typo if term.operator == "In" else spelling.is_malformed
@@ -156,7 +157,7 @@ def _typos(pool: Resource, launcher: Pool, path: KeyPath, term: Term) -> Iterato
             )
 
 
-def _excluded_values(pool: Resource, launcher: Pool, path: KeyPath, term: Term) -> Iterator[Problem]:
+def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Iterator[Problem]:
     """One problem for all the values that have one cause."""
     by_cause: dict[tuple[str, tuple[KeyPath, ...]], list[int]] = {}
     others = [other for other in launcher.terms if other != path]
@@ -173,7 +174,9 @@ def _excluded_values(pool: Resource, launcher: Pool, path: KeyPath, term: Term) 
         )
 
 
-def _exclusion(launcher: Pool, key: str, value: str, others: list[KeyPath]) -> tuple[str, tuple[KeyPath, ...]] | None:
+def _exclusion(
+    launcher: Launcher, key: str, value: str, others: list[KeyPath]
+) -> tuple[str, tuple[KeyPath, ...]] | None:
     """Why a pool never launches a listed value, and the requirements to blame. None if it may launch it."""
     assert launcher.offer
     known = launcher.offer.catalogue

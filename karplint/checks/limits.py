@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from karplint.checks.fewest import fewest
-from karplint.checks.placement import may_need_a_pool
+from karplint.checks.needs_a_pool import may_need_a_pool
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.inventory.change import Change
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.inventory.workloads import Workload
 from karplint.karpenter.scheduling import amounts
 from karplint.karpenter.scheduling.amounts import CPU, GI, MEMORY, MI, STORAGE, UNBOUNDED, Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import some_of
 from karplint.kube.objects import dig
 from karplint.yamlio.patches import Put
@@ -23,7 +24,7 @@ _MOST_RELATED = 3
 
 def limit_too_low(change: Change) -> Iterator[Problem]:
     limited = {}
-    for pool, launcher in change.after.launchers.items():
+    for pool, launcher in launchers_of(change.after).items():
         if not launcher.limits or launcher.zero_limit or launcher.is_static:
             continue
         if problem := _no_type_fits(pool, launcher):
@@ -43,7 +44,7 @@ def _has_no_other(workload: Workload, change: Change) -> bool:
     return pod is not None and not change.placements.doubt(pod)
 
 
-def _no_type_fits(pool: Resource, launcher: Pool) -> Problem | None:
+def _no_type_fits(pool: Resource, launcher: Launcher) -> Problem | None:
     if launcher.offer is None or launcher.may_launch_unknown_types:
         too_low = [name for name, least in _LEAST_OF_ANY_NODE.items() if launcher.limits.get(name, least) < least]
         return _too_low(pool, launcher, too_low[0], "no node is that small") if too_low else None
@@ -76,7 +77,7 @@ def _no_type_fits(pool: Resource, launcher: Pool) -> Problem | None:
     return _too_low(pool, launcher, resource, f"its smallest type{among}, {name}, has {has}")
 
 
-def _too_low(pool: Resource, launcher: Pool, resource: str, why: str) -> Problem:
+def _too_low(pool: Resource, launcher: Launcher, resource: str, why: str) -> Problem:
     path, limit = ("spec", "limits", resource), launcher.limits[resource]
     problem = Problem(
         pool.manifest,
@@ -89,10 +90,10 @@ def _too_low(pool: Resource, launcher: Pool, resource: str, why: str) -> Problem
     return problem
 
 
-def _demands_on_one_pool(change: Change) -> dict[Pool, dict[Workload, Amounts]]:
+def _demands_on_one_pool(change: Change) -> dict[Launcher, dict[Workload, Amounts]]:
     """What all the replicas request, of each workload that runs all the time and that only one pool can take."""
     placements = change.placements
-    demands: dict[Pool, dict[Workload, Amounts]] = {}
+    demands: dict[Launcher, dict[Workload, Amounts]] = {}
     for (workload, pod, *_), _intent in placements.meant_for_karpenter():
         replicas, is_a_copy = workload.least_replicas, placements.workloads[workload.manifest.identity] != workload
         if (
@@ -106,7 +107,7 @@ def _demands_on_one_pool(change: Change) -> dict[Pool, dict[Workload, Amounts]]:
     return demands
 
 
-def _exceeded(pool: Resource, launcher: Pool, demands: dict[Workload, Amounts]) -> Iterator[Problem]:
+def _exceeded(pool: Resource, launcher: Launcher, demands: dict[Workload, Amounts]) -> Iterator[Problem]:
     for resource, limit in launcher.limits.items():
         total = sum(demand.get(resource, 0) for demand in demands.values())
         if total > limit > 0:

@@ -7,6 +7,7 @@ from karplint.errors import closest
 from karplint.findings import Severity
 from karplint.inventory import kubelets
 from karplint.inventory.change import Change
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import amis, kubelet, releases
 from karplint.karpenter.userdata import bottlerocket, lines, overrides
@@ -51,7 +52,7 @@ def _kubelet_blocks(node_class: Resource, pools: list[Resource], change: Change)
         return {}
     in_class, blocks = kubelets.of_class(node_class), {}
     for pool in pools:
-        carried = kubelets.after_sync(pool, change)
+        carried = change.kubelet_after_sync(pool)
         if not carried or carried.settings is not None:
             block = kubelet.effective(carried.settings if carried else None, in_class, pool.release)
             is_the_pools = carried and block is carried.settings
@@ -86,7 +87,7 @@ def _explain_own_value(problem: Problem, lost: Lost, owner: Resource, pools: lis
 def _pod_limits(pools: list[Resource], change: Change) -> str:
     from karplint.karpenter.scheduling.catalogue import rows_of
 
-    launchers = [change.after.launchers[pool] for pool in pools]
+    launchers = [launchers_of(change.after)[pool] for pool in pools]
     limits = {
         launcher.allocatable("pods", row)
         for launcher in launchers

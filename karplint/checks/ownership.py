@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.installs import Install, containers_of, env_of, labelled_release
 from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube import names
 from karplint.kube.metadata import annotation, label, owner_violations
 from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.sources.installs import Install, containers_of, env_of, labelled_release
 from karplint.sources.manifest import Manifest, SourceKind
 from karplint.yamlio.patches import Put, Remove
 
@@ -184,9 +184,9 @@ def _owned(cluster: Cluster) -> list[Manifest]:
 
 def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | None:
     group, kind, name = api_of(owner)[0], owner["kind"], owner["name"]
-    if cluster.scope_of(group, kind) is not names.Scope.NAMESPACED:
+    if cluster.scope_of(group, kind) is not names.ResourceScope.NAMESPACED:
         return None
-    if cluster.scope_of(manifest.group, manifest.kind) is names.Scope.CLUSTER:
+    if cluster.scope_of(manifest.group, manifest.kind) is names.ResourceScope.CLUSTER:
         return "A cluster-scoped object cannot have a namespaced owner, so it is never collected."
     homes = {found.namespace for found in cluster.of_kind(kind) if found.name == name and found.group == group}
     if (

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from karplint.checks.problem import Fix, Problem
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import amis
 from karplint.kube.objects import dig, entries, has_placeholder, is_placeholder, mapping, sequence, string
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 from karplint.yamlio.patches import Put
 
 _USUAL_KEY = "node.cilium.io/agent-not-ready"
@@ -78,7 +79,7 @@ def _runs_cilium(pool: Resource, cluster: Cluster) -> bool:
     family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
     if not pool.provider.has_release_facts or not pool.admitted or family.startswith("Windows"):
         return False
-    launcher = cluster.launchers[pool]
+    launcher = launchers_of(cluster)[pool]
     agents = [found for found in cluster.workloads if found.is_a_daemon and found.manifest.name == "cilium"]
     if not agents:
         return (os := launcher.requirements.get("kubernetes.io/os")) is None or os.has("linux")

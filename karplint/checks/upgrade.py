@@ -6,10 +6,10 @@ from karplint.checks.problem import Problem, Related
 from karplint.findings import Severity
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.installs import labelled_release
 from karplint.karpenter import releases, upgrade_steps, upgrades
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
+from karplint.sources.installs import labelled_release
 from karplint.sources.manifest import Manifest, SourceKind
 
 

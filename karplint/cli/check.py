@@ -12,8 +12,8 @@ from karplint.errors import KarplintError, UnreadableBase
 from karplint.findings import NEVER, Severity
 
 if TYPE_CHECKING:
+    from karplint.config.request import Request
     from karplint.engine.checking import Outcome
-    from karplint.engine.request import Request
 
 
 def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -125,18 +125,19 @@ def _against_head(request: "Request", run: "Callable[[Request], Outcome]") -> "O
 
 
 def _check(request: "Request", with_replacements: bool) -> "Outcome":
-    from karplint.edit.targets import check_and_mark_fixes
+    from karplint.engine.targets import check_and_mark_fixes
 
     outcome, targets = check_and_mark_fixes(request, options.session())
     if with_replacements:
-        from karplint.edit.fixes import add_replacements
+        from karplint.fixing.fixes import add_replacements
 
         add_replacements(targets)
     return outcome
 
 
 def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
-    from karplint.edit import files, fixes
+    from karplint.edit import files
+    from karplint.fixing import fixes
     from karplint.report.words import counted
 
     fixed = fixes.fix(request, options.session(), unsafe)
@@ -162,9 +163,9 @@ def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
 def _write_baseline(path: str, given: dict[str, Any]) -> None:
     from karplint.edit.files import write_file
     from karplint.engine import baseline, checking
-    from karplint.engine.survey import survey
+    from karplint.loading.survey import survey
     from karplint.report.words import counted
-    from karplint.sources.reading.source_text import SourceText
+    from karplint.sources.source_text import SourceText
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""

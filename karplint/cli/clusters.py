@@ -21,7 +21,7 @@ _MOST_LISTED = 6
 )
 def command(format_name: str, **given: Any) -> None:
     """List each cluster with its Karpenter release, its pools and classes, and its sources."""
-    from karplint.engine.survey import survey
+    from karplint.loading.survey import survey
 
     surveyed = survey(options.request(**given), options.session())
     described = [_describe(cluster) for cluster in surveyed.clusters]

@@ -16,7 +16,7 @@ def command(report: str, key: str) -> None:
     It runs in a GitHub workflow, and reads GITHUB_TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_EVENT_PATH.
     """
     from karplint.cli.github_comment import PullRequest, publish
-    from karplint.sources.reading.source_text import SourceText
+    from karplint.sources.source_text import SourceText
 
     pull_request = PullRequest(_variable("GITHUB_API_URL"), _variable("GITHUB_REPOSITORY"), _pull_request_number())
     is_new = publish(SourceText(report).text, key, pull_request, _variable("GITHUB_TOKEN"))

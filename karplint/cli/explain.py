@@ -9,11 +9,12 @@ from karplint.errors import KarplintError
 @options.rule_folders
 def command(rule: str, rule_folders: tuple[str, ...]) -> None:
     """Say what a rule finds, why it matters, and how to fix it."""
-    from karplint.engine import reference, selectors
+    from karplint.config import selectors
+    from karplint.reference import pages
 
-    known = reference.rules_here(rule_folders)
+    known = pages.rules_here(rule_folders)
     if fault := selectors.fault_in(rule, known):
         raise KarplintError(fault)
     console.emit_lines(
-        line for id in sorted(known) if selectors.matches(id, [rule]) for line in reference.explanation(known[id])
+        line for id in sorted(known) if selectors.matches(id, [rule]) for line in pages.explanation(known[id])
     )

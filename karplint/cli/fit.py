@@ -28,7 +28,7 @@ def command(
     """
     from karplint.edit.files import write_file
     from karplint.engine.summary import notes_on
-    from karplint.engine.survey import survey
+    from karplint.loading.survey import survey
     from karplint.plan import fit, render_fit
 
     surveyed = survey(options.request(**given), options.session())

@@ -6,8 +6,8 @@ import click
 from karplint.cli import console, options
 
 if TYPE_CHECKING:
-    from karplint.edit.migration import Migration
-    from karplint.engine.request import Request
+    from karplint.config.request import Request
+    from karplint.fixing.migration import Migration
 
 
 @click.command("migrate")
@@ -20,9 +20,10 @@ def command(write: bool, **given: Any) -> None:
     With standard input (-), it prints the migrated objects. Exits 1 if something needs a person; the rest is still
     migrated.
     """
-    from karplint.edit import files, rendered
-    from karplint.edit.migration import migrate
-    from karplint.sources.reading.scope import is_a_pipe
+    from karplint.edit import files
+    from karplint.fixing import rendered
+    from karplint.fixing.migration import migrate
+    from karplint.loading.scope import is_a_pipe
 
     request = options.request(**given)
     is_piped = any(map(is_a_pipe, request.paths))
@@ -44,7 +45,7 @@ def command(write: bool, **given: Any) -> None:
 
 
 def _explanation(migration: "Migration", request: "Request") -> Iterator[str]:
-    from karplint.edit import rendered
+    from karplint.fixing import rendered
     from karplint.plan import render
 
     if not migration.changes and not migration.refusals:

@@ -8,7 +8,7 @@ import click
 from karplint.cli import console
 
 if TYPE_CHECKING:
-    from karplint.engine.request import Request
+    from karplint.config.request import Request
     from karplint.sources.session import Session
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -102,7 +102,7 @@ def request(
     render_timeout: float,
     **rest: Any,
 ) -> "Request":
-    from karplint.engine.request import Request
+    from karplint.config.request import Request
     from karplint.sources.workspace import RenderOptions
 
     render = RenderOptions(values_files, set_values, fetch_charts, render_timeout)

@@ -20,7 +20,7 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     """
     from karplint.edit.files import write_file
     from karplint.engine.summary import notes_on
-    from karplint.engine.survey import survey
+    from karplint.loading.survey import survey
     from karplint.plan import planner, render
 
     surveyed = survey(options.request(**given), options.session())

@@ -16,8 +16,8 @@ def command(format_name: str, **given: Any) -> None:
 
     Exits 2 if a source failed to render, or something that may hold or deliver a pool was not read.
     """
-    from karplint.engine.survey import survey
     from karplint.inventory import export
+    from karplint.loading.survey import survey
 
     surveyed = survey(options.request(**given), options.session())
     clusters = {cluster.name: surveyed.asked_for(cluster) for cluster in surveyed.clusters}

@@ -25,11 +25,11 @@ class Review:
             return report.FORMATS["full"](self._outcome) + "\n" + render.as_text(*self._plan)
         # Each part gets half of a comment, and what the other leaves over.
         half = escape.LONGEST_COMMENT // 2
-        plan_length = min(len(render.as_markdown(*self._plan)), half)
+        lines = render.markdown_lines(*self._plan)
+        plan_length = min(len(escape.markdown_document(lines, escape.LONGEST_COMMENT)), half)
         findings = markdown.render(self._outcome, escape.LONGEST_COMMENT - plan_length)
-        return (
-            findings + "\n" + render.as_markdown(*self._plan, max(escape.LONGEST_COMMENT - len(findings), plan_length))
-        )
+        room = max(escape.LONGEST_COMMENT - len(findings), plan_length)
+        return findings + "\n" + escape.markdown_document(lines, room)
 
     @cached_property
     def _plan(self) -> "tuple[list[ClusterPlan], list[str]]":

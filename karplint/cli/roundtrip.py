@@ -13,7 +13,7 @@ def command(**given: Any) -> None:
     Exits 1 if one is refused, or changes on every apply.
     """
     from karplint.engine.summary import notes_on
-    from karplint.engine.survey import survey
+    from karplint.loading.survey import survey
     from karplint.plan.side_by_side import compare
 
     surveyed = survey(options.request(**given), options.session())

@@ -16,13 +16,13 @@ from karplint.cli import console, options
 )
 def command(rule_folders: tuple[str, ...], format_name: str) -> None:
     """List the rules."""
-    from karplint.engine import reference
+    from karplint.reference import pages
 
-    rules = sorted(reference.rules_here(rule_folders).values(), key=lambda rule: rule.id)
+    rules = sorted(pages.rules_here(rule_folders).values(), key=lambda rule: rule.id)
     if format_name == "json":
         console.emit(json.dumps([rule.help._asdict() for rule in rules], indent=2) + "\n")
     elif format_name == "markdown":
-        console.emit(reference.as_markdown(rules))
+        console.emit(pages.as_markdown(rules))
     else:
         width = max(len(rule.id) for rule in rules)
         console.emit_lines(f"{rule.id:{width}}  {rule.severity:7}  {rule.help.summary}" for rule in rules)

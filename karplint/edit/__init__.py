@@ -1,1 +1,1 @@
-"""Surgical edits of source text: fixes and the migration to v1."""
+"""Patches on source text, and writing the result."""

@@ -11,14 +11,14 @@ from typing import NamedTuple
 from karplint.edit import surgery
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import is_list
-from karplint.sources.reading.source_text import Address, Position, SourceText
+from karplint.sources.source_text import Address, Position, SourceText
 from karplint.yamlio.patches import Patch
 
 _BOM = "\ufeff"
 _FIRST_LINE_AT_MOST = 10_000
 
 
-class Span(NamedTuple):
+class Bounds(NamedTuple):
     start: int
     end: int
     padding: int = 0
@@ -36,7 +36,7 @@ class Draft:
         piece = piece_of(address)
         if (edited := self.pieces.get(address.source, {}).get(piece)) is not None:
             return edited
-        start, end, padding = span_of(piece)
+        start, end, padding = bounds_of(piece)
         return " " * padding + address.source.text[start:end]
 
     def patched(self, address: Address, patches: list[Patch]) -> str:
@@ -96,18 +96,18 @@ def piece_of(address: Address) -> Address:
     return item if type(item.value) is dict and (length == 1 or is_list(document.value)) else document
 
 
-def span_of(piece: Address | Position) -> Span:
+def bounds_of(piece: Address | Position) -> Bounds:
     """A piece in flow style is just its brackets and what is between them. Any other runs to the end of its line."""
     if isinstance(piece, Position):
-        return Span(piece.start, piece.end)
+        return Bounds(piece.start, piece.end)
     node, text = piece.source.outline.trail(piece.document, piece.path)[-1], piece.source.text
     if text[node.start] in "{[":
-        return Span(node.start, node.end)
+        return Bounds(node.start, node.end)
     line_start = text.rfind("\n", 0, node.start) + 1
     end = node.end if text[node.end - 1] == "\n" else text.find("\n", node.end) + 1 or len(text)
     if piece.path:
-        return Span(node.start, end, padding=node.start - line_start)
-    return Span(node.start, node.end) if text[line_start : node.start].strip() else Span(line_start, end)
+        return Bounds(node.start, end, padding=node.start - line_start)
+    return Bounds(node.start, node.end) if text[line_start : node.start].strip() else Bounds(line_start, end)
 
 
 def newline_of(source: SourceText) -> str:
@@ -121,7 +121,7 @@ def _inside_its_piece(address: Address) -> KeyPath:
 
 def _joined(source: SourceText, texts: dict[Address | Position, str]) -> Iterator[str]:
     done = 0
-    for (start, end, padding), text in sorted((span_of(piece), text) for piece, text in texts.items()):
+    for (start, end, padding), text in sorted((bounds_of(piece), text) for piece, text in texts.items()):
         if start < done:
             continue  # Two edits of a template overlap. The next round of fixes finds this one again.
         yield source.text[done:start]

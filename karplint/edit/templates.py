@@ -3,11 +3,11 @@
 from itertools import takewhile
 
 from karplint.checks.problem import Fix
-from karplint.edit.draft import Draft, piece_of, span_of
+from karplint.edit.draft import Draft, bounds_of, piece_of
 from karplint.edit.surgery import CannotEdit
 from karplint.kube.objects import dig
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.source_text import Splice
+from karplint.sources.source_text import Splice
 
 
 def splice_for(fix: Fix, manifest: Manifest) -> Splice | None:
@@ -18,7 +18,7 @@ def splice_for(fix: Fix, manifest: Manifest) -> Splice | None:
     address = result.address
     if any(dig(address.value, *patch.path) != dig(manifest.obj, *patch.path) for patch in fix.patches):
         return None
-    start, end, padding = span_of(piece_of(address))
+    start, end, padding = bounds_of(piece_of(address))
     try:
         old, new = address.source.text[start:end], Draft().patched(address, list(fix.patches))[padding:]
     except CannotEdit:

@@ -1,1 +1,1 @@
-"""Loads rules, runs them, and applies the user's configuration."""
+"""Selects the rules, runs them, and turns their problems into findings."""

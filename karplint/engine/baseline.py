@@ -5,12 +5,12 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from karplint.engine.documents import OwnFile
+from karplint.config.own_file import OwnFile
 from karplint.engine.fingerprints import seal
 from karplint.errors import KarplintError
 from karplint.findings import Finding
 from karplint.kube.objects import dig
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 VERSION = 2
 

@@ -3,18 +3,18 @@
 import os
 from dataclasses import dataclass, field
 
+from karplint.config.config import DEFAULT_BASELINE
+from karplint.config.request import Request
 from karplint.engine import baseline, running, summary
 from karplint.engine.baseline import Baseline
 from karplint.engine.collecting import Collector, Found
-from karplint.engine.config import DEFAULT_BASELINE
 from karplint.engine.filtering import Filter
-from karplint.engine.request import Request
 from karplint.engine.rules import Rule
 from karplint.engine.selection import select
 from karplint.engine.suppress import Suppressions
-from karplint.engine.survey import Survey
 from karplint.engine.unused import unused_suppressions
 from karplint.findings import Report
+from karplint.loading.survey import Survey
 from karplint.sources.gaps import Gap, Reason
 
 

@@ -6,17 +6,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from karplint.checks.problem import Problem
-from karplint.engine import fingerprints, placing
+from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.filtering import Filter
 from karplint.engine.rules import Rule
-from karplint.engine.survey import Survey
 from karplint.findings import Finding
 from karplint.inventory.cluster import Cluster
+from karplint.loading.survey import Survey
+from karplint.snapshot.listing import is_within
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.listing import is_within
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 
 
 @dataclass(eq=False)
@@ -48,10 +48,10 @@ class Collector:
             position = manifest.locate(problem.path, problem.at_key)
             if not self._filter.is_asked_for(problem, position):
                 continue
-            position = placing.inside_the_value(problem, position)
+            position = locating.inside_the_value(problem, position)
             template = manifest.origin.declared_at(manifest, problem.path)
             finding, identity = (
-                placing.from_problem(rule, problem, position, template),
+                locating.from_problem(rule, problem, position, template),
                 fingerprints.identity_of_problem(problem),
             )
             # Overlays rename objects, so the same fault is known by its place, not by its message.
@@ -66,7 +66,7 @@ class Collector:
 
     def add_gap(self, rule: Rule, gap: Gap, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
-        finding, identity = placing.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
+        finding, identity = locating.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
         found = self._keep(gap.key, Found(finding, identity), [gap.position], declared_by)
         if found and not gap.reason.is_failure_to_read:
             fingerprint = self._gap_sealer.next(rule.id, finding.repository_file, identity)

@@ -10,7 +10,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
 from karplint.checks.problem import ConditionError, Problem
-from karplint.engine.documents import OwnFile
+from karplint.config.own_file import OwnFile
 from karplint.errors import did_you_mean
 from karplint.findings import Severity
 from karplint.inventory.change import Change

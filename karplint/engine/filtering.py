@@ -1,14 +1,14 @@
 """Decides whether a finding is reported, and how gravely: by what was asked for, configured and suppressed."""
 
 from karplint.checks.problem import Problem
-from karplint.engine import selectors
-from karplint.engine.request import Request
-from karplint.engine.selectors import Closeness
+from karplint.config import selectors
+from karplint.config.request import Request
+from karplint.config.selectors import Closeness
 from karplint.engine.suppress import Suppressions
-from karplint.engine.survey import Survey
 from karplint.findings import Finding, Severity
+from karplint.loading.survey import Survey
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 
 
 class Filter:

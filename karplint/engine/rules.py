@@ -9,14 +9,14 @@ from functools import cache
 from karplint import bundled
 from karplint.checks.problem import Problem
 from karplint.checks.table import CHECKS, Check
-from karplint.engine.documents import OwnFile
+from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import RuleHelp, Severity
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.snapshot.listing import files_below
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.listing import files_below
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 OpenSource = Callable[[str], SourceText]
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from karplint.engine import rules, selectors
-from karplint.engine.config import Config
-from karplint.engine.request import Request
+from karplint.config import selectors
+from karplint.config.config import Config
+from karplint.config.request import Request
+from karplint.engine import rules
 from karplint.engine.rules import OpenSource, Rule
 from karplint.errors import KarplintError
 

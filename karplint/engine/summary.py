@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from karplint.engine.survey import Survey
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.karpenter import providers, releases
+from karplint.loading.survey import Survey
 from karplint.sources.gaps import Gap, Reason
 
 

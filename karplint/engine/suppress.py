@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from karplint.engine import selectors
+from karplint.config import selectors
 from karplint.kube.metadata import annotation
 from karplint.patterns import deferred
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 ANNOTATION = "karplint/ignore"

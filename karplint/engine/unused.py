@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from karplint.engine import selectors
-from karplint.engine.request import Request
+from karplint.config import selectors
+from karplint.config.request import Request
 from karplint.engine.rules import ExtraInput
 from karplint.engine.selection import Selection
 from karplint.engine.suppress import Suppression, Suppressions
-from karplint.engine.survey import Survey
+from karplint.loading.survey import Survey
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.terraform.search import is_configuration
 

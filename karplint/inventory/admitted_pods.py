@@ -5,7 +5,6 @@ import re
 from functools import cached_property
 
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.launchers import is_partly_read
 from karplint.inventory.workloads import Workload
 from karplint.karpenter.scheduling.pods import Pod, pod_of
 from karplint.kube.metadata import annotation
@@ -35,7 +34,7 @@ class AdmittedPods:
         spec, manifest = workload.pod_spec, workload.manifest
         given = [field for field in _PLACING_FIELDS if spec.get(field)]
         is_unsettled = any(manifest.origin.is_unsettled((*workload.spec_path, field)) for field in given)
-        if is_unsettled or is_partly_read(manifest) or has_placeholder([spec[field] for field in given]):
+        if is_unsettled or manifest.bundle.is_partly_read or has_placeholder([spec[field] for field in given]):
             return None
         runtime = self._runtime_classes.get(string(spec, "runtimeClassName"))
         pod = pod_of(_with_runtime(spec, runtime) if runtime else spec)

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from karplint.inventory import kubelets
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.kubelets import Carried
 from karplint.inventory.pruning import Pruning
 from karplint.inventory.resource import Resource
-from karplint.karpenter import labels
-from karplint.kube.metadata import label
+from karplint.karpenter import kubelet, labels
+from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping
 from karplint.sources.manifest import Manifest
 
 if TYPE_CHECKING:
     from karplint.inventory.placements import Placements
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +64,23 @@ class Change:
     def running(self, resource: Resource) -> Resource | None:
         """The same object in the live export, if there is one."""
         return self.live.counterpart(resource) if self.live else None
+
+    def kubelet_after_sync(self, pool: Resource) -> Carried | None:
+        """An annotation that is only in the cluster outlives a v1 apply, unless an earlier apply put it there."""
+        running, written = self.running(pool), kubelets.in_manifest(pool)
+        if written or not running or pool.manifest.version != "v1" or self.was_annotated_in_git(pool):
+            return written
+        live = kubelets.in_manifest(running)
+        return Carried(live.settings, ("metadata", "name"), only_live=True) if live else None
+
+    def was_annotated_in_git(self, pool: Resource) -> bool:
+        """Whether an earlier apply gave the pool its kubelet annotation."""
+        earlier = self.previous.counterpart(pool) if self.previous else None
+        if earlier is None:
+            return False
+        if self.before:
+            return annotation(earlier.manifest.obj, kubelet.ANNOTATION) is not None
+        return kubelet.ANNOTATION in str(annotation(earlier.manifest.obj, _LAST_APPLIED))
 
     def pairs_with(self, earlier: Cluster | None) -> Iterator[tuple[Resource, Resource]]:
         """Each of Karpenter's objects that an earlier state has too: as it was, and as it will be."""

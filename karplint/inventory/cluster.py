@@ -1,11 +1,11 @@
 """One state of one cluster: its objects, as its release of Karpenter will see them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 from karplint.inventory.group import KARPENTER_GROUPS, Group
-from karplint.inventory.installs import Install
 from karplint.inventory.resource import Evidence, Resource
 from karplint.inventory.settings import ClusterSettings
 from karplint.inventory.view import View
@@ -13,15 +13,13 @@ from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import feature_gates, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
+from karplint.sources.installs import Install
 from karplint.sources.manifest import Manifest, SourceKind
-
-if TYPE_CHECKING:
-    from karplint.inventory.pod_budgets import Blockage
-    from karplint.karpenter.scheduling.pools import Pool
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
 _MOST_COPIES_COMPARED = 20
 
+_Result = TypeVar("_Result")
 _OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 
 
@@ -32,7 +30,8 @@ class Cluster(Group):
     running_install: Install | None = None
     """The controller in the live export."""
     is_past: bool = False
-    """What it holds did run, so an object that its supposed release does not serve ran on another."""
+    """True for an earlier state, whose objects the cluster has already accepted."""
+    _derived: dict[object, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def install(self) -> Install | None:
@@ -116,21 +115,14 @@ class Cluster(Group):
         return found
 
     @cached_property
-    def launchers(self) -> "dict[Resource, Pool]":
-        """Each pool as the scheduler holds it."""
-        from karplint.inventory.launchers import launchers_of
-
-        return launchers_of(self)
-
-    @cached_property
     def workloads(self) -> list[Workload]:
         return workloads_in(self)
 
-    @cached_property
-    def blockages(self) -> "list[Blockage]":
-        from karplint.inventory.pod_budgets import blockages_in
-
-        return list(blockages_in(self))
+    def derived(self, work: "Callable[[Cluster], _Result]") -> _Result:
+        """The result of `work` on this cluster, which is worked out only once."""
+        if work not in self._derived:
+            self._derived[work] = work(self)
+        return self._derived[work]
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from karplint.inventory.group import KARPENTER_GROUPS
-from karplint.inventory.installs import install_in
+from karplint.snapshot.listing import ancestors, is_within
+from karplint.sources.installs import install_in
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.listing import ancestors, is_within
 
 _HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
 _NAMES_A_STAGE = re.compile(

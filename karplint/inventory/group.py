@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from karplint.inventory.installs import Install, install_in, labelled_release
 from karplint.karpenter import charts
 from karplint.kube import names
 from karplint.kube.objects import dig, mapping, string
 from karplint.sources.gaps import Gap
+from karplint.sources.installs import Install, install_in, labelled_release
 from karplint.sources.manifest import Bundle, Identity, Manifest
 
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
@@ -74,7 +74,7 @@ class Group:
     def has_a_destination(self) -> bool:
         return any(bundle.destination for bundle in self.bundles)
 
-    def scope_of(self, group: str, kind: str) -> names.Scope | None:
+    def scope_of(self, group: str, kind: str) -> names.ResourceScope | None:
         """Whether a kind lives in a namespace. None if neither karplint nor a CRD here knows the kind."""
         return names.scope_of(group, kind) or self._custom_scopes.get((group, kind))
 
@@ -91,10 +91,10 @@ class Group:
         return {}
 
     @cached_property
-    def _custom_scopes(self) -> dict[tuple[str, str], names.Scope]:
+    def _custom_scopes(self) -> dict[tuple[str, str], names.ResourceScope]:
         specs = [mapping(definition.obj, "spec") for definition in self.of_kind("CustomResourceDefinition")]
         return {
-            (string(spec, "group"), string(spec, "names", "kind")): names.Scope(spec["scope"])
+            (string(spec, "group"), string(spec, "names", "kind")): names.ResourceScope(spec["scope"])
             for spec in specs
-            if dig(spec, "scope") in tuple(names.Scope)
+            if dig(spec, "scope") in tuple(names.ResourceScope)
         }

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 
+from karplint.index.discovery import Discovery
 from karplint.inventory import folders
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.folders import Candidate
 from karplint.inventory.group import Group
 from karplint.inventory.settings import ClusterSettings
 from karplint.inventory.view import Extent, View
-from karplint.sources.discovery import Discovery
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.workspace import Workspace
 

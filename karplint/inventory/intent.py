@@ -9,7 +9,7 @@ from karplint.inventory.settings import OtherNodes
 from karplint.karpenter import labels
 from karplint.karpenter.requirements import Allowed
 from karplint.karpenter.scheduling.pods import Pod
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import Term
 from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
 
@@ -40,7 +40,7 @@ class Intent(IntEnum):
 class PoolLabels:
     """The labels of the user's own that some pools give their nodes."""
 
-    def __init__(self, pools: Iterable[Pool]) -> None:
+    def __init__(self, pools: Iterable[Launcher]) -> None:
         terms = [term for pool in pools for term in pool.terms.values() if not _is_standard(term.label, pool)]
         self._pairs = {(term.key, value) for term in terms if term.operator == "In" for value in term.values}
         self._with_any_value = {term.key for term in terms if term.operator == "Exists"}
@@ -77,7 +77,7 @@ def _holds(term: Term, nodes: OtherNodes) -> bool:
     return allowed.admits(value)
 
 
-def _is_standard(key: str, pool: Pool) -> bool:
+def _is_standard(key: str, pool: Launcher) -> bool:
     return key in labels.WELL_KNOWN or (pool.provider.is_known and pool.provider.sets_label(key, pool.release))
 
 

@@ -9,16 +9,20 @@ from karplint.karpenter import kubelet, releases
 from karplint.karpenter.scheduling import node_setup, overlays
 from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.karpenter.scheduling.overlays import Overlay
-from karplint.karpenter.scheduling.pools import CLAIM, LABELS, Pool
+from karplint.karpenter.scheduling.pools import CLAIM, LABELS, Launcher
 from karplint.karpenter.scheduling.settings import Settings
 from karplint.kube.objects import Object, dig
-from karplint.sources.manifest import Manifest
 
 _LISTS_OF_A_POOL = (LABELS, (*CLAIM, "requirements"), (*CLAIM, "taints"))
 _LISTS_OF_A_CLASS = (("spec", "kubelet"), ("spec", "blockDeviceMappings"), ("spec", "amiSelectorTerms"))
 
 
-def launchers_of(cluster: Cluster) -> dict[Resource, Pool]:
+def launchers_of(cluster: Cluster) -> dict[Resource, Launcher]:
+    """Each pool as the scheduler holds it."""
+    return cluster.derived(_launchers)
+
+
+def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
     settings = settings_of(cluster)
     is_served = settings.applies_overlays and cluster.release in releases.SERVES_OVERLAYS
     added = overlays.strongest_first(found.obj for found in cluster.of_kind("NodeOverlay") if is_served)
@@ -31,16 +35,18 @@ def settings_of(cluster: Cluster) -> Settings:
     return settings._replace(catalogue=saved.catalogue if saved else None, trusts_unknown_types=True)
 
 
-def launcher_of(pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()) -> Pool:
+def launcher_of(
+    pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()
+) -> Launcher:
     obj = _as_read(pool)
     if obj is None:
-        return Pool.stand_in(pool.name, pool.provider, pool.release, settings)
-    launcher = Pool(obj, _setup(pool, node_class), pool.provider, pool.release, settings, added)
+        return Launcher.stand_in(pool.name, pool.provider, pool.release, settings)
+    launcher = Launcher(obj, _setup(pool, node_class), pool.provider, pool.release, settings, added)
     launcher.may_give_any_label |= any(map(pool.manifest.origin.is_unsettled, _LISTS_OF_A_POOL))
     return launcher
 
 
-def built_in_pools(pools: Iterable[Pool]) -> Iterator[Pool]:
+def built_in_pools(pools: Iterable[Launcher]) -> Iterator[Launcher]:
     """Those that the providers of some pools may add by themselves."""
     for provider, example in {pool.provider: pool for pool in pools}.items():
         for name, allowed, taint in provider.built_in_pools:
@@ -49,16 +55,12 @@ def built_in_pools(pools: Iterable[Pool]) -> Iterator[Pool]:
                 "taints": [{"key": taint, "effect": "NoSchedule"}] if taint else [],
             }
             obj = {"metadata": {"name": name}, "spec": {"template": {"spec": claim}}}
-            yield Pool(obj, node_setup.UNKNOWN, provider, example.release, example.settings)
-
-
-def is_partly_read(manifest: Manifest) -> bool:
-    return any(gap.is_partial for bundle in manifest.bundle.lineage() for gap in bundle.gaps)
+            yield Launcher(obj, node_setup.UNKNOWN, provider, example.release, example.settings)
 
 
 def _as_read(resource: Resource) -> Object | None:
     """With its placeholders. None if the cluster may hold something else under its name."""
-    if not resource.admitted or is_partly_read(resource.manifest):
+    if not resource.admitted or resource.manifest.bundle.is_partly_read:
         return None
     return resource.as_meant if resource.admission.has_gaps else resource.admitted
 

@@ -10,17 +10,18 @@ from karplint.inventory import intent, launchers
 from karplint.inventory.admitted_pods import AdmittedPods
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
-from karplint.inventory.installs import install_in
 from karplint.inventory.intent import Intent, PoolLabels
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.inventory.view import Extent
 from karplint.inventory.workloads import Workload
 from karplint.karpenter import labels, providers
 from karplint.karpenter.scheduling.obstacles import Miss, miss_of
 from karplint.karpenter.scheduling.pods import Pod
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.scheduler import Fit, Scheduler
 from karplint.karpenter.scheduling.values import some_of
+from karplint.sources.installs import install_in
 from karplint.sources.manifest import Identity
 
 
@@ -63,8 +64,8 @@ class Placements:
         return self._as_part(with_pools[0]) if len(with_pools) == 1 else self.cluster
 
     @cached_property
-    def resources(self) -> dict[Pool, Resource]:
-        return {launcher: pool for pool, launcher in self.source.launchers.items()}
+    def resources(self) -> dict[Launcher, Resource]:
+        return {launcher: pool for pool, launcher in launchers_of(self.source).items()}
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -129,7 +130,7 @@ class Placements:
         is_evident = named or miss.pool.name == former_pool or len(misses) == 1
         return f"on {miss.pool.name}{'' if is_evident else ', the nearest pool'}, {miss}", miss
 
-    def only_pool(self, pod: Pod) -> Pool | None:
+    def only_pool(self, pod: Pod) -> Launcher | None:
         """The pool that can take a pod, if no other of the cluster's own can."""
         fits = self.scheduler.every_fit(pod)
         first = next(fits, None)
@@ -198,7 +199,7 @@ class Placements:
         found += [pool for pool in launchers.built_in_pools(self.resources) if pool.name not in taken]
         for group in self.cluster.view.possible_parts(self.cluster):
             if not group.names_of("karpenter.sh", "NodePool") <= taken:
-                found += [pool for pool in self._as_part(group).launchers.values() if pool.name not in taken]
+                found += [pool for pool in launchers_of(self._as_part(group)).values() if pool.name not in taken]
         return Scheduler(found)
 
     def _as_part(self, group: Group) -> Cluster:

@@ -3,10 +3,9 @@
 from karplint.inventory.group import Group
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig, mapping, sequence
-from karplint.sources.manifest import Bundle, Manifest, SourceKind
+from karplint.sources.manifest import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
 
 KEEP_POLICY = "helm.sh/resource-policy"
-_ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
 
 
@@ -87,8 +86,8 @@ def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) ->
     finalizers = map(str, sequence(application.obj, "metadata", "finalizers"))
     # A person who deletes an Application in Argo CD's CLI or UI deletes its objects too, whatever it says.
     is_deleted_by_a_controller = application.bundle.is_delivered or application.origin.is_generated
-    if is_deleted_by_a_controller and not any(name.startswith(_ARGOCD_FINALIZER) for name in finalizers):
-        return f"{application} has no {_ARGOCD_FINALIZER}, so its objects outlive it"
+    if is_deleted_by_a_controller and not any(name.startswith(ARGOCD_FINALIZER) for name in finalizers):
+        return f"{application} has no {ARGOCD_FINALIZER}, so its objects outlive it"
     return _keep_policy(earlier) or _argocd_option(earlier, "Delete=false")
 
 

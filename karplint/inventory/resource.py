@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from karplint.errors import ConversionError
-from karplint.inventory.installs import Install
 from karplint.karpenter import admission, budgets, providers, releases, roundtrip
 from karplint.karpenter.admission import Admission
 from karplint.karpenter.budgets import Budget
@@ -13,6 +12,7 @@ from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, string
 from karplint.kube.violation import Violation
+from karplint.sources.installs import Install
 from karplint.sources.manifest import Manifest
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from karplint.errors import KarplintError
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 
 if TYPE_CHECKING:
     from karplint.karpenter.scheduling.catalogue import Catalogue

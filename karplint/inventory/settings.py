@@ -6,7 +6,7 @@ from typing import NamedTuple
 from karplint.inventory.resource import Evidence
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
-from karplint.sources.reading.listing import Patterns
+from karplint.snapshot.listing import Patterns
 
 
 class OtherNodes(NamedTuple):

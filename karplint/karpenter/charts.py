@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import Object, dig, is_placeholder, mapping, sequence, string
+from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, sequence, string
 
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {
@@ -125,11 +125,7 @@ def _gates(install: ChartInstall) -> str:
     gates |= {gate: given[gate] for gate in chart_values.gates_of(release) if gate in given}
     if old_spelling := gates.pop("driftEnabled", None):
         gates["drift"] = old_spelling
-    return ",".join(f"{feature_gates.name_of(gate)}={_printed(value)}" for gate, value in gates.items())
-
-
-def _printed(value: Any) -> str:
-    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
+    return ",".join(f"{feature_gates.name_of(gate)}={as_text(value)}" for gate, value in gates.items())
 
 
 def _crds(install: ChartInstall, service: Object | None) -> list[Object]:

@@ -1,4 +1,7 @@
-"""The schema keywords that Karpenter's CRDs use, as the API server reads them, and the words for each fault."""
+"""The schema keywords that Karpenter's CRDs and karplint's own schemas use, and the words for each fault.
+
+Importing jsonschema takes longer than checking a file. Tests hold this module to the same verdicts.
+"""
 
 import re
 from collections.abc import Iterator
@@ -56,29 +59,42 @@ def is_a_timestamp(text: str) -> bool:
 
 def faults_of(value: Any, schema: Object, path: KeyPath) -> Iterator[Violation]:
     """The first fault of a value itself, and each field that it lacks. Its children are not looked at."""
-    if not _has_type(value, schema["type"]):
+    if "type" in schema and not _has_type(value, schema["type"]):
         # The API server lets a list through wherever a schema names a format.
         yield from [] if "format" in schema and type(value) is list else [violation(path, "type", value, schema)]
         return
-    if keyword := next((keyword for keyword, wanted in schema.items() if _breaks(value, keyword, wanted)), None):
+    if keyword := next((keyword for keyword in schema if _breaks(value, keyword, schema)), None):
         yield violation(path, keyword, value, schema)
-    for key in schema.get("required", ()):
+    for key in schema.get("required", ()) if type(value) is dict else ():
         if key not in value:
             yield violation((*path, key), "required", None, schema)
 
 
+def faults_within(value: Any, schema: Object, path: KeyPath = ()) -> Iterator[Violation]:
+    """The faults of a value and of everything in it."""
+    yield from faults_of(value, schema, path)
+    for key, child in value.items() if type(value) is dict else ():
+        if inner := schema.get("properties", {}).get(key) or schema.get("additionalProperties"):
+            yield from faults_within(child, inner, (*path, key))
+    for index, item in enumerate(value if type(value) is list and "items" in schema else ()):
+        yield from faults_within(item, schema["items"], (*path, index))
+
+
 def _has_type(value: Any, wanted: str | list[str]) -> bool:
     actual = None if type(value) is int and not is_integer(value) else TYPE_NAMES.get(type(value))
-    return actual in ([wanted] if isinstance(wanted, str) else wanted)
+    names = [wanted] if isinstance(wanted, str) else wanted
+    return actual in names or ("number" in names and type(value) in (int, float))
 
 
-def _breaks(value: Any, keyword: str, wanted: Any) -> bool:
-    kind = type(value)
+def _breaks(value: Any, keyword: str, schema: Object) -> bool:
+    kind, wanted = type(value), schema[keyword]
     if keyword == _LEAST_SIZE.get(kind):
         return bool(len(value) < wanted)
     if keyword == _GREATEST_SIZE.get(kind):
         return bool(len(value) > wanted)
-    if kind is int and keyword in ("minimum", "maximum"):
+    if keyword == "additionalProperties":
+        return wanted is False and kind is dict and not value.keys() <= schema["properties"].keys()
+    if kind in (int, float) and keyword in ("minimum", "maximum"):
         return bool(value < wanted if keyword == "minimum" else value > wanted)
     if kind is str and keyword == "pattern":
         return not go_pattern(wanted).search(value)
@@ -86,7 +102,7 @@ def _breaks(value: Any, keyword: str, wanted: Any) -> bool:
         return wanted == "date-time" and not is_a_timestamp(value)
     if kind is list and keyword == "uniqueItems":
         return bool(wanted) and len(set(map(repr, value))) < len(value)
-    return keyword == "enum" and value not in wanted
+    return keyword == "enum" and (kind is bool or value not in wanted)
 
 
 def violation(path: KeyPath, keyword: str, value: Any, schema: Object) -> Violation:

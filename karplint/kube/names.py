@@ -49,15 +49,15 @@ _CLUSTER_SCOPED_ADD_ONS = {
 }
 
 
-class Scope(StrEnum):
+class ResourceScope(StrEnum):
     CLUSTER = "Cluster"
     NAMESPACED = "Namespaced"
 
 
-def scope_of(group: str, kind: str) -> Scope | None:
+def scope_of(group: str, kind: str) -> ResourceScope | None:
     if kind in CLUSTER_SCOPED.get(group, ()) or kind in _CLUSTER_SCOPED_ADD_ONS.get(group, ()):
-        return Scope.CLUSTER
-    return Scope.NAMESPACED if kind in NAMESPACED.get(group, ()) else None
+        return ResourceScope.CLUSTER
+    return ResourceScope.NAMESPACED if kind in NAMESPACED.get(group, ()) else None
 
 
 def is_subdomain(name: str) -> bool:

@@ -123,3 +123,8 @@ def show(value: Any, limit: int = 100) -> str:
     """A value, short enough for a message."""
     shown = json.dumps(value, ensure_ascii=False, default=str)
     return shown if len(shown) <= limit else shown[: limit - 3] + "..."
+
+
+def as_text(value: Any) -> str:
+    """A scalar as Go prints it, as for a label's value that lacks its quotes."""
+    return "" if value is None else str(value).lower() if type(value) is bool else str(value)

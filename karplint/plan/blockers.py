@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from karplint.inventory.change import Change
+from karplint.inventory.pod_budgets import blockages_in
 from karplint.inventory.resource import Resource
 from karplint.inventory.workloads import Workload
 from karplint.karpenter.disruption import DO_NOT_DISRUPT, protects_a_pod
@@ -38,7 +39,7 @@ class Blockers:
 
     def _held_workloads(self) -> Iterator[tuple[Workload, str]]:
         cluster = self._change.after
-        for blockage in cluster.blockages:
+        for blockage in blockages_in(cluster):
             for workload in blockage.workloads:
                 if blockage.other_budget:
                     yield workload, f"{blockage.budget} and {blockage.other_budget} both select the pods of {workload}"

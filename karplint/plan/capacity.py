@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from karplint.inventory.change import Change
 from karplint.inventory.intent import Intent
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.placements import Where
 from karplint.inventory.resource import Resource
 from karplint.karpenter.scheduling.node_setup import UNKNOWN
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 
 
 @dataclass
@@ -36,7 +37,7 @@ def type_change(pool: Resource, change: Change) -> TypeChange | None:
     old = change.previous.counterpart(pool) if change.previous else None
     if old is None or change.previous is None:
         return None
-    earlier, later = change.previous.launchers[old], change.after.launchers[pool]
+    earlier, later = launchers_of(change.previous)[old], launchers_of(change.after)[pool]
     if not (earlier.is_settled and later.is_settled) or (earlier.setup == UNKNOWN) != (later.setup == UNKNOWN):
         return None
     if earlier.launchable == later.launchable:
@@ -64,5 +65,5 @@ def moves(change: Change) -> list[Move]:
     return sorted(found, key=lambda move: (not move.stranded, move.namespace, move.workload))
 
 
-def _names(pool: Pool) -> set[str]:
+def _names(pool: Launcher) -> set[str]:
     return set(pool.offer.catalogue.names_of(pool.launchable)) if pool.offer else set()

@@ -6,7 +6,8 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
-from karplint.plan.edits import Edit, Effect
+from karplint.plan.edits import Edit
+from karplint.plan.effect import Effect
 from karplint.sources.manifest import SourceKind
 
 _REVISION = "${ARGOCD_APP_REVISION"

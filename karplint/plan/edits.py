@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from enum import StrEnum
 from typing import Any, NamedTuple
 
 from karplint.errors import ConversionError
@@ -17,15 +16,7 @@ from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
 from karplint.kube.quantity import parse_quantity
 from karplint.plan import selectors
-
-
-class Effect(StrEnum):
-    """What an edit does to running nodes, from the gravest down."""
-
-    REPLACES = "replaces"
-    MAY_REPLACE = "may replace"
-    KEEPS = "no drift"
-
+from karplint.plan.effect import Effect
 
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
 REPLICAS: KeyPath = ("spec", "replicas")
@@ -122,8 +113,7 @@ def has_unknown_hop_limit(node_class: Resource) -> bool:
 def _class_edits(old: Resource, new: Resource, before: Object, after: Object, change: Change) -> Iterator[Edit]:
     for edit in _hashed_edits(new, before, after, _CLASS_KUBELET):
         if edit.path[1] in drift.SELECTORS:
-            replaces, remark = selectors.outcome_of(str(edit.path[1]), edit.before, edit.after)
-            effect = Effect.MAY_REPLACE if replaces is None else Effect.REPLACES if replaces else Effect.KEEPS
+            effect, remark = selectors.effect_of(str(edit.path[1]), edit.before, edit.after)
             yield edit._replace(effect=effect, remark=remark)
         elif edit.path[1] in drift.UNHASHED_LAUNCH_FIELDS:
             yield edit._replace(unseen_because=f"{edit.path[1]} is not in the drift hash.")
@@ -178,7 +168,7 @@ def _kubelet_edits(
 ) -> Iterator[Edit]:
     running = change.running(pool)
     had = kubelets.in_manifest(old) or (kubelets.in_manifest(running) if running else None)
-    has = kubelets.after_sync(pool, change)
+    has = change.kubelet_after_sync(pool)
     old_release, release = (_release_reading(had or has, state) for state in (old, pool))
     class_before, class_after = kubelets.of_class(old_class), kubelets.of_class(new_class)
     before, after = _drifting(had, class_before, old_release), _drifting(has, class_after, release)

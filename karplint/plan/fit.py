@@ -10,7 +10,7 @@ from karplint.inventory.workloads import Workload
 from karplint.karpenter.scheduling import catalogue, node_setup
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 
 
 @dataclass
@@ -88,7 +88,7 @@ def names_of(workload: Workload) -> set[str]:
     return {manifest.name, *(f"{prefix}/{manifest.name}" for prefix in prefixes if prefix)}
 
 
-def _pool_fit(pool: Pool, in_detail: bool) -> PoolFit:
+def _pool_fit(pool: Launcher, in_detail: bool) -> PoolFit:
     if pool.offer is None:
         return PoolFit(pool.name, None, notes=[f"the instance types of {pool.provider.name} are not known"])
     if "spec" not in pool.obj:
@@ -129,18 +129,18 @@ def _workload_fit(placement: Placement, placements: Placements, in_detail: bool)
     return found
 
 
-def _cheapest(pool: Pool, types: TypeSet) -> Node | None:
+def _cheapest(pool: Launcher, types: TypeSet) -> Node | None:
     row = pool.offer.catalogue.cheapest(types) if pool.offer else None
     return None if row is None else _node(pool, row)
 
 
-def _nodes(pool: Pool, types: TypeSet) -> list[Node]:
+def _nodes(pool: Launcher, types: TypeSet) -> list[Node]:
     """The cheapest first."""
     nodes = (_node(pool, row) for row in rows_of(types))
     return sorted(nodes, key=lambda node: (node.price is None, node.price or 0, node.name))
 
 
-def _node(pool: Pool, row: int) -> Node:
+def _node(pool: Launcher, row: int) -> Node:
     assert pool.offer
     resources = (CPU, MEMORY, STORAGE, PODS, *catalogue.DEVICES, *pool.added)
     amounts = {resource: pool.allocatable(resource, row) for resource in resources}

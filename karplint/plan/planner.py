@@ -14,7 +14,8 @@ from karplint.kube.objects import Object, mapping, spell
 from karplint.plan import capacity, doubts, edits, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import Move, TypeChange
-from karplint.plan.edits import Edit, Effect
+from karplint.plan.edits import Edit
+from karplint.plan.effect import Effect
 from karplint.report.words import counted
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from karplint.karpenter.scheduling.values import some_of
 from karplint.plan import values
 from karplint.plan.capacity import Move
-from karplint.plan.edits import Effect
+from karplint.plan.effect import Effect
 from karplint.plan.planner import Action, ClusterPlan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
@@ -77,7 +77,11 @@ def as_json(plans: list[ClusterPlan], unread: list[str]) -> str:
     return json.dumps({"clusters": list(map(asdict, plans)), "unread": unread, "summary": summary}, indent=2) + "\n"
 
 
-def as_markdown(plans: list[ClusterPlan], unread: list[str], longest: int = escape.LONGEST_COMMENT) -> str:
+def as_markdown(plans: list[ClusterPlan], unread: list[str]) -> str:
+    return escape.markdown_document(markdown_lines(plans, unread), escape.LONGEST_COMMENT)
+
+
+def markdown_lines(plans: list[ClusterPlan], unread: list[str]) -> list[str]:
     lines = ["### karplint plan", "", f"**{_totals(plans)}.**", ""]
     if unread:
         lines += [*(f"- Not read: {escape.markdown(source)}" for source in unread), ""]
@@ -92,7 +96,7 @@ def as_markdown(plans: list[ClusterPlan], unread: list[str], longest: int = esca
         if section.workloads:
             lines += [*(f"- {escape.markdown(_moved(move))}" for move in section.workloads), ""]
         lines += [f"{escape.markdown(note)}\n" for note in section.notes]
-    return escape.markdown_document(lines, longest)
+    return lines
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}

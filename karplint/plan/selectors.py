@@ -1,33 +1,28 @@
 """What a change of a class's selector terms does to running nodes, as far as the terms alone tell."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from karplint.kube.objects import is_placeholder
+from karplint.plan.effect import Effect
+
+_OPEN = (Effect.MAY_REPLACE, "nodes drift if theirs is no longer selected")
 
 
-class Outcome(NamedTuple):
-    replaces: bool | None
-    """None if it depends on what the terms select in the account."""
-    remark: str
-
-
-_OPEN = Outcome(None, "nodes drift if theirs is no longer selected")
-
-
-def outcome_of(field: str, before: Any, after: Any) -> Outcome:
+def effect_of(field: str, before: Any, after: Any) -> tuple[Effect, str]:
+    """The effect, and the reason for it."""
     old_ids, new_ids = _named(before, "id"), _named(after, "id")
     if field == "securityGroupSelectorTerms":
         if old_ids and new_ids and old_ids != new_ids:
-            return Outcome(True, "a node must have exactly the selected groups")
-        return Outcome(None, "nodes drift unless exactly the same groups are selected")
+            return Effect.REPLACES, "a node must have exactly the selected groups"
+        return Effect.MAY_REPLACE, "nodes drift unless exactly the same groups are selected"
     if old_ids and new_ids and old_ids.isdisjoint(new_ids) and field != "capacityReservationSelectorTerms":
-        return Outcome(True, "none of the earlier ones is selected")
+        return Effect.REPLACES, "none of the earlier ones is selected"
     if field == "amiSelectorTerms":
         old, new = _pinned_alias(before), _pinned_alias(after)
-        return Outcome(True, "it pins another AMI") if old and new and old != new else _OPEN
+        return (Effect.REPLACES, "it pins another AMI") if old and new and old != new else _OPEN
     # A new AMI takes the place of an old one. A new subnet or reservation does not.
     only_adds = all(term in (after or []) for term in before or [])
-    return Outcome(False, "what was selected still is") if only_adds else _OPEN
+    return (Effect.KEEPS, "what was selected still is") if only_adds else _OPEN
 
 
 def _named(terms: Any, key: str) -> set[str] | None:

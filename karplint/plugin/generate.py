@@ -6,27 +6,27 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from karplint.engine import config as configuration
+from karplint.config import config as configuration
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.engine.checking import check
-from karplint.engine.config import Config
-from karplint.engine.request import Request
-from karplint.engine.state import State, flag_settings
-from karplint.engine.survey import Survey
 from karplint.errors import KarplintError
 from karplint.findings import Finding, Severity
+from karplint.index.discovery import Discovery
+from karplint.index.expansion import Expansion
 from karplint.inventory import grouping
 from karplint.inventory.change import Change
 from karplint.inventory.group import Group
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.inventory.view import Extent
+from karplint.loading.scope import Scope
+from karplint.loading.state import State, flag_settings
+from karplint.loading.survey import Survey
 from karplint.plugin.rendering import render_folder
 from karplint.plugin.sidecar import Sidecar
 from karplint.report import escape, words
 from karplint.sources.argocd import plugin_parameters
-from karplint.sources.discovery import Discovery
-from karplint.sources.expansion import Expansion
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.scope import Scope
 from karplint.sources.session import Session
 from karplint.sources.workspace import RenderOptions, Workspace
 from karplint.yamlio.writer import stream

@@ -9,8 +9,8 @@ from karplint.sources.argocd.source import sources_of, with_plugin_parameters
 from karplint.sources.context import Context
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.render.table import render
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 

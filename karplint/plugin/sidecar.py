@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass, field
 
-from karplint.engine import config, rules, selectors
-from karplint.engine.documents import OwnFile
+from karplint.config import config, selectors
+from karplint.config.own_file import OwnFile
+from karplint.engine import rules
 from karplint.inventory.settings import ClusterSettings
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 DEFAULT_PATH = "/home/argocd/cmp-server/config/karplint.yaml"
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from karplint.snapshot.listing import ancestors
 from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.reading.listing import ancestors
 from karplint.sources.workspace import Workspace
 
 _REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap", "Secret")

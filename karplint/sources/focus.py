@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from karplint.snapshot.listing import is_within
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.reading import clues
 from karplint.sources.reading.clues import Scanner
-from karplint.sources.reading.listing import is_within
 
 
 @dataclass(eq=False)

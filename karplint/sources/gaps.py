@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from karplint.findings import Severity
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 
 
 class Reason(Enum):

@@ -10,9 +10,10 @@ from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.reading.source_text import Address, Position, SourceText, Splice
+from karplint.sources.source_text import Address, Position, SourceText, Splice
 
 Identity = tuple[str, str, str, str]
+ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
 
 
@@ -204,6 +205,11 @@ class Bundle:
     def is_delivered(self) -> bool:
         """Whether an Application or a Flux object syncs it."""
         return self.kind in (SourceKind.ARGOCD, SourceKind.FLUX)
+
+    @property
+    def is_partly_read(self) -> bool:
+        """Whether a setting was left out, of this bundle or of one that delivers it."""
+        return any(gap.is_partial for bundle in self.lineage() for gap in bundle.gaps)
 
     @property
     def lacks_objects(self) -> bool:

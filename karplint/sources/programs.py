@@ -11,7 +11,7 @@ import time
 from hashlib import sha256
 from pathlib import Path
 
-from karplint.sources.reading.source_text import MAX_BYTES
+from karplint.sources.source_text import MAX_BYTES
 
 _POLL_SECONDS = 0.25
 _SCRATCH = "\0scratch"

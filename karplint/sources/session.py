@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 if TYPE_CHECKING:
     from karplint.sources.programs import Programs

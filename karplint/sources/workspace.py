@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from karplint.snapshot.listing import ancestors, files_below, has_manifest_name, is_within
 from karplint.sources.focus import Focus
-from karplint.sources.reading.listing import ancestors, files_below, has_manifest_name, is_within
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.session import Session
+from karplint.sources.source_text import SourceText
 from karplint.yamlio.faults import ReadError
 
 

@@ -15,6 +15,10 @@ class ReadError(Exception):
         self.message, self.offset, self.over_limit = message, offset, over_limit
 
 
+class NotUtf8(ReadError):
+    pass
+
+
 class FlawKind(Enum):
     REPEATED_KEY = auto()
     NOT_JSON = auto()

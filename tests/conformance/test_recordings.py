@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from schema_oracle import violations
 from support import needs_data, rows
 
 import karplint
@@ -10,7 +11,6 @@ from karplint.karpenter.releases import parse_release
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, walk
 from karplint.kube.structural import Pruned
-from karplint.kube.validation import violations
 from karplint.yamlio.faults import FlawKind, ReadError
 from karplint.yamlio.reader import read_documents, read_one
 

@@ -17,18 +17,25 @@ COMMANDS = [
     for line in block.splitlines()
 ]
 
-SHARED_BY_ALL = {"bundled", "errors", "findings", "parallel", "patterns", ""}
+SHARED_BY_ALL = {"bundled", "cache", "errors", "findings", "parallel", "patterns", ""}
 LAYERS = [
     "kube",
     "yamlio",
     "karpenter",
+    "snapshot",
     "sources",
+    "index",
     "inventory",
     "report",
     "plan",
     "checks",
-    "engine",
+    "config",
+    "loading",
     "edit",
+    "engine",
+    "pipeline",
+    "fixing",
+    "reference",
     "plugin",
     "cli",
 ]

@@ -20,10 +20,11 @@ from support import (
 )
 
 import karplint
-from karplint.engine import examples, rules
+from karplint.engine import rules
 from karplint.karpenter import charts, releases
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, merged, walk
+from karplint.reference import examples
 from karplint.yamlio.reader import read_documents
 
 WRONG = [None, True, -1, 1.5, "", "x", "${X}", [], [None], [{"x": "y"}], {}, {"x": [1]}]

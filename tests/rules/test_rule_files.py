@@ -3,7 +3,8 @@ import os
 import pytest
 from support import PROJECT, run
 
-from karplint.engine import examples, rules
+from karplint.engine import rules
+from karplint.reference import examples
 
 
 @pytest.mark.parametrize("rule", list(rules.built_in().values()), ids=list(rules.built_in()))

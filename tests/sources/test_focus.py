@@ -25,7 +25,7 @@ from support import (
     write,
 )
 
-from karplint.sources.reading import source_text
+from karplint.sources import source_text
 
 pytestmark = needs("kustomize")
 FOLDERS = ("clusters/a", "clusters/b", "clusters/a/nodes", "infra", "infra/prod", "apps/web", "sites/x", "base")

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 from support import USER_ENV, commit, documents, node_class, pool, report, run, write
 
-from karplint.engine.documents import load_schema
+from karplint.config.own_file import load_schema
 from karplint.report import FORMATS
 
 HOSTILE = "a\n::error::b <c>|d \x1b[31m ##[error] [e](f) @g {0} %0A"

@@ -21,7 +21,7 @@ from support import (
     write,
 )
 
-from karplint.engine.documents import load_schema
+from karplint.config.own_file import load_schema
 from karplint.yamlio.writer import stream
 
 BAD = stream([pool(weight=0)])

@@ -23,10 +23,10 @@ from support import (
 )
 
 import karplint
+from karplint.config.request import Request
 from karplint.edit import surgery
 from karplint.engine.checking import check
-from karplint.engine.request import Request
-from karplint.engine.survey import survey
+from karplint.loading.survey import survey
 from karplint.sources.session import Session
 from karplint.yamlio.writer import stream
 

@@ -13,7 +13,7 @@ from karplint.karpenter.scheduling.catalogue import rows_of
 from karplint.karpenter.scheduling.obstacles import miss_of
 from karplint.karpenter.scheduling.overlays import Overlay
 from karplint.karpenter.scheduling.pods import Pod, pod_of
-from karplint.karpenter.scheduling.pools import CLAIM, Pool
+from karplint.karpenter.scheduling.pools import CLAIM, Launcher
 from karplint.karpenter.scheduling.scheduler import Scheduler
 from karplint.karpenter.scheduling.settings import Settings
 from karplint.kube import workloads
@@ -46,7 +46,7 @@ def instance_types(
     return types_of(pool)
 
 
-def types_of(pool: Pool) -> list[InstanceType]:
+def types_of(pool: Launcher) -> list[InstanceType]:
     """The types that a pool can launch, by name."""
     if pool.offer is None:
         return []
@@ -107,7 +107,7 @@ def _pod(workload: Object) -> Pod | None:
 
 def _pool(
     obj: Object, node_class: Object | None, release: Release, settings: Settings, added: Iterable[Overlay] = ()
-) -> Pool:
+) -> Launcher:
     if string(obj, "kind") != "NodePool":
         raise KarplintError(f"the pool must be a NodePool, not {string(obj, 'kind') or 'an object without a kind'}")
     provider = providers.provider_of(providers.class_kind(mapping(obj, *CLAIM, "nodeClassRef")))
@@ -116,4 +116,4 @@ def _pool(
     setup = node_setup.of_class(
         dig(node_class, "spec"), kubelet.effective(carried, dig(node_class, "spec", "kubelet"), reading)
     )
-    return Pool(obj, setup, provider, release, settings, tuple(added))
+    return Launcher(obj, setup, provider, release, settings, tuple(added))

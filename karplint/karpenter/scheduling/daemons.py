@@ -7,7 +7,7 @@ from karplint.karpenter import releases
 from karplint.karpenter.scheduling.amounts import Amounts, added
 from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.pods import TOLERATES_PREFERENCES, HostPort, Pod, Terms
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import Requirements, combined
 from karplint.kube.taints import untolerated
 
@@ -20,7 +20,7 @@ class Overhead(NamedTuple):
     host_ports: tuple[HostPort, ...] = ()
 
 
-def overheads(pools: Sequence[Pool], daemons: Sequence[Pod]) -> dict[Pool, list[Overhead]]:
+def overheads(pools: Sequence[Launcher], daemons: Sequence[Pod]) -> dict[Launcher, list[Overhead]]:
     """`pools` are in the order in which they are tried."""
     found = {pool: [Overhead(-1, {})] for pool in pools}
     for daemon in daemons:
@@ -31,11 +31,11 @@ def overheads(pools: Sequence[Pool], daemons: Sequence[Pod]) -> dict[Pool, list[
     return found
 
 
-def runs_on(daemon: Pod, pool: Pool) -> bool:
+def runs_on(daemon: Pod, pool: Launcher) -> bool:
     return pool.is_settled and bool(_types_running(daemon, list(daemon.alternatives), pool))
 
 
-def clashing_label(pool: Pool, wanted: Requirements) -> str:
+def clashing_label(pool: Launcher, wanted: Requirements) -> str:
     """A label on which no node of a pool can meet some requirements. Empty if there is none."""
     own = pool.requirements
     for key, values in wanted.items():
@@ -47,7 +47,7 @@ def clashing_label(pool: Pool, wanted: Requirements) -> str:
     return ""
 
 
-def _types_running(daemon: Pod, alternatives: list[Terms], pool: Pool) -> TypeSet:
+def _types_running(daemon: Pod, alternatives: list[Terms], pool: Launcher) -> TypeSet:
     if untolerated(pool.taints, (*daemon.tolerations, TOLERATES_PREFERENCES)):
         return 0
     if pool.release in releases.COUNTS_DAEMONS_FOR_EACH_TYPE:

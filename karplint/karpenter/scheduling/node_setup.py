@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from karplint.karpenter import amis
 from karplint.karpenter.scheduling.amounts import GI, MEMORY, STORAGE, UNBOUNDED, amount_of
-from karplint.karpenter.scheduling.values import as_text
-from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, is_placeholder, mapping, sequence, string
 
 _SIGNALS = {"memory.available": MEMORY, "nodefs.available": STORAGE}
 

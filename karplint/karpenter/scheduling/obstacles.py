@@ -11,7 +11,7 @@ from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
 from karplint.karpenter.scheduling.daemons import Overhead, clashing_label
 from karplint.karpenter.scheduling.pods import Pod, Wish
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.scheduler import Scheduler, narrow
 from karplint.karpenter.scheduling.values import ANY_VALUE, NO_LABEL, Requirements, combined, some_of
 from karplint.kube.objects import KeyPath
@@ -49,7 +49,7 @@ class Obstacle(NamedTuple):
 
 
 class Miss(NamedTuple):
-    pool: Pool
+    pool: Launcher
     obstacles: list[Obstacle]
     """Never empty."""
 
@@ -64,7 +64,7 @@ class Miss(NamedTuple):
         return other_labels, len(self.obstacles), -first.kind, -first.available / (first.needed or 1)
 
 
-def miss_of(scheduler: Scheduler, pool: Pool, pod: Pod) -> Miss | None:
+def miss_of(scheduler: Scheduler, pool: Launcher, pod: Pod) -> Miss | None:
     """Why a pool has no node for a pod even without its preferences. None if it has one."""
     misses = [Miss(pool, list(_obstacles(scheduler, pool, pod, pod.least_wish(terms)))) for terms in pod.alternatives]
     if all(miss.obstacles for miss in misses):
@@ -75,7 +75,7 @@ def miss_of(scheduler: Scheduler, pool: Pool, pod: Pod) -> Miss | None:
     return Miss(pool, [Obstacle(Kind.ORDER_OF_TERMS, text)])
 
 
-def _obstacles(scheduler: Scheduler, pool: Pool, pod: Pod, wish: Wish) -> Iterator[Obstacle]:
+def _obstacles(scheduler: Scheduler, pool: Launcher, pod: Pod, wish: Wish) -> Iterator[Obstacle]:
     wanted = combined(wish.terms)
     clashing = [key for key, values in wanted.items() if clashing_label(pool, {key: values})]
     yield from (_label_obstacle(pool, key, wanted) for key in clashing)
@@ -94,7 +94,7 @@ def _obstacles(scheduler: Scheduler, pool: Pool, pod: Pod, wish: Wish) -> Iterat
         yield from filter(None, [_type_obstacle(scheduler, pool, pod, narrowed)])
 
 
-def _label_obstacle(pool: Pool, key: str, wanted: Requirements) -> Obstacle:
+def _label_obstacle(pool: Launcher, key: str, wanted: Requirements) -> Obstacle:
     asked, own = f"it needs {key} to be {wanted[key]}", pool.requirements.get(key)
     if own is None:
         meant = closest(key, pool.requirements.keys() - wanted.keys(), 0.9) or ""
@@ -104,7 +104,7 @@ def _label_obstacle(pool: Pool, key: str, wanted: Requirements) -> Obstacle:
     return Obstacle(Kind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, _path_of(pool, key), meant=meant)
 
 
-def _type_obstacle(scheduler: Scheduler, pool: Pool, pod: Pod, narrowed: Requirements) -> Obstacle | None:
+def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Requirements) -> Obstacle | None:
     assert pool.offer
     types = pool.allowed & pool.offer.with_room
     if not types:
@@ -130,7 +130,7 @@ def _type_obstacle(scheduler: Scheduler, pool: Pool, pod: Pod, narrowed: Require
     return None
 
 
-def _values_on(pool: Pool, key: str, types: TypeSet) -> str:
+def _values_on(pool: Launcher, key: str, types: TypeSet) -> str:
     assert pool.offer
     if key in catalogue.LABELS:
         values = sorted(pool.offer.catalogue.values_among(key, types), key=lambda value: (len(value), value))
@@ -141,7 +141,7 @@ def _values_on(pool: Pool, key: str, types: TypeSet) -> str:
     return f"on the pool's types{others} it is {own}"
 
 
-def _shortage(pool: Pool, pod: Pod, types: TypeSet, overhead: Overhead) -> Obstacle | None:
+def _shortage(pool: Launcher, pod: Pod, types: TypeSet, overhead: Overhead) -> Obstacle | None:
     """Memory comes last, so that it is named only if nothing else is short."""
     total, left = amounts.added(dict(pod.requests), overhead.requests), types
     order = {PODS: 1, STORAGE: 2, CPU: 3, MEMORY: 4}
@@ -162,7 +162,7 @@ def _shortage(pool: Pool, pod: Pod, types: TypeSet, overhead: Overhead) -> Obsta
     return None
 
 
-def _largest(pool: Pool, resource: str, types: TypeSet) -> tuple[str, int]:
+def _largest(pool: Launcher, resource: str, types: TypeSet) -> tuple[str, int]:
     """The name and the amount. Among equals, the cheapest."""
     assert pool.offer
     known = pool.offer.catalogue
@@ -176,7 +176,7 @@ def _largest(pool: Pool, resource: str, types: TypeSet) -> tuple[str, int]:
     return known.names[row], pool.allocatable(resource, row)
 
 
-def _path_of(pool: Pool, key: str) -> KeyPath:
+def _path_of(pool: Launcher, key: str) -> KeyPath:
     if key == labels.NODEPOOL:
         return ("metadata", "name")
     return next((path for path, term in pool.terms.items() if term.label == key), ())

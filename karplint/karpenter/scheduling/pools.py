@@ -23,7 +23,7 @@ LABELS: KeyPath = ("spec", "template", "metadata", "labels")
 NODES = "nodes"
 
 
-class Pool:
+class Launcher:
     def __init__(
         self,
         obj: Object,
@@ -48,9 +48,9 @@ class Pool:
         self._read_requirements()
 
     @staticmethod
-    def stand_in(name: str, provider: Provider, release: Release, settings: Settings) -> "Pool":
+    def stand_in(name: str, provider: Provider, release: Release, settings: Settings) -> "Launcher":
         """For a pool of which only the name is known."""
-        pool = Pool({"metadata": {"name": name}}, node_setup.UNKNOWN, provider, release, settings)
+        pool = Launcher({"metadata": {"name": name}}, node_setup.UNKNOWN, provider, release, settings)
         pool.may_give_any_label = True
         return pool
 

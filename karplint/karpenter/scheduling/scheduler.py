@@ -10,13 +10,13 @@ from karplint.karpenter.scheduling import daemons, overlays
 from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.daemons import Overhead, clashing_label
 from karplint.karpenter.scheduling.pods import Pod, Wish
-from karplint.karpenter.scheduling.pools import Pool
+from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import ANY_VALUE, NO_LABEL, Requirements, Term, combined, values_of
 from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration, untolerated
 
 
 class Fit(NamedTuple):
-    pool: Pool
+    pool: Launcher
     types: TypeSet
     """Empty if they are not known: those of another provider, or those that the catalogue lacks."""
 
@@ -24,7 +24,7 @@ class Fit(NamedTuple):
 class Match(NamedTuple):
     """A pool whose labels and taints suit a pod."""
 
-    pool: Pool
+    pool: Launcher
     types: TypeSet
     may_use_unknown_types: bool
 
@@ -35,12 +35,12 @@ class Refusal(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, pools: Iterable[Pool], daemon_pods: Sequence[Pod] = ()) -> None:
+    def __init__(self, pools: Iterable[Launcher], daemon_pods: Sequence[Pod] = ()) -> None:
         self.pools = sorted(pools, key=lambda pool: overlays.precedence(pool.obj), reverse=True)
         self._daemon_pods = daemon_pods
         self._has_soft_taints = any(taint.effect == PREFER_NO_SCHEDULE for pool in self.pools for taint in pool.taints)
         self._matches: dict[Wish, list[Match]] = {}
-        self._tolerated: dict[tuple[Toleration, ...], list[Pool]] = {}
+        self._tolerated: dict[tuple[Toleration, ...], list[Launcher]] = {}
         self._fits: dict[Pod, Fit | None] = {}
 
     def schedule(self, pod: Pod) -> Fit | None:
@@ -70,7 +70,7 @@ class Scheduler:
             elif may_use_unknown_types and not self.taken_port(pool, pod):
                 yield Fit(pool, 0)
 
-    def with_room(self, pool: Pool, types: TypeSet, pod: Pod) -> TypeSet:
+    def with_room(self, pool: Launcher, types: TypeSet, pod: Pod) -> TypeSet:
         """Those of some types that hold the pod beside the daemons."""
         found = 0
         for overhead in self.overheads[pool]:
@@ -82,12 +82,12 @@ class Scheduler:
             found |= left
         return found
 
-    def taken_port(self, pool: Pool, pod: Pod) -> int:
+    def taken_port(self, pool: Launcher, pod: Pod) -> int:
         """A host port of the pod that a daemon has on every node of a pool. Zero if there is none."""
         ports = [_clashing_port(pod, overhead) for overhead in self.overheads[pool]]
         return ports[0] if all(ports) else 0
 
-    def lacking_domain(self, pool: Pool, wish: Wish, narrowed: Requirements) -> str:
+    def lacking_domain(self, pool: Launcher, wish: Wish, narrowed: Requirements) -> str:
         """A topology key of the pod for which no value of the pool's nodes is known. Empty if there is none."""
         for key in wish.topology_keys:
             values = narrowed.get(key) or pool.requirements.get(key)
@@ -98,7 +98,7 @@ class Scheduler:
         return ""
 
     @cached_property
-    def overheads(self) -> dict[Pool, list[Overhead]]:
+    def overheads(self) -> dict[Launcher, list[Overhead]]:
         return daemons.overheads(self.pools, self._daemon_pods)
 
     def _attempts(self, pod: Pod) -> Iterator[Fit]:
@@ -106,12 +106,12 @@ class Scheduler:
         for wish in pod.wishes(with_preferences, self._has_soft_taints):
             yield from self.fits(pod, wish)
 
-    def _tolerated_by(self, tolerations: tuple[Toleration, ...]) -> list[Pool]:
+    def _tolerated_by(self, tolerations: tuple[Toleration, ...]) -> list[Launcher]:
         if tolerations not in self._tolerated:
             self._tolerated[tolerations] = [pool for pool in self.pools if not untolerated(pool.taints, tolerations)]
         return self._tolerated[tolerations]
 
-    def _match(self, pool: Pool, wish: Wish, wanted: Requirements) -> Match | None:
+    def _match(self, pool: Launcher, wish: Wish, wanted: Requirements) -> Match | None:
         if clashing_label(pool, wanted):
             return None
         narrowed = narrow(pool, wanted)
@@ -147,7 +147,7 @@ def _refusal(pod: Pod, release: Release) -> Refusal | None:
     return None
 
 
-def narrow(pool: Pool, wanted: Requirements) -> Requirements:
+def narrow(pool: Launcher, wanted: Requirements) -> Requirements:
     """What is left of a pool's requirements on the labels that a pod selects."""
     own = pool.requirements
     return {

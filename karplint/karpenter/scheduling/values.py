@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from karplint.karpenter import labels
-from karplint.kube.objects import Object, sequence, string
+from karplint.kube.objects import Object, as_text, sequence, string
 
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,19}")
 _MOST_VALUES_SHOWN = 6
@@ -127,11 +127,6 @@ def combined(terms: Iterable[Term]) -> Requirements:
         earlier, values = requirements.get(term.label), values_of(term)
         requirements[term.label] = values if earlier is None else earlier.common(values)
     return requirements
-
-
-def as_text(value: Any) -> str:
-    """A label's value, even if it lacks its quotes."""
-    return "" if value is None else str(value).lower() if type(value) is bool else str(value)
 
 
 def whole_number(value: str) -> int | None:

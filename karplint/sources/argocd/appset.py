@@ -12,13 +12,12 @@ from karplint.sources.argocd.generators import Generators, kind_of, within_the_l
 from karplint.sources.argocd.parameters import Filler, Parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
-from karplint.sources.manifest import Bundle, Manifest, Origin, SourceKind
+from karplint.sources.manifest import ARGOCD_FINALIZER, Bundle, Manifest, Origin, SourceKind
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Address, Position, SourceText
 from karplint.sources.render import output
+from karplint.sources.source_text import Address, Position, SourceText
 
 _TEMPLATE: KeyPath = ("spec", "template")
-_PRUNING_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 
 
 class GeneratedOrigin(Origin):
@@ -124,5 +123,5 @@ def _patched(obj: Object, patch: str, parameters: Parameters) -> Object | None:
 def _as_an_application(obj: Object, owner: Manifest) -> Object:
     metadata = mapping(obj, "metadata") | ({"namespace": owner.namespace} if owner.namespace else {})
     if not metadata.get("finalizers") and not dig(owner.obj, "spec", "syncPolicy", "preserveResourcesOnDeletion"):
-        metadata["finalizers"] = [_PRUNING_FINALIZER]
+        metadata["finalizers"] = [ARGOCD_FINALIZER]
     return {"apiVersion": owner.obj["apiVersion"], "kind": "Application", "metadata": metadata, "spec": obj.get("spec")}

@@ -9,8 +9,8 @@ from karplint.sources.argocd.source import Source
 from karplint.sources.context import Context
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, objects_in
-from karplint.sources.reading.source_text import Position
 from karplint.sources.render.recipes import Files
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 _EXTENSIONS = (".yaml", ".yml", ".json")

@@ -11,7 +11,7 @@ from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 MAX_APPLICATIONS = 5000

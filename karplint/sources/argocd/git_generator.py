@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Iterator
 
 from karplint.kube.objects import Object, entries, string
+from karplint.snapshot.listing import ancestors
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.parameters import Parameters, flattened
 from karplint.sources.argocd.template_functions import normalize
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.listing import ancestors
-from karplint.sources.reading.source_text import Address, SourceText
+from karplint.sources.source_text import Address, SourceText
 from karplint.sources.workspace import Workspace
 
 

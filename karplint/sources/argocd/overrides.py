@@ -7,8 +7,8 @@ from typing import Any
 from karplint.kube.objects import KeyPath, clone, dig, merged
 from karplint.sources.argocd.source import Source
 from karplint.sources.manifest import Bundle, Manifest, Origin
-from karplint.sources.reading.source_text import Address, Position, SourceText
 from karplint.sources.render.helm_values import first_mapping
+from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
 
 _NOT_OVERRIDABLE = ("chart", "path", "repoURL", "targetRevision")

@@ -10,7 +10,7 @@ from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Address
+from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 
 _TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)

@@ -7,7 +7,7 @@ from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, string
 from karplint.sources.argocd import plugin_parameters
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 DEFAULT_BRANCHES = (None, "", "HEAD", "main", "master")

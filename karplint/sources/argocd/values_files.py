@@ -12,8 +12,8 @@ from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_th
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position
 from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 

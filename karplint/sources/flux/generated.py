@@ -3,9 +3,9 @@
 import os
 
 from karplint.kube.objects import string
+from karplint.snapshot.listing import Patterns, ancestors, is_within
 from karplint.sources.context import Context
 from karplint.sources.manifest import Manifest
-from karplint.sources.reading.listing import Patterns, ancestors, is_within
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
 from karplint.sources.workspace import Workspace
 

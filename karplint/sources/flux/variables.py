@@ -12,7 +12,7 @@ from karplint.sources.flux.objects import note_unread, referenced
 from karplint.sources.gotemplate.syntax import printed
 from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _NO_FOLDING = 2**30

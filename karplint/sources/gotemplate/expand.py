@@ -13,7 +13,7 @@ from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action, Parts
 from karplint.sources.gotemplate.unknowns import Masking
 from karplint.sources.programs import ProgramFailed, RenderError
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 # Files that start with "_" are parsed but not printed. Base 64 keeps helm from tidying what they give.

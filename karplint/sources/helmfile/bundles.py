@@ -5,8 +5,8 @@ from karplint.sources.helmfile.release import Release
 from karplint.sources.helmfile.state import State, environments_of
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render import output
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 
 

@@ -23,12 +23,12 @@ from karplint.sources.helmfile.state import State, may_be_missing
 from karplint.sources.helmfile.templates import position_of
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render import output, remote_chart
 from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, file_parameter_layer, parameter_layer
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 
 _KNOWN_FIELDS = named(

@@ -11,7 +11,7 @@ from typing import Any
 from karplint.kube.objects import Object, dig, entries, mapping, merged, sequence, string
 from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 MAX_FILES = 500

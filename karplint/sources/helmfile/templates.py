@@ -9,7 +9,7 @@ from typing import Any
 from karplint.kube.objects import KeyPath, Object
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 

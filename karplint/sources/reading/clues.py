@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from karplint.patterns import deferred
-from karplint.sources.reading.source_text import LFS_POINTER, SourceText
+from karplint.sources.source_text import LFS_POINTER, SourceText
 from karplint.yamlio.faults import ReadError
 
 Clue = Callable[[bytes], bool]

@@ -4,7 +4,7 @@ import marshal
 import os
 from collections.abc import Callable
 
-from karplint.sources.reading.source_text import Signs, SourceText
+from karplint.sources.source_text import Signs, SourceText
 from karplint.yamlio.faults import ReadError
 from karplint.yamlio.reader import Document, read_documents
 

@@ -6,10 +6,10 @@ import tempfile
 
 from karplint.errors import KarplintError, UnreadableBase
 from karplint.kube.objects import string
+from karplint.snapshot import git
+from karplint.snapshot.listing import files_below, has_manifest_name, is_within
 from karplint.sources.manifest import objects_in
-from karplint.sources.reading import git
-from karplint.sources.reading.listing import files_below, has_manifest_name, is_within
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 _SUBMODULE_MODE = "160000"
 _SETTINGS = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")

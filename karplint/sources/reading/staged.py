@@ -5,11 +5,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from karplint.kube.objects import Object, string
+from karplint.loading import scope
+from karplint.snapshot import git
+from karplint.snapshot.listing import git_root, has_manifest_name
 from karplint.sources.manifest import objects_in
-from karplint.sources.reading import git, scope
-from karplint.sources.reading.listing import git_root, has_manifest_name
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.session import Session
+from karplint.sources.source_text import SourceText
 
 _TEMPLATE_ENDINGS = (".tf", ".tofu", ".tfvars", ".tftpl", ".tpl", ".gotmpl")
 _DELIVERING_KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization")

@@ -2,8 +2,8 @@
 
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, is_object, unwrap
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.render.recipes import Files
+from karplint.sources.source_text import SourceText
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
 

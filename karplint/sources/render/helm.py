@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from karplint.kube.objects import KeyPath, entries
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render import helm_defaults, helm_schemas, output, remote_chart
 from karplint.sources.render.helm_stage import StagedChart
 from karplint.sources.render.helm_trace import TemplateOrigin
 from karplint.sources.render.helm_values import ChartSettings, first_mapping
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.tools import CHART_FILE
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 _ACTION = re.compile(r"\{\{.*?\}\}", re.S)
 # `required` and its message: a string, a variable, or a call in brackets.

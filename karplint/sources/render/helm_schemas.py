@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterator
 
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 
 MAX_NESTED_CHARTS = 5
 _OUTSIDE_REFERENCE = re.compile(

@@ -7,15 +7,15 @@ import shutil
 import tempfile
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, sequence, string
+from karplint.snapshot.listing import is_within
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.listing import is_within
-from karplint.sources.reading.source_text import Address
 from karplint.sources.render import remote_chart
 from karplint.sources.render.helm_schemas import MAX_NESTED_CHARTS
 from karplint.sources.render.helm_values import Layer, combined, file_layers, first_mapping
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.tools import CHART_FILE
+from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 

@@ -11,7 +11,7 @@ from karplint.errors import KarplintError
 from karplint.kube.objects import KeyPath, Object, dig, merged, nested
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 

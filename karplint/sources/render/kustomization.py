@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
 from karplint.patterns import deferred
-from karplint.sources.reading.source_text import Address, SourceText
 from karplint.sources.render.tools import kustomization_in
+from karplint.sources.source_text import Address, SourceText
 from karplint.sources.workspace import Workspace
 
 RESOURCE_FIELDS = ("resources", "bases", "components")

@@ -10,12 +10,12 @@ from karplint.sources import programs, subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Address, Position, SourceText
 from karplint.sources.render import kustomization, kustomize_charts, output
 from karplint.sources.render.kustomization import Inputs, MissingFile
 from karplint.sources.render.kustomize_trace import OverlayOrigin
 from karplint.sources.render.recipes import Edits, Overlay
 from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
+from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 from karplint.yamlio.writer import stream

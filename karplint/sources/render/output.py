@@ -5,7 +5,7 @@ from karplint.kube.objects import Object
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
 from karplint.sources.programs import MissingProgram, PastALimit, RenderError
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.yamlio.faults import FlawKind
 
 

@@ -9,9 +9,9 @@ from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
 from karplint.sources import programs, subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import CHART_VERSION, Bundle, Manifest, Origin, SketchedChart, UnfetchedChart
-from karplint.sources.reading.source_text import Address, Position
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
+from karplint.sources.source_text import Address, Position
 from karplint.sources.workspace import Workspace
 
 IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")

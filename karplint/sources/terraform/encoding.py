@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from karplint.kube.objects import KeyPath
-from karplint.sources.reading.source_text import Address, Position, SourceText
+from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, plain, traced
 
 _ONLY_A_PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")
@@ -98,7 +98,7 @@ class _Decoder:
         return traced(data)
 
     def _places(self, keys: Any, path: KeyPath) -> dict[Any, Any]:
-        has_a_source = isinstance(self._text, Text) and self._text.spans
+        has_a_source = isinstance(self._text, Text) and self._text.segments
         return {key: partial(self._locate, (*path, key)) for key in keys} if has_a_source else {}
 
     def _locate(self, path: KeyPath, at_key: bool) -> Position | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from karplint.sources.programs import PastALimit
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 from karplint.sources.terraform import functions, operators, syntax, templates
 from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
 from karplint.sources.terraform.templates import Directive, Literal, Part
@@ -15,7 +15,7 @@ from karplint.sources.terraform.values import (
     Invalid,
     Items,
     Place,
-    Span,
+    Segment,
     Text,
     Unknown,
     agreed,
@@ -145,14 +145,14 @@ class Scope:
     def _joined(self, parts: list[Part], template: Expression) -> Any:
         if len(parts) == 1 and isinstance(parts[0], Expression) and parts[0].all("expression"):
             return self.evaluate(parts[0].all("expression")[0])
-        texts, spans, length = [], [], 0
+        texts, segments, length = [], [], 0
         for text, position in self._pieces(parts, template):
-            inner = text.spans if isinstance(text, Text) and text.spans else [Span(0, position, False)]
-            spans += [span._replace(offset=span.offset + length) for span in inner] if text else []
+            inner = text.segments if isinstance(text, Text) and text.segments else [Segment(0, position, False)]
+            segments += [segment._replace(offset=segment.offset + length) for segment in inner] if text else []
             texts.append(text)
             length += len(text)
             check_size(length / 16)
-        return Text.of("".join(texts), spans, all(map(is_known, texts)))
+        return Text.of("".join(texts), segments, all(map(is_known, texts)))
 
     def _pieces(self, parts: list[Part], template: Expression) -> Iterator[tuple[str, Position]]:
         code, is_heredoc = template.code, template.node.type == "heredoc_template"
@@ -161,12 +161,12 @@ class Scope:
             if isinstance(part, Literal):
                 position = code.position(part.start, part.start + len(part.text))
                 is_verbatim = not code.inside and code.text.startswith(part.text, part.start)
-                yield Text.of(part.text, [Span(0, position, is_verbatim, is_verbatim and is_heredoc)]), position
+                yield Text.of(part.text, [Segment(0, position, is_verbatim, is_verbatim and is_heredoc)]), position
             elif isinstance(part, Expression):
                 for inner in part.all("expression"):
                     text = as_text(self.evaluate(inner))
-                    spans = [span._replace(is_editable=False) for span in getattr(text, "spans", ())]
-                    yield Text.of(text, spans, is_known(text)), inner.position
+                    segments = [segment._replace(is_editable=False) for segment in getattr(text, "segments", ())]
+                    yield Text.of(text, segments, is_known(text)), inner.position
             else:
                 yield from self._directive(part, template)
 
@@ -255,7 +255,7 @@ class Scope:
         branches = lenient._choice(first), lenient._choice(second)
         if any(isinstance(branch, str) and "\n" in branch for branch in branches) and None not in branches:
             text = as_text(branches[not self._guess(condition)])
-            return Text.of(text, getattr(text, "spans", ()), is_known=False)
+            return Text.of(text, getattr(text, "segments", ()), is_known=False)
         return agreed(*branches, condition)
 
     def _operation(self, term: Expression) -> Any:

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from karplint.sources.argocd import globs
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import syntax
 from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
-from karplint.sources.terraform.values import Invalid, Items, Span, Text, as_set
+from karplint.sources.terraform.values import Invalid, Items, Segment, Text, as_set
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 
@@ -45,7 +45,7 @@ class Files:
         except ReadError:
             raise Invalid from None
         self.read.add(path)
-        return Text.of(text, [Span(0, Position(source, 0, len(text)), True, True)]), source
+        return Text.of(text, [Segment(0, Position(source, 0, len(text)), True, True)]), source
 
     def matching(self, folder: str, pattern: str) -> Any:
         below = self.workspace.all_files_in(folder) if os.path.isdir(folder) else []

@@ -224,8 +224,8 @@ def _keeping_its_source(trim: Callable[[str], str]) -> Callable[[Any], str]:
         text = as_text(value)
         result = trim(text)
         cut = text.find(result)
-        spans = [span._replace(offset=span.offset - cut) for span in getattr(text, "spans", ())]
-        return Text.of(result, spans, is_known(text))
+        segments = [segment._replace(offset=segment.offset - cut) for segment in getattr(text, "segments", ())]
+        return Text.of(result, segments, is_known(text))
 
     return trimmed
 

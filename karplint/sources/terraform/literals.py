@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from karplint.sources.reading.source_text import Position, Splice
+from karplint.sources.source_text import Position, Splice
 from karplint.sources.terraform.values import Text
 
 _TEMPLATE_SYNTAX = re.compile(r"[$%]\{")
@@ -11,14 +11,16 @@ _TEMPLATE_SYNTAX = re.compile(r"[$%]\{")
 
 def splice_in(result: Text, start: int, end: int, new: str) -> Splice | None:
     """The edit of the template that puts `new` in place of result[start:end]."""
-    first = bisect_right(result.spans, start, key=lambda span: span.offset) - 1
-    last = max(first, bisect_right(result.spans, end - 1, key=lambda span: span.offset) - 1)
-    spans = result.spans[first : last + 1] if first >= 0 else []
-    if not spans or not all(span.is_editable and span.written.source is spans[0].written.source for span in spans):
+    first = bisect_right(result.segments, start, key=lambda segment: segment.offset) - 1
+    last = max(first, bisect_right(result.segments, end - 1, key=lambda segment: segment.offset) - 1)
+    segments = result.segments[first : last + 1] if first >= 0 else []
+    if not segments or not all(
+        segment.is_editable and segment.written.source is segments[0].written.source for segment in segments
+    ):
         return None
-    source = spans[0].written.source
-    written_start = spans[0].written.start + start - spans[0].offset
-    written_end = spans[-1].written.start + end - spans[-1].offset
+    source = segments[0].written.source
+    written_start = segments[0].written.start + start - segments[0].offset
+    written_end = segments[-1].written.start + end - segments[-1].offset
     # A heredoc that starts with <<- has lost the same indent on each line.
     lost = _column(source.text, written_start) - _column(result, start)
     indent = source.text[written_start - _column(source.text, written_start) :][: max(lost, 0)]

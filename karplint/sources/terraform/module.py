@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 from karplint.sources.terraform import syntax, variable_types
 from karplint.sources.terraform.expressions import Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override

@@ -9,7 +9,7 @@ from karplint.karpenter import releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import KeyPath, Object, api_of, mapping
 from karplint.sources.manifest import Bundle, Manifest, Origin, TemplateResult, is_object, unwrap
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 from karplint.sources.terraform import literals
 from karplint.sources.terraform.values import (
     Fields,

@@ -9,7 +9,7 @@ from karplint.kube.objects import Object, entries, mapping, sequence, string
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import encoding, helm_release
 from karplint.sources.terraform.objects import add_objects
 from karplint.sources.terraform.root import MANIFEST_FIELDS

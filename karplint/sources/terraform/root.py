@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.findings import Severity
+from karplint.snapshot.listing import has_manifest_name
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.reading.listing import has_manifest_name
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render import output
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import addons, encoding, helm_release
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files

@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from karplint.kube.objects import KeyPath
 from karplint.sources.programs import RenderError
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.yamlio.faults import ReadError
 
 _HCL = Language(tree_sitter_hcl.language())

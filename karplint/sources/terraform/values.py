@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from karplint.sources.programs import PastALimit
-from karplint.sources.reading.source_text import Address, Position
+from karplint.sources.source_text import Address, Position
 
 MAX_SIZE = 1_000_000
 """In values. Each 16 characters of text count as one more."""
@@ -43,7 +43,7 @@ def unknown(label: str, *inputs: Any) -> Unknown:
     return Unknown(re.sub(r"[^\w.-]+", "-", label) + f"-{digest}")
 
 
-class Span(NamedTuple):
+class Segment(NamedTuple):
     offset: int
     """Where it starts in its text."""
     written: Position
@@ -55,22 +55,22 @@ class Span(NamedTuple):
 class Text(str):
     """A string that may have placeholders in it."""
 
-    spans: list[Span]
+    segments: list[Segment]
     is_known: bool
     encodes: Any = None
     """The value, if this is the whole result of yamlencode or jsonencode."""
 
     @staticmethod
-    def of(text: str, spans: Iterable[Span] = (), is_known: bool = True) -> "Text":
+    def of(text: str, segments: Iterable[Segment] = (), is_known: bool = True) -> "Text":
         result = Text(text)
-        result.spans, result.is_known = list(spans), is_known
+        result.segments, result.is_known = list(segments), is_known
         return result
 
     def written_at(self, start: int, end: int) -> Position | None:
-        index = bisect_right(self.spans, start, key=lambda span: span.offset) - 1
+        index = bisect_right(self.segments, start, key=lambda segment: segment.offset) - 1
         if index < 0:
             return None
-        offset, written, is_verbatim, _ = self.spans[index]
+        offset, written, is_verbatim, _ = self.segments[index]
         if not is_verbatim:
             return written
         shift = written.start - offset

@@ -8,13 +8,13 @@ from karplint.findings import Severity
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import is_placeholder, show, string
 from karplint.patterns import deferred
+from karplint.snapshot.listing import has_manifest_name
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
-from karplint.sources.reading.listing import has_manifest_name
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import pools
-from karplint.yamlio.faults import Flaw, FlawKind, ReadError
+from karplint.yamlio.faults import Flaw, FlawKind, NotUtf8, ReadError
 from karplint.yamlio.reader import Document
 
 _CONFLICT = deferred(r"^<{7}( |$)", re.M)
@@ -108,9 +108,9 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
     elif conflict := _CONFLICT.search(source.text):
         position = Position(source, conflict.start())
         yield Gap(Reason.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
-    elif "UTF-8" in error.message or "\0" in source.text:
+    elif isinstance(error, NotUtf8) or "\0" in source.text:
         help = "save it as UTF-8; in Windows PowerShell, write `| Out-File -Encoding utf8 FILE` in place of `> FILE`"
-        message = "is UTF-16, not UTF-8 text" if "UTF-16" in error.message else "is not UTF-8 text"
+        message = "is UTF-16, not UTF-8 text" if source.is_utf_16 else "is not UTF-8 text"
         yield Gap(Reason.SYNTAX, position, f"this file {message}", help)
     elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
         return  # Editors and compilers allow comments in their own JSON.

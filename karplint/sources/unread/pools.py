@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from karplint.kube.objects import KeyPath, string, walk
+from karplint.snapshot.listing import ancestors
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, SourceKind, is_object, unwrap
-from karplint.sources.reading.listing import ancestors
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import definitions
 from karplint.sources.unread.definitions import POOL
 from karplint.sources.workspace import Workspace

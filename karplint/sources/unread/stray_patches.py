@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection
 
 from karplint.kube.objects import KeyPath, Object, dig, string
+from karplint.snapshot.listing import ancestors
 from karplint.sources.manifest import objects_in
-from karplint.sources.reading.listing import ancestors
-from karplint.sources.reading.source_text import SourceText
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 # What every whole object of a kind has under `spec`. The first is the one that a patch is least likely to set.

@@ -4,24 +4,24 @@ import os
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from karplint.engine import config as configuration
-from karplint.engine import focusing, terraform_plan
-from karplint.engine.config import Config
-from karplint.engine.focusing import Aim
-from karplint.engine.request import Request
-from karplint.engine.state import State, flag_settings, read, scope_in_work_tree
+from karplint.config import config as configuration
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.errors import KarplintError, did_you_mean
 from karplint.inventory import history
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, View
+from karplint.loading import focusing, terraform_plan
+from karplint.loading import scope as scopes
+from karplint.loading.focusing import Aim
+from karplint.loading.state import State, flag_settings, read, scope_in_work_tree
+from karplint.snapshot.listing import git_root, is_within
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.reading import scope as scopes
-from karplint.sources.reading.listing import git_root, is_within
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.session import Session
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 
 
@@ -123,7 +123,7 @@ def _read_states(
         current = read(request, scope, config, session, piped, aim=aim)
         if not request.base:
             return None, current
-        from karplint.engine.base import read_base
+        from karplint.loading.base import read_base
 
         return read_base(request, request.base, current, session, aim), current
 

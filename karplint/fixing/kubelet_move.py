@@ -1,13 +1,12 @@
 """Moves kubelet settings from pools to their class, and splits the class where they differ."""
 
 from karplint.edit.draft import Draft
-from karplint.edit.families import Family, about, address_of
-from karplint.edit.to_v1 import CLAIM, NeedsAPerson
-from karplint.engine.survey import Survey
-from karplint.inventory import kubelets
+from karplint.fixing.families import Family, about, address_of
+from karplint.fixing.to_v1 import CLAIM, NeedsAPerson
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, releases, wire
 from karplint.kube.objects import Object, dig, has_placeholder, is_placeholder, mapping, spell
+from karplint.loading.survey import Survey
 from karplint.yamlio.patches import Patch, Put, Remove
 
 _POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
@@ -55,7 +54,7 @@ def _by_settings(family: Family, in_class: Object) -> list[tuple[Object, list[Re
 
 
 def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
-    carried = kubelets.after_sync(pool, family.change)
+    carried = family.change.kubelet_after_sync(pool)
     written = dig(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else None
     unknown = [path for path in pool.admission.unknown_paths if path[: len(_POOL_KUBELET)] == _POOL_KUBELET]
     if carried is None and written is None:

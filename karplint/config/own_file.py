@@ -6,8 +6,9 @@ from typing import Any
 
 from karplint import bundled
 from karplint.errors import KarplintError, did_you_mean
+from karplint.kube.keywords import faults_within
 from karplint.kube.objects import KeyPath, Object, dig, spell
-from karplint.sources.reading.source_text import Position, SourceText
+from karplint.sources.source_text import Position, SourceText
 from karplint.yamlio.faults import FlawKind
 
 
@@ -46,9 +47,8 @@ class OwnFile:
         return value or ""
 
     def validate(self, schema_name: str) -> None:
-        from karplint.kube.validation import violations
-
-        for violation in violations(self.data, load_schema(schema_name)):
+        faults = faults_within(self.data, load_schema(schema_name))
+        for violation in sorted(faults, key=lambda fault: fault.keyword != "type"):
             if violation.keyword == "additionalProperties":
                 known = violation.schema["properties"]
                 key = next(key for key in dig(self.data, *violation.path) if key not in known)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from karplint.kube.objects import KeyPath, dig
-from karplint.yamlio.faults import ReadError
+from karplint.yamlio.faults import NotUtf8, ReadError
 from karplint.yamlio.reader import Document, read_documents
 
 if TYPE_CHECKING:
@@ -56,8 +56,7 @@ class SourceText:
             return content.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             offset = len(error.object[: error.start].decode(errors="replace"))
-            is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            raise ReadError(_UTF_16 if is_utf_16 else "it is not UTF-8 text", offset) from None
+            raise NotUtf8(_UTF_16 if self.is_utf_16 else "it is not UTF-8 text", offset) from None
 
     def raw(self) -> bytes:
         if self.given is not None:
@@ -94,6 +93,10 @@ class SourceText:
             return self.raw().decode("utf-8-sig", errors="replace")
         except ReadError:
             return ""
+
+    @property
+    def is_utf_16(self) -> bool:
+        return self.raw().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
     @property
     def is_piped(self) -> bool:

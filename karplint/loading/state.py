@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from karplint.engine import config as configuration
-from karplint.engine.config import Config
-from karplint.engine.focusing import Aim, focus_of
-from karplint.engine.request import Request
+from karplint.config import config as configuration
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.errors import KarplintError
+from karplint.index.discovery import Discovery, discover
 from karplint.inventory import grouping
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
@@ -16,14 +16,14 @@ from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.inventory.view import Extent
 from karplint.karpenter.releases import parse_release
-from karplint.sources.discovery import Discovery, discover
+from karplint.loading import scope as scopes
+from karplint.loading.focusing import Aim, focus_of
+from karplint.loading.scope import Reach, Scope
+from karplint.snapshot.listing import git_root, is_within
 from karplint.sources.gaps import Gap
-from karplint.sources.reading import scope as scopes
-from karplint.sources.reading.listing import git_root, is_within
-from karplint.sources.reading.scope import Reach, Scope
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.render.tools import is_chart
 from karplint.sources.session import Session
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 

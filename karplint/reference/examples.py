@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.config.request import Request
 from karplint.engine.checking import check
-from karplint.engine.request import Request
 from karplint.engine.rules import Rule
-from karplint.engine.survey import survey
 from karplint.findings import Finding
 from karplint.kube.objects import Object
-from karplint.sources.reading.listing import is_within
+from karplint.loading.survey import survey
+from karplint.snapshot.listing import is_within
 from karplint.sources.session import Session
 
 

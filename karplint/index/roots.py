@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
-from karplint.sources.expansion import Expansion
-from karplint.sources.layout import Layout
+from karplint.index.expansion import Expansion
+from karplint.index.layout import Layout
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.source_text import Position
 from karplint.sources.render import kustomization
 from karplint.sources.render.helm_values import standalone_settings
 from karplint.sources.render.recipes import LocalChart, Overlay
 from karplint.sources.render.table import render
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 

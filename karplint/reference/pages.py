@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
+from karplint.config.request import Request
 from karplint.engine import rules
-from karplint.engine.examples import example_of
-from karplint.engine.request import Request
 from karplint.engine.rules import Rule
-from karplint.engine.survey import load_config
+from karplint.loading.survey import load_config
+from karplint.reference.examples import example_of
 from karplint.sources.session import Session
 
 _PARTS = {"base": "before the change", "live": "in the cluster", "manifests": "in Git"}

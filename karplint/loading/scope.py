@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from karplint.errors import KarplintError
-from karplint.sources.reading.listing import (
+from karplint.snapshot.listing import (
     ancestors,
     files_below,
     git_root,
@@ -17,8 +17,8 @@ from karplint.sources.reading.listing import (
     has_manifest_or_code_name,
     is_within,
 )
-from karplint.sources.reading.source_text import MAX_BYTES, STDIN, SourceText, open_without_waiting
 from karplint.sources.render.tools import Tool, tool_for
+from karplint.sources.source_text import MAX_BYTES, STDIN, SourceText, open_without_waiting
 from karplint.yamlio.faults import ReadError
 
 # Outside Git, a working directory with more files than this is not taken for a repository.
@@ -154,7 +154,7 @@ def _list_files(scope: Scope, named: set[str], excluded: Callable[[str], bool]) 
 
 
 def leave_out_untracked(scope: Scope) -> None:
-    from karplint.sources.reading import git
+    from karplint.snapshot import git
 
     untracked = git.untracked(repository) - scope.given if (repository := git_root(scope.root)) else set()
     scope.untracked = {file for file in scope.files if untracked and not untracked.isdisjoint(ancestors(file))}

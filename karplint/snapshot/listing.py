@@ -144,7 +144,7 @@ class _TrackedPaths:
         """The files that Git tracks although they are ignored, and the folders that lead to them."""
         repository = git_root(folder)
         if repository and repository not in self._by_repository:
-            from karplint.sources.reading import git
+            from karplint.snapshot import git
 
             files = git.tracked_but_ignored(repository)
             self._by_repository[repository] = {path for file in files for path in ancestors(file)}

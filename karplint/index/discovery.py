@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from karplint.index.layout import Layout
+from karplint.snapshot.listing import ancestors
 from karplint.sources import subject
 from karplint.sources.gaps import Gap
-from karplint.sources.layout import Layout
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.listing import ancestors
 from karplint.sources.reading.preload import preload
-from karplint.sources.reading.source_text import Position, SourceText
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import pools, stray_patches
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
@@ -39,7 +39,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iter
     preload(sources, workspace.session.progress)
     bundles = list(_plain_files(sources, layout, workspace))
     if layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots or _may_deliver(bundles):
-        from karplint.sources.roots import render_all
+        from karplint.index.roots import render_all
 
         bundles = render_all(bundles, layout, set(named_charts), workspace)
     for bundle in bundles:

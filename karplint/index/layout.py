@@ -3,7 +3,7 @@
 import os
 
 from karplint.kube.objects import string
-from karplint.sources.reading.listing import ancestors
+from karplint.snapshot.listing import ancestors
 from karplint.sources.render import kustomization
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_helmfile
 from karplint.sources.terraform import search

@@ -1,8 +1,4 @@
-"""Validates with jsonschema, in the API server's dialect. It judges karplint's own files.
-
-Karpenter's objects are judged in structural.py instead, because importing jsonschema takes longer than checking a
-file. A test holds the two to the same verdicts.
-"""
+"""Validates with jsonschema, in the API server's dialect, as the oracle for kube/keywords.py."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -29,7 +25,7 @@ def _required(_validator: Any, keys: list[str], value: Any, _schema: Any) -> Ite
         yield from (ValidationError("required", path=[key]) for key in keys if key not in value)
 
 
-_Validator = validators.extend(  # type: ignore[no-untyped-call]
+_Validator = validators.extend(
     Draft202012Validator,
     {"pattern": _pattern, "format": _format, "required": _required},
     type_checker=Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _checker, value: is_integer(value)),

@@ -8,23 +8,23 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from karplint.engine.config import Config
-from karplint.engine.request import Request
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
 from karplint.inventory.places import Place, Places
 from karplint.kube.objects import dig
+from karplint.loading.scope import Scope
+from karplint.snapshot.listing import git_root, has_manifest_name, is_within
 from karplint.sources.focus import Focus
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.reading import clues
-from karplint.sources.reading.listing import git_root, has_manifest_name, is_within
-from karplint.sources.reading.scope import Scope
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES
 from karplint.sources.session import Session
 from karplint.sources.unread.stray_patches import may_be_a_patch
 
 if TYPE_CHECKING:
-    from karplint.engine.state import State
+    from karplint.loading.state import State
 
 # A repository below both limits is read whole, as that takes no longer than several tries would.
 FEWEST_FILES, FEWEST_RENDERS = 200, 10

@@ -4,18 +4,18 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 
-from karplint.engine.config import Config
-from karplint.engine.request import Request
-from karplint.engine.state import State, flag_settings
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.errors import KarplintError
+from karplint.index.discovery import Discovery
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, View
+from karplint.loading.scope import Scope
+from karplint.loading.state import State, flag_settings
 from karplint.sources import subject
-from karplint.sources.discovery import Discovery
-from karplint.sources.reading.scope import Scope
-from karplint.sources.reading.source_text import SourceText
 from karplint.sources.session import Session
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 _SIGNS = ('"format_version"', '"terraform_version"')

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from karplint.config.request import Request
 from karplint.edit.draft import Draft
-from karplint.edit.families import Family
-from karplint.edit.migration import Migration, migrate
-from karplint.engine.request import Request
+from karplint.fixing.families import Family
+from karplint.fixing.migration import Migration, migrate
 from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
-from karplint.sources.reading.source_text import STDIN, SourceText
 from karplint.sources.session import Session
+from karplint.sources.source_text import STDIN, SourceText
 from karplint.yamlio import writer
 
 

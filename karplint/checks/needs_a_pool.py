@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.installs import install_in
+from karplint.sources.installs import install_in
 
 
 def unschedulable(change: Change) -> Iterator[Problem]:

@@ -3,18 +3,18 @@
 import os
 from dataclasses import dataclass, field
 
+from karplint.config.request import Request
 from karplint.edit import draft, files
 from karplint.edit.draft import Draft, FileChange
 from karplint.edit.surgery import CannotEdit
-from karplint.edit.targets import Target, check_and_mark_fixes
 from karplint.edit.templates import shared_ends
 from karplint.engine.checking import Outcome
-from karplint.engine.request import Request
+from karplint.engine.targets import Target, check_and_mark_fixes
 from karplint.findings import Replacement, Severity
-from karplint.sources.reading import git
-from karplint.sources.reading.listing import git_root
-from karplint.sources.reading.source_text import Address, Position, SourceText, Splice
+from karplint.snapshot import git
+from karplint.snapshot.listing import git_root
 from karplint.sources.session import Session
+from karplint.sources.source_text import Address, Position, SourceText, Splice
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
 _MOST_ROUNDS = 10
@@ -39,7 +39,7 @@ def add_replacements(targets: list[Target]) -> None:
     """Gives each safe fix as a region of its finding's file, for SARIF."""
     for target in targets:
         source = target.source
-        start, end, padding = draft.span_of(target.piece.region if isinstance(target.piece, Splice) else target.piece)
+        start, end, padding = draft.bounds_of(target.piece.region if isinstance(target.piece, Splice) else target.piece)
         if target.risk or source.name != target.finding.file or end - start > _LONGEST_PIECE_IN_SARIF:
             continue
         old = source.text[start:end]

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from karplint.edit import draft, surgery, to_v1
+from karplint.config.request import Request
+from karplint.edit import draft, surgery
 from karplint.edit.draft import Draft, FileChange
-from karplint.edit.families import Family, about, address_of, families_of, is_editable
-from karplint.edit.kubelet_move import move_kubelets
 from karplint.edit.surgery import CannotEdit
-from karplint.edit.to_v1 import NeedsAPerson
-from karplint.edit.vanished import first_vanished
-from karplint.engine.request import Request
-from karplint.engine.survey import Survey, survey
 from karplint.errors import KarplintError
+from karplint.fixing import to_v1
+from karplint.fixing.families import Family, about, address_of, families_of, is_editable
+from karplint.fixing.kubelet_move import move_kubelets
+from karplint.fixing.to_v1 import NeedsAPerson
+from karplint.fixing.vanished import first_vanished
 from karplint.inventory import history, kubelets
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
@@ -24,12 +24,13 @@ from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import dig
+from karplint.loading.survey import Survey, survey
 from karplint.plan import planner
 from karplint.plan.edits import has_unknown_hop_limit
 from karplint.plan.planner import ClusterPlan
 from karplint.sources.gaps import Gap
-from karplint.sources.reading.source_text import Address
 from karplint.sources.session import Session
+from karplint.sources.source_text import Address
 from karplint.yamlio.patches import Patch, patched
 
 _V1BETA1_HOP_LIMIT = 2

@@ -3,14 +3,14 @@
 import os
 from dataclasses import replace
 
-from karplint.engine import config as configuration
-from karplint.engine.config import Config
-from karplint.engine.focusing import Aim
-from karplint.engine.request import Request
-from karplint.engine.state import State, read_copy
+from karplint.config import config as configuration
+from karplint.config.config import Config
+from karplint.config.request import Request
 from karplint.errors import KarplintError
+from karplint.loading.focusing import Aim
+from karplint.loading.state import State, read_copy
+from karplint.snapshot.listing import git_root, is_within
 from karplint.sources.reading import revision
-from karplint.sources.reading.listing import git_root, is_within
 from karplint.sources.session import Session
 
 

@@ -3,15 +3,15 @@
 import os
 from typing import NamedTuple
 
+from karplint.config.request import Request
 from karplint.engine.checking import Outcome, check
 from karplint.engine.collecting import Found
-from karplint.engine.request import Request
-from karplint.engine.survey import Effort, Survey, survey
 from karplint.errors import NeedsMoreContext
 from karplint.findings import Finding, FixKind
 from karplint.kube.objects import dig
-from karplint.sources.reading.source_text import Address, SourceText, Splice
+from karplint.loading.survey import Effort, Survey, survey
 from karplint.sources.session import Session
+from karplint.sources.source_text import Address, SourceText, Splice
 from karplint.yamlio.patches import Patch
 
 

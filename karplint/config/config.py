@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from karplint.engine import selectors
-from karplint.engine.documents import OwnFile
+from karplint.config import selectors
+from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import Severity
 from karplint.inventory.resource import Evidence
@@ -15,8 +15,8 @@ from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.karpenter.releases import parse_release
 from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
 from karplint.kube.taints import Taint
-from karplint.sources.reading.listing import Patterns, ancestors, is_within
-from karplint.sources.reading.source_text import SourceText
+from karplint.snapshot.listing import Patterns, ancestors, is_within
+from karplint.sources.source_text import SourceText
 
 FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.edit.to_v1 import CLAIM
+from karplint.fixing.to_v1 import CLAIM
 from karplint.karpenter import conversion, kubelet
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import KeyPath, Object, dig, mapping, spell, string, walk

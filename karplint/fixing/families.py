@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from karplint.edit.files import is_read_only
-from karplint.edit.targets import is_writable
-from karplint.edit.to_v1 import NeedsAPerson
-from karplint.engine.survey import Survey
+from karplint.engine.targets import is_writable
+from karplint.fixing.to_v1 import NeedsAPerson
 from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet
 from karplint.kube.objects import dig, is_placeholder
-from karplint.sources.reading.source_text import Address
+from karplint.loading.survey import Survey
+from karplint.sources.source_text import Address
 from karplint.yamlio.patches import Patch
 
 

@@ -8,7 +8,7 @@ from karplint.findings import Finding, Location, Severity
 from karplint.kube.objects import dig, spell
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Manifest, SourceKind
-from karplint.sources.reading.source_text import Position
+from karplint.sources.source_text import Position
 
 _LONGEST_LINE = 2000
 

@@ -1,0 +1,1 @@
+"""What the user asks for: the request, and karplint's own files."""

@@ -1,0 +1,1 @@
+"""Changes the user's files: `--fix` and the migration."""

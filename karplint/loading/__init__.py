@@ -1,0 +1,1 @@
+"""Turns a request into changes: chooses the snapshots and the files, and reads each state into clusters."""

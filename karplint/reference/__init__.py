@@ -1,0 +1,1 @@
+"""What is made from the rule files: `explain`, the rule reference, and the runs of their examples."""
