@@ -38,14 +38,14 @@ def check(
     """The findings of `karplint check` on these files and folders."""
     import os
 
+    from karplint import cache, pipeline
     from karplint.config.request import Request
-    from karplint.engine.targets import check_and_mark_fixes
     from karplint.sources.session import Session
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     request = Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)
-    with Session() as session:
-        return check_and_mark_fixes(request, session).outcome.findings
+    with Session(cache_folder=cache.usual_folder()) as session:
+        return pipeline.check(request, session).findings
 
 
 def admit(obj: dict[str, Any], karpenter_version: str) -> Admission:

@@ -2,8 +2,8 @@
 
 import os
 
-_PACKAGE = os.path.dirname(os.path.abspath(__file__))
-_HOME = _PACKAGE if os.path.isdir(os.path.join(_PACKAGE, "rules")) else os.path.dirname(_PACKAGE)
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_HOME = PACKAGE if os.path.isdir(os.path.join(PACKAGE, "rules")) else os.path.dirname(PACKAGE)
 
 RULES = os.path.join(_HOME, "rules")
 SCHEMAS = os.path.join(_HOME, "schemas")

@@ -11,10 +11,6 @@ class UnreadableBase(KarplintError):
     """Git knows the revision, but lacks some of its files."""
 
 
-class NeedsMoreContext(Exception):
-    """A rule has asked about a part of the repository that was put off. The check then starts again, with more."""
-
-
 class ConversionError(KarplintError):
     """The cluster would refuse to convert or to store an object."""
 

@@ -38,25 +38,12 @@ def repo(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def always_focused(monkeypatch):
-    """Treats even the smallest repository as a large one, of which only a part is read."""
-    monkeypatch.setattr("karplint.loading.focusing.FEWEST_FILES", 0)
-
-
-_RENDERED = {}
-
-
-@pytest.fixture
-def shared_renders(monkeypatch):
-    """helm and kustomize run only once on the same input, in all the tests that use this."""
-    really_start = Programs.__init__
-
-    def start(programs):
-        really_start(programs)
-        programs.results = _RENDERED
-
-    monkeypatch.setattr(Programs, "__init__", start)
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Each test has a cache of its own, which is empty at first."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("KARPLINT_CACHE_DIR", str(folder))
+    return folder
 
 
 @pytest.fixture

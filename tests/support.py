@@ -88,17 +88,8 @@ def compare_each_file_with_a_full_run(*args):
     for file in dict.fromkeys([*files, *(finding["file"] for finding in everything)]):
         alone = report(file, "--verbose", *args)["findings"]
         own = [found for found in alone if found["file"] == file]
-        expected = [found for found in everything if found["file"] == file and not _needs_both_files(found)]
-        # A full run reports a broken file in place of the builds that it fails. Without that file, the build is named.
-        if any(found["rule"] == "input/syntax" and found["file"] != file for found in everything):
-            own = [found for found in own if found in expected or found["rule"] != "input/render-failed"]
-        assert own == expected, Path(file).absolute()
+        assert own == [found for found in everything if found["file"] == file], Path(file).absolute()
     return len(everything)
-
-
-def _needs_both_files(finding):
-    """Files that only share a folder may be alternatives, so they clash only if both are asked about."""
-    return "The two files are assumed to go to one cluster." in finding["notes"]
 
 
 def git(*args, cwd="."):

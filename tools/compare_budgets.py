@@ -11,6 +11,7 @@ import time
 
 from real.kubernetes import ApiServer, api_server
 
+from karplint.index.entry import Entry
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.pod_budgets import blockages_in
 from karplint.kube.objects import Object, dig
@@ -51,7 +52,11 @@ def blocked_by_karplint(objects: list[Object]) -> set[str]:
     bundle = Bundle(SourceKind.FILE, "case", "")
     for obj in objects:
         bundle.add(obj, Origin())
-    return {one.manifest.name for blockage in blockages_in(Cluster("case", (bundle,))) for one in blockage.workloads}
+    return {
+        one.manifest.name
+        for blockage in blockages_in(Cluster("case", (Entry.of(bundle),)))
+        for one in blockage.workloads
+    }
 
 
 def send(server: ApiServer, method: str, path: str, body: Object) -> Object:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from real.kubernetes import ApiServer, api_server
 
+from karplint.index.entry import Entry
 from karplint.inventory.admitted_pods import AdmittedPods
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.intent import may_run_on
@@ -83,7 +84,7 @@ def generate(dice: random.Random, name: str) -> Case:
     bundle = Bundle(SourceKind.FILE, name, name)
     bundle.add(pod, Origin())
     bundle.add(RUNTIME, Origin())
-    cluster = Cluster(name, (bundle,))
+    cluster = Cluster(name, (Entry.of(bundle),))
     read = AdmittedPods(cluster).of(cluster.workloads[0])
     assert read
     labels = {"case": name} | {key: dice.choice(values) for key, values in LABELS.items() if dice.random() < 0.8}

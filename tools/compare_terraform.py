@@ -20,6 +20,7 @@ from typing import Any
 from generated import expressions
 from generated.choices import Chance
 
+from karplint.snapshot.work_tree import WorkTree
 from karplint.sources.session import Session
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
@@ -54,7 +55,7 @@ def write_module(folder: Path, count: int, seed: int) -> list[str]:
 
 def by_karplint(folder: Path) -> list[Any]:
     with Session() as session:
-        files = Files(str(folder), Workspace(session, str(folder)))
+        files = Files(str(folder), Workspace(session, WorkTree(str(folder)), str(folder)))
         module = Module(str(folder), files, Run())
         results, _ = module.look_up("local", ["all"])
         if files.faults:

@@ -25,7 +25,7 @@ _POOL_TEMPLATE: KeyPath = ("spec", "template")
 
 def blocked_by_pdb(change: Change) -> Iterator[Problem]:
     cluster = change.after
-    if not cluster.of_kind(pod_budgets.KIND) or not (cluster.pools or cluster.view.neighbours):
+    if not cluster.of_kind(pod_budgets.KIND) or not (cluster.pools or cluster.view.neighbours.groups):
         return
     for blockage in pod_budgets.blockages_in(cluster):
         for workload in blockage.workloads:

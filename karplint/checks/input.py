@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from karplint.checks.problem import Problem, Related
+from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.karpenter import providers
 from karplint.kube.names import ResourceScope
 from karplint.kube.objects import is_placeholder, string
@@ -46,7 +46,6 @@ def _duplicate(first: Manifest, other: Manifest, cluster: Cluster) -> Problem:
         assumption="" if is_certain else "The two files are assumed to go to one cluster.",
         related=(Related(first, ("metadata", "name"), "also defined here"),),
         is_aside=not _concerns_us(other) and not (first.bundle.is_delivered and other.bundle.is_delivered),
-        needs_all_its_files=not cluster.view.is_one_cluster,
     )
 
 

@@ -124,8 +124,7 @@ class _Classes:
 
 def _was_in_git(pool: Resource, change: Change) -> bool:
     group, kind = pool.provider.class_kind
-    was_at_base = change.before is not None and pool.class_name in change.before.names_of(group, kind)
-    return was_at_base or (kind, pool.class_name) in change.in_head
+    return change.before is not None and pool.class_name in change.before.names_of(group, kind)
 
 
 def _running_classes(pool: Resource, change: Change) -> set[str]:
@@ -141,7 +140,7 @@ def _class_may_exist(pool: Resource, change: Change, classes: _Classes) -> bool:
         or classes.has_a_placeholder
         or view.may_hide(name)
         or name in _running_classes(pool, change)
-        or view.is_next_door(*class_kind, name)
+        or (*class_kind, name) in view.neighbours.classes
     )
 
 

@@ -48,5 +48,3 @@ class Problem:
     """It has nothing to do with Karpenter, and fails no sync, so it is only a note."""
     label_follows_field: bool = False
     """The label reads on from the field's name, as "is read back as 1k" does."""
-    needs_all_its_files: bool = False
-    """It holds only if its files are used together, so it is reported only if all of them were asked for."""

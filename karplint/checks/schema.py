@@ -7,9 +7,9 @@ from karplint.checks import schema_advice as advice
 from karplint.checks.problem import Problem
 from karplint.errors import ConversionError, closest
 from karplint.findings import Severity
+from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.group import KARPENTER_GROUPS
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, releases, transitions
 from karplint.karpenter.admission import Admission, is_served

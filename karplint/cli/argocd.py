@@ -24,7 +24,7 @@ def generate(config: str | None) -> None:
     """
     from karplint.plugin import generate, sidecar
 
-    verdict = generate.generate(os.getcwd(), os.environ, sidecar.load(config), options.session())
+    verdict = generate.generate(os.getcwd(), os.environ, sidecar.load(config), options.session(with_cache=False))
     click.echo(verdict.message, nl=False, err=True)
     if verdict.manifests is None:
         raise click.exceptions.Exit(1)

@@ -1,5 +1,4 @@
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +7,12 @@ import click
 from karplint import report
 from karplint.cli import console, options
 from karplint.cli.review import Review
-from karplint.errors import KarplintError, UnreadableBase
+from karplint.errors import KarplintError
 from karplint.findings import NEVER, Severity
 
 if TYPE_CHECKING:
     from karplint.config.request import Request
-    from karplint.engine.checking import Outcome
+    from karplint.pipeline import Outcome
 
 
 def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -60,9 +59,7 @@ def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[s
     metavar="[FILE]",
     help="Accept today's findings (.karplint-baseline.json).",
 )
-@click.option(
-    "--staged", is_flag=True, help="Check the commit being made: leave untracked files out, and notice deletions."
-)
+@click.option("--staged", is_flag=True, help="Check what is staged, and compare it with HEAD.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning.")
 @click.option(
     "--unsafe-fixes",
@@ -92,11 +89,8 @@ def command(
         _write_baseline(write_baseline, given)
         return
 
-    def run(request: "Request") -> "Outcome":
-        return _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, format_name == "sarif")
-
     request = options.request(**given)
-    result = _against_head(request, run) or run(request)
+    result = _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, format_name == "sarif")
     review = Review(result, with_plan=not request.staged or bool(request.base))
     console.end_progress()
     for note in result.notes:
@@ -110,28 +104,14 @@ def command(
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _against_head(request: "Request", run: "Callable[[Request], Outcome]") -> "Outcome | None":
-    """Compares a commit that may delete a pool with HEAD. None for any other, which is checked by itself."""
-    if not request.staged or request.base:
-        return None
-    from karplint.sources.reading import staged
-
-    head = staged.head_if_a_pool_may_go(request.paths, options.session())
-    try:
-        return run(replace(request, base=head, base_is_implied=True)) if head else None
-    except UnreadableBase as error:
-        console.note(f"a deleted pool would not be noticed, as HEAD could not be read: {error}")
-        return None
-
-
 def _check(request: "Request", with_replacements: bool) -> "Outcome":
-    from karplint.engine.targets import check_and_mark_fixes
+    from karplint.pipeline import check
 
-    outcome, targets = check_and_mark_fixes(request, options.session())
+    outcome = check(request, options.session())
     if with_replacements:
         from karplint.fixing.fixes import add_replacements
 
-        add_replacements(targets)
+        add_replacements(outcome.targets)
     return outcome
 
 
@@ -162,8 +142,9 @@ def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
 
 def _write_baseline(path: str, given: dict[str, Any]) -> None:
     from karplint.edit.files import write_file
-    from karplint.engine import baseline, checking
+    from karplint.engine import baseline
     from karplint.loading.survey import survey
+    from karplint.pipeline import judge
     from karplint.report.words import counted
     from karplint.sources.source_text import SourceText
 
@@ -171,9 +152,12 @@ def _write_baseline(path: str, given: dict[str, Any]) -> None:
         given, path = given | {"paths": (*given["paths"], path)}, ""
     request = replace(options.request(**given), baseline="")
     surveyed = survey(request, options.session())
-    path = path or given["baseline"] or os.path.relpath(checking.baseline_path(surveyed))
-    everything = checking.check(surveyed, request).found
-    if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText(path).text:
+    path = path or given["baseline"]
+    if not path and not surveyed.workspace.snapshot.contains(baseline.usual_path(surveyed.config)):
+        raise KarplintError("the baseline leads out of the repository, so it was not written")
+    path = path or os.path.relpath(baseline.usual_path(surveyed.config))
+    everything = judge(surveyed, request).found
+    if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText.of_named_file(path).text:
         raise KarplintError(f"{path} is not a baseline, so it was not overwritten")
     write_file(path, baseline.text_of([(found.finding, place) for found in everything for place in found.occurrences]))
     unread = [found.finding for found in everything if not found.occurrences]

@@ -23,7 +23,7 @@ def command(format_name: str, **given: Any) -> None:
     """List each cluster with its Karpenter release, its pools and classes, and its sources."""
     from karplint.loading.survey import survey
 
-    surveyed = survey(options.request(**given), options.session())
+    surveyed = survey(options.request(**given), options.session()).load()
     described = [_describe(cluster) for cluster in surveyed.clusters]
     for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
         console.note(line)

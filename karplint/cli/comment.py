@@ -19,7 +19,7 @@ def command(report: str, key: str) -> None:
     from karplint.sources.source_text import SourceText
 
     pull_request = PullRequest(_variable("GITHUB_API_URL"), _variable("GITHUB_REPOSITORY"), _pull_request_number())
-    is_new = publish(SourceText(report).text, key, pull_request, _variable("GITHUB_TOKEN"))
+    is_new = publish(SourceText.of_named_file(report).text, key, pull_request, _variable("GITHUB_TOKEN"))
     console.note(f"{'posted' if is_new else 'updated'} the comment on pull request {pull_request.number}")
 
 

@@ -27,11 +27,11 @@ def command(
     Exits 2 if something that may hold or deliver a pool was not read.
     """
     from karplint.edit.files import write_file
-    from karplint.engine.summary import notes_on
+    from karplint.engine.tally import notes_on
     from karplint.loading.survey import survey
     from karplint.plan import fit, render_fit
 
-    surveyed = survey(options.request(**given), options.session())
+    surveyed = survey(options.request(**given), options.session()).load()
     changes = [change for change in surveyed.changes_asked_for() if change.placements.resources]
     _require("pool", pools, {name for change in changes for name in change.placements.pool_names})
     launching = (workload for change in changes for workload in change.placements.workloads.values())

@@ -23,7 +23,7 @@ def command(write: bool, **given: Any) -> None:
     from karplint.edit import files
     from karplint.fixing import rendered
     from karplint.fixing.migration import migrate
-    from karplint.loading.scope import is_a_pipe
+    from karplint.loading.pipes import is_a_pipe
 
     request = options.request(**given)
     is_piped = any(map(is_a_pipe, request.paths))

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,13 @@ sources = _all(
     ),
     click.option("--fetch-charts", is_flag=True, help="Download the remote charts that karplint does not model."),
     click.option(
+        "--no-cache",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _parameter, is_given: context.meta.update(no_cache=is_given),
+        help="Neither read nor write the cache.",
+    ),
+    click.option(
         "--render-timeout",
         type=click.FloatRange(0, min_open=True),
         default=60,
@@ -105,12 +113,15 @@ def request(
     from karplint.config.request import Request
     from karplint.sources.workspace import RenderOptions
 
-    render = RenderOptions(values_files, set_values, fetch_charts, render_timeout)
+    render = RenderOptions(tuple(map(os.path.abspath, values_files)), set_values, fetch_charts, render_timeout)
     return Request(paths or (".",), render=render, **rest)
 
 
-def session() -> "Session":
+def session(with_cache: bool = True) -> "Session":
     """A session that ends with the running command."""
+    from karplint import cache
     from karplint.sources.session import Session
 
-    return click.get_current_context().with_resource(Session(console.progress()))
+    context = click.get_current_context()
+    folder = cache.usual_folder() if with_cache and not context.meta.get("no_cache") else ""
+    return context.with_resource(Session(console.progress(), folder))

@@ -19,11 +19,11 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     Exits 2 if a pool could not be planned, or something that may hold or deliver one was not read.
     """
     from karplint.edit.files import write_file
-    from karplint.engine.summary import notes_on
+    from karplint.engine.tally import notes_on
     from karplint.loading.survey import survey
     from karplint.plan import planner, render
 
-    surveyed = survey(options.request(**given), options.session())
+    surveyed = survey(options.request(**given), options.session()).load()
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
     plans = planner.plan(surveyed.changes)

@@ -19,7 +19,7 @@ def command(format_name: str, **given: Any) -> None:
     from karplint.inventory import export
     from karplint.loading.survey import survey
 
-    surveyed = survey(options.request(**given), options.session())
+    surveyed = survey(options.request(**given), options.session()).load()
     clusters = {cluster.name: surveyed.asked_for(cluster) for cluster in surveyed.clusters}
     clusters = {name: manifests for name, manifests in clusters.items() if manifests}
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked and surveyed.covers_gap(gap)]

@@ -7,7 +7,7 @@ from karplint import report
 from karplint.report import escape, markdown
 
 if TYPE_CHECKING:
-    from karplint.engine.checking import Outcome
+    from karplint.pipeline import Outcome
     from karplint.plan.planner import ClusterPlan
 
 

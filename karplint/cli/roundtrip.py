@@ -12,11 +12,11 @@ def command(**given: Any) -> None:
 
     Exits 1 if one is refused, or changes on every apply.
     """
-    from karplint.engine.summary import notes_on
+    from karplint.engine.tally import notes_on
     from karplint.loading.survey import survey
     from karplint.plan.side_by_side import compare
 
-    surveyed = survey(options.request(**given), options.session())
+    surveyed = survey(options.request(**given), options.session()).load()
     resources = [resource for cluster in surveyed.clusters for resource in cluster.resources]
     results = [compare(resource) for resource in resources if surveyed.covers(resource.manifest)]
     unread = [gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.covers_gap(gap)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from karplint.config import selectors
@@ -15,8 +15,11 @@ from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.karpenter.releases import parse_release
 from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
 from karplint.kube.taints import Taint
-from karplint.snapshot.listing import Patterns, ancestors, is_within
+from karplint.snapshot.listing import Patterns
+from karplint.snapshot.paths import ancestors, is_within
+from karplint.snapshot.snapshot import Snapshot
 from karplint.sources.source_text import SourceText
+from karplint.sources.workspace import Workspace
 
 FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"
@@ -40,7 +43,11 @@ class Config:
 
     @property
     def saved_instance_types(self) -> list[str]:
-        return [settings.instance_types.path for settings in (self.defaults, *self.clusters) if settings.instance_types]
+        return [
+            settings.instance_types.source.path
+            for settings in (self.defaults, *self.clusters)
+            if settings.instance_types
+        ]
 
     def is_karplints_own(self, path: str) -> bool:
         """Whether a file can change the findings on any other."""
@@ -67,20 +74,20 @@ class Config:
                 raise self.file.error(path, fault, at_key=is_key)
 
 
-def find(start: str, top: str) -> str | None:
+def find(start: str, top: str, snapshot: Snapshot) -> str | None:
     """The nearest configuration file, from a folder up to `top`."""
     folders = [folder for folder in ancestors(start) if is_within(folder, top)] or [start]
-    return next(
-        (path for folder in folders for name in FILE_NAMES if os.path.lexists(path := os.path.join(folder, name))), None
-    )
+    paths = (os.path.join(folder, name) for folder in folders for name in FILE_NAMES)
+    return next(filter(snapshot.exists, paths), None)
 
 
-def load(path: str, folder: str = "", open_source: Callable[[str], SourceText] = SourceText) -> Config:
-    file = OwnFile(open_source(path))
+def load(path: str, workspace: Workspace, folder: str = "") -> Config:
+    """Its globs start at `folder`, or else at its own."""
+    file = OwnFile(workspace.source(path))
     file.validate("config")
-    data, folder = file.data, folder or os.path.dirname(os.path.abspath(path))
+    data, folder = file.data, folder or os.path.dirname(path)
     declared = [
-        settings_at(file, ("clusters", name))._replace(
+        settings_at(file, ("clusters", name), workspace)._replace(
             name=name, paths=_globs(folder, given.get("paths", [])), destinations=tuple(given.get("destinations", ()))
         )
         for name, given in data.get("clusters", {}).items()
@@ -96,9 +103,9 @@ def load(path: str, folder: str = "", open_source: Callable[[str], SourceText] =
         per_path_ignores=[
             (_globs(folder, [glob]), ignored) for glob, ignored in data.get("per-path-ignores", {}).items()
         ],
-        rule_folders=[os.path.normpath(os.path.join(folder, name)) for name in data.get("rules", [])],
-        baseline=os.path.normpath(os.path.join(folder, data["baseline"])) if "baseline" in data else "",
-        defaults=settings_at(file, ()),
+        rule_folders=[_named(folder, name, workspace) for name in data.get("rules", [])],
+        baseline=_named(folder, data["baseline"], workspace) if "baseline" in data else "",
+        defaults=settings_at(file, (), workspace),
         clusters=declared,
     )
 
@@ -110,7 +117,7 @@ def parse_kubernetes(written: str) -> int:
     return int(match[1])
 
 
-def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
+def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSettings:
     accepted = tuple(sequence(file.data, *at, "accept-deletion"))
     settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
     try:
@@ -123,11 +130,22 @@ def settings_at(file: OwnFile, at: KeyPath) -> ClusterSettings:
     if dig(file.data, *at, "other-nodes") is not None:
         settings = settings._replace(other_nodes=_other_nodes(file, (*at, "other-nodes")))
     if name := dig(file.data, *at, "instance-types"):
-        saved = os.path.normpath(os.path.join(os.path.dirname(file.source.path), name))
-        if not os.path.isfile(saved):
+        saved = _named(os.path.dirname(file.source.path), name, workspace)
+        if not workspace.is_file(saved):
             raise file.error((*at, "instance-types"), f"there is no file {name}")
-        settings = settings._replace(instance_types=SavedInstanceTypes(saved, name))
+        settings = settings._replace(
+            instance_types=SavedInstanceTypes(SourceText(saved, name, snapshot=workspace.snapshot))
+        )
     return settings
+
+
+def _named(folder: str, name: str, workspace: Workspace) -> str:
+    """A configuration may name a path outside the repository, but it cannot get there through a link."""
+    path = os.path.normpath(os.path.join(folder, name))
+    if not is_within(path, workspace.root) and not workspace.options.for_cluster:
+        workspace.snapshot.allow(path)
+    workspace.snapshot.borrow(path)
+    return path
 
 
 def _other_nodes(file: OwnFile, at: KeyPath) -> tuple[OtherNodes, ...]:

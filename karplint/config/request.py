@@ -14,10 +14,9 @@ class Request:
     isolated: bool = False
     cluster: str | None = None
     base: str | None = None
-    base_is_implied: bool = False
-    """The base is HEAD, and was chosen because the staged change may delete a pool."""
     live: str | None = None
     staged: bool = False
+    """Read Git's index in place of the work tree. Without a `base`, it is compared with HEAD."""
     verbose: bool = False
     whole_repository: bool = False
     """Read the rest of the repository for a folder too, as is done for a file."""

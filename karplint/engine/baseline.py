@@ -5,12 +5,13 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
+from karplint.config.config import DEFAULT_BASELINE, Config
 from karplint.config.own_file import OwnFile
 from karplint.engine.fingerprints import seal
 from karplint.errors import KarplintError
 from karplint.findings import Finding
 from karplint.kube.objects import dig
-from karplint.sources.source_text import SourceText
+from karplint.sources.workspace import Workspace
 
 VERSION = 2
 
@@ -51,8 +52,19 @@ class Baseline:
         return occurrence.target in targets or bool(targets and not occurrence.target)
 
 
-def read(source: SourceText) -> Baseline:
-    if not os.path.lexists(source.path):
+def usual_path(config: Config) -> str:
+    return config.baseline or os.path.join(config.folder, DEFAULT_BASELINE)
+
+
+def read(given: str | None, config: Config, workspace: Workspace) -> Baseline:
+    """`given` is empty for no baseline, and None for the usual one, if there is one."""
+    path = usual_path(config) if given is None else given and os.path.abspath(given)
+    if given is None and not config.baseline:
+        workspace.snapshot.take_beside(path)
+    if not path or (given is None and not config.baseline and not workspace.snapshot.exists(path)):
+        return Baseline()
+    source = workspace.source(path)
+    if not workspace.exists(path):
         raise KarplintError(f"the baseline {source.name} does not exist; create it with --write-baseline")
     file = OwnFile(source)
     if type(version := dig(file.data, "version")) is int and version > VERSION:

@@ -13,7 +13,7 @@ from karplint.engine.rules import Rule
 from karplint.findings import Finding
 from karplint.inventory.cluster import Cluster
 from karplint.loading.survey import Survey
-from karplint.snapshot.listing import is_within
+from karplint.snapshot.paths import is_within
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Manifest
 from karplint.sources.source_text import Position
@@ -99,5 +99,5 @@ class Collector:
             return cluster.name
         root = manifest.bundle.lineage()[0]
         is_by_itself = root is manifest.bundle and is_within(position.source.path, root.home)
-        path = self._surveyed.in_work_tree(root.home)
+        path = root.home
         return "" if is_by_itself or not os.path.isabs(path) else self._surveyed.workspace.relative(path)

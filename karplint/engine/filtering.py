@@ -19,17 +19,16 @@ class Filter:
     def is_asked_for(self, problem: Problem, position: Position) -> bool:
         """False for a problem in files that were read only as context."""
         surveyed = self._surveyed
-        if not surveyed.current.scope.has_context:
+        if not surveyed.current.coverage.has_context:
             return True
         is_own_file_asked = surveyed.was_asked_for(position.source.path) or surveyed.covers(problem.manifest)
-        asked = [is_own_file_asked, *(surveyed.covers(related.manifest) for related in problem.related)]
-        return all(asked) if problem.needs_all_its_files else any(asked)
+        return is_own_file_asked or any(surveyed.covers(related.manifest) for related in problem.related)
 
     def is_suppressed(self, finding: Finding, positions: list[Position], manifest: Manifest | None) -> bool:
         return self._suppressions is not None and self._suppressions.silence(finding.rule, positions, manifest)
 
     def is_configured_away(self, finding: Finding, position: Position) -> bool:
-        path = self._surveyed.in_work_tree(position.source.path)
+        path = position.source.path
         return self._config.excludes_path(path) or self._config.ignores(finding.rule, path)
 
     def weigh(self, finding: Finding, position: Position) -> None:
@@ -40,7 +39,7 @@ class Filter:
         is_wanted = (
             self._request.verbose
             or finding.reaches(self._request.fail_on or self._config.fail_on)
-            or position.source.path in self._surveyed.current.scope.given
+            or position.source.path in self._surveyed.current.coverage.given
             or selectors.closeness(finding.rule, self._request.select) >= Closeness.FAMILY
         )
         if is_wanted or finding.severity is not Severity.INFO:

@@ -1,7 +1,7 @@
 """Rules, and the files that they are loaded from."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -15,10 +15,11 @@ from karplint.findings import RuleHelp, Severity
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.snapshot.listing import files_below
+from karplint.snapshot.work_tree import WorkTree
 from karplint.sources.manifest import Manifest
+from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
-
-OpenSource = Callable[[str], SourceText]
+from karplint.sources.workspace import Workspace
 
 
 class ExtraInput(StrEnum):
@@ -70,7 +71,7 @@ class Rule:
 
     def whole_file(self) -> OwnFile:
         """With its examples, which a built-in rule is loaded without."""
-        return self.file if "examples" in self.file.data else OwnFile(SourceText(self.file.source.path))
+        return self.file if "examples" in self.file.data else OwnFile(SourceText.of_named_file(self.file.source.path))
 
     def run(self, change: Change) -> Iterable[Problem]:
         """A rule with neither a check nor a condition reports gaps, and finds nothing here."""
@@ -97,33 +98,34 @@ class Rule:
 @cache
 def built_in() -> dict[str, Rule]:
     """The tests validate these, so that a run need not."""
-    paths = files_below(bundled.RULES, honour_gitignore=False)
-    return {rule.id: rule for rule in (Rule.from_file(OwnFile(_without_examples(path))) for path in paths)}
+    snapshot = WorkTree(bundled.RULES)
+    paths = files_below(bundled.RULES, snapshot, honour_gitignore=False)
+    return {rule.id: rule for rule in (Rule.from_file(OwnFile(_without_examples(path, snapshot))) for path in paths)}
 
 
-def load(folders: Iterable[str], open_source: OpenSource = SourceText) -> dict[str, Rule]:
-    """The built-in rules, and the user's own."""
+def load(folders: Iterable[str], workspace: Workspace | None = None) -> dict[str, Rule]:
+    """The built-in rules, and the user's own. Without a `workspace`, the folders belong to no repository."""
     rules = dict(built_in())
     for folder in dict.fromkeys(map(os.path.abspath, folders)):
-        for rule in _custom(folder, open_source):
+        for rule in _custom(folder, workspace or Workspace(Session(), WorkTree(folder), folder)):
             if rule.id in rules:
                 raise rule.file.error(("id",), f"there is already a rule {rule.id}")
             rules[rule.id] = rule
     return rules
 
 
-def _without_examples(path: str) -> SourceText:
+def _without_examples(path: str, snapshot: WorkTree) -> SourceText:
     """They come last, and are most of the text."""
-    return SourceText(path, given=SourceText(path).read().partition("\nexamples:")[0])
+    return SourceText(path, given=snapshot.read(path).decode().partition("\nexamples:")[0])
 
 
-def _custom(folder: str, open_source: OpenSource) -> Iterator[Rule]:
+def _custom(folder: str, workspace: Workspace) -> Iterator[Rule]:
     from karplint.engine.conditions import verify
 
-    if not os.path.isdir(folder):
+    if not workspace.exists(folder):
         raise KarplintError(f"the rule folder {folder} does not exist")
-    for path in files_below(folder, honour_gitignore=False):
-        file = OwnFile(open_source(path))
+    for path in files_below(folder, workspace.snapshot, honour_gitignore=False):
+        file = OwnFile(workspace.source(path))
         file.validate("rule")
         if "check" in file.data:
             raise file.error(("check",), "only built-in rules can name a Python check; write a condition", at_key=True)

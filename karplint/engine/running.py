@@ -9,9 +9,6 @@ from karplint.inventory.change import Change
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import Manifest
 
-# With fewer, starting the workers takes longer than they save.
-_FEWEST_CHANGES_TO_SHARE = 30
-
 
 class Results(NamedTuple):
     problems: list[tuple[Rule, Problem]]
@@ -28,22 +25,6 @@ def run(rules: list[Rule], change: Change) -> Results:
         except ConditionError as error:
             broken.append((rule, error))
     return Results(list(_one_for_each_cause(problems)), broken)
-
-
-def worth_running(rules: list[Rule], changes: list[Change]) -> list[Change]:
-    """In a large repository, workers find the changes on which no rule fires, which are most. Returns the others."""
-    if len(changes) < _FEWEST_CHANGES_TO_SHARE:
-        return changes
-    from karplint import parallel
-
-    def is_clean(index: int) -> bool:
-        return not any(run(rules, changes[index]))
-
-    # The first loads the schemas, for all the workers to inherit.
-    is_clean(0)
-    verdicts = parallel.map_range(is_clean, len(changes), batch=5) if parallel.cores() > 1 else ()
-    clean = {index for index, verdict in enumerate(verdicts) if verdict}
-    return [change for index, change in enumerate(changes) if index not in clean]
 
 
 def _one_for_each_cause(problems: list[tuple[Rule, Problem]]) -> Iterator[tuple[Rule, Problem]]:

@@ -6,8 +6,9 @@ from karplint.config import selectors
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.engine import rules
-from karplint.engine.rules import OpenSource, Rule
+from karplint.engine.rules import Rule
 from karplint.errors import KarplintError
+from karplint.sources.workspace import Workspace
 
 
 class Selection(NamedTuple):
@@ -15,8 +16,8 @@ class Selection(NamedTuple):
     enabled: dict[str, Rule]
 
 
-def select(request: Request, config: Config, open_source: OpenSource) -> Selection:
-    known = rules.load([*config.rule_folders, *request.rule_folders], open_source)
+def select(request: Request, config: Config, workspace: Workspace) -> Selection:
+    known = rules.load([*config.rule_folders, *request.rule_folders], workspace)
     config.verify_selectors(known)
     for selector in (*request.select, *request.ignore):
         if fault := selectors.fault_in(selector, known):

@@ -1,16 +1,11 @@
 """Finds the text that a finding's fix would edit."""
 
-import os
 from typing import NamedTuple
 
-from karplint.config.request import Request
-from karplint.engine.checking import Outcome, check
 from karplint.engine.collecting import Found
-from karplint.errors import NeedsMoreContext
 from karplint.findings import Finding, FixKind
 from karplint.kube.objects import dig
-from karplint.loading.survey import Effort, Survey, survey
-from karplint.sources.session import Session
+from karplint.loading.survey import Survey
 from karplint.sources.source_text import Address, SourceText, Splice
 from karplint.yamlio.patches import Patch
 
@@ -36,28 +31,17 @@ class Target(NamedTuple):
         return self.piece.source.path, self.piece.document, self.piece.path, edited
 
 
-class Checked(NamedTuple):
-    outcome: Outcome
-    targets: list[Target]
-
-
-def check_and_mark_fixes(request: Request, session: Session) -> Checked:
-    """Checks, and tells each finding whether `--fix` has an edit for it."""
-    try:
-        surveyed = survey(request, session, Effort.OWN_CLUSTERS)
-        outcome = check(surveyed, request)
-    except NeedsMoreContext:
-        surveyed = survey(request, session, Effort.ALL_OF_KARPENTER)
-        outcome = check(surveyed, request)
-    targets = [target for found in outcome.found if (target := _target_of(found, surveyed))]
+def mark_fixes(findings: list[Found], surveyed: Survey) -> list[Target]:
+    """Tells each finding whether `--fix` has an edit for it."""
+    targets = [target for found in findings if (target := _target_of(found, surveyed))]
     for target in targets:
         target.finding.fix = FixKind.UNSAFE if target.risk else FixKind.SAFE
-    return Checked(outcome, targets)
+    return targets
 
 
 def is_writable(source: SourceText, surveyed: Survey) -> bool:
     """False for a pipe, and for a file of another state."""
-    return surveyed.workspace.sources.get(source.path) is source and os.path.isfile(source.path)
+    return surveyed.workspace.sources.get(source.path) is source and not source.is_piped
 
 
 def _target_of(found: Found, surveyed: Survey) -> Target | None:

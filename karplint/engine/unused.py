@@ -23,18 +23,19 @@ def unused_suppressions(
     unrendered = {path for gap in surveyed.gaps() if gap.reason is Reason.RENDER_FAILED for path in gap.inputs}
     for suppression in suppressions.unused():
         path = suppression.position.source.path
-        was_checked = path not in unrendered and surveyed.was_asked_for(path) and surveyed.in_work_tree(path) == path
+        is_earlier = surveyed.base and surveyed.base.workspace.sources.get(path) is suppression.position.source
+        was_checked = path not in unrendered and surveyed.was_asked_for(path) and not is_earlier
         if was_checked and surveyed.sees_every_use_of(path) and (gap := _gap_for(suppression, request, selection)):
             yield gap
 
 
 def _notice_all(suppressions: Suppressions, surveyed: Survey) -> None:
     """So far, only those near a finding have been read."""
-    for source in surveyed.current.discovery.sources:
-        if source.signs.may_suppress and not source.error:
+    for source in surveyed.current.index.with_suppressions:
+        if surveyed.was_asked_for(source.path) and not source.error:
             suppressions.in_file(source)
     for path in filter(is_configuration, surveyed.workspace.code_files):
-        if surveyed.workspace.sources.get(path) and surveyed.was_asked_for(path):
+        if surveyed.was_asked_for(path):
             suppressions.in_file(surveyed.workspace.source(path))
     for cluster in surveyed.clusters:
         for manifest in cluster.manifests:

@@ -1,6 +1,5 @@
 """Applies the fixes of findings, and keeps only those after which the check finds nothing new."""
 
-import os
 from dataclasses import dataclass, field
 
 from karplint.config.request import Request
@@ -8,11 +7,12 @@ from karplint.edit import draft, files
 from karplint.edit.draft import Draft, FileChange
 from karplint.edit.surgery import CannotEdit
 from karplint.edit.templates import shared_ends
-from karplint.engine.checking import Outcome
-from karplint.engine.targets import Target, check_and_mark_fixes
+from karplint.engine.targets import Target
 from karplint.findings import Replacement, Severity
+from karplint.pipeline import Outcome, check
 from karplint.snapshot import git
-from karplint.snapshot.listing import git_root
+from karplint.snapshot.paths import git_root
+from karplint.snapshot.snapshot import blob_id
 from karplint.sources.session import Session
 from karplint.sources.source_text import Address, Position, SourceText, Splice
 
@@ -65,22 +65,21 @@ class _Fixer:
         self.request, self.session, self.unsafe = request, session, unsafe
         self.texts: dict[str, str] = {}
         self.originals: dict[str, tuple[SourceText, bytes]] = {}
-        outcome, self.targets = check_and_mark_fixes(request, session)
-        self.result = Fixed(outcome)
+        self.result = Fixed(check(request, session))
 
     def run(self) -> Fixed:
         for _ in range(_MOST_ROUNDS):
             tried = {target.key for target, _ in self.result.withheld}
             wanted = {
                 target.key: target
-                for target in self.targets
+                for target in self.result.outcome.targets
                 if (self.unsafe or not target.risk) and target.key not in tried
             }
             if not wanted:
                 break
             self._try(list(wanted.values()), Draft(), dict(self.texts))
         withheld = {target.key for target, _ in self.result.withheld}
-        for target in self.targets:
+        for target in self.result.outcome.targets:
             target.finding.fix = None if target.key in withheld else target.finding.fix
         self.result.changes = draft.changes(dict(self.originals.values()), self.texts)
         return self.result
@@ -90,7 +89,7 @@ class _Fixer:
         trial, fitting = accepted.copy(), []
         for target in targets:
             try:
-                self._require_permission(target.source.path)
+                self._require_permission(target.source)
                 trial.put_piece(*_edited(target, trial))
                 fitting.append(target)
             except CannotEdit as error:
@@ -98,10 +97,10 @@ class _Fixer:
         if not fitting:
             return accepted
         texts = before | trial.texts()
-        outcome, next_targets = check_and_mark_fixes(self.request, self.session.with_edits(texts))
+        outcome = check(self.request, self.session.with_edits(texts))
         added = _faults(outcome) - _faults(self.result.outcome)
         if not added:
-            self.texts, self.targets, self.result.outcome = texts, next_targets, outcome
+            self.texts, self.result.outcome = texts, outcome
             self.result.applied += fitting
             for source, content in trial.originals.items():
                 self.originals.setdefault(source.path, (source, content))
@@ -112,18 +111,15 @@ class _Fixer:
         half = len(fitting) // 2
         return self._try(fitting[half:], self._try(fitting[:half], accepted, before), before)
 
-    def _require_permission(self, path: str) -> None:
-        if files.is_read_only(path):
+    def _require_permission(self, source: SourceText) -> None:
+        work_tree = self.session.work_tree
+        if files.is_read_only(source.path):
             raise CannotEdit("the file is read-only")
-        if self.request.staged and git_root(path) and not _is_part_of_the_commit(path):
-            raise CannotEdit("Git does not track the file")
-
-
-def _is_part_of_the_commit(path: str) -> bool:
-    """An overlay can lead to a file that is untracked, and a tracked link can lead to one."""
-    target = os.path.realpath(path)
-    repository = git_root(target)
-    return repository is not None and git.is_tracked(repository, target)
+        if self.request.staged and source.path not in self.texts and (repository := git_root(source.path)):
+            if not git.is_tracked(git_root(real := work_tree.real(source.path)) or repository, real):
+                raise CannotEdit("Git does not track the file")
+            if work_tree.digest(source.path) != blob_id(source.raw()):
+                raise CannotEdit("the file has changes that are not staged")
 
 
 def _faults(outcome: Outcome) -> set[tuple[str, str, str, str]]:

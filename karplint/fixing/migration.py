@@ -53,11 +53,11 @@ class Migration:
 def migrate(request: Request, session: Session) -> Migration:
     # Pools and overlays outside the given paths may depend on what is migrated.
     request = replace(request, whole_repository=True)
-    before = survey(request, session)
+    before = survey(request, session).load()
     families = _prepared_families(before)
     while True:
         written = _write(families)
-        after = survey(request, session.with_edits(written.texts()))
+        after = survey(request, session.with_edits(written.texts())).load()
         if not _refuse_the_harmful(families, before, after):
             break
     result = Migration(draft.changes(written.originals, written.texts()), _plans(before, after))

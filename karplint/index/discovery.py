@@ -2,104 +2,101 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
+from karplint.index.facts import Facts, defining_pools, facts_of
 from karplint.index.layout import Layout
-from karplint.snapshot.listing import ancestors
 from karplint.sources import subject
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.reading.preload import preload
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
 from karplint.sources.source_text import Position, SourceText
-from karplint.sources.unread import pools, stray_patches
+from karplint.sources.unread import definitions, pools, stray_patches
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
 
-# Most objects are in one of these groups. None of them delivers others, so the renderers need not be loaded.
-_PLAIN_GROUPS = ("", "apps", "batch", "policy", "autoscaling", "karpenter.sh", "karpenter.k8s.aws")
-
 
 @dataclass(eq=False)
-class Discovery:
-    bundles: list[Bundle] = field(default_factory=list)
+class Index:
+    entries: list[Entry] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
-    """Those that belong to no bundle."""
-    sources: list[SourceText] = field(default_factory=list)
-    """The files that were read."""
+    """The gaps that belong to a file, and to no bundle."""
+    files: list[str] = field(default_factory=list)
+    """The files that were read as YAML or JSON."""
+    with_suppressions: list[SourceText] = field(default_factory=list)
 
 
-def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Iterable[SourceText] = ()) -> Discovery:
-    """`named_charts` get the values from the command line; `piped` texts are not in the workspace."""
+def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequence[SourceText] = ()) -> Index:
+    """`named_charts` get the values from the command line; `piped` texts are not in the snapshot."""
     layout = Layout(workspace)
-    focus, files = workspace.focus, [file for file in workspace.files if file not in layout.templates]
-    unread = {file for file in files if not focus.must_read(file, not layout.is_rendered(file))} if focus else set()
-    sources = [*piped, *(workspace.source(file) for file in files if file not in unread)]
-    preload(sources, workspace.session.progress)
-    bundles = list(_plain_files(sources, layout, workspace))
-    if layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots or _may_deliver(bundles):
+    workspace.sources |= {source.path: source for source in piped}
+    facts = {source.path: Facts.of(source, source.text) for source in piped}
+    facts |= facts_of([file for file in workspace.files if file not in layout.templates], workspace)
+    entries = list(_plain_files(facts, layout, workspace))
+    delivers = any(kind in entry.summary.names for entry in entries for kind in DEPLOYER_KINDS)
+    if delivers or layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots:
         from karplint.index.roots import render_all
 
-        bundles = render_all(bundles, layout, set(named_charts), workspace)
-    for bundle in bundles:
-        bundle.gaps = subject.weigh_bundle_gaps(bundle, workspace)
-    gaps = [*_damage(sources, bundles, layout), *_unread_pools(sources, bundles, layout, workspace)]
-    if focus:
-        loose = unread.difference(layout.not_manifests, layout.overlay_resources, *(one.consumed for one in bundles))
-        bundles += focus.stand_ins(sorted(loose))
-    return Discovery(bundles, gaps, sources)
+        # Flux sources may be in an overlay that is built later, or never.
+        flux_sources = [_of_file(path, found, workspace) for path, found in facts.items() if found.has_flux_sources]
+        entries = render_all(entries, flux_sources, layout, set(named_charts), workspace)
+    flawed = [workspace.source(path) for path, found in facts.items() if found.is_flawed]
+    embedding = [workspace.source(path) for path, found in facts.items() if found.embeds_pools]
+    gaps = [*_damage(flawed, entries, layout), *_unread_pools(embedding, entries, layout, workspace)]
+    commented = [workspace.source(path) for path, found in facts.items() if found.may_suppress]
+    return Index(entries, gaps, list(facts), commented)
 
 
-def _plain_files(sources: list[SourceText], layout: Layout, workspace: Workspace) -> Iterator[Bundle]:
-    patches = stray_patches.find(sources, layout.kustomizations.keys(), workspace)
-    for source in sources:
-        if layout.is_rendered(source.path):
+def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) -> Iterator[Entry]:
+    whole_objects = {name for found in facts.values() for name in found.whole_objects}
+    for path, found in facts.items():
+        if not found.has_objects or layout.is_rendered(path):
             continue
-        if source in patches:
+        source = workspace.source(path) if found.has_partial_objects else None
+        if source and not source.is_piped and stray_patches.is_one(source, layout.kustomizations, whole_objects):
             bundle = Bundle(SourceKind.FILE, source.name, source.path)
             bundle.skip(Position(source), "this file", "it looks like a patch, and no kustomization lists it")
-            yield bundle
-        elif (bundle := Bundle.of_file(source)).manifests:
-            yield bundle
+            bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
+            yield Entry.of(bundle, f"patch {path} {workspace.snapshot.digest(path)}")
+        else:
+            yield _of_file(path, found, workspace)
 
 
-def _may_deliver(bundles: list[Bundle]) -> bool:
-    groups = {manifest.group for bundle in bundles for manifest in bundle.manifests}
-    return any(group not in _PLAIN_GROUPS and not group.endswith(".k8s.io") for group in groups)
+def _of_file(path: str, facts: Facts, workspace: Workspace) -> Entry:
+    version = f"{path} {workspace.snapshot.digest(path)}" if os.path.isabs(path) else ""
+    summary = Summary(SourceKind.FILE, path, facts.names)
+    return Entry(summary, lambda: Bundle.of_file(workspace.source(path)), None, version, (path,))
 
 
-def _damage(sources: list[SourceText], bundles: list[Bundle], layout: Layout) -> Iterator[Gap]:
-    delivered = {path for bundle in bundles if bundle.is_delivered for path in bundle.consumed}
-    failures = [gap for bundle in bundles for gap in bundle.gaps if gap.reason.is_failure_to_read and not gap.is_aside]
-    feeding = {path for gap in failures for path in gap.inputs}
-    templates = {*layout.helmfiles, *_read_by_terraform(bundles, layout)}
+def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout) -> Iterator[Gap]:
+    summaries = [entry.summary for entry in entries] if sources else []
+    delivered = {path for found in summaries if SourceKind(found.kind).delivers for path in found.consumed}
+    feeding = {path for found in summaries for path in found.feeding}
+    roots = set(layout.terraform_roots)
+    templates = {*layout.helmfiles, *(path for found in summaries if found.home in roots for path in found.consumed)}
     for source in sources:
         if source.path in layout.terraform or (source.path in templates and re.search(r"[{$%]\{", source.text)):
             continue  # It is not YAML, or only once it is expanded.
-        usage = Usage(
-            source.path in delivered, source.is_piped or source.path in feeding, layout.is_rendered(source.path)
-        )
-        yield from damage_of(source, usage)
-
-
-def _read_by_terraform(bundles: list[Bundle], layout: Layout) -> set[str]:
-    roots = set(layout.terraform_roots)
-    return {path for bundle in bundles if bundle.home in roots for path in (bundle.home, *bundle.consumed)}
+        feeds_karpenter = source.is_piped or source.path in feeding
+        yield from damage_of(source, Usage(source.path in delivered, feeds_karpenter, layout.is_rendered(source.path)))
 
 
 def _unread_pools(
-    sources: list[SourceText], bundles: list[Bundle], layout: Layout, workspace: Workspace
+    sources: list[SourceText], entries: list[Entry], layout: Layout, workspace: Workspace
 ) -> Iterator[Gap]:
-    rendered = pools.RenderedKinds(bundles)
-    templates, focus = sorted(layout.templates), workspace.focus
+    pool_files = {path for entry in entries for path in entry.summary.pool_files}
+    class_files = {path for entry in entries for path in entry.summary.class_files}
+
+    def is_covered(path: str, kind: str) -> bool:
+        return path in (pool_files if kind == definitions.POOL else class_files)
+
     code_files = [file for file in workspace.code_files if file not in layout.templates]
-    if focus and not focus.is_wide:
-        charts = layout.charts.intersection(folder for file in focus.files for folder in ancestors(file))
-        templates = [file for file in templates if file.startswith(tuple(chart + os.sep for chart in charts))]
-        code_files = [file for file in code_files if file in focus.files]
-    yield from pools.in_charts(templates, layout.charts, rendered, workspace)
-    yield from pools.in_other_files(code_files, rendered, workspace)
+    yield from pools.in_charts(
+        defining_pools(sorted(layout.templates), workspace), layout.charts, is_covered, workspace
+    )
+    yield from pools.in_other_files(defining_pools(code_files, workspace), is_covered, workspace)
     for source in sources:
-        if source.signs.may_hold_pools and os.path.basename(source.path) not in KUSTOMIZATION_FILES:
-            yield from pools.inside_documents(source, rendered)
+        if os.path.basename(source.path) not in KUSTOMIZATION_FILES:
+            yield from pools.inside_documents(source, is_covered)

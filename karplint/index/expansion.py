@@ -1,89 +1,87 @@
-"""Follows Applications and Flux objects to what they deliver, in parallel, and without looping."""
+"""Follows Applications and Flux objects to what they deliver, without looping."""
 
 import json
-from collections.abc import Callable, Container, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Container, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
-from karplint import parallel
-from karplint.sources.context import Context
-from karplint.sources.deployers import DEPLOYERS, Deployer
-from karplint.sources.manifest import Bundle, Manifest, objects_in
+from karplint.index import recall
+from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
+from karplint.index.recall import Source
+from karplint.snapshot.paths import ancestors
+from karplint.sources import subject
+from karplint.sources.context import REFERENCED_KINDS, Context
+from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.workspace import Workspace
 
 MAX_NESTING = 10
 MAX_BUNDLES = 20_000
 
-_Item = TypeVar("_Item")
-
 
 class _Pending(NamedTuple):
     """A bundle that has been declared, and not yet filled."""
 
-    deployer: Deployer
-    declared_by: Manifest
-    bundle: Bundle
+    source: Source
+    turn: partial[int]
 
 
 class Expansion:
-    def __init__(self, workspace: Workspace, not_manifests: Container[str] = ()) -> None:
-        self._session, self._context = workspace.session, Context(workspace, not_manifests)
-        self._threads = ThreadPoolExecutor(parallel.cores() + 1)
-        self._seen: set[tuple[Bundle, str, str]] = set()
-        self._done = 0
-        # Flux sources may be in an overlay that is built later, or never.
-        for source in map(workspace.source, filter(workspace.sources.__contains__, workspace.files)):
-            if any(obj["apiVersion"].startswith("source.toolkit.fluxcd.io") for obj, _ in objects_in(source)):
-                self._context.remember(Bundle.of_file(source))
+    def __init__(self, workspace: Workspace, not_manifests: Container[str] = (), known: Iterable[Entry] = ()) -> None:
+        """A deployer can refer to the objects of the `known` entries, although they may never be delivered."""
+        self._workspace, self._not_manifests = workspace, not_manifests
+        self._seen: set[tuple[Entry, str, str]] = set()
+        self._referenced: dict[tuple[str, str], list[Entry]] = {}
+        self._unlisted = list(known)
 
-    def __enter__(self) -> "Expansion":
-        return self
+    def context(self, near: Entry | None = None) -> Context:
+        context = Context(self._workspace.for_one_source(), self._not_manifests)
+        context.nearest = partial(self._nearest, near) if near else context.nearest
+        return context
 
-    def __exit__(self, *_error: object) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        self._session.programs.stop_all()
-        self._threads.shutdown()
-
-    def in_parallel(self, render: Callable[[_Item], None], items: Sequence[_Item]) -> None:
-        total = self._done + len(items)
-        for _ in self._threads.map(render, items):
-            self._done += 1
-            self._session.progress(f"rendering {self._done}/{total} sources")
-
-    def grow(self, filled: list[Bundle]) -> list[list[Bundle]]:
-        """For each root among these bundles, itself and all the bundles that it leads to."""
-        trees: dict[Bundle, list[Bundle]] = {}
-        for bundle in filled:
-            trees.setdefault(bundle.lineage()[0], []).append(bundle)
+    def grow(self, filled: list[Entry]) -> list[list[Entry]]:
+        """For each root among these entries, itself and all the entries that it leads to."""
+        trees: dict[Entry, list[Entry]] = {}
         waiting: list[_Pending] = []
         while filled:
-            declared = [pending for parent in filled for pending in self._declared_in(parent)]
-            for pending in declared:
-                trees[pending.bundle.lineage()[0]].append(pending.bundle)
-            waiting += declared
-            turns = [pending.deployer.turn(pending.declared_by, self._context) for pending in waiting]
+            for entry in filled:
+                trees.setdefault(entry.lineage()[0], []).append(entry)
+            self._unlisted += filled
+            waiting += [pending for parent in filled for pending in self._declared_in(parent)]
+            if waiting:
+                self._list_referenced()
+            turns = [pending.turn(self.context(pending.source.parent)) for pending in waiting]
             first = min(turns, default=0)
-            ready = [pending for pending, turn in zip(waiting, turns, strict=True) if turn == first]
+            ready = [pending.source for pending, turn in zip(waiting, turns, strict=True) if turn == first]
             waiting = [pending for pending, turn in zip(waiting, turns, strict=True) if turn != first]
-            self.in_parallel(self._fill, ready)
-            filled = [pending.bundle for pending in ready]
+            filled = recall.entries_of(ready, self._workspace)
         return list(trees.values())
 
-    def _declared_in(self, parent: Bundle) -> Iterator[_Pending]:
-        self._context.remember(parent)
-        for manifest in list(parent.manifests):
-            if deployer := DEPLOYERS.get((manifest.group, manifest.kind)):
-                for child in deployer.declare(manifest, self._context):
-                    if child.declared_by and self._is_new(child, child.declared_by, parent):
-                        if child.declared_by.origin.is_generated:
-                            parent.manifests.append(child.declared_by)
-                        yield _Pending(deployer, child.declared_by, child)
+    def _declared_in(self, parent: Entry) -> Iterator[_Pending]:
+        if parent.summary.names.keys().isdisjoint(DEPLOYER_KINDS):
+            return
+        from karplint.sources.deployers import DEPLOYERS
 
-    def _is_new(self, child: Bundle, declared_by: Manifest, parent: Bundle) -> bool:
+        bundle, context = parent.bundle, self.context()
+        weighed = len(bundle.gaps)
+        for manifest in list(bundle.manifests):
+            if deployer := DEPLOYERS.get((manifest.group, manifest.kind)):
+                for child in deployer.declare(manifest, context):
+                    if (declared_by := child.declared_by) and self._is_new(child, declared_by, parent):
+                        bundle.manifests += [declared_by] if declared_by.origin.is_generated else []
+                        run = partial(_filled, partial(deployer.fill, declared_by), child)
+                        source = Source(_recipe_of(child, declared_by), run, self.context(parent), parent)
+                        yield _Pending(source, partial(deployer.turn, declared_by))
+        # An ApplicationSet reads files too, and its gaps are those of the bundle that holds it.
+        bundle.gaps[weighed:] = [subject.weighed(gap, bundle, context.workspace) for gap in bundle.gaps[weighed:]]
+        record = recall.record_of(parent.version, context)
+        parent.version, parent.read = parent.version and record.version, {*parent.read, *record.read}
+        parent.summary = Summary.of(bundle, parent.read)
+
+    def _is_new(self, child: Bundle, declared_by: Manifest, parent: Entry) -> bool:
         lineage = parent.lineage()
         if len(lineage) > MAX_NESTING or len(self._seen) > MAX_BUNDLES:
             why = "Applications are nested too deeply, or are too many"
-            parent.skip(declared_by.locate(), str(declared_by), why, may_hide_pools=True)
+            parent.bundle.skip(declared_by.locate(), str(declared_by), why, may_hide_pools=True)
             return False
         content = declared_by.obj if declared_by.origin.is_generated else declared_by.obj.get("spec")
         key = (lineage[0], child.destination, json.dumps([declared_by.identity, content]))
@@ -91,5 +89,30 @@ class Expansion:
         self._seen.add(key)
         return is_new
 
-    def _fill(self, pending: _Pending) -> None:
-        pending.deployer.fill(pending.declared_by, pending.bundle, self._context)
+    def _list_referenced(self) -> None:
+        for entry in self._unlisted:
+            for _, kind, _, name in entry.identities(*REFERENCED_KINDS):
+                self._referenced.setdefault((kind, name), []).append(entry)
+        self._unlisted.clear()
+
+    def _nearest(self, near: Entry, kind: str, name: str) -> Manifest | None:
+        """In the same bundle, under the same root, or in the closest folder."""
+        root, above, holders = near.lineage()[0], set(ancestors(near.home)), self._referenced.get((kind, name), [])
+        holders = [entry for entry in holders if entry.lineage()[0] is root] or holders
+        nearness = {entry: (entry is near, len(above.intersection(ancestors(entry.home)))) for entry in holders}
+        greatest = max(nearness.values(), default=None)
+        nearest = (manifest for entry in nearness if nearness[entry] == greatest for manifest in entry.bundle.manifests)
+        tied = [manifest for manifest in nearest if (manifest.kind, manifest.name) == (kind, name)]
+        # Another cluster's ConfigMap would give wrong values, so with a tie there is no evidence.
+        return tied[0] if tied and all(other.obj == tied[0].obj for other in tied) else None
+
+
+def _filled(fill: partial[None], bundle: Bundle, context: Context) -> list[Bundle]:
+    fill(bundle, context)
+    return [bundle]
+
+
+def _recipe_of(child: Bundle, declared_by: Manifest) -> list[object]:
+    origin, notes = declared_by.origin, [gap.message for gap in child.gaps]
+    place = [child.top_home, child.home, child.namespace, child.destination]
+    return [declared_by.obj, declared_by.namespace, sorted(origin.inputs()), origin.assumption, place, notes]

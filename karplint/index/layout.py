@@ -1,9 +1,13 @@
 """Tells which of a repository's files belong to a chart, a kustomization, a helmfile or Terraform."""
 
 import os
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from karplint.index import recall
 from karplint.kube.objects import string
-from karplint.snapshot.listing import ancestors
+from karplint.snapshot.paths import ancestors
+from karplint.sources.context import Context
 from karplint.sources.render import kustomization
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_helmfile
 from karplint.sources.terraform import search
@@ -11,6 +15,15 @@ from karplint.sources.workspace import Workspace
 
 _TEMPLATE_FOLDERS = ("templates", "files")
 _CHART_FOLDERS = (*_TEMPLATE_FOLDERS, "charts", "crds", "ci", "tests")
+
+
+class Kustomization(NamedTuple):
+    """A kustomization's file, and what it and its bases list."""
+
+    file: str
+    resources: list[str]
+    patches: list[str]
+    folders: list[str]
 
 
 class Layout:
@@ -31,12 +44,8 @@ class Layout:
 
         self.terraform_roots = search.find(self.terraform, workspace)
 
-        listed = _named(workspace.files, *KUSTOMIZATION_FILES)
-        sources = [workspace.source(file) for file in listed if file not in self.templates]
-        self.kustomizations = {
-            os.path.dirname(source.path): kustomization.inputs_of(source, workspace)
-            for source in filter(kustomization.is_kustomization, sources)
-        }
+        listed = [file for file in _named(workspace.files, *KUSTOMIZATION_FILES) if file not in self.templates]
+        self.kustomizations = {os.path.dirname(found.file): found for found in _kustomizations(listed, workspace)}
         self.overlay_resources = {file for inputs in self.kustomizations.values() for file in inputs.resources}
         for inputs in self.kustomizations.values():
             self.not_manifests |= set(inputs.patches) - self.overlay_resources
@@ -50,7 +59,7 @@ class Layout:
         bases = {
             base
             for folder, inputs in self.kustomizations.items()
-            for base in inputs.folders - {folder, os.path.realpath(folder)}
+            for base in set(inputs.folders) - {folder, self._workspace.snapshot.real(folder)}
             if base not in self.kustomizations or folder not in self.kustomizations[base].folders
         }
         return sorted(self.kustomizations.keys() - bases)
@@ -69,6 +78,23 @@ class Layout:
             self.templates.add(file)
         if any(name in _CHART_FOLDERS or name.startswith(("values", "Chart.")) for name in names):
             self.not_manifests.add(file)
+
+
+def _kustomizations(files: list[str], workspace: Workspace) -> Iterator[Kustomization]:
+    keys = {file: recall.key_of(["inputs", file], workspace) for file in files}
+    workspace.session.cache.get_all(keys.values())
+    for file, key in keys.items():
+        context = Context(workspace.for_one_source())
+        record = recall.recalled(key, context) or recall.remembered(key, context, _inputs_of(file, context.workspace))
+        if record.result:
+            yield Kustomization(file, *record.result)
+
+
+def _inputs_of(file: str, workspace: Workspace) -> list[list[str]]:
+    if not kustomization.is_kustomization(source := workspace.source(file)):
+        return []
+    inputs = kustomization.gather(source, workspace)
+    return [inputs.resources, inputs.patches, sorted(inputs.folders)]
 
 
 def _named(files: list[str], *names: str) -> list[str]:

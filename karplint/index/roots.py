@@ -1,10 +1,15 @@
 """Renders a repository from the top. A chart or an overlay that nothing delivers is rendered by itself."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from karplint.index import recall
+from karplint.index.entry import Entry, Summary
 from karplint.index.expansion import Expansion
 from karplint.index.layout import Layout
+from karplint.index.recall import Source
+from karplint.sources.context import Context
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.render import kustomization
 from karplint.sources.render.helm_values import standalone_settings
@@ -14,54 +19,59 @@ from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 
-def render_all(files: list[Bundle], layout: Layout, named_charts: set[str], workspace: Workspace) -> list[Bundle]:
-    def render_overlay(bundle: Bundle) -> None:
-        source = layout.kustomizations[bundle.home].kustomizations[0]
-        if kustomization.content(source).get("kind") == "Component":
-            bundle.skip(Position(source), "this component", "no overlay uses it")
-        else:
-            render(Overlay(bundle.home), bundle, workspace)
+def render_all(
+    files: list[Entry], flux_sources: list[Entry], layout: Layout, named_charts: set[str], workspace: Workspace
+) -> list[Entry]:
+    expansion = Expansion(workspace, layout.not_manifests, flux_sources)
 
-    def render_chart(bundle: Bundle) -> None:
-        settings = standalone_settings(bundle.home, workspace, use_flags=bundle.home in named_charts)
-        render(LocalChart(bundle.home, settings), bundle, workspace)
+    def source(run: Callable[..., list[Bundle]], *arguments: object) -> Source:
+        return Source([run.__name__, *arguments], partial(run, *arguments), expansion.context())
 
-    # Each stage takes only what the earlier ones have not delivered.
-    stages = [
-        (SourceKind.OVERLAY, layout.overlays(), render_overlay),
-        (SourceKind.CHART, layout.installable_charts(), render_chart),
-    ]
-    with Expansion(workspace, layout.not_manifests) as expansion:
-        trees = expansion.grow(
-            [*files, *_render_helmfiles(layout, expansion, workspace), *_terraform(layout, workspace)]
-        )
-        for kind, folders, render_root in stages:
-            consumed = {path for tree in trees for bundle in tree for path in bundle.consumed} - named_charts
-            roots = [Bundle(kind, f"{kind} {workspace.shown(home)}", home) for home in folders if home not in consumed]
-            expansion.in_parallel(render_root, roots)
-            trees += expansion.grow(roots)
+    def not_delivered(folders: list[str]) -> list[str]:
+        consumed = {path for tree in trees for entry in tree for path in entry.summary.consumed} - named_charts
+        return [folder for folder in folders if folder not in consumed]
+
+    tools = [source(_helmfile, path) for path in layout.helmfiles]
+    tools += [source(_terraform, path) for path in layout.terraform_roots]
+    trees = expansion.grow([*files, *recall.entries_of(tools, workspace)])
+    overlays = [source(_overlay, layout.kustomizations[folder].file) for folder in not_delivered(layout.overlays())]
+    trees += expansion.grow(recall.entries_of(overlays, workspace))
+    charts = [source(_chart, folder, folder in named_charts) for folder in not_delivered(layout.installable_charts())]
+    trees += expansion.grow(recall.entries_of(charts, workspace))
     return list(_without_repeats(trees, named_charts))
 
 
-def _render_helmfiles(layout: Layout, expansion: Expansion, workspace: Workspace) -> Iterator[Bundle]:
-    for path in layout.helmfiles:
-        from karplint.sources.helmfile.bundles import declare
+def _helmfile(path: str, context: Context) -> list[Bundle]:
+    from karplint.sources.helmfile.bundles import bundles_of
 
-        bundles, releases = declare(workspace.source(path), workspace)
-        expansion.in_parallel(lambda pending: pending[0].fill(pending[1]), releases)
-        yield from bundles
+    return bundles_of(context.workspace.source(path), context.workspace)
 
 
-def _terraform(layout: Layout, workspace: Workspace) -> Iterator[Bundle]:
-    for path in layout.terraform_roots:
-        from karplint.sources.terraform.root import bundles_of
+def _terraform(path: str, context: Context) -> list[Bundle]:
+    from karplint.sources.terraform.root import bundles_of
 
-        yield from bundles_of(workspace.source(path), os.path.dirname(path), workspace)
+    return bundles_of(context.workspace.source(path), context.workspace)
 
 
-def _without_repeats(trees: list[list[Bundle]], always: set[str]) -> Iterator[Bundle]:
+def _overlay(path: str, context: Context) -> list[Bundle]:
+    workspace, folder = context.workspace, os.path.dirname(path)
+    bundle = Bundle(SourceKind.OVERLAY, f"overlay {workspace.shown(folder)}", folder)
+    if kustomization.content(workspace.source(path)).get("kind") == "Component":
+        bundle.skip(Position(workspace.source(path)), "this component", "no overlay uses it")
+    else:
+        render(Overlay(folder), bundle, workspace)
+    return [bundle]
+
+
+def _chart(folder: str, use_flags: bool, context: Context) -> list[Bundle]:
+    bundle = Bundle(SourceKind.CHART, f"chart {context.workspace.shown(folder)}", folder)
+    render(LocalChart(folder, standalone_settings(folder, context.workspace, use_flags)), bundle, context.workspace)
+    return [bundle]
+
+
+def _without_repeats(trees: list[list[Entry]], always: set[str]) -> Iterator[Entry]:
     """Drops each root that another root delivers. Of two that deliver each other, the one that reaches more stays."""
-    reach = {tree[0]: {path for bundle in tree for path in bundle.consumed} for tree in trees}
+    reach = {tree[0]: {path for entry in tree for path in entry.summary.consumed} for tree in trees}
     consumed: set[str] = set()
     kept = set()
     for root in sorted(reach, key=lambda root: -len(reach[root])):
@@ -70,6 +80,7 @@ def _without_repeats(trees: list[list[Bundle]], always: set[str]) -> Iterator[Bu
             consumed |= reach[root]
     for root, *children in trees:
         if root in kept:
-            if any(root.home in child.consumed for child in children):
-                root.manifests, root.gaps = [], []
+            if any(root.home in child.summary.consumed for child in children):
+                root.bundle.manifests, root.bundle.gaps = [], []
+                root.summary = Summary.of(root.bundle)
             yield from (root, *children)

@@ -31,8 +31,6 @@ class Change:
     """What --live shows to be running."""
     moved_out: frozenset[Manifest] = frozenset()
     """Objects of `before` that are now in another group of folders."""
-    in_head: frozenset[tuple[str, str]] = frozenset()
-    """With --staged: the kinds and names that HEAD has in the files that the commit edits or deletes."""
     is_a_migration: bool = False
     """`karplint migrate` wrote it, to keep what each object does."""
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from karplint.inventory.group import KARPENTER_GROUPS, Group
+from karplint.index.entry import KARPENTER_GROUPS
+from karplint.inventory.group import Group
 from karplint.inventory.resource import Evidence, Resource
 from karplint.inventory.settings import ClusterSettings
 from karplint.inventory.view import View
@@ -29,6 +30,8 @@ class Cluster(Group):
     settings: ClusterSettings = field(default_factory=ClusterSettings)
     running_install: Install | None = None
     """The controller in the live export."""
+    nearest: "Cluster | None" = None
+    """The next state of the same cluster. If this state has no install, it takes the release of that one."""
     is_past: bool = False
     """True for an earlier state, whose objects the cluster has already accepted."""
     _derived: dict[object, Any] = field(default_factory=dict, init=False)
@@ -44,6 +47,9 @@ class Cluster(Group):
     @cached_property
     def evidence(self) -> Evidence | None:
         install = self.install
+        if self.nearest and not install:
+            later = self.nearest.evidence
+            return later if later and later.is_from_the_flag else self.settings.release or later
         return self.settings.release or (Evidence(install.release, install) if install and install.release else None)
 
     @cached_property

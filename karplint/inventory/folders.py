@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from karplint.inventory.group import KARPENTER_GROUPS
-from karplint.snapshot.listing import ancestors, is_within
-from karplint.sources.installs import install_in
-from karplint.sources.manifest import Bundle, SourceKind
+from karplint.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
+from karplint.snapshot.paths import is_within
+from karplint.sources.context import REFERENCED_KINDS
+from karplint.sources.manifest import SourceKind
 
 _HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
 _NAMES_A_STAGE = re.compile(
     r"(^|[-_.])(dev|development|test|qa|uat|stg|stage|staging|preprod|prd|prod|production|sandbox)\d*($|[-_.])", re.I
 )
-_TELLING_KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization")
 _CONTROLLER = "controller"
 
 
@@ -24,13 +23,14 @@ class Candidate:
     """A group of bundles that may be a cluster, or may still be joined with others."""
 
     home: str
-    bundles: list[Bundle] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     marks: set[Hashable] = field(default_factory=set)
     """What a cluster has only one of. Candidates that share a mark cannot be the same cluster."""
     remote_installs: set[str] = field(default_factory=set)
     """The destinations that its Applications install Karpenter in."""
     stays_apart: bool = False
     """An overlay, a chart or an environment: it joins no neighbour."""
+    is_a_folder: bool = False
     environment: str = ""
     """The folder whose name says that it is one cluster among several."""
     lender: "Candidate | str | None" = None
@@ -41,42 +41,35 @@ class Candidate:
 
     @property
     def is_under_argocd(self) -> bool:
-        return any(bundle.kind is SourceKind.ARGOCD for bundle in self.bundles)
+        return self.has_source(SourceKind.ARGOCD)
 
     @property
     def is_only_a_folder(self) -> bool:
         """Whether nothing but their place says that its files belong together."""
-        return not self.has_install and all(bundle.kind is SourceKind.FILE for bundle in self.bundles)
+        return not self.has_install and all(entry.is_a_file for entry in self.entries)
+
+    def has_source(self, kind: SourceKind) -> bool:
+        return any(entry.summary.kind == kind for entry in self.entries)
 
     def set_apart(self, environment: str) -> None:
         self.stays_apart, self.environment = True, self.environment or environment
 
     def absorb(self, other: "Candidate") -> None:
-        self.bundles += other.bundles
+        self.entries += other.entries
         self.marks |= other.marks
         self.remote_installs |= other.remote_installs
 
 
-def candidate_of(root: Bundle, local: list[Bundle], remote: list[Bundle]) -> Candidate:
-    group = Candidate(root.home, local, stays_apart=root.kind is not SourceKind.FILE)
-    for manifest in (manifest for bundle in local for manifest in bundle.manifests):
-        if manifest.group in KARPENTER_GROUPS or (manifest.kind in _TELLING_KINDS and not manifest.origin.is_generated):
-            group.marks.add(manifest.identity)
-        elif manifest.kind == "Deployment" and install_in(manifest):
-            group.marks.add(_CONTROLLER)
-    group.remote_installs = {bundle.destination for bundle in remote if any(map(install_in, bundle.manifests))}
+def candidate_of(root: Entry, local: list[Entry], remote: list[Entry]) -> Candidate:
+    group = Candidate(root.home, local, stays_apart=not root.is_a_file, is_a_folder=not root.is_a_file)
+    for entry in local:
+        kinds = entry.summary.names.keys() - REFERENCED_KINDS
+        group.marks.update(
+            mark for mark in entry.identities(*kinds) if _is_karpenters(mark) or mark[1] in DEPLOYER_KINDS
+        )
+        group.marks.update([_CONTROLLER] if entry.has_install else ())
+    group.remote_installs = {entry.summary.destination for entry in remote if entry.has_install}
     return group
-
-
-def environment_of(folder: str, root: str) -> str:
-    """The innermost folder around this one whose files `infer` joins with none outside it."""
-    for inner in ancestors(folder):
-        if inner == root or not is_within(inner, root):
-            break
-        parent, name = os.path.split(inner)
-        if _NAMES_A_STAGE.search(name) or _HOLDS_CLUSTERS.fullmatch(os.path.basename(parent)):
-            return inner
-    return root
 
 
 def infer(groups: list[Candidate], root: str) -> list[Candidate]:
@@ -147,6 +140,7 @@ def _split_by_stage(own: list[Candidate]) -> list[Candidate]:
     joined = [_merged(groups[0].home, groups) for groups in by_stage.values()]
     for group in joined:
         group.set_apart(group.home)
+        group.is_a_folder = False
     return [*joined, *(group for group in own if group not in staged)]
 
 
@@ -169,7 +163,7 @@ def _lend_by_stage(groups: list[Candidate]) -> None:
     """Terraform is often kept in a tree of its own, so that terraform/prod installs Karpenter for k8s/prod."""
     holders: dict[str, list[Candidate]] = {}
     for group in groups:
-        if group.has_install and group.environment and any(one.kind is SourceKind.TERRAFORM for one in group.bundles):
+        if group.has_install and group.environment and group.has_source(SourceKind.TERRAFORM):
             holders.setdefault(os.path.basename(group.environment), []).append(group)
     for group in groups:
         named_alike = holders.get(os.path.basename(group.environment), [])
@@ -194,8 +188,8 @@ def _merged(folder: str, groups: list[Candidate]) -> Candidate:
     first, *others = sorted(groups, key=lambda group: not group.has_install)
     for other in others:
         first.absorb(other)
-    if others or not os.path.isdir(first.home):
-        first.home = folder
+    if others or not first.is_a_folder:
+        first.home, first.is_a_folder = folder, True
     return first
 
 

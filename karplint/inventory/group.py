@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from karplint.index.entry import Entry, version_of
 from karplint.karpenter import charts
 from karplint.kube import names
 from karplint.kube.objects import dig, mapping, string
@@ -10,15 +11,35 @@ from karplint.sources.gaps import Gap
 from karplint.sources.installs import Install, install_in, labelled_release
 from karplint.sources.manifest import Bundle, Identity, Manifest
 
-KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Group:
     name: str
-    bundles: tuple[Bundle, ...] = ()
+    entries: tuple[Entry, ...] = ()
     is_named: bool = False
     """Its name comes from the configuration or from a destination, not from a folder."""
+
+    def identities(self, *kinds: str) -> set[Identity]:
+        """From the summaries, so that nothing is loaded. See `Entry.identities`."""
+        return {identity for entry in self.entries for identity in entry.identities(*kinds)}
+
+    @cached_property
+    def has_install(self) -> bool:
+        return any(entry.has_install for entry in self.entries)
+
+    @cached_property
+    def has_pools(self) -> bool:
+        return any("NodePool" in entry.summary.names for entry in self.entries)
+
+    @cached_property
+    def version(self) -> str:
+        """Equal only if its objects are. Empty if that is not known."""
+        return version_of(self.entries)
+
+    @cached_property
+    def bundles(self) -> list[Bundle]:
+        """This loads the objects, as does everything below."""
+        return [entry.bundle for entry in self.entries]
 
     @cached_property
     def manifests(self) -> list[Manifest]:
@@ -72,7 +93,7 @@ class Group:
 
     @property
     def has_a_destination(self) -> bool:
-        return any(bundle.destination for bundle in self.bundles)
+        return any(entry.summary.destination for entry in self.entries)
 
     def scope_of(self, group: str, kind: str) -> names.ResourceScope | None:
         """Whether a kind lives in a namespace. None if neither karplint nor a CRD here knows the kind."""

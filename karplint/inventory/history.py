@@ -3,9 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 
+from karplint.index.entry import Entry
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.view import View
+from karplint.kube import names
 from karplint.sources.manifest import Bundle, Identity, Manifest, SourceKind
 
 
@@ -18,29 +20,19 @@ def changes_between(earlier: list[Cluster], clusters: list[Cluster]) -> list[Cha
         cluster: before.get(cluster) or unmatched.pop(cluster.name, None) or Cluster(cluster.name)
         for cluster in clusters
     }
-    pairs |= {
-        Cluster(
-            old.name, (), old.is_named, View(old.view.extent, sees_other_clusters=old.view.sees_other_clusters)
-        ): old
-        for old in unmatched.values()
-    }
+    pairs |= {Cluster(old.name, (), old.is_named, View(old.view.extent)): old for old in unmatched.values()}
     moved_out, moved_in = _moves(pairs)
     changes = []
     for cluster, old in pairs.items():
         arrivals = [Bundle(SourceKind.FILE, "moved", "", manifests=moved_in[cluster])] if cluster in moved_in else []
-        past = replace(old, bundles=(*old.bundles, *arrivals), is_past=True)
+        past = replace(old, entries=(*old.entries, *map(Entry.of, arrivals)), is_past=True)
         changes.append(Change(cluster, past, moved_out=frozenset(moved_out.get(cluster, ()))))
     return changes
 
 
 def landmarks(cluster: Cluster) -> set[Identity]:
-    """The objects by which a cluster is recognised."""
-    manifests = [
-        *(install.manifest for install in cluster.installs),
-        *cluster.of_kind("NodePool", "EC2NodeClass", "NodeClaim"),
-        *cluster.webhooks,
-    ]
-    return {manifest.identity for manifest in manifests}
+    """The objects by which a cluster is recognised: its controller, its webhooks, its pools and its classes."""
+    return cluster.identities("Deployment", *names.WEBHOOK_CONFIGURATIONS, "NodePool", "EC2NodeClass", "NodeClaim")
 
 
 def _match_by_name(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> dict[Cluster, Cluster]:
@@ -78,11 +70,19 @@ _ByCluster = dict[Cluster, list[Manifest]]
 
 
 def _followed(cluster: Cluster) -> set[Identity]:
-    return landmarks(cluster) | {one.identity for one in cluster.definitions if not one.origin.is_in_crds_folder}
+    return landmarks(cluster) | cluster.identities("CustomResourceDefinition")
 
 
 def _sources_of(identity: Identity, cluster: Cluster) -> set[str]:
     return {manifest.bundle.label for manifest in cluster.by_identity[identity]}
+
+
+def _is_left_lying(identity: Identity, old: Cluster, cluster: Cluster, target: Cluster) -> bool:
+    """Whether its file stays, as a plain one, although the overlay that listed it no longer does."""
+    earlier, later = old.by_identity[identity][0], target.by_identity[identity][0]
+    is_the_same_file = earlier.locate().source.repository_name == later.locate().source.repository_name
+    is_dropped = any(bundle.label == earlier.bundle.label for bundle in cluster.bundles)
+    return is_dropped and is_the_same_file and later.bundle.kind is SourceKind.FILE
 
 
 def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
@@ -90,7 +90,11 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
 
     Returns the earlier objects that have left each cluster, and those that have entered it.
     """
-    inferred = {cluster: old for cluster, old in pairs.items() if not cluster.has_a_destination}
+    inferred = {
+        cluster: old
+        for cluster, old in pairs.items()
+        if not cluster.has_a_destination and not (cluster.version and cluster.version == old.version)
+    }
     arrivals: dict[Identity, list[Cluster]] = {}
     for cluster, old in inferred.items():
         for identity in _followed(cluster) - _followed(old):
@@ -99,11 +103,13 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     moved_in: _ByCluster = {}
     for cluster, old in inferred.items():
         for identity in _followed(old) - _followed(cluster):
-            targets = [target for target in arrivals.get(identity, ()) if not (target.installs and cluster.installs)]
+            targets = [
+                target for target in arrivals.get(identity, ()) if not (target.has_install and cluster.has_install)
+            ]
             # A new namesake elsewhere can split a group, while the object itself stays in its file.
             in_place = [target for target in targets if _sources_of(identity, target) & _sources_of(identity, old)]
             targets = in_place or targets
-            if len(targets) == 1:
+            if len(targets) == 1 and not _is_left_lying(identity, old, cluster, targets[0]):
                 moved_out.setdefault(cluster, []).extend(old.by_identity[identity])
                 moved_in.setdefault(targets[0], []).extend(old.by_identity[identity])
     return moved_out, moved_in

@@ -58,10 +58,8 @@ class Placements:
     @cached_property
     def source(self) -> Cluster:
         """The cluster itself. If it has no pools, the one neighbour that shares its install and has some."""
-        with_pools = (
-            [] if self.cluster.pools else [group for group in self.cluster.view.neighbours if group.of_kind("NodePool")]
-        )
-        return self._as_part(with_pools[0]) if len(with_pools) == 1 else self.cluster
+        lender = self.cluster.view.pool_lender
+        return self._as_part(lender) if lender and not self.cluster.pools else self.cluster
 
     @cached_property
     def resources(self) -> dict[Launcher, Resource]:
@@ -197,14 +195,14 @@ class Placements:
         settings = launchers.settings_of(self.cluster)
         found = [launchers.launcher_of(pool, None, settings) for pool in self._elsewhere]
         found += [pool for pool in launchers.built_in_pools(self.resources) if pool.name not in taken]
-        for group in self.cluster.view.possible_parts(self.cluster):
-            if not group.names_of("karpenter.sh", "NodePool") <= taken:
+        for group in self.cluster.view.possible_parts():
+            if any(api == "karpenter.sh" and name not in taken for api, _, _, name in group.identities("NodePool")):
                 found += [pool for pool in launchers_of(self._as_part(group)).values() if pool.name not in taken]
         return Scheduler(found)
 
     def _as_part(self, group: Group) -> Cluster:
         """Another group's objects, under this cluster's release and settings."""
-        return replace(self.cluster, bundles=group.bundles)
+        return replace(self.cluster, entries=group.entries)
 
 
 _BUILT_IN_NAMES = {pool.name for pool in providers.AUTO_MODE.built_in_pools}

@@ -13,14 +13,14 @@ _ADVICE = "instance-types must name the whole output of `aws ec2 describe-instan
 
 
 class SavedInstanceTypes:
-    def __init__(self, path: str, name: str) -> None:
-        self.path, self._name = path, name
+    def __init__(self, source: SourceText) -> None:
+        self.source = source
 
     @cached_property
     def catalogue(self) -> "Catalogue":
         from karplint.karpenter.scheduling.described import DescriptionError, catalogue_of
 
-        source = SourceText(self.path, self._name)
+        source = self.source
         documents = source.documents
         if source.error:
             raise KarplintError(f"{Position(source, source.error.offset)}: {source.error.message}; {_ADVICE}")

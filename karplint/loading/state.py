@@ -2,24 +2,22 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from karplint.config import config as configuration
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.errors import KarplintError
-from karplint.index.discovery import Discovery, discover
+from karplint.index.discovery import Index, discover
 from karplint.inventory import grouping
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
 from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
-from karplint.inventory.view import Extent
 from karplint.karpenter.releases import parse_release
-from karplint.loading import scope as scopes
-from karplint.loading.focusing import Aim, focus_of
-from karplint.loading.scope import Reach, Scope
-from karplint.snapshot.listing import git_root, is_within
+from karplint.loading.coverage import Coverage, Reach, coverage_of
+from karplint.snapshot.paths import git_root, is_within
+from karplint.snapshot.snapshot import Snapshot
 from karplint.sources.gaps import Gap
 from karplint.sources.render.tools import is_chart
 from karplint.sources.session import Session
@@ -30,13 +28,13 @@ from karplint.sources.workspace import Workspace
 @dataclass(frozen=True, eq=False, repr=False)
 class State:
     config: Config
-    scope: Scope
+    coverage: Coverage
     workspace: Workspace
-    discovery: Discovery
+    index: Index
     clusters: list[Cluster]
 
     def gaps(self) -> list[Gap]:
-        return [*self.discovery.gaps, *(gap for bundle in self.discovery.bundles for gap in bundle.gaps)]
+        return [*self.index.gaps, *(gap for entry in self.index.entries for gap in entry.bundle.gaps)]
 
 
 def flag_settings(request: Request) -> ClusterSettings:
@@ -46,77 +44,49 @@ def flag_settings(request: Request) -> ClusterSettings:
     return ClusterSettings(release=release, kubernetes=kubernetes or None)
 
 
-def scope_in_work_tree(request: Request, paths: list[str], config: Config) -> Scope:
-    not_input = [*filter(None, (request.live, request.base))]
-    scope = scopes.scope_of(paths, _exclusion(request, paths, config, not_input), _reach(request))
-    if request.staged:
-        scopes.leave_out_untracked(scope)
-    if config.file and not git_root(scope.root) and is_within(scope.root, config.folder):
-        scope.root = config.folder
-    if request.render.has_values and not any(map(is_chart, scope.given_folders)):
-        raise KarplintError("--values and --set need a chart's folder among the paths")
-    return scope
-
-
-def read_copy(
+def read(
     request: Request,
     paths: list[str],
     config: Config,
-    session: Session,
-    root: str,
-    shown_as: str,
-    aim: Aim | None = None,
-) -> State:
-    """An earlier state, in a folder of its own. Its files are shown as if they were below `shown_as`, if given."""
-    flags = flag_settings(request)
-    excluded = _exclusion(request, paths, config, [*filter(None, [request.live])])
-    scope = scopes.scope_of(paths, excluded, _reach(request), root)
-    state = read(request, scope, config, session, (), shown_as, aim)
-    # --karpenter-version is about the state after, so an earlier state keeps the release of its own install.
-    unpinned = [flags._replace(release=None), *config.clusters, config.defaults]
-    clusters = [
-        replace(cluster, settings=settings_for(cluster.name, unpinned)) if cluster.install else cluster
-        for cluster in state.clusters
-    ]
-    return replace(state, clusters=clusters)
-
-
-def _reach(request: Request) -> Reach:
-    if request.isolated:
-        return Reach.NOTHING
-    return Reach.EVERYTHING if request.whole_repository else Reach.REPOSITORY
-
-
-def _exclusion(request: Request, paths: list[str], config: Config, other_inputs: list[str]) -> Callable[[str], bool]:
-    """Whether a file is left out. karplint's own inputs are, unless the paths ask for them."""
-    own = map(
-        os.path.abspath, [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *other_inputs]
-    )
-    not_input = [path for path in own if not any(is_within(os.path.abspath(given), path) for given in paths)]
-    prefixes = tuple(os.path.join(path, "") for path in not_input)
-    return lambda path: config.excludes_path(path) or (path + os.sep).startswith(prefixes)
-
-
-def read(
-    request: Request,
-    scope: Scope,
-    config: Config,
+    snapshot: Snapshot,
     session: Session,
     piped: Sequence[SourceText] = (),
-    shown_as: str = "",
-    aim: Aim | None = None,
+    earlier_root: str = "",
 ) -> State:
-    strongest_first = [flag_settings(request), *config.clusters, config.defaults]
+    """`earlier_root` is given for the base of a change."""
+    reach = Reach.NOTHING if request.isolated else Reach.EVERYTHING if request.whole_repository else Reach.REPOSITORY
+    other_inputs = [request.live] if earlier_root else [request.live, request.base]
+    coverage = coverage_of(paths, snapshot, _exclusion(request, paths, config, other_inputs), reach, earlier_root)
+    if config.file and not earlier_root and not git_root(coverage.root) and is_within(coverage.root, config.folder):
+        snapshot.allow(config.folder)
+        coverage.root = config.folder
+    session.cache.keep_out_of(git_root(coverage.root) or coverage.root)
+    # --karpenter-version is about the state after, so an earlier state keeps the release of its own install.
+    flags = flag_settings(request)._replace(release=None) if earlier_root else flag_settings(request)
+    strongest_first = [flags, *config.clusters, config.defaults]
     kubernetes = settings_for("", strongest_first).kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
-    workspace = Workspace(session, scope.root, scope.folders, scope.files, options, shown_as, scope.code_files)
-    workspace.links = scope.links
-    workspace.focus = focus_of(aim, scope.root, config, session) if aim else None
-    discovery = discover(workspace, filter(is_chart, scope.given_folders) if options.has_values else (), piped)
+    workspace = Workspace(
+        session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
+    )
+    named_charts = [folder for folder in coverage.given_folders if options.has_values and is_chart(folder, workspace)]
+    if options.has_values and not named_charts and not earlier_root:
+        raise KarplintError("--values and --set need a chart's folder among the paths")
+    index = discover(workspace, named_charts, piped)
 
     def settings_of(group: Group) -> ClusterSettings:
         return settings_for(group.name, strongest_first)
 
-    seen = Extent.PART if scope.is_narrowed else Extent.WHOLE
-    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, seen)
-    return State(config, scope, workspace, discovery, clusters)
+    return State(
+        config, coverage, workspace, index, grouping.clusters_in(index, workspace, config.clusters, settings_of)
+    )
+
+
+def _exclusion(
+    request: Request, paths: list[str], config: Config, other_inputs: list[str | None]
+) -> Callable[[str], bool]:
+    """Whether a file is left out. karplint's own inputs are, unless the paths ask for them."""
+    own = [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *filter(None, other_inputs)]
+    not_input = [path for path in map(os.path.abspath, own) if not any(is_within(given, path) for given in paths)]
+    prefixes = tuple(os.path.join(path, "") for path in not_input)
+    return lambda path: config.excludes_path(path) or (path + os.sep).startswith(prefixes)

@@ -7,25 +7,25 @@ from dataclasses import replace
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.errors import KarplintError
-from karplint.index.discovery import Discovery
+from karplint.index.discovery import Index
+from karplint.index.entry import Entry
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.group import Group
 from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, View
-from karplint.loading.scope import Scope
+from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
 from karplint.sources import subject
-from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 _SIGNS = ('"format_version"', '"terraform_version"')
 
 
-def among(request: Request, pipes: Mapping[str, SourceText], config: Config, session: Session) -> SourceText | None:
+def among(request: Request, pipes: Mapping[str, SourceText], workspace: Workspace) -> SourceText | None:
     """The plan that the paths name, if they name one."""
-    workspace = Workspace(session, config.folder)
     for path in request.paths:
-        if path in pipes or (not path.endswith((".yaml", ".yml")) and os.path.isfile(path)):
+        if path in pipes or (not path.endswith((".yaml", ".yml")) and workspace.is_file(os.path.abspath(path))):
             source = pipes.get(path) or workspace.source(os.path.abspath(path))
             if source.text.lstrip().startswith("{") and all(sign in source.text[:500] for sign in _SIGNS):
                 if len(request.paths) > 1 or request.base:
@@ -36,21 +36,21 @@ def among(request: Request, pipes: Mapping[str, SourceText], config: Config, ses
     return None
 
 
-def read_states(source: SourceText, request: Request, config: Config, session: Session) -> tuple[State, State]:
+def read_states(source: SourceText, request: Request, config: Config, workspace: Workspace) -> tuple[State, State]:
     """As it is, and as it will be."""
     from karplint.sources.terraform import plan_file
-
-    workspace = Workspace(session, config.folder, options=request.render)
 
     def state(side: str) -> State:
         bundles = plan_file.bundles_of(source, side, workspace)
         for bundle in bundles:
-            bundle.gaps = subject.weigh_bundle_gaps(bundle, workspace)
-        view = View(Extent.PART, tuple(gap for bundle in bundles for gap in bundle.gaps))
+            bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
+        group = Group("default", tuple(map(Entry.of, bundles)))
         settings = settings_for("default", [flag_settings(request), config.defaults])
-        cluster = Cluster("default", tuple(bundles), False, view, settings)
+        cluster = Cluster(group.name, group.entries, False, View(Extent.PART, group), settings)
         if side == "before" and cluster.install:
             cluster = replace(cluster, settings=settings._replace(release=None))
-        return State(config, Scope(config.folder), workspace, Discovery(bundles, [], [source]), [cluster])
+        return State(
+            config, Coverage(config.folder), workspace, Index(list(group.entries), [], [source.path]), [cluster]
+        )
 
     return state("before"), state("after")

@@ -9,22 +9,24 @@ from typing import Any, NamedTuple
 from karplint.config import config as configuration
 from karplint.config.config import Config
 from karplint.config.request import Request
-from karplint.engine.checking import check
 from karplint.errors import KarplintError
 from karplint.findings import Finding, Severity
-from karplint.index.discovery import Discovery
+from karplint.index.discovery import Index
+from karplint.index.entry import Entry
 from karplint.index.expansion import Expansion
 from karplint.inventory import grouping
 from karplint.inventory.change import Change
 from karplint.inventory.group import Group
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.inventory.view import Extent
-from karplint.loading.scope import Scope
+from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
 from karplint.loading.survey import Survey
+from karplint.pipeline import judge
 from karplint.plugin.rendering import render_folder
 from karplint.plugin.sidecar import Sidecar
 from karplint.report import escape, words
+from karplint.snapshot.work_tree import WorkTree
 from karplint.sources.argocd import plugin_parameters
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.session import Session
@@ -51,15 +53,18 @@ def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Ses
             "if that is meant, set the parameter allow-empty"
         )
     objects = [manifest.obj for manifest in rendered.manifests]
-    discovery = _with_child_applications(rendered, workspace)
+    # The sidecar's own rules are let in only now, so that no source can read them.
+    for rule_folder in sidecar.rule_folders:
+        workspace.snapshot.allow(rule_folder)
+    index = _with_child_applications(rendered, workspace)
     request = Request(
         kubernetes_version=workspace.options.kubernetes_version or None,
         rule_folders=tuple(sidecar.rule_folders),
         fail_on=parameters.fail_on or sidecar.fail_on,
     )
     own = replace(request, karpenter_version=parameters.karpenter_version or None)
-    report = check(_survey(discovery, workspace, _repository_config(folder, workspace), own, sidecar), own)
-    blocking = _against_the_floor(discovery, workspace, request, sidecar)
+    report = judge(_survey(index, workspace, _repository_config(folder, workspace), own, sidecar), own)
+    blocking = _against_the_floor(index, workspace, request, sidecar)
     if (parameters.mode or sidecar.mode) != "audit":
         blocking[:0] = [finding for finding in report.findings if finding.reaches(report.fail_on)]
     if blocking:
@@ -86,25 +91,24 @@ def _workspace(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: S
         for_cluster=True,
     )
     root, prefix = _top_of_the_copy(folder, env.get("ARGOCD_APP_SOURCE_PATH", ""))
-    return Workspace(session, root, options=options, prefix=prefix)
+    return Workspace(session, WorkTree(root), root, options=options, prefix=prefix)
 
 
-def _with_child_applications(rendered: Bundle, workspace: Workspace) -> Discovery:
+def _with_child_applications(rendered: Bundle, workspace: Workspace) -> Index:
     """A child Application is rendered in its own turn. Here it only tells of Karpenter's charts."""
-    with Expansion(workspace) as expansion:
-        [bundles] = expansion.grow([rendered])
-    for child in bundles[1:]:
-        child.gaps.clear()
-    return Discovery(bundles)
+    [entries] = Expansion(workspace).grow([Entry.of(rendered)])
+    for child in entries[1:]:
+        child.bundle.gaps.clear()
+    return Index(entries)
 
 
-def _against_the_floor(discovery: Discovery, workspace: Workspace, request: Request, sidecar: Sidecar) -> list[Finding]:
+def _against_the_floor(index: Index, workspace: Workspace, request: Request, sidecar: Sidecar) -> list[Finding]:
     """The findings of the rules that the sidecar enforces, whatever the repository says."""
     if not sidecar.enforce:
         return []
     floor = replace(request, select=tuple(sidecar.enforce), baseline="")
-    surveyed = _survey(discovery, workspace, Config(workspace.root), floor, sidecar)
-    findings = check(surveyed, floor, honour_suppressions=False).findings
+    surveyed = _survey(index, workspace, Config(workspace.root), floor, sidecar)
+    findings = judge(surveyed, floor, honour_suppressions=False).findings
     return [finding for finding in findings if finding.reaches(sidecar.fail_on)]
 
 
@@ -121,14 +125,14 @@ def _top_of_the_copy(folder: str, source_path: str) -> tuple[str, str]:
 
 
 def _repository_config(folder: str, workspace: Workspace) -> Config:
-    path = configuration.find(folder, workspace.root)
-    config = configuration.load(path, open_source=workspace.source) if path else Config(workspace.root)
+    path = configuration.find(folder, workspace.root, workspace.snapshot)
+    config = configuration.load(path, workspace) if path else Config(workspace.root)
     if not all(map(workspace.contains, filter(None, [*config.rule_folders, config.baseline]))):
         raise KarplintError("the repository's configuration names a path outside the repository")
     return config
 
 
-def _survey(discovery: Discovery, workspace: Workspace, config: Config, request: Request, sidecar: Sidecar) -> Survey:
+def _survey(index: Index, workspace: Workspace, config: Config, request: Request, sidecar: Sidecar) -> Survey:
     def settings_of(group: Group) -> ClusterSettings:
         # The pin is for where this Application goes. A child that installs Karpenter shows its own release.
         has_own_install = any(install.manifest.origin.is_sketch for install in group.installs)
@@ -137,8 +141,8 @@ def _survey(discovery: Discovery, workspace: Workspace, config: Config, request:
         return settings._replace(deployer=SourceKind.ARGOCD)
 
     # Other Applications deliver to the same cluster, and may hold what seems to be missing.
-    clusters = grouping.clusters_in(discovery, workspace, config.clusters, settings_of, Extent.ONE_SOURCE)
-    return Survey(State(config, Scope(workspace.root), workspace, discovery, clusters), list(map(Change, clusters)))
+    clusters = grouping.clusters_in(index, workspace, config.clusters, settings_of, Extent.ONE_SOURCE)
+    return Survey(State(config, Coverage(workspace.root), workspace, index, clusters), list(map(Change, clusters)))
 
 
 def _describe(outcome: str, findings: list[Finding]) -> str:

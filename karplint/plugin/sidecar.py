@@ -7,7 +7,10 @@ from karplint.config import config, selectors
 from karplint.config.own_file import OwnFile
 from karplint.engine import rules
 from karplint.inventory.settings import ClusterSettings
+from karplint.snapshot.work_tree import WorkTree
+from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
+from karplint.sources.workspace import Workspace
 
 DEFAULT_PATH = "/home/argocd/cmp-server/config/karplint.yaml"
 
@@ -28,15 +31,17 @@ def load(path: str | None) -> Sidecar:
     if path is None and not os.path.exists(DEFAULT_PATH):
         return Sidecar()
     path = os.path.abspath(path or DEFAULT_PATH)
-    file = OwnFile(SourceText(path))
+    # Whatever this file names, it is the operator who named it.
+    workspace = Workspace(Session(), WorkTree(os.sep), os.sep)
+    file = OwnFile(SourceText(path, snapshot=workspace.snapshot))
     file.validate("sidecar")
     given = {
         key.replace("-", "_"): file.data[key]
         for key in ("mode", "fail-on", "enforce", "fetch-charts", "timeout")
         if key in file.data
     }
-    folders = [os.path.join(os.path.dirname(path), folder) for folder in file.data.get("rules", ())]
-    sidecar = Sidecar(config.settings_at(file, ()), rule_folders=folders, **given)
+    folders = [os.path.normpath(os.path.join(os.path.dirname(path), folder)) for folder in file.data.get("rules", ())]
+    sidecar = Sidecar(config.settings_at(file, (), workspace), rule_folders=folders, **given)
     known = rules.load(folders)
     for index, selector in enumerate(sidecar.enforce):
         if fault := selectors.fault_in(selector, known):

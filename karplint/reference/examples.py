@@ -1,16 +1,16 @@
 """Runs a rule's bad and good examples."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 from karplint.config.request import Request
-from karplint.engine.checking import check
 from karplint.engine.rules import Rule
 from karplint.findings import Finding
 from karplint.kube.objects import Object
-from karplint.loading.survey import survey
-from karplint.snapshot.listing import is_within
+from karplint.pipeline import check
+from karplint.snapshot.paths import is_within
 from karplint.sources.session import Session
 
 
@@ -41,8 +41,7 @@ def failures(rule: Rule, rule_folder: str | None = None) -> Iterator[str]:
 
 
 def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
-    with Session() as session:
-        scratch = session.scratch_folder()
+    with Session() as session, tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
         repository = os.path.join(scratch, "repository")
         os.makedirs(os.path.join(repository, ".git"))
         files = {os.path.join(repository, name): text for name, text in example.get("files", {}).items()}
@@ -65,4 +64,4 @@ def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
             rule_folders=tuple(filter(None, [rule_folder])),
             select=(rule.id, *example.get("select", ())),
         )
-        return check(survey(request, session), request).findings
+        return check(request, session).findings

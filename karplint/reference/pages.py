@@ -6,16 +6,21 @@ from collections.abc import Iterator
 from karplint.config.request import Request
 from karplint.engine import rules
 from karplint.engine.rules import Rule
+from karplint.loading import snapshots
 from karplint.loading.survey import load_config
 from karplint.reference.examples import example_of
 from karplint.sources.session import Session
+from karplint.sources.workspace import Workspace
 
 _PARTS = {"base": "before the change", "live": "in the cluster", "manifests": "in Git"}
 
 
 def rules_here(folders: tuple[str, ...]) -> dict[str, Rule]:
     """With those that the working directory's configuration adds."""
-    return rules.load([*load_config(Request(), [], Session()).rule_folders, *folders])
+    request, session = Request(rule_folders=folders), Session()
+    snapshot = snapshots.current(request, [], session)
+    config = load_config(request, [], snapshot, session)
+    return rules.load([*config.rule_folders, *folders], Workspace(session, snapshot, config.folder))
 
 
 def explanation(rule: Rule) -> Iterator[str]:

@@ -4,6 +4,10 @@ import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
+from karplint.snapshot.paths import ancestors, git_root, git_setting, is_within
+from karplint.snapshot.snapshot import Kind, Snapshot
+from karplint.yamlio.faults import ReadError
+
 _EXTENSIONS = (".yaml", ".yml", ".json")
 _USUALLY_IGNORED = (".git", "node_modules", ".terraform")
 # Prose, left-overs, recorded output and binary files.
@@ -59,54 +63,34 @@ def _is_valid(line: str) -> bool:
     return True
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """A path, and each folder above it."""
-    yield path
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
-
-
-def git_root(path: str) -> str | None:
-    return next((folder for folder in ancestors(path) if os.path.exists(os.path.join(folder, ".git"))), None)
-
-
 def files_below(
     top: str,
+    snapshot: Snapshot,
     recurse: bool = True,
     honour_gitignore: bool = True,
     wanted: Callable[[str], bool] = has_manifest_name,
-    links: set[str] | None = None,
 ) -> Iterator[str]:
-    """In a stable order. Links to folders are not followed; a folder that cannot be listed is yielded itself.
-
-    The files that are links are also added to `links`, which saves asking the disk about each file.
-    """
+    """In a stable order. Links to folders are not followed; a folder that cannot be listed is yielded itself."""
     passed_over = _USUALLY_IGNORED if honour_gitignore else (".git",)
-    pending = [(top, _Ignores(_inherited_ignores(top), _TrackedPaths()) if honour_gitignore else None)]
+    obeys_ignores = honour_gitignore and snapshot.obeys_ignore_files
+    pending = [(top, _Ignores(_inherited_ignores(top, snapshot), _TrackedPaths()) if obeys_ignores else None)]
     while pending:
         folder, ignores = pending.pop()
-        try:
-            with os.scandir(folder) as scan:
-                entries = {entry.name: entry for entry in scan}
-        except OSError:
+        entries = snapshot.entries(folder)
+        if entries is None:
             yield folder
             continue
-        if ignores and folder != top and "pyvenv.cfg" in entries:
+        if honour_gitignore and folder != top and "pyvenv.cfg" in entries:
             continue
-        ignores = ignores and ignores.inside(folder, entries, is_top=folder == top)
-        subfolders = []
-        for name, entry in sorted(entries.items()):
-            if not entry.is_dir(follow_symlinks=False):
-                if wanted(name) and not (ignores and ignores.hide(entry.path, is_folder=False)):
-                    if links is not None and entry.is_symlink():
-                        links.add(entry.path)
-                    yield entry.path
-            elif recurse and name not in passed_over and not (ignores and ignores.hide(entry.path, is_folder=True)):
-                subfolders.append((entry.path, ignores))
+        ignores = ignores and ignores.inside(folder, entries, snapshot, is_top=folder == top)
+        hides = ignores.hide if ignores and (ignores.nearest_first or ignores.is_all_ignored) else None
+        subfolders, prefix = [], os.path.join(folder, "")
+        for name, kind in sorted(entries.items()):
+            if kind is not Kind.FOLDER:
+                if wanted(name) and not (hides and hides(prefix + name, is_folder=False)):
+                    yield prefix + name
+            elif recurse and name not in passed_over and not (hides and hides(prefix + name, is_folder=True)):
+                subfolders.append((prefix + name, ignores))
         pending += reversed(subfolders)
 
 
@@ -118,8 +102,8 @@ class _Ignores(NamedTuple):
     is_all_ignored: bool = False
     """The folder is ignored, and was entered only for the tracked files in it."""
 
-    def inside(self, folder: str, names: Container[str], is_top: bool) -> "_Ignores":
-        own = _read_ignores(folder, ".gitignore") if ".gitignore" in names else []
+    def inside(self, folder: str, names: Container[str], snapshot: Snapshot, is_top: bool) -> "_Ignores":
+        own = _gitignore_in(folder, snapshot) if ".gitignore" in names else []
         if ".git" in names and not is_top:
             return _Ignores(own, self.tracked)  # A submodule has ignore files of its own.
         return _Ignores([*own, *self.nearest_first], self.tracked, not is_top and self._match(folder, is_folder=True))
@@ -128,8 +112,8 @@ class _Ignores(NamedTuple):
         return self._match(path, is_folder) and path not in self.tracked.ignored_near(os.path.dirname(path))
 
     def _match(self, path: str, is_folder: bool) -> bool:
-        if self.is_all_ignored or not self.nearest_first:
-            return self.is_all_ignored
+        if self.is_all_ignored:
+            return True
         verdicts = (patterns.verdict(path, is_folder) for patterns in self.nearest_first)
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
@@ -151,21 +135,26 @@ class _TrackedPaths:
         return self._by_repository[repository]
 
 
-def _inherited_ignores(top: str) -> list[Patterns]:
+def _inherited_ignores(top: str, snapshot: Snapshot) -> list[Patterns]:
     """Those of the repository around a folder, less any that would hide the folder that the user asked for."""
     root = git_root(top)
     if root is None:
         return []
     above = [folder for folder in ancestors(top) if folder != top and is_within(folder, root)]
-    found = [patterns for folder in above for patterns in _read_ignores(folder, ".gitignore")]
-    found += _read_ignores(root, os.path.join(".git", "info", "exclude"))
+    found = [patterns for folder in above for patterns in _gitignore_in(folder, snapshot)]
+    found += _read_ignores(root, git_setting(root, "info", "exclude"))
     return [patterns for patterns in found if not patterns.verdict(top, is_folder=True)]
 
 
-def _read_ignores(folder: str, name: str) -> list[Patterns]:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return []
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        patterns = Patterns(folder, file.read().splitlines())
+def _read_ignores(folder: str, text: str) -> list[Patterns]:
+    patterns = Patterns(folder, text.splitlines())
     return [] if patterns.is_empty else [patterns]
+
+
+def _gitignore_in(folder: str, snapshot: Snapshot) -> list[Patterns]:
+    try:
+        return _read_ignores(
+            folder, snapshot.read(os.path.join(folder, ".gitignore")).decode("utf-8-sig", "surrogateescape")
+        )
+    except ReadError:
+        return []

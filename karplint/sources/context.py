@@ -1,15 +1,15 @@
 """What a deployer may look at, besides the object that it was given."""
 
-import hashlib
-import json
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from typing import Any
 
-from karplint.snapshot.listing import ancestors
-from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.workspace import Workspace
+from karplint.cache import digest_of
+from karplint.kube.objects import mapping
+from karplint.sources.manifest import Manifest
+from karplint.sources.workspace import Question, Workspace
 
-_REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap", "Secret")
+REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap", "Secret")
 
 
 @dataclass(eq=False)
@@ -17,35 +17,30 @@ class Context:
     workspace: Workspace
     not_manifests: Container[str] = ()
     """The templates, values files and patches of the repository."""
-    _referenced: dict[tuple[str, str], list[Manifest]] = field(default_factory=dict)
+    nearest: Callable[[str, str], Manifest | None] = lambda _kind, _name: None
+    _found: dict[str, Manifest | None] = field(default_factory=dict)
+    """A source that is loaded later must find what it would have found in its turn."""
 
-    def remember(self, bundle: Bundle) -> None:
-        """Lets `find` see a bundle's objects."""
-        for manifest in bundle.manifests:
-            if manifest.kind in _REFERENCED_KINDS:
-                self._referenced.setdefault((manifest.kind, manifest.name), []).append(manifest)
+    def is_a_manifest(self, path: str) -> bool:
+        self.workspace.note(Question.IS_A_MANIFEST, path)
+        return path not in self.not_manifests
 
-    def find(self, kind: str, name: str, near: Manifest) -> Manifest | None:
-        """The nearest object of this name: in the same bundle, under the same root, or in the closest folder.
+    def find(self, kind: str, name: str) -> Manifest | None:
+        """The nearest object of this name. A Secret is never found, so that its values cannot end up in a report."""
+        return self._object(f"{kind}/{name}") if kind in REFERENCED_KINDS and kind != "Secret" else None
 
-        A Secret is never found, so that its values cannot end up in a report.
-        """
-        return None if kind == "Secret" else self._nearest(kind, name, near)
-
-    def digest(self, kind: str, name: str, near: Manifest) -> str:
+    def digest(self, kind: str, name: str) -> str:
         """A text that changes when the object does, and shows nothing of it."""
-        found = self._nearest(kind, name, near)
-        content = [found.obj.get(key) for key in ("data", "stringData")] if found else None
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+        found = self._object(f"{kind}/{name}")
+        return digest_of(found and [sorted(mapping(found.obj, key).items()) for key in ("data", "stringData")])
 
-    def _nearest(self, kind: str, name: str, near: Manifest) -> Manifest | None:
-        root = near.bundle.lineage()[0]
+    def answerer(self, question: Question) -> Callable[[str], Any]:
+        if question is Question.OBJECT:
+            return lambda name: (found := self._object(name)) and [found.obj, sorted(found.origin.inputs())]
+        return self.is_a_manifest if question is Question.IS_A_MANIFEST else self.workspace.answerer(question)
 
-        def nearness(candidate: Manifest) -> tuple[bool, bool, int]:
-            shared_path = {*ancestors(candidate.bundle.home)} & {*ancestors(near.bundle.home)}
-            return candidate.bundle is near.bundle, candidate.bundle.lineage()[0] is root, len(shared_path)
-
-        ranked = sorted(self._referenced.get((kind, name), ()), key=nearness, reverse=True)
-        # Another cluster's ConfigMap would give wrong values, so with a tie there is no evidence.
-        tied = [candidate for candidate in ranked if nearness(candidate) == nearness(ranked[0])]
-        return ranked[0] if ranked and all(candidate.obj == ranked[0].obj for candidate in tied) else None
+    def _object(self, kind_and_name: str) -> Manifest | None:
+        self.workspace.note(Question.OBJECT, kind_and_name)
+        if kind_and_name not in self._found:
+            self._found[kind_and_name] = self.nearest(*kind_and_name.split("/", 1))
+        return self._found[kind_and_name]

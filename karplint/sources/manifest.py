@@ -68,7 +68,7 @@ class Origin:
 
     def inputs(self) -> Collection[str]:
         """The files that shape the object."""
-        raise NotImplementedError
+        return ()
 
     def locate(self, manifest: "Manifest", path: KeyPath, at_key: bool) -> Position:
         raise NotImplementedError
@@ -146,6 +146,10 @@ class SourceKind(StrEnum):
     HELMFILE = "helmfile"
     TERRAFORM = "terraform"
 
+    @property
+    def delivers(self) -> bool:
+        return self in (SourceKind.ARGOCD, SourceKind.FLUX)
+
 
 class UnfetchedChart(NamedTuple):
     """A remote chart of which only the values are known."""
@@ -179,8 +183,6 @@ class Bundle:
     """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
     is_left_alone: bool = False
     """Its deployer does not touch it now, so whatever it delivered earlier stays."""
-    put_off: list[str] = field(default_factory=list)
-    """The files of what was not read or rendered, because it cannot matter to the files that were asked about."""
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":
@@ -192,11 +194,6 @@ class Bundle:
         """From the top-level bundle down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
 
-    def origins(self) -> set[Origin]:
-        """Those of its rendered objects, and of the object that declares it."""
-        declarer = [self.declared_by] if self.declared_by else []
-        return {manifest.origin for manifest in (*declarer, *self.manifests) if type(manifest.origin) is not FileOrigin}
-
     @property
     def top_home(self) -> str:
         return self.lineage()[0].home
@@ -204,7 +201,7 @@ class Bundle:
     @property
     def is_delivered(self) -> bool:
         """Whether an Application or a Flux object syncs it."""
-        return self.kind in (SourceKind.ARGOCD, SourceKind.FLUX)
+        return self.kind.delivers
 
     @property
     def is_partly_read(self) -> bool:

@@ -9,12 +9,11 @@ import subprocess
 import tempfile
 import time
 from hashlib import sha256
-from pathlib import Path
 
-from karplint.sources.source_text import MAX_BYTES
+from karplint.snapshot.snapshot import MAX_BYTES
 
 _POLL_SECONDS = 0.25
-_SCRATCH = "\0scratch"
+_SECONDS_FOR_A_VERSION = 5
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
     r"""map\[|\{\{?["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
@@ -60,20 +59,22 @@ class Programs:
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
-        self.results: dict[bytes, bytes | RenderError] = {}
 
-    def run_once(self, name: str, arguments: list[str], timeout: float, scratch: str) -> bytes:
-        """For a program whose whole input is in `scratch`. A repository may be read several times, in growing parts."""
-        key = _digest([name, *(argument.replace(scratch, _SCRATCH) for argument in arguments)], scratch)
-        if key not in self.results:
-            try:
-                self.results[key] = self.run(name, arguments, timeout)
-            except ProgramFailed as error:
-                self.results[key] = error.with_path(scratch, _SCRATCH)
-        result = self.results[key]
-        if isinstance(result, RenderError):
-            raise result.with_path(_SCRATCH, scratch)
-        return result
+    def version(self, name: str) -> str:
+        """A text that changes when the program does. Empty if it is not installed."""
+        if (program := find(name)) is None:
+            return ""
+        real = os.path.realpath(program)
+        try:
+            with open(real, "rb") as file:
+                status = os.fstat(file.fileno())
+                # A script or a version manager stays the same when what it runs is upgraded.
+                is_a_shim = file.read(2) == b"#!" or os.path.basename(real) != name
+            arguments = ["version", "--client"] if name == "kubectl" else ["version"]
+            printed = self.run(name, arguments, _SECONDS_FOR_A_VERSION) if is_a_shim else b""
+        except (OSError, RenderError):
+            return os.urandom(8).hex()
+        return f"{real} {status.st_size} {status.st_mtime_ns} {sha256(printed).hexdigest()}"
 
     def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
         program = find(name)
@@ -109,19 +110,14 @@ class Programs:
             err.seek(0)
             if process.returncode:
                 cause = safe_to_show(err.read(65536).decode(errors="replace"))
-                raise ProgramFailed(f"{name} failed: {cause or f'exit status {process.returncode}'}")
+                failure = ProgramFailed if process.returncode > 0 else RenderError  # It was killed.
+                raise failure(f"{name} failed: {cause or f'exit status {process.returncode}'}")
             return out.read()
 
     def stop_all(self) -> None:
         """Each program has a session of its own, so Ctrl-C does not reach it."""
         for process in list(self._running):
             _kill(process)
-
-
-def _digest(command: list[str], folder: str) -> bytes:
-    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
-    contents = [(str(path.relative_to(folder)), sha256(path.read_bytes()).digest()) for path in files]
-    return sha256(ascii((command, contents)).encode()).digest()
 
 
 def safe_to_show(stderr: str) -> str:

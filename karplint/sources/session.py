@@ -1,64 +1,71 @@
-"""Everything that one use of karplint holds: file texts, caches, scratch folders and child processes.
+"""Everything that one use of karplint holds: the work tree, the cache, what was parsed, and child processes.
 
 Nothing of this is global, so several sessions can run at once in one process.
 """
 
-from collections.abc import Callable, Hashable
+import os
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from copy import copy
-from typing import TYPE_CHECKING, Any, TypeVar
+from threading import RLock
+from typing import Any, TypeVar
 
-from karplint.sources.source_text import SourceText
+from karplint import parallel
+from karplint.cache import Cache
+from karplint.snapshot.work_tree import WorkTree
+from karplint.sources.programs import Programs
+from karplint.yamlio.reader import Document
 
-if TYPE_CHECKING:
-    from karplint.sources.programs import Programs
-
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
 class Session:
-    def __init__(self, progress: Callable[[str], None] = lambda _message: None) -> None:
-        self.progress = progress
+    def __init__(self, progress: Callable[[str], None] = lambda _message: None, cache_folder: str = "") -> None:
+        self.progress, self.cache = progress, Cache(cache_folder)
+        self.work_tree, self.programs = WorkTree(), Programs()
+        self.id = os.urandom(8).hex()
         self.edited: dict[str, str] = {}
-        """Text to read in place of what is on disk, by path, to try an edit before it is written."""
-        self._texts: dict[Hashable, dict[str, SourceText]] = {}
+        """Text to read in place of what is saved, by path, as to try an edit before it is written."""
+        self.parsed: dict[str, list[Document]] = {}
+        """The documents of each file that has been parsed, by its digest."""
+        self.cleanup = ExitStack()
+        self.cleanup.callback(self.cache.close)
         self._remembered: dict[Hashable, Any] = {}
-        self._cleanup = ExitStack()
+        self._locks: dict[Hashable, RLock] = {}
 
     def __enter__(self) -> "Session":
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._cleanup.close()
+        self.cleanup.close()
 
     def with_edits(self, edited: dict[str, str]) -> "Session":
         """The same session, but with these texts in place of the files. It ends when this one does."""
         other = copy(self)
         other.edited = self.edited | edited
-        other._texts = {
-            view: {path: text for path, text in texts.items() if path not in edited}
-            for view, texts in self._texts.items()
-        }
         return other
 
-    def texts(self, view: Hashable) -> dict[str, SourceText]:
-        """The files that have been opened, by path. A file's name in reports depends on the `view` that it is in."""
-        return self._texts.setdefault(view, {})
-
     def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
-        """The result of `work`, which is done only the first time that `key` is asked for."""
-        if key not in self._remembered:
-            self._remembered.setdefault(key, work())
+        """The result of `work`, which is done only the first time that `key` is asked for, by any thread."""
+        with self._locks.setdefault(key, RLock()):
+            if key not in self._remembered:
+                self._remembered[key] = work()
         return self._remembered[key]
 
-    def scratch_folder(self) -> str:
-        """An empty folder that is removed when the session ends."""
-        import tempfile
+    def in_parallel(self, work: Callable[[_Item], object], items: Sequence[_Item]) -> None:
+        """For work that may wait for a renderer."""
+        if len(items) < 2:
+            for item in items:
+                work(item)
+            return
+        from concurrent.futures import ThreadPoolExecutor
 
-        return self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="karplint-"))
-
-    @property
-    def programs(self) -> "Programs":
-        from karplint.sources.programs import Programs
-
-        return self.once("programs", Programs)
+        with ThreadPoolExecutor(parallel.cores() + 1) as threads:
+            try:
+                for count, _ in enumerate(threads.map(work, items), 1):
+                    self.progress(f"rendering {count}/{len(items)} sources")
+            except BaseException:
+                threads.shutdown(wait=False, cancel_futures=True)
+                self.programs.stop_all()
+                raise

@@ -3,54 +3,53 @@
 import codecs
 import os
 import re
-import stat
 from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, dig
+from karplint.snapshot.snapshot import MAX_BYTES, TOO_LARGE, Snapshot
+from karplint.snapshot.work_tree import WorkTree
 from karplint.yamlio.faults import NotUtf8, ReadError
 from karplint.yamlio.reader import Document, read_documents
 
 if TYPE_CHECKING:
     from karplint.yamlio.outline import Outline
 
-MAX_BYTES = 128 * 1024 * 1024
-TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"
 _UTF_16 = "it is UTF-16, not UTF-8 text; in Windows PowerShell, save it with `| Out-File -Encoding utf8 FILE`"
 STDIN = "<stdin>"
-LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-
-
-class Signs(NamedTuple):
-    """What a quick look at a text shows, so that most texts need no second look."""
-
-    may_suppress: bool = False
-    may_hold_pools: bool = False
-
-    @staticmethod
-    def of(text: str) -> "Signs":
-        return Signs("karplint:" in text, "NodePool" in text or "NodeClass" in text)
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class SourceText:
-    def __init__(self, path: str, name: str = "", repository_name: str = "", given: str | bytes | None = None) -> None:
+    def __init__(
+        self,
+        path: str,
+        name: str = "",
+        repository_name: str = "",
+        given: str | bytes | None = None,
+        snapshot: Snapshot | None = None,
+        parsed: dict[str, list[Document]] | None = None,
+    ) -> None:
+        """The content is `given`, or else it is in the `snapshot`. `parsed` shares the documents of equal files."""
         self.path = path
         self.name = name or path
         """As shown to the user."""
         self.repository_name = repository_name or self.name
-        self.given = given
-        """The content, where it does not come from the path."""
+        self.given, self._snapshot, self._parsed = given, snapshot, {} if parsed is None else parsed
         self.error: ReadError | None = None
-        self.signs = Signs()
-        """Known once its documents have been read."""
+
+    @staticmethod
+    def of_named_file(path: str) -> "SourceText":
+        """For a file that belongs to no repository, such as one of karplint's own."""
+        return SourceText(os.path.abspath(path), path, snapshot=WorkTree(path))
 
     def read(self) -> str:
         """The text, not kept: most files are never looked at again. Raises ReadError."""
         if isinstance(self.given, str):
             return self.given
         content = self.raw()
-        if content.startswith(LFS_POINTER):
+        if content.startswith(_LFS_POINTER):
             raise ReadError("it is a Git LFS pointer; run `git lfs pull`", over_limit=True)
         try:
             return content.decode("utf-8-sig")
@@ -59,29 +58,21 @@ class SourceText:
             raise NotUtf8(_UTF_16 if self.is_utf_16 else "it is not UTF-8 text", offset) from None
 
     def raw(self) -> bytes:
-        if self.given is not None:
-            content = self.given.encode() if isinstance(self.given, str) else self.given
-            if len(content) > MAX_BYTES:
-                raise ReadError(TOO_LARGE, over_limit=True)
-            return content
-        try:
-            with open_without_waiting(self.path) as file:
-                status = os.fstat(file.fileno())
-                if not stat.S_ISREG(status.st_mode):
-                    raise ReadError("it is not a regular file", over_limit=True)
-                if status.st_size > MAX_BYTES:
-                    raise ReadError(TOO_LARGE, over_limit=True)
-                return file.read()
-        except OSError as error:
-            raise ReadError((error.strerror or "it cannot be opened").lower(), over_limit=True) from None
+        if self._snapshot:
+            return self._snapshot.read(self.path)
+        content = self.given.encode() if isinstance(self.given, str) else self.given or b""
+        if len(content) > MAX_BYTES:
+            raise ReadError(TOO_LARGE, over_limit=True)
+        return content
 
     @cached_property
     def documents(self) -> list[Document]:
         """Empty, with `error` set, if the text cannot be read."""
+        digest = self._snapshot.digest(self.path) if self._snapshot else ""
         try:
-            text = self.read()
-            self.signs = Signs.of(text)
-            return read_documents(text)
+            if digest not in self._parsed:
+                self._parsed[digest] = read_documents(self.read())
+            return self._parsed[digest]
         except ReadError as error:
             self.error = error.with_traceback(None)
             return []
@@ -188,8 +179,3 @@ class Address(NamedTuple):
 
     def locate(self, at_key: bool = False) -> Position:
         return self.source.locate(self.document, self.path, at_key)
-
-
-def open_without_waiting(path: str) -> BinaryIO:
-    """A plain open of a FIFO waits for a writer, perhaps for ever."""
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))

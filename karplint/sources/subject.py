@@ -43,12 +43,8 @@ def names_pools(name: str) -> bool:
     return _POOL_WORDS.search(name) is not None and "crd" not in name.lower()
 
 
-def weigh_bundle_gaps(bundle: Bundle, workspace: Workspace) -> list[Gap]:
-    """A bundle's gaps, each marked with whether it may hide a pool and whether it is beside the subject."""
-    return [_weighed(gap, bundle, workspace) for gap in bundle.gaps]
-
-
-def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
+def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
+    """A bundle's gap, marked with whether it may hide a pool and whether it is beside the subject."""
     texts = _texts(gap.inputs, workspace)
     if gap.is_partial:
         groups = {manifest.group for manifest in bundle.manifests}
@@ -67,7 +63,7 @@ def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
         return gap._replace(is_aside=not bundle.is_delivered)
     concerns_us = gap.may_hide_pools or any(map(is_about_karpenter, texts))
     # Nothing can be said of what a file holds while it is missing.
-    lacks_input = bundle.is_delivered and any(workspace.is_missing(path) for path in gap.inputs)
+    lacks_input = bundle.is_delivered and not all(map(workspace.exists, gap.inputs))
     return gap._replace(
         may_hide_pools=concerns_us or lacks_input or any(map(may_deliver_pools, texts)),
         is_aside=not concerns_us and not bundle.is_delivered,

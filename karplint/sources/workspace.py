@@ -1,17 +1,42 @@
-"""The files of one state of a repository, and the settings for rendering them."""
+"""What a source may read: one snapshot of a repository, with the settings for rendering it.
+
+Every look at a file is a `Question`, and is noted. A source whose questions get the same answers gives the same result.
+"""
 
 import os
 import re
 from bisect import bisect_left
+from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from enum import StrEnum
+from fnmatch import filter as matching
+from typing import Any, NamedTuple, TypeVar
 
-from karplint.snapshot.listing import ancestors, files_below, has_manifest_name, is_within
-from karplint.sources.focus import Focus
+from karplint.snapshot.listing import files_below, has_manifest_name
+from karplint.snapshot.paths import ancestors, git_setting, is_within
+from karplint.snapshot.snapshot import Kind, Snapshot
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
-from karplint.yamlio.faults import ReadError
+
+_Result = TypeVar("_Result")
+
+
+class Question(StrEnum):
+    CONTENT = "content"
+    KIND = "kind"
+    """Also of a path that was looked for in vain."""
+    REAL_PATH = "real path"
+    ENTRIES = "entries"
+    FILES = "files"
+    ALL_FILES = "all files"
+    REMOTES = "remotes"
+    PROGRAM = "program"
+    CHANCE = "chance"
+    """The network, or a time limit. No other session gets the same answer."""
+    IS_A_MANIFEST = "is a manifest"
+    OBJECT = "object"
+    """This and the one before are asked of a `Context`."""
 
 
 class RenderOptions(NamedTuple):
@@ -22,7 +47,7 @@ class RenderOptions(NamedTuple):
     kubernetes_version: str = ""
     api_versions: tuple[str, ...] = ()
     for_cluster: bool = False
-    """The output will be applied: nothing may be sketched or left out, and nothing read outside the root."""
+    """The output will be applied: nothing may be sketched or left out."""
 
     @property
     def has_values(self) -> bool:
@@ -32,82 +57,127 @@ class RenderOptions(NamedTuple):
 @dataclass(eq=False)
 class Workspace:
     session: Session
+    snapshot: Snapshot
     root: str
     """The repository's root, as far as it is known."""
     folders: list[str] = field(default_factory=list)
     """The folders that were searched."""
     files: list[str] = field(default_factory=list)
     """Sorted."""
-    options: RenderOptions = field(default_factory=RenderOptions)
-    shown_as: str = ""
-    """For a copy of a revision: the folder to show its files under."""
     code_files: list[str] = field(default_factory=list)
     """The other files that were found, which may define a pool although they are not manifests."""
+    options: RenderOptions = field(default_factory=RenderOptions)
     prefix: str = ""
     """Where `root` is in the repository, if the folders above it are not here."""
-    links: set[str] = field(default_factory=set)
-    focus: Focus | None = None
-    """None if everything is read."""
+    sources: dict[str, SourceText] = field(default_factory=dict)
+    """The files that have been opened, by path."""
+    asked: dict[Question, set[str]] = field(default_factory=dict)
+    _cwd: str = field(default_factory=os.getcwd)
+    _remembered: dict[Hashable, Any] = field(default_factory=dict)
 
-    @cached_property
-    def listed(self) -> set[str]:
-        """The files that are known to be there under their own names."""
-        return {*self.files, *self.code_files} - self.links
+    def for_one_source(self) -> "Workspace":
+        """A copy that keeps its own account of what is asked."""
+        other = copy(self)
+        other.asked = {}
+        return other
 
-    @cached_property
-    def sources(self) -> dict[str, SourceText]:
-        """The files that have been opened, by path."""
-        return self.session.texts((self.root, self.shown_as, self.options.for_cluster))
+    def note(self, question: Question, subject: str = "") -> None:
+        self.asked.setdefault(question, set()).add(subject)
 
-    def run(self, program: str, arguments: list[str], scratch: str = "") -> bytes:
-        """What a renderer prints. `scratch` is a folder that holds all of its input. Raises RenderError."""
-        programs, timeout = self.session.programs, self.options.timeout
+    def answerer(self, question: Question) -> Callable[[str], Any]:
+        answerers: dict[Question, Callable[[str], Any]] = {
+            Question.CONTENT: self.snapshot.digest,
+            Question.KIND: self.snapshot.kind,
+            Question.REAL_PATH: self.snapshot.real,
+            Question.ENTRIES: self.entries,
+            Question.FILES: self.files_in,
+            Question.ALL_FILES: self.all_files_in,
+            Question.REMOTES: lambda _subject: self._remotes(),
+            Question.PROGRAM: self.version_of,
+            Question.CHANCE: lambda _subject: self.session.id,
+        }
+        return answerers[question]
+
+    def version_of(self, program: str) -> str:
+        """Within one session it cannot change, so without a cache the program is not asked."""
+        session = self.session
         return (
-            programs.run_once(program, arguments, timeout, scratch)
-            if scratch
-            else programs.run(program, arguments, timeout)
+            session.once(("version", program), lambda: session.programs.version(program))
+            if session.cache.folder
+            else ""
         )
 
     def source(self, path: str) -> SourceText:
+        self.note(Question.CONTENT, path)
         if path not in self.sources:
-            source = SourceText(path, self.shown(path), self.relative(path), self.session.edited.get(path))
-            if self.options.for_cluster and not self.contains(path):
-                source.given, source.error = "", ReadError("it leads out of the repository", over_limit=True)
+            source = SourceText(path, self.shown(path), self.relative(path), None, self.snapshot, self.session.parsed)
             self.sources.setdefault(path, source)
         return self.sources[path]
+
+    def kind(self, path: str) -> Kind:
+        self.note(Question.KIND, path)
+        return self.snapshot.kind(path)
+
+    def real(self, path: str) -> str:
+        self.note(Question.REAL_PATH, path)
+        return self.snapshot.real(path)
+
+    def exists(self, path: str) -> bool:
+        return self.kind(path) is not Kind.MISSING
+
+    def is_file(self, path: str) -> bool:
+        """What leads out of the repository counts as a file, so that the attempt to read it is reported."""
+        return self.kind(path) in (Kind.FILE, Kind.OUTSIDE)
+
+    def is_folder(self, path: str) -> bool:
+        return self.kind(path) is Kind.FOLDER
+
+    def contains(self, path: str) -> bool:
+        return self.kind(path) is not Kind.OUTSIDE and is_within(self.real(path), self.snapshot.real(self.root))
+
+    def entries(self, folder: str) -> list[str]:
+        """The names in a folder, sorted."""
+        self.note(Question.ENTRIES, folder)
+        return sorted((self.snapshot.entries(folder) or {}).keys() - {".git"})
+
+    def glob(self, pattern: str) -> list[str]:
+        """The paths that match an absolute pattern, in which `*` stays within a folder."""
+        found = [self.root if is_within(pattern, self.root) else os.sep]
+        for part in filter(None, pattern.removeprefix(found[0]).split(os.sep)):
+            is_plain = not re.search(r"[*?[]", part)
+            found = [
+                os.path.join(folder, name)
+                for folder in found
+                for name in ([part] if is_plain else matching(self.entries(folder), part))
+                if part.startswith(".") or not name.startswith(".")
+            ]
+        return list(filter(self.exists, found))
+
+    def files_in(self, folder: str) -> list[str]:
+        """Every possible manifest below a folder, which need not be one that was searched."""
+        self.note(Question.FILES, folder)
+        if not any(is_within(folder, searched) for searched in self.folders):
+            return sorted(files_below(folder, self.snapshot, honour_gitignore=not self.options.for_cluster))
+        prefix = os.path.join(folder, "")
+        return self.files[bisect_left(self.files, prefix) : bisect_left(self.files, prefix + "\U0010ffff")]
+
+    def all_files_in(self, folder: str) -> list[str]:
+        """Like `files_in`, with the files that cannot be manifests too."""
+        self.note(Question.ALL_FILES, folder)
+        return self._once((Question.ALL_FILES, folder), lambda: self.for_one_source()._list_all(folder))
+
+    def _list_all(self, folder: str) -> list[str]:
+        listed, honours_ignores = set(self.files_in(folder)), not self.options.for_cluster
+        found = list(files_below(folder, self.snapshot, honour_gitignore=honours_ignores, wanted=lambda _name: True))
+        left_out = {os.path.dirname(file) for file in found if has_manifest_name(file) and file not in listed}
+        return sorted(file for file in found if file in listed or os.path.dirname(file) not in left_out)
 
     def relative(self, path: str) -> str:
         relative = _relative(path, self.root)
         return (os.path.normpath(os.path.join(self.prefix, relative)) if self.prefix else relative).replace(os.sep, "/")
 
     def shown(self, path: str) -> str:
-        if self.shown_as and is_within(path, self.root):
-            path = os.path.normpath(os.path.join(self.shown_as, _relative(path, self.root)))
-        near = is_within(path, self._cwd) or is_within(self._cwd, self.shown_as or self.root)
-        return _relative(path, self._cwd) if near else path
-
-    def contains(self, path: str) -> bool:
-        return is_within(os.path.realpath(path), os.path.realpath(self.root))
-
-    def is_missing(self, path: str) -> bool:
-        return os.path.isabs(path) and not os.path.exists(path)
-
-    def files_in(self, folder: str) -> list[str]:
-        """Every possible manifest below a folder, which need not be one that was searched."""
-        if not any(is_within(folder, searched) for searched in self.folders):
-            return sorted(files_below(folder, honour_gitignore=not self.options.for_cluster))
-        prefix = os.path.join(folder, "")
-        return self.files[bisect_left(self.files, prefix) : bisect_left(self.files, prefix + "\U0010ffff")]
-
-    def all_files_in(self, folder: str) -> list[str]:
-        """Like `files_in`, with the files that cannot be manifests too."""
-        return self.session.once((self, "all files", folder), lambda: self._list_all(folder))
-
-    def _list_all(self, folder: str) -> list[str]:
-        listed = set(self.files_in(folder))
-        found = list(files_below(folder, honour_gitignore=not self.options.for_cluster, wanted=lambda _name: True))
-        left_out = {os.path.dirname(file) for file in found if has_manifest_name(file) and file not in listed}
-        return sorted(file for file in found if file in listed or os.path.dirname(file) not in left_out)
+        return _relative(path, self._cwd) if is_within(path, self._cwd) or is_within(self._cwd, self.root) else path
 
     def follow(self, path: str, near: str, repository_url: str = "") -> str | None:
         """The file or folder that a repository-relative path names, if it is here."""
@@ -116,17 +186,14 @@ class Workspace:
         # Every repository has a root, so there the URL must decide.
         if "\0" in path or (relative == "." and self.is_this_repository(repository_url) is False):
             return None
-        for base in self.bases(near):
-            candidate = os.path.normpath(os.path.join(base, relative))
-            if os.path.exists(candidate) and self.contains(candidate):
-                return candidate
-        return None
+        candidates = (os.path.normpath(os.path.join(base, relative)) for base in self.bases(near))
+        return next((found for found in candidates if self.exists(found) and self.contains(found)), None)
 
     def is_this_repository(self, url: str) -> bool | None:
         """Whether a URL names one of the Git remotes. None where that cannot be told."""
         if url.startswith("oci://"):
             return False
-        return _repository_name(url) in self._remotes if self._remotes and url and "${" not in url else None
+        return _repository_name(url) in self._remotes() if self._remotes() and url and "${" not in url else None
 
     def bases(self, near: str) -> list[str]:
         """Where the paths in a file may start: what is checked may hold a repository, or be only a part of one."""
@@ -135,14 +202,15 @@ class Workspace:
         inside = [folder for folder in ancestors(os.path.dirname(near)) if is_within(folder, self.root)]
         return list(dict.fromkeys([self.root, *reversed(inside), *list(ancestors(self.root))[1:-1]]))
 
-    @cached_property
-    def _cwd(self) -> str:
-        return os.getcwd()
+    def _remotes(self) -> list[str]:
+        self.note(Question.REMOTES)
+        config = self._once(Question.REMOTES, lambda: git_setting(self.root, "config"))
+        return [_repository_name(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)]
 
-    @cached_property
-    def _remotes(self) -> set[str]:
-        config = SourceText(os.path.join(self.shown_as or self.root, ".git", "config")).text
-        return {_repository_name(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)}
+    def _once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        if key not in self._remembered:
+            self._remembered[key] = work()
+        return self._remembered[key]
 
 
 def _relative(path: str, folder: str) -> str:

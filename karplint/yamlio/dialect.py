@@ -20,8 +20,7 @@ from karplint.yamlio.faults import TOO_DEEP, Flaw, FlawKind, ReadError
 _ODD_SEPARATOR = deferred(r"---(?<![^\n]---)(?![ \t]*(#|\r?\n|\Z))")
 _COMMENT_TOUCHING_SEPARATOR = deferred(r"---(?<![^\n]---)#.*")
 _BOM_AFTER_SEPARATOR = deferred("(?m)^(---.*\n)\ufeff")
-_COLON_BEFORE_CLOSER = deferred(r":[,\]}]")
-_COLON_ENDING_A_WORD = deferred(r"""((?<=[^\s"'\[\]{},:?])[ \t]*|(?<=[:?])):(?=[,\]}])""")
+_COLON_BEFORE_CLOSER = deferred(r":(?=[,\]}])")
 _ESCAPE = deferred(r"\\.")
 _PLACEHOLDER_VALUE = deferred(r"(?<=[ \[,])([@%])(?=[A-Z][A-Z0-9_-]{1,80}\1)")
 _STAND_INS = {":": "\U0010fff0", "\\": "\U0010fff1", "@": "\U0010fff2", "%": "\U0010fff3"}
@@ -66,9 +65,7 @@ def _with_plain_separators(text: str) -> str:
 
 
 def _with_stand_ins(text: str) -> str:
-    masked = text
-    if _COLON_BEFORE_CLOSER.search(text):
-        masked = _COLON_ENDING_A_WORD.sub(r"\1" + _STAND_INS[":"], masked)
+    masked = _COLON_BEFORE_CLOSER.sub(lambda colon: _STAND_INS[":"] if _ends_a_word(text, colon.start()) else ":", text)
     if "\\'" in text:
         masked = _ESCAPE.sub(lambda match: _STAND_INS["\\"] + "'" if match[0] == "\\'" else match[0], masked)
     if text.count("@") > 1 or text.count("%") > 1:
@@ -76,6 +73,15 @@ def _with_stand_ins(text: str) -> str:
     if masked != text and (_ANY_STAND_IN.search(text) or _ESCAPED_STAND_IN.search(text)):
         return text  # The stand-ins could not be told from the text's own characters.
     return masked
+
+
+def _ends_a_word(text: str, colon: int) -> bool:
+    last = colon - 1
+    while last >= 0 and text[last] in " \t":
+        last -= 1
+    if last < 0 or text[last] in ":?":
+        return last >= 0 and last == colon - 1
+    return not text[last].isspace() and text[last] not in "\"'[]{},"
 
 
 def _restored(parsed: Iterator[Any], flaws: list[Flaw]) -> Iterator[Any]:

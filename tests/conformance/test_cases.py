@@ -10,7 +10,7 @@ from contextlib import chdir
 import pytest
 from support import DATA, SHARED, compare_each_file_with_a_full_run, needs, needs_data, run
 
-pytestmark = [needs_data, needs("helm", "kustomize"), pytest.mark.usefixtures("shared_renders")]
+pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
 
 
@@ -34,7 +34,7 @@ def test_cases(group, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_each_file_alone_gets_the_findings_of_a_full_run(group, repo, always_focused):
+def test_each_file_alone_gets_the_findings_of_a_full_run(group, repo):
     compared = 0
     for spec in sorted((DATA / "cases" / group).rglob("expect.json")):
         arguments = json.loads(spec.read_text())["args"]

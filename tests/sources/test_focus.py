@@ -110,7 +110,7 @@ def test_the_hook_sees_what_a_commit_does_to_unchanged_files(repo):
     ]
 
 
-def test_the_hook_follows_an_install_to_the_pools_that_borrow_it(repo, always_focused):
+def test_the_hook_follows_an_install_to_the_pools_that_borrow_it(repo):
     write({"install/a.yaml": controller("1.0.14"), "install/kustomization.yaml": kustomization("a.yaml")})
     write({"pools/a.yaml": pool(version="v1beta1"), "pools/kustomization.yaml": kustomization("a.yaml")})
     commit()
@@ -119,7 +119,7 @@ def test_the_hook_follows_an_install_to_the_pools_that_borrow_it(repo, always_fo
     assert fired("--staged") == ["schema/removed-api"]
 
 
-def test_the_hook_fixes_no_file_that_a_cluster_it_did_not_read_shares(repo, always_focused):
+def test_the_hook_fixes_no_file_that_a_cluster_it_did_not_read_shares(repo):
     write({"base/a.yaml": [pool(labels={"size": 1}), node_class()], "base/kustomization.yaml": kustomization("a.yaml")})
     for name in "ab":
         write(
@@ -133,7 +133,7 @@ def test_the_hook_fixes_no_file_that_a_cluster_it_did_not_read_shares(repo, alwa
     assert git("diff") == ""
 
 
-def test_a_file_is_followed_through_a_link_to_its_folder(repo, always_focused):
+def test_a_file_is_followed_through_a_link_to_its_folder(repo):
     write({"base/a.yaml": pool(version="v1beta1"), "base/kustomization.yaml": kustomization("a.yaml")})
     write(
         {"install.yaml": controller("1.14.1"), "kustomization.yaml": kustomization("shared", "install.yaml")},
@@ -180,9 +180,7 @@ def write_a_random_repository(seed):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 24, 6))
-def test_any_file_of_any_layout_gets_the_findings_of_a_full_run(
-    tmp_path, monkeypatch, always_focused, shared_renders, first_seed
-):
+def test_any_file_of_any_layout_gets_the_findings_of_a_full_run(tmp_path, monkeypatch, first_seed):
     compared = 0
     for seed in range(first_seed, first_seed + 6):
         (tmp_path / str(seed)).mkdir()

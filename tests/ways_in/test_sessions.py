@@ -25,8 +25,7 @@ from support import (
 import karplint
 from karplint.config.request import Request
 from karplint.edit import surgery
-from karplint.engine.checking import check
-from karplint.loading.survey import survey
+from karplint.pipeline import check
 from karplint.sources.session import Session
 from karplint.yamlio.writer import stream
 
@@ -73,7 +72,7 @@ def test_helm_sees_an_edit_that_is_not_saved(repo):
     write({"Chart.yaml": CHART, "values.yaml": "weight: 1", "templates/a.yaml": TEMPLATE})
     with Session() as session:
         edited = session.with_edits({str(repo / "values.yaml"): "weight: 0"})
-        counts = [len(check(survey(Request(), one), Request()).findings) for one in (session, edited, session)]
+        counts = [len(check(Request(), one).findings) for one in (session, edited, session)]
     assert counts == [0, 1, 0]
 
 

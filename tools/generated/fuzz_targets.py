@@ -22,7 +22,7 @@ from karplint.reference import examples
 from karplint.sources.argocd import globs, template_functions
 from karplint.sources.flux import envsubst
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import Programs, RenderError
 from karplint.sources.render.helm_values import set_layer
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
@@ -93,15 +93,16 @@ def _read_yaml(text: str, dice: random.Random) -> None:
                 surgery.apply(text, dice.choice(patches if type(path[-1]) is str else patches[:2]))
 
 
-class _WithoutPrograms(Workspace):
-    def run(self, program: str, arguments: list[str], scratch: str = "") -> bytes:
-        raise RenderError(f"{program} is not what is tested")
+class _WithoutPrograms(Programs):
+    def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
+        raise RenderError(f"{name} is not what is tested")
 
 
 def _read_go_template(text: str, dice: random.Random) -> None:
     job = Job(text, {"a": "b", "list": ["x"], "path": {"basename": "c"}}, is_open=dice.random() < 0.5)
     with Session() as session, suppress(RenderError):
-        expand_all([job], Dialect(template_functions.translate, dice.random() < 0.5), _WithoutPrograms(session, "."))
+        session.programs, dialect = _WithoutPrograms(), Dialect(template_functions.translate, dice.random() < 0.5)
+        expand_all([job], dialect, Workspace(session, session.work_tree, "."))
 
 
 def _read_user_data(text: str, dice: random.Random) -> None:

@@ -1,6 +1,5 @@
 """Turns the sources of an Application into recipes."""
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -53,18 +52,23 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
 
 def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) -> Recipe:
     """How a source's folder is rendered. Raises RenderError."""
-    tool = tool_for(folder) if "plugin" in source.options else _named_tool(source) or tool_for(folder)
+    workspace = context.workspace
+    tool = (
+        tool_for(folder, workspace)
+        if "plugin" in source.options
+        else _named_tool(source) or tool_for(folder, workspace)
+    )
     if tool is Tool.HELM:
-        if not is_chart(folder):
+        if not is_chart(folder, workspace):
             raise RenderError("it has helm options, but its folder has no Chart.yaml")
-        return LocalChart(folder, helm_options.settings_of(source, folder, bundle, context.workspace))
+        return LocalChart(folder, helm_options.settings_of(source, folder, bundle, workspace))
     if "plugin" in source.options and helm_options.has_values(source):
-        why = "has a kustomization, which outranks a chart" if is_chart(folder) else "has no Chart.yaml"
+        why = "has a kustomization, which outranks a chart" if is_chart(folder, workspace) else "has no Chart.yaml"
         raise RenderError(f"Helm values were given, but the source folder {why}")
     if tool is Tool.KUSTOMIZE:
-        if not kustomization_in(folder):
+        if not kustomization_in(folder, workspace):
             raise RenderError("it has kustomize options, but its folder has no kustomization")
-        return kustomize_options.overlay_of(source, folder, bundle, context.workspace)
+        return kustomize_options.overlay_of(source, folder, bundle, workspace)
     return directory.files_of(source, folder, bundle, context)
 
 
@@ -88,7 +92,7 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
         note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
         return
     folder = workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if options else None
-    if folder is None or not os.path.isdir(folder):
+    if folder is None or not workspace.is_folder(folder):
         _note_absent_path(source, bundle, workspace)
         return
     bundle.home = folder

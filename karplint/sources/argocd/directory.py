@@ -22,7 +22,7 @@ def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> F
     for path in selected(folder, options, workspace):
         file = workspace.source(path)
         # Argo CD takes a patch for an object too, but passes over what has none, such as a template or values.
-        if path in context.not_manifests and not any(objects_in(file)):
+        if not context.is_a_manifest(path) and not any(objects_in(file)):
             continue
         if not path.endswith(_EXTENSIONS):
             if subject.is_about_karpenter(file.text):
@@ -32,7 +32,8 @@ def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> F
             bundle.consumed.add(path)
         else:
             paths.append(path)
-    if _has_jsonnet(folder, bool(options.get("recurse"))):
+    names = workspace.all_files_in(folder) if options.get("recurse") else workspace.entries(folder)
+    if any(name.endswith(".jsonnet") for name in names):
         bundle.skip(source.locate("path"), f"the Jsonnet of {source.application}", "karplint does not run Jsonnet")
     return Files(paths)
 
@@ -47,12 +48,3 @@ def selected(folder: str, options: Object, workspace: Workspace) -> list[str]:
         if (not include or globs.matches_anywhere(relative, include)) and not globs.matches_anywhere(relative, exclude):
             chosen.append(path)
     return chosen
-
-
-def _has_jsonnet(folder: str, recurse: bool) -> bool:
-    for _, _, names in os.walk(folder):
-        if any(name.endswith(".jsonnet") for name in names):
-            return True
-        if not recurse:
-            break
-    return False

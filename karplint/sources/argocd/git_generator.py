@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 
 from karplint.kube.objects import Object, entries, string
-from karplint.snapshot.listing import ancestors
+from karplint.snapshot.paths import ancestors
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.parameters import Parameters, flattened
 from karplint.sources.argocd.template_functions import normalize
@@ -45,8 +45,8 @@ def _matching(base: str, patterns: list[tuple[str, bool]], wants_folders: bool, 
     paths = {
         path
         for top in tops
-        for path in (workspace.all_files_in(top) if os.path.isdir(top) else [top])
-        if os.path.isfile(path) and workspace.contains(path)
+        for path in (workspace.all_files_in(top) if workspace.is_folder(top) else [top])
+        if workspace.is_file(path) and workspace.contains(path)
     }
     if wants_folders:
         paths = {folder for file in paths for folder in ancestors(os.path.dirname(file))}

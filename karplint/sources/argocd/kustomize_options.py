@@ -31,21 +31,22 @@ def overlay_of(source: Source, folder: str, bundle: Bundle, workspace: Workspace
     replaced |= _labels(written, options, environment) | _annotations(written, options, environment)
     if version := string(options, "version"):
         bundle.unseen_inputs["the version of kustomize"] = version
-    appended = {"patches": sequence(options, "patches"), "components": _components(source, written, folder, bundle)}
+    appended = {
+        "patches": sequence(options, "patches"),
+        "components": _components(source, written, folder, bundle, workspace),
+    }
     host = Host(source.application, source.path_of("kustomize"))
     capabilities = string(options, "kubeVersion"), tuple(map(str, sequence(options, "apiVersions")))
     return Overlay(folder, Edits(replaced, appended, host), *capabilities)
 
 
-def _components(source: Source, written: Object, folder: str, bundle: Bundle) -> list[str]:
+def _components(source: Source, written: Object, folder: str, bundle: Bundle, workspace: Workspace) -> list[str]:
     options = mapping(source.options, "kustomize")
     chosen: list[str] = []
     for index, name in enumerate(map(str, sequence(options, "components"))):
         if is_placeholder(name):
             bundle.note_partial(source.locate("kustomize", "components", index), "a component depends on the cluster")
-        elif options.get("ignoreMissingComponents") and not os.path.exists(
-            os.path.join(folder, name.replace("\0", ""))
-        ):
+        elif options.get("ignoreMissingComponents") and not workspace.exists(os.path.join(folder, name)):
             continue
         elif name not in [*sequence(written, "components"), *chosen]:
             chosen.append(name)

@@ -40,7 +40,7 @@ def apply(source: Source, folder: str, bundle: Bundle, workspace: Workspace) -> 
     """Raises RenderError."""
     for name in (".argocd-source.yaml", f".argocd-source-{source.application.name}.yaml"):
         path = os.path.join(folder, name)
-        if os.path.isfile(path) and workspace.contains(path):
+        if workspace.is_file(path):
             bundle.consumed.add(path)
             source = _overridden(source, workspace.source(path))
     return source

@@ -91,8 +91,8 @@ class ValuesFiles:
         if path is None or not self.workspace.contains(path):
             return None
         if not pattern:
-            return [path] if os.path.isfile(path) else []
-        below = self.workspace.all_files_in(path) if os.path.isdir(path) else []
+            return [path] if self.workspace.is_file(path) else []
+        below = self.workspace.all_files_in(path) if self.workspace.is_folder(path) else []
         matches = [file for file in below if globs.matches_by_folder(os.path.relpath(file, path), pattern)]
         # A folder's own files come before those of its subfolders.
         return sorted(filter(self.workspace.contains, matches), key=lambda file: (file.split(os.sep)[:-1], file))

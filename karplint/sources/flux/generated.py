@@ -1,12 +1,15 @@
 """The resources of the kustomization that Flux makes for a folder without one."""
 
 import os
+import re
 
 from karplint.kube.objects import string
-from karplint.snapshot.listing import Patterns, ancestors, is_within
+from karplint.snapshot.listing import Patterns
+from karplint.snapshot.paths import ancestors, is_within
 from karplint.sources.context import Context
 from karplint.sources.manifest import Manifest
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 # Those of Flux's default exclusions that can hold YAML.
@@ -26,11 +29,16 @@ def resources_of(folder: str, root: str, repository: Manifest | None, context: C
         above = ancestors(os.path.dirname(file))
         if holders := [holder for holder in above if holder in overlays and is_within(holder, folder)]:
             targets.append(holders[-1])
-        elif file.endswith((".yaml", ".yml")) and file not in context.not_manifests:
-            source = context.workspace.source(file)
-            if any(string(document.data, "kind") for document in source.documents) or source.error:
-                targets.append(file)
+        elif file.endswith((".yaml", ".yml")) and context.is_a_manifest(file):
+            targets += [file] if _is_for_kustomize(context.workspace.source(file)) else []
     return list(dict.fromkeys(targets))
+
+
+def _is_for_kustomize(source: SourceText) -> bool:
+    """Whether it holds an object, or is broken. Most files show the first without being parsed."""
+    if re.search(r"\nkind: [A-Z]", source.text):
+        return True
+    return any(string(document.data, "kind") for document in source.documents) or source.error is not None
 
 
 class _Ignores:
@@ -53,6 +61,6 @@ class _Ignores:
     def _written_in(self, folder: str) -> list[Patterns]:
         if folder not in self._in_folder:
             path = os.path.join(folder, ".sourceignore")
-            lines = self._workspace.source(path).text.splitlines() if os.path.isfile(path) else []
+            lines = self._workspace.source(path).text.splitlines() if self._workspace.is_file(path) else []
             self._in_folder[folder] = [Patterns(folder, lines)] if lines else []
         return self._in_folder[folder]

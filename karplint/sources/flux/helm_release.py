@@ -38,7 +38,7 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     holder: Manifest | None = manifest
     at: KeyPath = ("spec", "chart", "spec")
     if "chartRef" in spec:
-        holder, at = referenced(mapping(spec, "chartRef"), manifest, context), ("spec",)
+        holder, at = referenced(mapping(spec, "chartRef"), context), ("spec",)
     if holder is None:
         why = "the object that its chartRef names was not found"
         bundle.skip(manifest.locate(("spec", "chartRef")), str(manifest), why)
@@ -97,11 +97,11 @@ def _values_files(chart: Object) -> list[str]:
 def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bundle: Bundle, context: Context) -> None:
     workspace, position = context.workspace, manifest.locate(("spec", "chart"))
     folder = workspace.follow(string(chart, "chart"), bundle.top_home)
-    if not folder or not is_chart(folder):
+    if not folder or not is_chart(folder, workspace):
         may_hide_pools = subject.names_pools(f"{manifest.name} {string(chart, 'chart')}")
         bundle.skip(position, str(manifest), "its chart is not in this repository", may_hide_pools=may_hide_pools)
         return
-    objects.note_pinned(referenced(mapping(chart, "sourceRef"), manifest, context), bundle, context)
+    objects.note_pinned(referenced(mapping(chart, "sourceRef"), context), bundle, context)
     for name in _values_files(chart):
         if file := workspace.follow(name, bundle.top_home):
             settings.defaults = [*(settings.defaults or []), *file_layers(workspace.source(file))]
@@ -139,7 +139,7 @@ def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, contex
         repository, _, name = string(chart, "url").rstrip("/").rpartition("/")
         version = (*at, "ref", next((key for key in ("semver", "tag", "digest") if dig(chart, "ref", key)), "tag"))
     else:
-        source = context.find("HelmRepository", string(chart, "sourceRef", "name"), holder)
+        source = context.find("HelmRepository", string(chart, "sourceRef", "name"))
         repository = string(source.obj, "spec", "url") if source else ""
         name, version = string(chart, "chart"), (*at, "version")
     written = str(dig(holder.obj, *version) or "")
@@ -149,12 +149,12 @@ def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, contex
 def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, context: Context) -> None:
     targeted = []
     for _, reference in entries(manifest.obj, "spec", "valuesFrom"):
-        config = referenced(reference, manifest, context)
+        config = referenced(reference, context)
         path = ("data", string(reference, "valuesKey") or "values.yaml")
         if config is None:
             kind, name = string(reference, "kind"), string(reference, "name")
             settings.assumption = f"The values in {kind} {name} were not read."
-            objects.note_unread(reference, manifest, bundle, context)
+            objects.note_unread(reference, bundle, context)
             continue
         settings.files |= set(config.origin.inputs())
         if dig(config.obj, *path) is None:

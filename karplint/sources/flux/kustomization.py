@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
-from karplint.sources import programs, subject
+from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import generated, known_fields, objects
@@ -13,6 +13,7 @@ from karplint.sources.manifest import Bundle, Manifest, is_object
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomization, output
 from karplint.sources.render.recipes import Edits, Files, Host, Overlay
+from karplint.sources.render.running import is_installed
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import kustomization_in
 from karplint.sources.workspace import Workspace
@@ -26,23 +27,24 @@ def turn(manifest: Manifest, context: Context) -> int:
     """It waits for ConfigMaps that another Kustomization may yet deliver."""
     references = [reference for _, reference in entries(manifest.obj, "spec", "postBuild", "substituteFrom")]
     wanted = [reference for reference in references if reference.get("kind") == "ConfigMap"]
-    return 0 if all(objects.referenced(reference, manifest, context) for reference in wanted) else 1
+    return 0 if all(objects.referenced(reference, context) for reference in wanted) else 1
 
 
 def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     spec, workspace = mapping(manifest.obj, "spec"), context.workspace
-    repository = objects.referenced(mapping(spec, "sourceRef"), manifest, context)
+    repository = objects.referenced(mapping(spec, "sourceRef"), context)
     url = string(repository and repository.obj, "spec", "url")
     folder = workspace.follow(string(spec, "path"), bundle.top_home, url)
-    if folder is None or not os.path.isdir(folder):
+    if folder is None or not workspace.is_folder(folder):
         _note_absent_path(manifest, repository, bundle, workspace)
         return
     bundle.home = folder
     objects.note_pinned(repository, bundle, context)
     root = folder.removesuffix(os.path.normpath(os.sep + string(spec, "path")).rstrip(os.sep)) or workspace.root
-    resources = [] if kustomization_in(folder) else generated.resources_of(folder, root, repository, context)
+    resources = [] if kustomization_in(folder, workspace) else generated.resources_of(folder, root, repository, context)
     _build(manifest, folder, resources, bundle, workspace)
-    is_broken = any(workspace.source(target).error for target in resources if os.path.isfile(target))
+    files = [workspace.source(target) for target in resources if workspace.is_file(target)]
+    is_broken = not bundle.manifests and any(not file.documents and file.error for file in files)
     is_artifact = string(spec, "sourceRef", "kind") in ("OCIRepository", "Bucket")
     if not (bundle.manifests or bundle.gaps or is_broken or is_artifact or workspace.is_this_repository(url) is False):
         bundle.note_empty(manifest.locate(("spec", "path")), f"{workspace.shown(folder)} gives no objects")
@@ -56,13 +58,13 @@ def _build(manifest: Manifest, folder: str, resources: list[str], bundle: Bundle
     has_only_files = bool(resources) and not appended and replaced.keys() <= {"namespace"}
     if resources:
         appended["resources"] = [f"./{os.path.relpath(target, folder)}" for target in resources]
-    can_build = not has_only_files or programs.find("kustomize") or programs.find("kubectl")
-    if can_build and (appended or kustomization_in(folder)):
+    can_build = not has_only_files or is_installed("kustomize", workspace) or is_installed("kubectl", workspace)
+    if can_build and (appended or kustomization_in(folder, workspace)):
         edits = Edits(replaced, appended, Host(manifest, ("spec",))) if replaced or appended else None
         render(Overlay(folder, edits), bundle, workspace)
     if has_only_files and not bundle.manifests and (bundle.gaps or not can_build):
         for target in resources:
-            render(Overlay(target) if os.path.isdir(target) else Files([target]), bundle, workspace)
+            render(Overlay(target) if workspace.is_folder(target) else Files([target]), bundle, workspace)
 
 
 def _edits(manifest: Manifest, folder: str, workspace: Workspace) -> tuple[Object, Object]:
@@ -77,7 +79,7 @@ def _edits(manifest: Manifest, folder: str, workspace: Workspace) -> tuple[Objec
     components = [
         name
         for name in map(str, sequence(spec, "components"))
-        if not spec.get("ignoreMissingComponents") or os.path.exists(os.path.join(folder, name))
+        if not spec.get("ignoreMissingComponents") or workspace.exists(os.path.join(folder, name))
     ]
     appended = {"patches": sequence(spec, "patches"), "components": components}
     return replaced, {key: items for key, items in appended.items() if items}

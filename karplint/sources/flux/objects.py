@@ -14,17 +14,15 @@ def bundle_of(manifest: Manifest, default_namespace: str = "") -> Bundle:
     return Bundle(SourceKind.FLUX, str(manifest), parent.home, parent, namespace, destination, manifest)
 
 
-def referenced(reference: Object, near: Manifest, context: Context) -> Manifest | None:
+def referenced(reference: Object, context: Context) -> Manifest | None:
     """The object that a reference with a kind and a name leads to. A Secret is never found."""
-    return context.find(string(reference, "kind"), string(reference, "name"), near)
+    return context.find(string(reference, "kind"), string(reference, "name"))
 
 
-def note_unread(reference: Object, near: Manifest, bundle: Bundle, context: Context) -> None:
+def note_unread(reference: Object, bundle: Bundle, context: Context) -> None:
     """For a Secret, or for a ConfigMap that is not in the repository."""
     kind, name = string(reference, "kind"), string(reference, "name")
-    bundle.unseen_inputs[f"the {kind} {name}"] = json.dumps(reference, sort_keys=True) + context.digest(
-        kind, name, near
-    )
+    bundle.unseen_inputs[f"the {kind} {name}"] = json.dumps(reference, sort_keys=True) + context.digest(kind, name)
 
 
 def is_on_a_default_branch(repository: Manifest | None) -> bool:

@@ -1,5 +1,7 @@
 """The variables that a Flux Kustomization substitutes after its build."""
 
+import marshal
+import re
 from typing import Any
 
 import yaml
@@ -23,18 +25,19 @@ class Variables:
         values: Object = {}
         self._are_all_known = True
         for _, reference in entries(manifest.obj, "spec", "postBuild", "substituteFrom"):
-            if config := referenced(reference, manifest, context):
+            if config := referenced(reference, context):
                 values |= mapping(config.obj, "data")
             else:
                 self._are_all_known = False
-                note_unread(reference, manifest, bundle, context)
+                note_unread(reference, bundle, context)
         values |= mapping(manifest.obj, "spec", "postBuild", "substitute")
         self._values = {name: printed(value).replace("\n", "") for name, value in values.items()}
 
     def apply_to(self, obj: Object) -> Any:
         """Raises RenderError."""
         is_disabled = "disabled" in (label(obj, _SWITCH), annotation(obj, _SWITCH))
-        return obj if is_disabled or (self._are_all_known and not self._values) else self._substituted(obj)
+        has_no_effect = (self._are_all_known and not self._values) or not re.search(rb"\$[{$]", marshal.dumps(obj))
+        return obj if is_disabled or has_no_effect else self._substituted(obj)
 
     def _substituted(self, value: Any) -> Any:
         if type(value) is list:

@@ -2,19 +2,20 @@
 
 import base64
 import json
-import os
 import re
-import tempfile
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
+from karplint.kube import secrets
 from karplint.kube.objects import Object, sequence
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action, Parts
 from karplint.sources.gotemplate.unknowns import Masking
 from karplint.sources.programs import ProgramFailed, RenderError
+from karplint.sources.render import running
+from karplint.sources.render.running import SCRATCH
 from karplint.sources.source_text import SourceText
-from karplint.sources.workspace import Workspace
+from karplint.sources.workspace import Question, Workspace
 
 # Files that start with "_" are parsed but not printed. Base 64 keeps helm from tidying what they give.
 _RUNNER = """\
@@ -35,6 +36,8 @@ class Dialect(NamedTuple):
     is_strict: bool = False
     """A missing key is an error."""
     unknown_functions: Container[str] = ()
+    gives_values: bool = False
+    """Its results are values for charts. They may be those of a Secret, so the cache does not keep them."""
 
 
 class Job(NamedTuple):
@@ -69,8 +72,10 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
         index: ("".join(_for_helm(part, dialect, definitions) for part in parts), as_json[id(data)])
         for index, (parts, data) in for_helm.items()
     }
+    if keys:
+        workspace.note(Question.PROGRAM, "helm")
     if new := [key for key in dict.fromkeys(keys.values()) if key not in known]:
-        known.update(zip(new, _run_helm(new, definitions, workspace), strict=True))
+        known.update(zip(new, _run_helm(new, definitions, dialect, workspace), strict=True))
     return [
         result._replace(text=known[keys[index]]) if index in keys else result for index, result in enumerate(results)
     ]
@@ -96,7 +101,7 @@ def _named_value(action: Action, data: Object, is_strict: bool) -> str | None:
     return None if value is None or type(value) in (dict, list) else syntax.printed(value)
 
 
-def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], workspace: Workspace) -> list[str]:
+def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], dialect: Dialect, workspace: Workspace) -> list[str]:
     """Each job is a template, and its data as JSON."""
     templates: dict[str, int] = {}
     data: dict[str, int] = {}
@@ -111,20 +116,25 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], workspace: Wor
         # helm does not keep an empty template.
         **{f"chart/templates/_{number}": text + '{{""}}' for text, number in templates.items()},
     }
-    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-        os.makedirs(os.path.join(scratch, "chart", "templates"))
-        for name, content in files.items():
-            with open(os.path.join(scratch, name), "w", encoding="utf-8", errors="replace", newline="") as file:
-                file.write(content)
-        try:
-            arguments = ["template", f"--set-file=input={scratch}/input.json", "--", f"{scratch}/chart"]
-            printed = SourceText("", given=workspace.run("helm", arguments, scratch))
-        except ProgramFailed as error:
-            raise RenderError(f"a template fails: {_PLACE_IN_THE_CHART.sub('', error.message)}") from None
-    results = [result for document in printed.documents for result in sequence(document.data, "results")]
+    arguments = ["template", f"--set-file=input={SCRATCH}/input.json", "--", f"{SCRATCH}/chart"]
+    job = running.Job("helm", arguments, {f"/{name}": text.encode(errors="replace") for name, text in files.items()})
+
+    def is_secret(results: list[str]) -> bool:
+        return dialect.gives_values or secrets.may_be_in([results, list(map(json.loads, data))])
+
+    try:
+        results: list[str] = running.result_of(job, _results_in, workspace, is_secret)
+    except ProgramFailed as error:
+        raise RenderError(f"a template fails: {_PLACE_IN_THE_CHART.sub('', error.message)}") from None
     if len(results) != len(jobs):
         raise RenderError("its templates give too much to read")
-    return [base64.b64decode(result).decode(errors="replace") for result in results]
+    return results
+
+
+def _results_in(printed: bytes) -> list[str]:
+    documents = SourceText("", given=printed).documents
+    encoded = (result for document in documents for result in sequence(document.data, "results"))
+    return [base64.b64decode(result).decode(errors="replace") for result in encoded]
 
 
 def _for_helm(part: str | Action, dialect: Dialect, definitions: set[str]) -> str:

@@ -10,8 +10,7 @@ from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 
 
-def declare(source: SourceText, workspace: Workspace) -> tuple[list[Bundle], list[tuple[Release, Bundle]]]:
-    """The file's own bundle and those below it; and the releases that are yet to fill theirs."""
+def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
     root = Bundle(SourceKind.FILE, source.name, source.path)
     bundles, pending = [root], []
     environments = environments_of(source, workspace)
@@ -41,4 +40,5 @@ def declare(source: SourceText, workspace: Workspace) -> tuple[list[Bundle], lis
                 bundles.append(bundle)
                 pending.append((release, bundle))
         bundles += [about] if about.gaps else []
-    return bundles, pending
+    workspace.session.in_parallel(lambda unfilled: unfilled[0].fill(unfilled[1]), pending)
+    return bundles

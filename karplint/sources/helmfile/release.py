@@ -1,7 +1,6 @@
 """Turns one release of a helmfile into a recipe."""
 
 import hashlib
-import os
 import re
 from functools import partial
 
@@ -101,7 +100,7 @@ class Release:
             folder = self._state.templates.path_of(chart) if (chart := string(self._options, "chart")) else ""
         except RenderError:
             return None
-        return folder if os.path.isdir(folder) else None
+        return folder if self._workspace.is_folder(folder) else None
 
     def _chart_files(self) -> set[str]:
         folder = self._local_folder()
@@ -112,9 +111,13 @@ class Release:
         if folder := self._local_folder():
             bundle.home = folder
             bundle.consumed.add(folder)
-            if is_chart(folder):
+            if is_chart(folder, self._workspace):
                 return LocalChart(folder, self._settings(bundle))
-            return Overlay(folder) if kustomization_in(folder) else Files(self._workspace.files_in(folder))
+            return (
+                Overlay(folder)
+                if kustomization_in(folder, self._workspace)
+                else Files(self._workspace.files_in(folder))
+            )
         repository, _, name = string(self._options, "chart").rpartition("/")
         urls = {
             string(listed, "name"): string(listed, "url") for _, listed in entries(self._state.settings, "repositories")

@@ -1,6 +1,5 @@
 """Reads a helmfile for one environment: its parts, bases and nested helmfiles."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator
@@ -51,7 +50,7 @@ class State:
         yield self
         for entry in self._nested:
             pattern = self.templates.path_of(entry if type(entry) is str else string(entry, "path"))
-            for path in sorted(glob.glob(pattern)) or [pattern]:
+            for path in self._workspace.glob(pattern) or [pattern]:
                 nested = State(self.templates.open(path), self.environment, self._workspace, self)
                 nested._overrides = self._values_in(sequence(entry, "values"))
                 yield from nested.load()
@@ -93,7 +92,7 @@ class State:
     def files_named(self, name: str, is_optional: bool) -> list[SourceText]:
         """Raises RenderError."""
         path = self.templates.path_of(name)
-        return list(map(self.templates.open, sorted(glob.glob(path)) or ([] if is_optional else [path])))
+        return list(map(self.templates.open, self._workspace.glob(path) or ([] if is_optional else [path])))
 
     def _values_in(self, listed: list[Any], is_optional: bool = False) -> Object:
         values: Object = {}

@@ -39,7 +39,7 @@ class Templates:
 
     def open(self, name: str) -> SourceText:
         """Raises RenderError."""
-        if not os.path.isfile(path := self.path_of(name)):
+        if not self._workspace.is_file(path := self.path_of(name)):
             raise RenderError(f"{self._workspace.shown(path)} does not exist")
         self.files.add(path)
         return self._workspace.source(path)
@@ -47,7 +47,7 @@ class Templates:
     def expand(self, texts: list[str], data: Object, source: SourceText) -> list[str]:
         """Raises RenderError."""
         translate = partial(self._translate, os.path.dirname(source.path))
-        dialect = Dialect(translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS)
+        dialect = Dialect(translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS, gives_values=True)
         expanded = expand_all([Job(text, data) for text in texts], dialect, self._workspace)
         if not all(result.is_whole for result in expanded):
             self.incomplete.append(source)

@@ -1,25 +1,26 @@
 """Renders a chart with the real helm."""
 
-import glob
 import os
 import re
-import tempfile
-from collections.abc import Iterator
+from typing import Any
 
-from karplint.kube.objects import KeyPath, entries
+from karplint.kube.objects import KeyPath, Object, entries
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import helm_defaults, helm_schemas, output, remote_chart
-from karplint.sources.render.helm_stage import StagedChart
+from karplint.sources.render.helm_stage import COPY, StagedChart
 from karplint.sources.render.helm_trace import TemplateOrigin
 from karplint.sources.render.helm_values import ChartSettings, first_mapping
 from karplint.sources.render.recipes import LocalChart, RemoteChart
+from karplint.sources.render.running import SCRATCH, Job, result_of
 from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
 _SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
+_Rendered = list[tuple[str, list[Object]]]
+"""Each template's name, and what it gave."""
 
 
 def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> None:
@@ -27,9 +28,7 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
     staged = StagedChart(chart, bundle, workspace)
     gaps_before = len(bundle.gaps)
     try:
-        with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-            printed = _stage_and_run(staged, scratch)
-        _add_objects(printed, staged)
+        _add_objects(_stage_and_run(staged), staged)
     except RenderError as error:
         chart_file = workspace.source(os.path.join(chart.folder, CHART_FILE))
         position = _blamed_line(error, chart.folder, workspace) or Position(chart_file)
@@ -37,7 +36,7 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
         settings = chart.settings
         lacks_values = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
         is_excused = lacks_values or len(bundle.gaps) > gaps_before
-        files = set(filter(os.path.exists, staged.files))
+        files = set(filter(workspace.exists, staged.files))
         bundle.gaps.append(
             output.failure(position, f"the chart {workspace.shown(chart.folder)}", error, files, is_excused)
         )
@@ -53,38 +52,34 @@ def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> N
         return
     files = {*settings.files, chart.declared_at.source.path}
     try:
-        with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-            printed = _template(remote_chart.fetch(chart, scratch, workspace), settings, scratch, workspace)
-        for obj in output.objects_of(printed, strict=False):
+        name, archive = remote_chart.fetch(chart, workspace)
+        rendered = _template(f"/{name}", {f"/{name}": archive}, settings, name, workspace)
+        for obj in (obj for _, objects in rendered for obj in objects):
             bundle.add(obj, TemplateOrigin(chart.declared_at, settings.layers, (), files, settings.assumption))
     except RenderError as error:
         bundle.gaps.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
 
 
-def _stage_and_run(staged: StagedChart, scratch: str) -> str:
-    copy, (folder, settings), workspace = os.path.join(scratch, "chart"), staged.chart, staged.workspace
-    staged.write_to(copy)
-    if not any(glob.glob(os.path.join(glob.escape(copy), name, "*")) for name in ("templates", "charts", "crds")):
-        return ""
+def _stage_and_run(staged: StagedChart) -> _Rendered:
+    (folder, settings), workspace, copy = staged.chart, staged.workspace, staged.stage()
+    if not any(path.startswith((f"{COPY}/templates/", f"{COPY}/charts/", f"{COPY}/crds/")) for path in copy):
+        return []
     try:
-        try:
-            return _template(copy, settings, scratch, workspace)
-        except ProgramFailed:
-            if not settings.has_only_defaults or not helm_defaults.require_nothing(copy):
-                raise
-            return _template(copy, settings, scratch, workspace)
-    except RenderError as error:
-        raise error.with_path(copy, workspace.shown(folder)) from None
+        return _template(COPY, copy, settings, workspace.shown(folder), workspace)
+    except ProgramFailed:
+        if not settings.has_only_defaults or (lenient := helm_defaults.requiring_nothing(copy)) == copy:
+            raise
+        return _template(COPY, lenient, settings, workspace.shown(folder), workspace)
 
 
-def _add_objects(printed: str, staged: StagedChart) -> None:
+def _add_objects(rendered: _Rendered, staged: StagedChart) -> None:
     (folder, settings), workspace = staged.chart, staged.workspace
-    for name, part in _by_template(printed):
+    for name, objects in rendered:
         inside = name.split("/")[1:]
         path = os.path.join(folder, *inside)
         under = tuple(inside[index + 1] for index, step in enumerate(inside[:-1]) if step == "charts")
         template: SourceText | Position
-        if os.path.isfile(path):
+        if workspace.is_file(path):
             staged.files.add(path)
             template = workspace.source(path)
         else:
@@ -94,19 +89,24 @@ def _add_objects(printed: str, staged: StagedChart) -> None:
         )
         origin.is_in_crds_folder = "crds" in inside[:-1] and "templates" not in inside
         origin.is_never_upgraded = settings.keeps_old_crds and origin.is_in_crds_folder
-        for obj in output.objects_of(part, strict=workspace.options.for_cluster):
+        for obj in objects:
             staged.bundle.add(obj, origin)
 
 
-def _template(chart: str, settings: ChartSettings, scratch: str, workspace: Workspace) -> str:
-    options = workspace.options
+def _template(
+    chart: str, copy: dict[str, bytes], settings: ChartSettings, shown_as: str, workspace: Workspace
+) -> _Rendered:
+    options, files = workspace.options, dict(copy)
     arguments = [f"--name-template={_checked_name(settings.name)}", f"--namespace={settings.namespace or 'default'}"]
     for index, layer in enumerate(settings.layers):
         if layer.content is not None:
-            arguments.append(layer.flag + _written(layer.content, scratch, f"file-{index}"))
+            files[f"/file-{index}"] = layer.content
+            arguments.append(f"{layer.flag}{SCRATCH}/file-{index}")
+        elif layer.flag:
+            arguments.append(layer.flag)
         else:
-            values = stream([layer.data]).encode()
-            arguments.append(layer.flag or f"--values={_written(values, scratch, f'values-{index}.yaml')}")
+            files[f"/values-{index}.yaml"] = stream([layer.data]).encode()
+            arguments.append(f"--values={SCRATCH}/values-{index}.yaml")
     if not settings.skip_crds:
         arguments.append("--include-crds")
     if settings.skip_tests:
@@ -114,15 +114,10 @@ def _template(chart: str, settings: ChartSettings, scratch: str, workspace: Work
     if kubernetes_version := settings.kubernetes_version or options.kubernetes_version:
         arguments.append(f"--kube-version={kubernetes_version}")
     arguments += [f"--api-versions={version}" for version in settings.api_versions or options.api_versions]
-    if settings.skip_schema or helm_schemas.refer_to_other_files(chart):
+    if settings.skip_schema or helm_schemas.refer_to_other_files(copy):
         arguments.append("--skip-schema-validation")
-    return workspace.run("helm", ["template", *arguments, "--", chart], scratch).decode(errors="replace")
-
-
-def _written(content: bytes, folder: str, name: str) -> str:
-    with open(path := os.path.join(folder, name), "wb") as file:
-        file.write(content)
-    return path
+    job = Job("helm", ["template", *arguments, "--", SCRATCH + chart], files, {chart: shown_as})
+    return result_of(job, lambda printed: _by_template(printed, strict=options.for_cluster), workspace)
 
 
 def _checked_name(name: str) -> str:
@@ -133,12 +128,9 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _by_template(printed: str) -> Iterator[tuple[str, str]]:
-    """Each template's name, and what it gave."""
-    before, *parts = _SOURCE_COMMENT.split(printed)
-    if before:
-        yield "", before
-    yield from zip(parts[::2], parts[1::2], strict=True)
+def _by_template(printed: bytes, strict: bool) -> list[list[Any]]:
+    parts = ["", *_SOURCE_COMMENT.split(printed.decode(errors="replace"))]
+    return [[name, output.objects_of(part, strict)] for name, part in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def _dependency_line(chart_file: SourceText, under: KeyPath) -> Position:
@@ -152,7 +144,7 @@ def _dependency_line(chart_file: SourceText, under: KeyPath) -> Position:
 def _blamed_line(error: RenderError, folder: str, workspace: Workspace) -> Position | None:
     """The template line that helm's own message names."""
     match = re.search(r"[\w.-]+/(templates/[\w./-]*\w)(?::(\d+))?", error.message)
-    if not match or not os.path.isfile(path := os.path.join(folder, match[1])):
+    if not match or not workspace.is_file(path := os.path.join(folder, match[1])):
         return None
     source = workspace.source(path)
     return Position(source, source.line_starts[min(max(int(match[2] or 1), 1), len(source.line_starts)) - 1])

@@ -1,12 +1,12 @@
 """Looks into a chart's values schemas before helm does: it would fetch, or read from anywhere, what they refer to."""
 
+import io
 import os
 import re
 import tarfile
 from collections.abc import Iterator
 
 from karplint.sources.programs import RenderError
-from karplint.sources.source_text import SourceText
 
 MAX_NESTED_CHARTS = 5
 _OUTSIDE_REFERENCE = re.compile(
@@ -14,23 +14,17 @@ _OUTSIDE_REFERENCE = re.compile(
 )
 
 
-def refer_to_other_files(chart: str) -> bool:
-    """`chart` is a folder or an archive."""
+def refer_to_other_files(chart: dict[str, bytes]) -> bool:
     return any(map(_OUTSIDE_REFERENCE.search, _schemas(chart)))
 
 
-def _schemas(chart: str) -> Iterator[bytes]:
-    files = (
-        [chart]
-        if os.path.isfile(chart)
-        else [os.path.join(top, name) for top, _, names in os.walk(chart) for name in names]
-    )
-    for path in files:
+def _schemas(chart: dict[str, bytes]) -> Iterator[bytes]:
+    for path, content in chart.items():
         if path.endswith("values.schema.json"):
-            yield _unescaped(SourceText(path).text.encode())
+            yield _unescaped(content)
         elif path.endswith(".tgz"):
             try:
-                with tarfile.open(path) as archive:
+                with tarfile.open(fileobj=io.BytesIO(content)) as archive:
                     yield from _archived_schemas(archive, 0)
             except (tarfile.TarError, EOFError, OSError):
                 raise RenderError(f"{os.path.basename(path)} is not a chart archive") from None

@@ -1,16 +1,14 @@
-"""Copies a chart to a scratch folder and supplies its dependencies, so that the user's folder is never written."""
+"""Makes the copy of a chart that helm gets, with its dependencies, so that helm never sees the user's folder."""
 
-import glob
 import os
 import re
-import shutil
-import tempfile
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, sequence, string
-from karplint.snapshot.listing import is_within
+from karplint.snapshot.paths import is_within
+from karplint.snapshot.snapshot import Kind
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
-from karplint.sources.render import remote_chart
+from karplint.sources.render import output, remote_chart
 from karplint.sources.render.helm_schemas import MAX_NESTED_CHARTS
 from karplint.sources.render.helm_values import Layer, combined, file_layers, first_mapping
 from karplint.sources.render.recipes import LocalChart, RemoteChart
@@ -19,6 +17,8 @@ from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
+COPY = "/chart"
+
 
 class StagedChart:
     def __init__(self, chart: LocalChart, bundle: Bundle, workspace: Workspace) -> None:
@@ -26,16 +26,18 @@ class StagedChart:
         self.files = {*chart.settings.files, *workspace.files_in(chart.folder)}
         """The files that shape its objects, with those of its local dependencies."""
         self.layers: list[Layer] = []
-        """All of its values, weakest first. Known once it has been written."""
+        """All of its values, weakest first. Known once it has been staged."""
+        self._copied: dict[str, bytes] = {}
 
-    def write_to(self, target: str) -> None:
-        """Raises RenderError."""
+    def stage(self) -> dict[str, bytes]:
+        """The files of the copy, by their paths below the scratch folder. Raises RenderError."""
         folder, settings = self.chart
+        output.require_inside(folder, self.workspace)
         self.layers = [*(self._defaults(folder) if settings.defaults is None else settings.defaults), *settings.layers]
-        self._stage(folder, target, ())
+        self._stage(folder, COPY, ())
         if settings.defaults is not None:
-            with open(os.path.join(target, "values.yaml"), "w", encoding="utf-8") as file:
-                file.write(stream([combined(settings.defaults)]))
+            self._copied[f"{COPY}/values.yaml"] = stream([combined(settings.defaults)]).encode()
+        return self._copied
 
     def _stage(self, folder: str, target: str, under: KeyPath) -> None:
         """`under` is where this chart's values are among those of the outermost one."""
@@ -52,25 +54,21 @@ class StagedChart:
                 for path, dependency in entries(declared, "dependencies")
                 if self._supply(dependency, Address(source, 0, path), target, under)
             ]
-            with open(os.path.join(target, name), "w", encoding="utf-8") as file:
-                file.write(stream([{**declared, "dependencies": kept}]))
+            self._copied[f"{target}/{name}"] = stream([{**declared, "dependencies": kept}]).encode()
 
     def _copy(self, path: str, target: str, above: tuple[str, ...]) -> None:
-        real = os.path.realpath(path)
-        if self.workspace.options.for_cluster and not self.workspace.contains(real):
-            raise RenderError(f"{self.workspace.shown(path)} leads out of the repository")
-        try:
-            if path in self.workspace.session.edited:
-                with open(target, "wb") as file:
-                    file.write(self.workspace.source(path).raw())
-            elif os.path.isfile(real):
-                shutil.copyfile(real, target)
-            elif os.path.isdir(real) and not any(is_within(folder, real) for folder in above):
-                os.makedirs(target, exist_ok=True)
-                for name in set(os.listdir(real)) - {".git"}:
-                    self._copy(os.path.join(path, name), os.path.join(target, name), (*above, real))
-        except OSError as error:
-            raise RenderError(f"{self.workspace.shown(path)} cannot be read: {error.strerror}") from None
+        workspace, kind = self.workspace, self.workspace.kind(path)
+        if kind is Kind.FOLDER and not any(is_within(folder, workspace.real(path)) for folder in above):
+            for name in workspace.entries(path):
+                self._copy(os.path.join(path, name), f"{target}/{name}", (*above, workspace.real(path)))
+        elif kind is Kind.FILE or (kind is Kind.OUTSIDE and not self._is_ignored(path)):
+            self._copied[target] = output.content_of(workspace.source(path))
+
+    def _is_ignored(self, link: str) -> bool:
+        """A link that Git ignores, as those of a virtual environment, never reaches a deployer."""
+        workspace, top, folder = self.workspace, self.chart.folder, os.path.dirname(link)
+        is_behind_no_link = workspace.real(folder) == workspace.real(top) + folder.removeprefix(top)
+        return is_within(folder, top) and is_behind_no_link and link not in workspace.all_files_in(top)
 
     def _supply(self, dependency: Object, address: Address, target: str, under: KeyPath) -> bool:
         """Returns whether the dependency is in the copy afterwards."""
@@ -78,7 +76,7 @@ class StagedChart:
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise RenderError("a dependency has no valid name")
         vendored = os.path.join(target, "charts", name)
-        if not repository or os.path.isdir(vendored) or glob.glob(glob.escape(vendored) + "-[0-9v]*.tgz"):
+        if not repository or any(map(re.compile(re.escape(vendored) + r"(/|-[0-9v][^/]*\.tgz$)").match, self._copied)):
             return True
         if not self._is_enabled(dependency, under):
             return False
@@ -91,11 +89,12 @@ class StagedChart:
         version = address.under(("version",))
         wanted = self._locked_version(folder, name) or str(dependency.get("version", ""))
         # A new version would no longer match the lock file.
-        editable = None if os.path.exists(os.path.join(folder, "Chart.lock")) else version
+        editable = None if self.workspace.exists(os.path.join(folder, "Chart.lock")) else version
         remote = RemoteChart(repository, name, wanted, version.locate(), editable, self.chart.settings)
         return self._supply_remote(remote, os.path.dirname(vendored), inner)
 
     def _supply_local(self, folder: str, target: str, under: KeyPath) -> None:
+        output.require_inside(folder, self.workspace)
         self.bundle.consumed.add(folder)
         if self.workspace.contains(folder):
             self.files.update(self.workspace.files_in(folder))
@@ -107,9 +106,8 @@ class StagedChart:
         if remote_chart.is_karpenters(chart) and not options.for_cluster:
             remote_chart.sketch(chart, self.bundle, self.layers, under)
         elif options.fetch_charts:
-            with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-                os.makedirs(charts_folder, exist_ok=True)
-                shutil.copy(remote_chart.fetch(chart, scratch, self.workspace), charts_folder)
+            name, archive = remote_chart.fetch(chart, self.workspace)
+            self._copied[f"{charts_folder}/{name}"] = archive
             return True
         elif options.for_cluster:
             raise RenderError(
@@ -141,8 +139,8 @@ class StagedChart:
 
     def _read(self, folder: str, name: str) -> Object:
         path = os.path.join(folder, name)
-        return first_mapping(self.workspace.source(path)) if os.path.exists(path) else {}
+        return first_mapping(self.workspace.source(path)) if self.workspace.exists(path) else {}
 
     def _defaults(self, folder: str) -> list[Layer]:
         path = os.path.join(folder, "values.yaml")
-        return file_layers(self.workspace.source(path)) if os.path.exists(path) else []
+        return file_layers(self.workspace.source(path)) if self.workspace.exists(path) else []

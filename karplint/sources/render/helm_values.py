@@ -11,9 +11,9 @@ from karplint.errors import KarplintError
 from karplint.kube.objects import KeyPath, Object, dig, merged, nested
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
+from karplint.sources.render.output import content_of
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import ReadError
 
 
 class Layer(NamedTuple):
@@ -150,12 +150,8 @@ def file_parameter_layer(name: str, source: SourceText) -> Layer:
     if re.search(r"(?<!\\)[,=]", name):
         # helm would take the rest for further files to read.
         raise RenderError(f"{name[:80]!r} is not the name of a value")
-    try:
-        content = source.raw()
-    except ReadError as error:
-        raise RenderError(f"{source.name} cannot be read: {error}") from None
     keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
-    return Layer(nested(keys, source.text), lambda _path: Position(source), f"--set-file={name}=", content)
+    return Layer(nested(keys, source.text), lambda _path: Position(source), f"--set-file={name}=", content_of(source))
 
 
 def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> ChartSettings:
@@ -170,7 +166,7 @@ def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> C
     if use_flags:
         for file in workspace.options.values_files:
             try:
-                settings.add_file(workspace.source(os.path.abspath(file)))
+                settings.add_file(workspace.source(file))
             except RenderError as error:
                 raise KarplintError(error.message) from None
         settings.layers += [set_layer(assignments) for assignments in workspace.options.set_values]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
 from karplint.patterns import deferred
+from karplint.snapshot.snapshot import Kind
 from karplint.sources.render.tools import kustomization_in
 from karplint.sources.source_text import Address, SourceText
 from karplint.sources.workspace import Workspace
@@ -60,6 +61,8 @@ class Inputs:
     folders: set[str] = field(default_factory=set)
     unreadable: list[SourceText] = field(default_factory=list)
     """Files that may name other inputs, and could not be searched for them."""
+    are_all_known: bool = True
+    """False if the build may name a file in a way that is not followed here. It is then kept to its own folders."""
 
     @property
     def files(self) -> set[str]:
@@ -77,12 +80,8 @@ def is_kustomization(source: SourceText) -> bool:
 
 def written_in(folder: str, workspace: Workspace) -> Object:
     """The content of a folder's kustomization. Empty if it has none."""
-    path = kustomization_in(folder)
+    path = kustomization_in(folder, workspace)
     return content(workspace.source(path)) if path else {}
-
-
-def inputs_of(source: SourceText, workspace: Workspace) -> Inputs:
-    return workspace.session.once((workspace, "inputs", source), lambda: gather(source, workspace))
 
 
 def gather(source: SourceText, workspace: Workspace, additions: SourceText | None = None) -> Inputs:
@@ -97,9 +96,9 @@ def gather(source: SourceText, workspace: Workspace, additions: SourceText | Non
 def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
     """With `as_patches`, what the kustomization lists configures a plugin, and is not itself delivered."""
     folder = os.path.dirname(source.path)
-    if os.path.realpath(folder) in inputs.folders:
+    if workspace.real(folder) in inputs.folders:
         return
-    inputs.folders |= {folder, os.path.realpath(folder)}
+    inputs.folders |= {folder, workspace.real(folder)}
     inputs.kustomizations.append(source)
     listed = content(source)
     root = Address(source, next((index for index, found in enumerate(source.documents) if found.data is listed), 0))
@@ -107,6 +106,8 @@ def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches
         inputs.unreadable.append(source)
         # What a broken kustomization seems to list still tells whether it concerns Karpenter.
         listed = {"resources": _LIST_ITEM.findall(source.text)}
+    # What it builds configures a plugin, so an edit could put any path there.
+    inputs.are_all_known &= not as_patches or listed.keys() <= {"apiVersion", "kind", "metadata", "resources"}
     _gather_listed(root, listed, workspace, inputs, as_patches)
 
 
@@ -114,13 +115,12 @@ def _gather_listed(root: Address, listed: Object, workspace: Workspace, inputs: 
     source, folder = root.source, os.path.dirname(root.source.path)
     inputs.helm_charts += [root.under(path) for path, _ in entries(listed, "helmCharts")]
     bases = []
-    for path, reference in _references(listed):
+    for path, reference in _references(listed, inputs):
         target = os.path.normpath(os.path.join(folder, reference))
-        if target in workspace.listed and path[0] == "resources" and not as_patches and "@" not in reference:
-            inputs.resources.append(target)  # Most are of this sort, and need no look at the disk.
-        elif _REMOTE.search(reference):
+        is_a_resource = path[0] == "resources" and "@" not in reference and workspace.kind(target) is Kind.FILE
+        if not is_a_resource and _REMOTE.search(reference):
             inputs.remote += [] if source.error else [root.under(path)]
-        elif base := kustomization_in(target):
+        elif workspace.is_folder(target) and (base := kustomization_in(target, workspace)):
             bases.append((base, as_patches or str(path[0]).lower() not in RESOURCE_FIELDS))
         else:
             _gather_file(target, root.under(path), workspace, inputs, as_patches)
@@ -132,10 +132,12 @@ def _gather_listed(root: Address, listed: Object, workspace: Workspace, inputs: 
 def _gather_file(path: str, listed_at: Address, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
     section = str(listed_at.path[0]).lower()
     (inputs.resources if section in RESOURCE_FIELDS and not as_patches else inputs.patches).append(path)
-    if section in ("resources", "bases", "secretgenerator", "configmapgenerator") and not os.path.exists(path):
+    if section in ("resources", "bases", "secretgenerator", "configmapgenerator") and not workspace.exists(path):
         is_secret = section == "secretgenerator" or _SECRET_NAME.search(os.path.basename(path)) is not None
         inputs.missing.append(MissingFile(path, listed_at, is_secret))
-    if (section in _PLUGIN_FIELDS or as_patches) and os.path.isfile(path):
+    if (section in _PLUGIN_FIELDS or as_patches) and workspace.is_file(path):
+        # A plugin's paths start at the kustomization that uses it, which is not the one that lists it as a resource.
+        inputs.are_all_known &= not as_patches or ".." not in workspace.source(path).text
         _gather_plugin(workspace.source(path), os.path.dirname(listed_at.source.path), inputs)
 
 
@@ -149,7 +151,7 @@ def _gather_inline_plugins(root: Address, listed: Object, inputs: Inputs) -> Non
 
 def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Address | None = None) -> None:
     for index, document in enumerate(source.documents):
-        for path, reference in _references(document.data):
+        for path, reference in _references(document.data, inputs):
             if _REMOTE.search(reference):
                 inputs.remote.append(host or Address(source, index, path))
             else:
@@ -157,7 +159,7 @@ def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Addres
     inputs.unreadable += [host.source if host else source] if source.error else []
 
 
-def _references(data: Any) -> Iterator[tuple[KeyPath, str]]:
+def _references(data: Any, inputs: Inputs) -> Iterator[tuple[KeyPath, str]]:
     for path, value in walk(data):
         keys = [step.lower() for step in path if type(step) is str]
         if (
@@ -168,5 +170,9 @@ def _references(data: Any) -> Iterator[tuple[KeyPath, str]]:
             or "options" in keys
         ):
             continue
-        if "\n" not in value and "\0" not in value and not value.startswith("{"):
-            yield path, value.partition("=")[2] if keys[-1] == "files" and "=" in value else value
+        is_inline = "\n" in value or "\0" in value or value.startswith("{")
+        reference = value.partition("=")[2] if keys[-1] == "files" and "=" in value else value
+        # An absolute path would lead out of the scratch copy, and kustomize tries an inline text as a path too.
+        inputs.are_all_known &= not (reference.startswith("/") or (is_inline and "/.." in value))
+        if not is_inline:
+            yield path, reference

@@ -1,12 +1,11 @@
 """Builds a kustomization with the real kustomize."""
 
 import os
-import tempfile
 from typing import Any
 
 from karplint.findings import Severity
 from karplint.kube.objects import Object, clone, dig, mapping, sequence
-from karplint.sources import programs, subject
+from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
@@ -14,16 +13,16 @@ from karplint.sources.render import kustomization, kustomize_charts, output
 from karplint.sources.render.kustomization import Inputs, MissingFile
 from karplint.sources.render.kustomize_trace import OverlayOrigin
 from karplint.sources.render.recipes import Edits, Overlay
+from karplint.sources.render.running import SCRATCH, Job, is_installed, result_of
 from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
 from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import ReadError
 from karplint.yamlio.writer import stream
 
 
 def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
     folder, edits = overlay.folder, overlay.edits
-    own_file = kustomization_in(folder)
+    own_file = kustomization_in(folder, workspace)
     path = own_file or os.path.join(folder, KUSTOMIZATION_FILES[0])
     top = workspace.source(path) if own_file else SourceText(path, given="{}")
     additions = SourceText(path, given=stream([edits.appended])) if edits else None
@@ -35,8 +34,7 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
         return position if address.source is additions else address.locate()
 
     try:
-        printed = _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
-        objects = output.objects_of(printed, strict=workspace.options.for_cluster)
+        objects = _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
     except RenderError as error:
         bundle.gaps.append(_failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs))
     else:
@@ -53,15 +51,13 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
         kustomize_charts.render(overlay, inputs, bundle, workspace)
 
 
-def build_folder(folder: str, scratch: str, workspace: Workspace) -> bytes:
-    """Runs kustomize on a folder in `scratch`. Raises RenderError."""
-    has_only_kubectl = programs.find("kubectl") and not programs.find("kustomize")
+def build(folder: str, files: dict[str, bytes], workspace: Workspace, may_read_above: bool = False) -> list[Object]:
+    """Runs kustomize on a folder among these files. Raises RenderError."""
+    has_only_kubectl = not is_installed("kustomize", workspace) and is_installed("kubectl", workspace)
     program, command = ("kubectl", "kustomize") if has_only_kubectl else ("kustomize", "build")
-    arguments = [command, folder]
-    if not workspace.options.for_cluster:
-        # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
-        arguments.append("--load-restrictor=LoadRestrictionsNone")
-    return workspace.run(program, arguments, scratch)
+    arguments = [command, SCRATCH + folder, *(["--load-restrictor=LoadRestrictionsNone"] if may_read_above else [])]
+    job = Job(program, arguments, files, {workspace.root + os.sep: ""})
+    return result_of(job, lambda printed: output.objects_of(printed, strict=workspace.options.for_cluster), workspace)
 
 
 def _edited(top: SourceText, additions: SourceText | None, edits: Edits | None, inputs: Inputs) -> Object | None:
@@ -93,7 +89,7 @@ def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: B
     )
 
 
-def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Workspace) -> bytes:
+def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Workspace) -> list[Object]:
     """Builds a copy that holds only the known inputs, less all that would use the network."""
     will_be_applied = workspace.options.for_cluster
     if will_be_applied and (inputs.remote or inputs.helm_charts):
@@ -101,45 +97,25 @@ def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Wo
     if inputs.unreadable:
         source = inputs.unreadable[0]
         raise RenderError(f"{source.name} cannot be read: {source.error or 'an inline plugin does not parse'}")
-    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-        scratch = os.path.realpath(scratch)
-        _stage_all(inputs, scratch, workspace)
-        if edited is not None:
-            _stage(SourceText(top.path, given=stream([edited])), inputs, scratch + top.path)
-        try:
-            return build_folder(os.path.dirname(scratch + top.path), scratch, workspace)
-        except RenderError as error:
-            raise error.with_path(scratch + workspace.root + os.sep, "").with_path(scratch, "") from None
-
-
-def _stage_all(inputs: Inputs, scratch: str, workspace: Workspace) -> None:
     kustomizations = {source.path: source for source in inputs.kustomizations}
-    for path in inputs.files:
-        if workspace.options.for_cluster and not workspace.contains(path):
-            raise RenderError(f"{workspace.shown(path)} is outside the repository")
-        if path in kustomizations or os.path.isfile(path):
-            _stage(kustomizations.get(path) or workspace.source(path), inputs, scratch + path)
-    if not workspace.options.for_cluster:
-        for missing in inputs.missing:
-            _stage(SourceText(missing.path, given=""), inputs, scratch + missing.path)
+    files = {} if will_be_applied else {missing.path: b"" for missing in inputs.missing}
+    for path in sorted(inputs.files):
+        output.require_inside(path, workspace)
+        if path in kustomizations or workspace.is_file(path):
+            files[path] = _staged(kustomizations.get(path) or workspace.source(path), inputs)
+    if edited is not None:
+        files[top.path] = stream([edited]).encode()
+    # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.
+    return build(os.path.dirname(top.path), files, workspace, inputs.are_all_known and not will_be_applied)
 
 
 def _dropped(source: SourceText, inputs: Inputs) -> list[Address]:
     return [address for address in [*inputs.remote, *inputs.helm_charts] if address.source is source]
 
 
-def _stage(source: SourceText, inputs: Inputs, target: str) -> None:
+def _staged(source: SourceText, inputs: Inputs) -> bytes:
     dropped = _dropped(source, inputs)
-    try:
-        content = stream(_without(source, dropped)).encode() if dropped else source.raw()
-    except ReadError as error:
-        raise RenderError(f"{source.name} cannot be read: {error}") from None
-    try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with open(target, "wb") as file:
-            file.write(content)
-    except OSError as error:
-        raise RenderError(f"{os.path.basename(source.path)[:80]} cannot be read: {error.strerror}") from None
+    return stream(_without(source, dropped)).encode() if dropped else output.content_of(source)
 
 
 def _without(source: SourceText, dropped: list[Address]) -> list[Any]:

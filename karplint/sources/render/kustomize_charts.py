@@ -39,19 +39,6 @@ def render(overlay: Overlay, inputs: Inputs, bundle: Bundle, workspace: Workspac
             bundle.note_partial(address.under(path).locate(at_key=True), f"karplint does not model {path[-1]}")
 
 
-def local_chart(address: Address) -> str | None:
-    """The folder of the chart that an entry of helmCharts names, if it is in the repository."""
-    home = string(address._replace(path=()).value, "helmGlobals", "chartHome") or "charts"
-    folder = os.path.normpath(os.path.join(os.path.dirname(address.source.path), home, string(address.value, "name")))
-    return folder if is_chart(folder) else None
-
-
-def values_files(address: Address) -> list[str]:
-    names = [string(address.value, "valuesFile"), *map(str, sequence(address.value, "additionalValuesFiles"))]
-    folder = os.path.dirname(address.source.path)
-    return [os.path.normpath(os.path.join(folder, name)) for name in names if name and "\0" not in name]
-
-
 def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace: Workspace) -> None:
     entry, whole, folder = address.value, address._replace(path=()).value, os.path.dirname(address.source.path)
     settings = ChartSettings(
@@ -81,7 +68,8 @@ def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace:
             output.failure(address.locate(), f"the chart {string(entry, 'name')}", error, settings.files)
         )
         return
-    if local := local_chart(address):
+    home = string(whole, "helmGlobals", "chartHome") or "charts"
+    if is_chart(local := os.path.normpath(os.path.join(folder, home, string(entry, "name"))), workspace):
         helm.render_local(LocalChart(local, settings), bundle, workspace)
     else:
         version = address.under(("version",))

@@ -17,7 +17,6 @@ class OverlayOrigin(Origin):
     def __init__(self, inputs: Inputs, workspace: Workspace, fallback: Position, host: Host | None) -> None:
         self._inputs, self._workspace, self._fallback, self._host = inputs, workspace, fallback, host
         self._files = inputs.files | {fallback.source.path}
-        self._written: dict[tuple[str, str], list[tuple[Object, Address]]] | None = None
 
     def inputs(self) -> Collection[str]:
         return self._files
@@ -36,13 +35,7 @@ class OverlayOrigin(Origin):
         return next((address.under(path) for address in setters), None)
 
     def _candidates(self, manifest: Manifest) -> list[tuple[Object, Address]]:
-        if self._written is None:
-            # Renderers run in threads, so none may see this half filled.
-            written: dict[tuple[str, str], list[tuple[Object, Address]]] = {}
-            for path in filter(os.path.isfile, [*self._inputs.patches, *self._inputs.resources]):
-                for obj, address in objects_in(self._workspace.source(path)):
-                    written.setdefault((obj["kind"], string(obj, "metadata", "name")), []).append((obj, address))
-            self._written = written
+        written = self._workspace.session.once((self, manifest.kind), lambda: self._written(manifest.kind))
         # Overlays add prefixes and suffixes, so the longest name that is a part of the final one is the object's.
         name = manifest.name[:253]
         parts = (
@@ -50,7 +43,16 @@ class OverlayOrigin(Origin):
             for length in range(len(name), 0, -1)
             for start in range(len(name) - length + 1)
         )
-        return next(filter(None, (self._written.get((manifest.kind, part)) for part in parts)), [])
+        return next(filter(None, map(written.get, parts)), [])
+
+    def _written(self, kind: str) -> dict[str, list[tuple[Object, Address]]]:
+        """The objects of one kind in the files of the build, by name."""
+        written: dict[str, list[tuple[Object, Address]]] = {}
+        for source in map(self._workspace.source, [*self._inputs.patches, *self._inputs.resources]):
+            for obj, address in objects_in(source) if kind in source.text else ():
+                if obj["kind"] == kind:
+                    written.setdefault(string(obj, "metadata", "name"), []).append((obj, address))
+        return written
 
     def _inline_patches(self, manifest: Manifest, path: KeyPath) -> Iterator[Position]:
         """The patches for this object that mention the value: inline ones, and files of JSON patches."""

@@ -1,12 +1,27 @@
-"""Reads what helm or kustomize printed."""
+"""What goes into helm or kustomize, what they print, and how a failure is reported."""
 
 from karplint.findings import Severity
 from karplint.kube.objects import Object
+from karplint.snapshot.snapshot import Kind
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
 from karplint.sources.programs import MissingProgram, PastALimit, RenderError
 from karplint.sources.source_text import Position, SourceText
-from karplint.yamlio.faults import FlawKind
+from karplint.sources.workspace import Workspace
+from karplint.yamlio.faults import FlawKind, ReadError
+
+
+def require_inside(path: str, workspace: Workspace) -> None:
+    if workspace.kind(path) is Kind.OUTSIDE:
+        raise PastALimit(f"{workspace.shown(path)} is outside the repository")
+
+
+def content_of(source: SourceText) -> bytes:
+    """Raises RenderError."""
+    try:
+        return source.raw()
+    except ReadError as error:
+        raise PastALimit(f"{source.name} cannot be read: {error}") from None
 
 
 def objects_of(printed: str | bytes, strict: bool) -> list[Object]:

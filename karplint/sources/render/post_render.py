@@ -1,13 +1,11 @@
 """Runs kustomize over objects that have been rendered already."""
 
-import os
-import tempfile
 from collections.abc import Collection
 
 from karplint.kube.objects import KeyPath, Object, dig, string
 from karplint.sources.manifest import Bundle, Manifest, Origin
 from karplint.sources.programs import RenderError
-from karplint.sources.render import kustomize, output
+from karplint.sources.render import kustomize
 from karplint.sources.render.recipes import Host
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
 from karplint.sources.source_text import Address, Position
@@ -44,17 +42,13 @@ def apply(edits: Object, host: Host, bundle: Bundle, workspace: Workspace) -> No
     if not bundle.manifests:
         return
     files = {
-        KUSTOMIZATION_FILES[0]: [{**edits, "resources": ["rendered.yaml"]}],
-        "rendered.yaml": [manifest.obj for manifest in bundle.manifests],
+        f"/built/{KUSTOMIZATION_FILES[0]}": stream([{**edits, "resources": ["rendered.yaml"]}]).encode(),
+        "/built/rendered.yaml": stream([manifest.obj for manifest in bundle.manifests]).encode(),
     }
-    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-        for name, documents in files.items():
-            with open(os.path.join(scratch, name), "w", encoding="utf-8") as file:
-                file.write(stream(documents))
-        try:
-            objects = output.objects_of(kustomize.build_folder(scratch, scratch, workspace), strict=False)
-        except RenderError as error:
-            raise error.with_path(scratch + os.sep, "") from None
+    try:
+        objects = kustomize.build("/built", files, workspace)
+    except RenderError as error:
+        raise error.with_path("/built/", "") from None
     by_kind = {manifest.kind: manifest for manifest in bundle.manifests}
     by_name = {(manifest.kind, manifest.name): manifest for manifest in bundle.manifests}
     first, bundle.manifests = bundle.manifests[0], []

@@ -1,7 +1,8 @@
 """Charts that are not in the repository. Karpenter's own are sketched; the others are fetched only on request."""
 
-import os
+import tempfile
 from collections.abc import Collection
+from pathlib import Path
 
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
@@ -12,7 +13,7 @@ from karplint.sources.manifest import CHART_VERSION, Bundle, Manifest, Origin, S
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
 from karplint.sources.source_text import Address, Position
-from karplint.sources.workspace import Workspace
+from karplint.sources.workspace import Question, Workspace
 
 IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
 
@@ -79,14 +80,17 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
 
 
-def fetch(chart: RemoteChart, into: str, workspace: Workspace) -> str:
-    """Downloads a chart into an empty folder, and returns its archive."""
+def fetch(chart: RemoteChart, workspace: Workspace) -> tuple[str, bytes]:
+    """Downloads a chart, and returns the name and the content of its archive."""
+    workspace.note(Question.CHANCE)
     if chart.repository.startswith(("http://", "https://")):
         where = [f"--repo={chart.repository}", "--", chart.name]
     else:
         where = ["--", f"oci://{chart.repository.removeprefix('oci://').rstrip('/')}/{chart.name}"]
-    workspace.run("helm", ["pull", f"--destination={into}", f"--version={chart.version or '*'}", *where])
-    archives = os.listdir(into)
-    if len(archives) != 1:
-        raise programs.RenderError("helm pull left no chart")
-    return os.path.join(into, archives[0])
+    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+        arguments = ["pull", f"--destination={scratch}", f"--version={chart.version or '*'}", *where]
+        workspace.session.programs.run("helm", arguments, workspace.options.timeout)
+        archives = list(Path(scratch).iterdir())
+        if len(archives) != 1:
+            raise programs.RenderError("helm pull left no chart")
+        return archives[0].name, archives[0].read_bytes()

@@ -13,7 +13,6 @@ from typing import Any
 
 from karplint.sources.manifest import Bundle
 from karplint.sources.render import files, helm, kustomize
-from karplint.sources.render.putting_off import put_off
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.workspace import Workspace
 
@@ -28,5 +27,4 @@ RENDERERS: dict[type, Renderer] = {
 
 
 def render(recipe: Recipe, bundle: Bundle, workspace: Workspace) -> None:
-    if not (workspace.focus and put_off(recipe, bundle, workspace, workspace.focus)):
-        RENDERERS[type(recipe)](recipe, bundle, workspace)
+    RENDERERS[type(recipe)](recipe, bundle, workspace)

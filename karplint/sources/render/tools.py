@@ -3,6 +3,8 @@
 import os
 from enum import Enum, auto
 
+from karplint.sources.workspace import Workspace
+
 CHART_FILE = "Chart.yaml"
 KUSTOMIZATION_FILES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
@@ -14,20 +16,20 @@ class Tool(Enum):
     """The folder holds plain manifests."""
 
 
-def tool_for(folder: str) -> Tool:
+def tool_for(folder: str, workspace: Workspace) -> Tool:
     """As in Argo CD, a kustomization outranks a chart in the same folder."""
-    if kustomization_in(folder):
+    if kustomization_in(folder, workspace):
         return Tool.KUSTOMIZE
-    return Tool.HELM if is_chart(folder) else Tool.NONE
+    return Tool.HELM if is_chart(folder, workspace) else Tool.NONE
 
 
-def is_chart(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, CHART_FILE))
+def is_chart(folder: str, workspace: Workspace) -> bool:
+    return workspace.is_file(os.path.join(folder, CHART_FILE))
 
 
-def kustomization_in(folder: str) -> str | None:
+def kustomization_in(folder: str, workspace: Workspace) -> str | None:
     paths = (os.path.join(folder, name) for name in KUSTOMIZATION_FILES)
-    return next(filter(os.path.isfile, paths), None)
+    return next(filter(workspace.is_file, paths), None)
 
 
 def is_helmfile(path: str) -> bool:

@@ -26,13 +26,13 @@ class Files:
 
     def configuration_in(self, folder: str) -> list[Block]:
         """OpenTofu reads x.tofu in place of x.tf. An override file comes last."""
-        names = [name for name in _names_in(folder) if is_configuration(name)]
+        names = [name for name in self._names_in(folder) if is_configuration(name)]
         names = [name for name in names if ".tf" not in name or name.replace(".tf", ".tofu") not in names]
         return self._parsed(folder, sorted(names, key=is_an_override))
 
     def variable_files(self) -> list[Block]:
         """Those that Terraform reads without being told to, weakest first."""
-        names = _names_in(self.folder)
+        names = self._names_in(self.folder)
         automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
         usual = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
         return self._parsed(self.folder, [*usual, *automatic])
@@ -48,13 +48,16 @@ class Files:
         return Text.of(text, [Segment(0, Position(source, 0, len(text)), True, True)]), source
 
     def matching(self, folder: str, pattern: str) -> Any:
-        below = self.workspace.all_files_in(folder) if os.path.isdir(folder) else []
+        below = self.workspace.all_files_in(folder) if self.workspace.is_folder(folder) else []
         names = (os.path.relpath(file, folder) for file in below)
         return as_set(Items(name for name in names if globs.matches_by_folder(name, os.path.normpath(pattern))))
 
+    def _names_in(self, folder: str) -> list[str]:
+        return [name for name in self.workspace.entries(folder) if not name.startswith(".")]
+
     def _parsed(self, folder: str, names: list[str]) -> list[Block]:
         parsed = []
-        for path in filter(self.workspace.contains, (os.path.join(folder, name) for name in names)):
+        for path in (os.path.join(folder, name) for name in names):
             self.read.add(path)
             source = self.workspace.source(path)
             try:
@@ -66,10 +69,3 @@ class Files:
 
 def is_an_override(name: str) -> bool:
     return f"_{os.path.basename(name).partition('.')[0]}".endswith("_override")
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except OSError:
-        return []

@@ -33,7 +33,7 @@ def fill(
     _add_values(release, position, settings, bundle)
     settings.files = set(files)
     local = os.path.normpath(os.path.join(folder, repository, chart).replace("\0", ""))
-    if chart and workspace.contains(local) and is_chart(local):
+    if chart and workspace.contains(local) and is_chart(local, workspace):
         bundle.home = local
         render(LocalChart(local, settings), bundle, workspace)
     else:

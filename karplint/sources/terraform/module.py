@@ -122,7 +122,7 @@ class Module:
         if path is None or (name == "fileset" and not is_known(arguments[1])):
             return unknown(name, arguments)
         if name == "fileexists":
-            return os.path.isfile(path)
+            return self.files.workspace.is_file(path)
         if name == "fileset":
             return self.files.matching(path, as_text(arguments[1]))
         text, source = self.files.text_of(path)
@@ -196,7 +196,7 @@ class Module:
         if not isinstance(source, str) or not source.startswith(("./", "../")):
             return None
         folder = self.files.path_of(os.path.join(self._folder, source))
-        return folder if folder and os.path.isdir(folder) else None
+        return folder if folder and self.files.workspace.is_folder(folder) else None
 
     def _children(self, call: Block) -> list[tuple[Any, "Module"]]:
         def load() -> list[tuple[Any, Module]]:

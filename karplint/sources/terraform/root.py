@@ -25,8 +25,9 @@ MANIFEST_FIELDS = {"kubectl_manifest": "yaml_body", "kubernetes_manifest": "mani
 MAX_RESOURCES = 20_000
 
 
-def bundles_of(first_file: SourceText, folder: str, workspace: Workspace) -> list[Bundle]:
-    root, files = Bundle(SourceKind.FILE, first_file.name, first_file.path), Files(folder, workspace)
+def bundles_of(first_file: SourceText, workspace: Workspace) -> list[Bundle]:
+    root = Bundle(SourceKind.FILE, first_file.name, first_file.path)
+    files = Files(os.path.dirname(first_file.path), workspace)
     bundles = [root]
     try:
         for instance, value in _evaluated(files):
@@ -62,7 +63,8 @@ def _not_parsed(fault: Unparsable) -> Gap:
     message, help = f"this file was not read: {fault.why}", "correct it; `terraform validate` says more"
     text = source.searchable_text
     is_a_jinja_template = ".j2." in os.path.basename(source.path) or "{%" in text
-    concerns_us = subject.holds_pools(text) or (subject.names_pools(text) and not is_a_jinja_template)
+    is_opaque = not source.text
+    concerns_us = is_opaque or subject.holds_pools(text) or (subject.names_pools(text) and not is_a_jinja_template)
     # The parser refuses a few things that Terraform takes, so this is no error.
     return Gap(Reason.RENDER_FAILED, fault.position, message, help, Severity.WARNING, {source.path}, concerns_us)
 
@@ -113,7 +115,7 @@ def _writes_pools(instance: Instance, content: Any, files: Files) -> bool:
     """Whether a local_file makes a manifest of pools for someone to apply, which is not in the repository already."""
     name = instance.value("filename")
     is_a_manifest = isinstance(name, str) and has_manifest_name(name) and subject.holds_pools(str(content))
-    return is_a_manifest and not os.path.exists(files.path_of(name) or "")
+    return is_a_manifest and not ((path := files.path_of(name)) and files.workspace.exists(path))
 
 
 def _with_decoded_values(release: Fields | None) -> Fields | None:

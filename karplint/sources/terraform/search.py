@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from karplint.patterns import deferred
+from karplint.snapshot.snapshot import Kind
 from karplint.sources.workspace import Workspace
 
 _ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
@@ -26,7 +27,7 @@ def find(files: Iterable[str], workspace: Workspace) -> list[str]:
         first_files.setdefault(folder, path)
         for source in _LOCAL_SOURCE.findall(re.sub(r"(?m)^\s*(#|//).*", "", text)):
             callers.setdefault(os.path.normpath(os.path.join(folder, source)), set()).add(folder)
-        if _DELIVERS.search(text):
+        if _DELIVERS.search(text) or workspace.kind(path) is Kind.OUTSIDE:
             pending.append(folder)
     reached = set(pending)
     while pending:

@@ -34,6 +34,13 @@ class Usage(NamedTuple):
     """helm or kustomize reads it, not kubectl."""
 
 
+def is_flawed(source: SourceText) -> bool:
+    """False if `damage_of` finds nothing, whatever the file is called and used for."""
+    parts = [data for document in source.documents for data, _ in unwrap(document.data)]
+    has_flaws = any(document.flaws for document in source.documents)
+    return bool(source.error) or has_flaws or any(not is_object(data) and _type_fault(data) for data in parts)
+
+
 def damage_of(source: SourceText, usage: Usage) -> list[Gap]:
     gaps = list(_faults(source, usage))
     # Argo CD passes over a file with its marker before it parses it.

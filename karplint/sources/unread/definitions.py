@@ -9,7 +9,8 @@ from karplint.kube.objects import dig
 from karplint.patterns import deferred
 
 POOL = "NodePool"
-KINDS = (POOL, "EC2NodeClass", "AKSNodeClass", "NodeClass")
+CLASS_KINDS = ("EC2NodeClass", "AKSNodeClass", "NodeClass")
+KINDS = (POOL, *CLASS_KINDS)
 
 # A key and its value, in YAML, JSON, HCL, TypeScript, Python, Go or Ruby, with quotes that may be escaped.
 _IS = r"""\\?["']?\]?\s*(?:=>|[:=])\s*(?:\w+\.\w+\()?\\?["'`]?"""
@@ -34,11 +35,6 @@ class Definition(NamedTuple):
     kind: str
     start: int
     end: int
-
-
-def may_define(content: bytes) -> bool:
-    """A quick test, to pass over most files."""
-    return b"NodePool" in content or b"NodeClass" in content
 
 
 def in_text(text: str) -> Iterator[Definition]:

@@ -1,0 +1,86 @@
+"""What a run says besides its findings: how much it read, and what it assumed."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from karplint.index.entry import KARPENTER_GROUPS
+from karplint.inventory.cluster import Cluster
+from karplint.karpenter import providers, releases
+from karplint.karpenter.releases import Release
+from karplint.loading.survey import Survey
+from karplint.sources.gaps import Gap, Reason
+
+
+class Tally(NamedTuple):
+    """Of one cluster. It is JSON, so that the cache can keep it."""
+
+    counts: dict[str, int]
+    is_empty: bool
+    releases: list[Release]
+    """The release that was found, or those that were assumed."""
+    is_assumed: bool
+
+    @staticmethod
+    def of(cluster: Cluster, surveyed: Survey) -> "Tally":
+        asked = surveyed.asked_for(cluster)
+        kinds = Counter((manifest.group, manifest.kind) for manifest in asked if not manifest.origin.is_modelled)
+        uses_karpenter = cluster.has_install or any(found.group in KARPENTER_GROUPS for found in cluster.manifests)
+        counts = {
+            "pools": kinds["karpenter.sh", "NodePool"],
+            "classes": sum(kinds[kind] for kind in providers.BY_CLASS_KIND),
+            "objects": kinds.total(),
+            "clusters": int(bool(asked) and uses_karpenter),
+        }
+        if cluster.evidence:
+            return Tally(counts, not cluster.manifests, [cluster.evidence.release], False)
+        assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
+        return Tally(counts, not cluster.manifests, sorted(assumed), True)
+
+
+def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Gap]) -> dict[str, int]:
+    def total(name: str) -> int:
+        return sum(tally.counts[name] for tally in tallies)
+
+    return {
+        "pools": total("pools"),
+        "classes": total("classes"),
+        "files": sum(map(surveyed.was_asked_for, surveyed.current.index.files)),
+        "objects": total("objects"),
+        "clusters": total("clusters"),
+        "skipped": sum(map(_is_an_unchecked_source, gaps)),
+    }
+
+
+def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
+    """What was assumed or left out, said once."""
+    tallies = [Tally.of(cluster, surveyed) for cluster in surveyed.clusters] if tallies is None else tallies
+    notes = _notes_on_releases(tallies)
+    if surveyed.staged_files is not None:
+        notes.append("only the clusters that this commit touches were checked; `karplint check` checks all")
+    elif all(tally.is_empty for tally in tallies) and not surveyed.gaps():
+        notes.append("the input holds no Kubernetes objects")
+    if surveyed.base:
+        entries = (entry for entry in surveyed.base.index.entries if entry.summary.may_hide_pools)
+        gaps = [*surveyed.base.index.gaps, *(gap for entry in entries for gap in entry.bundle.gaps)]
+        notes += [f"in the base, {gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools]
+    return notes
+
+
+def _notes_on_releases(tallies: list[Tally]) -> list[str]:
+    notes = []
+    if assumed := {Release(*release) for tally in tallies if tally.is_assumed for release in tally.releases}:
+        names = " or ".join(map(str, sorted(assumed)))
+        notes.append(f"where no Karpenter version was found, {names} is assumed; state it with --karpenter-version")
+    for release in sorted({Release(*tally.releases[0]) for tally in tallies if not tally.is_assumed}):
+        if release > releases.NEWEST:
+            notes.append(f"Karpenter {release} is newer than this karplint knows, and is treated as {releases.NEWEST}")
+        elif release < releases.OLDEST:
+            notes.append(f"Karpenter {release} is older than {releases.OLDEST}, so little can be said about it")
+    return notes
+
+
+def _is_an_unchecked_source(gap: Gap) -> bool:
+    if gap.reason is Reason.SYNTAX:
+        return gap.position.source.error is not None
+    return gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets

@@ -1,0 +1,130 @@
+"""A bundle as the index knows it: by a small summary, with its objects loaded only when they are asked for."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from karplint.cache import digest_of
+from karplint.karpenter import charts, providers
+from karplint.kube import names
+from karplint.sources.context import REFERENCED_KINDS
+from karplint.sources.gaps import Reason
+from karplint.sources.installs import install_in
+from karplint.sources.manifest import Bundle, Identity, Manifest, SourceKind
+from karplint.sources.unread import definitions
+
+KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
+DEPLOYER_KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization")
+CLASS_KINDS = tuple(dict.fromkeys(kind for _, kind in providers.BY_CLASS_KIND))
+_NAMED_KINDS = {"NodePool", "NodeClaim", *CLASS_KINDS, *DEPLOYER_KINDS, *REFERENCED_KINDS}
+
+Names = dict[str, list[list[str]]]
+"""By kind: the group, namespace and name of each object that grouping, matching or a deployer looks for."""
+
+
+def names_in(manifests: Iterable[Manifest]) -> Names:
+    found: Names = {}
+    for manifest in filter(_is_looked_for, manifests):
+        found.setdefault(manifest.kind, []).append([manifest.group, manifest.namespace, manifest.name])
+    return found
+
+
+def _is_looked_for(manifest: Manifest) -> bool:
+    if manifest.kind in names.WEBHOOK_CONFIGURATIONS:
+        return manifest.name in charts.WEBHOOKS
+    if manifest.kind == "CustomResourceDefinition":
+        return manifest.name in charts.CRDS and not manifest.origin.is_in_crds_folder
+    if manifest.kind == "Deployment":
+        return install_in(manifest) is not None
+    return (manifest.kind in _NAMED_KINDS or manifest.group in KARPENTER_GROUPS) and not manifest.origin.is_generated
+
+
+class Summary(NamedTuple):
+    """The cache keeps these, so they hold names and paths, and no other value of any object."""
+
+    kind: str
+    home: str
+    names: Names
+    destination: str = ""
+    consumed: Sequence[str] = ()
+    pool_files: Sequence[str] = ()
+    """The files that a pool was rendered from, or whose failure to render has a gap."""
+    class_files: Sequence[str] = ()
+    feeding: Sequence[str] = ()
+    """The inputs of a failed build that concerns Karpenter."""
+    may_hide_pools: bool = False
+    other_inputs: Sequence[str] = ()
+    """Files that shape its objects, although another source read them."""
+
+    @staticmethod
+    def of(bundle: Bundle, read: Collection[str] = ()) -> "Summary":
+        failed = {gap.position.source.path for gap in bundle.gaps if gap.reason is Reason.UNREAD_POOL}
+        for gap in bundle.gaps:
+            failed.update(gap.inputs if gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets else ())
+
+        def rendering(*kinds: str) -> list[str]:
+            origins = {found.origin for found in bundle.manifests if found.origin.is_templated and found.kind in kinds}
+            return sorted(failed.union(*(origin.inputs() for origin in origins)))
+
+        failures = [gap for gap in bundle.gaps if gap.reason.is_failure_to_read and not gap.is_aside]
+        inputs = {path for origin in {found.origin for found in bundle.manifests} for path in origin.inputs()}
+        return Summary(
+            bundle.kind,
+            bundle.home,
+            names_in(bundle.manifests),
+            bundle.destination,
+            sorted(bundle.consumed),
+            rendering(definitions.POOL),
+            rendering(*definitions.CLASS_KINDS),
+            sorted({path for gap in failures for path in gap.inputs}),
+            any(gap.may_hide_pools for gap in bundle.gaps),
+            sorted(inputs.union(*(gap.inputs for gap in bundle.gaps)).difference(read)),
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    summary: Summary
+    load: Callable[[], Bundle]
+    parent: "Entry | None" = None
+    version: str = ""
+    """A digest of all that its source read. Empty if that is not known, as for a pipe."""
+    read: Collection[str] = ()
+    """The files that its source read, or looked for."""
+    loaded: Bundle | None = None
+
+    @staticmethod
+    def of(bundle: Bundle, version: str = "") -> "Entry":
+        return Entry(Summary.of(bundle), lambda: bundle, None, version, (bundle.home,), bundle)
+
+    @property
+    def bundle(self) -> Bundle:
+        self.loaded = self.loaded or self.load()
+        return self.loaded
+
+    @property
+    def home(self) -> str:
+        return self.summary.home
+
+    @property
+    def is_a_file(self) -> bool:
+        return self.summary.kind == SourceKind.FILE
+
+    @property
+    def has_install(self) -> bool:
+        return "Deployment" in self.summary.names
+
+    def lineage(self) -> list["Entry"]:
+        """From the top-level entry down to this one."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+    def identities(self, *kinds: str) -> list[Identity]:
+        """Of the objects that `Names` describes. The only Deployments there are Karpenter's controllers."""
+        listed = self.summary.names
+        return [(group, kind, namespace, name) for kind in kinds for group, namespace, name in listed.get(kind, ())]
+
+
+def version_of(entries: Iterable[Entry]) -> str:
+    """Of these entries and of those that deliver them. Empty if one of them has none."""
+    versions = [step.version for entry in entries for step in entry.lineage()]
+    return digest_of(versions) if all(versions) else ""

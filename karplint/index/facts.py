@@ -1,0 +1,103 @@
+"""The little that the index needs of each file. It is kept by the file's digest, so a known file is not parsed."""
+
+import marshal
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from karplint import parallel
+from karplint.index.entry import Names, names_in
+from karplint.sources.manifest import Bundle
+from karplint.sources.source_text import SourceText
+from karplint.sources.unread import damage, definitions, pools, stray_patches
+from karplint.sources.workspace import Workspace
+from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import Document
+
+# Below this many files, starting the workers takes longer than they save.
+_FEWEST_FILES_TO_SHARE = 200
+_BATCH = 50
+# A worker's result is copied to this process, which for a large dump would double the memory.
+_LARGEST_TO_SHARE = 4_000_000
+# Program code above this size is generated or bundled.
+_LARGEST_CODE_FILE = 2_000_000
+
+
+class Facts(NamedTuple):
+    names: Names
+    has_objects: bool
+    has_flux_sources: bool
+    is_flawed: bool
+    embeds_pools: bool
+    may_suppress: bool
+    has_partial_objects: bool
+    whole_objects: list[str]
+    """The kind and name of each pool and class that is not partial."""
+
+    @staticmethod
+    def of(source: SourceText, text: str) -> "Facts":
+        manifests = Bundle.of_file(source).manifests
+        partial = [manifest for manifest in manifests if stray_patches.is_partial(manifest.obj)]
+        return Facts(
+            names_in(manifests),
+            bool(manifests),
+            any(manifest.group == "source.toolkit.fluxcd.io" for manifest in manifests),
+            damage.is_flawed(source),
+            pools.are_mentioned_in(text) and any(pools.inside_documents(source, lambda _path, _kind: False)),
+            "karplint:" in text,
+            bool(partial),
+            [str(found) for found in set(manifests).difference(partial) if found.kind in definitions.KINDS],
+        )
+
+
+def facts_of(files: list[str], workspace: Workspace) -> dict[str, Facts]:
+    cache, digests = workspace.session.cache, {path: workspace.snapshot.digest(path) for path in files}
+    known = {digest: Facts._make(facts) for digest, facts in cache.get_all(digests.values()).items()}
+    unknown = {digest: workspace.source(path) for path, digest in digests.items() if digest not in known}
+    known |= _from_workers(unknown, workspace) if len(unknown) >= _FEWEST_FILES_TO_SHARE else {}
+    for count, (digest, source) in enumerate(unknown.items()):
+        if digest not in known:
+            workspace.session.progress(f"reading {count}/{len(unknown)} files")
+            known[digest] = Facts.of(source, source.text)
+        # An encrypted file, or a pointer, may be readable next time under the same digest.
+        if not source.error:
+            cache.put(digest, known[digest])
+    return {path: known[digest] for path, digest in digests.items()}
+
+
+def _from_workers(sources: dict[str, SourceText], workspace: Workspace) -> dict[str, Facts]:
+    """Whatever they leave, such as a file with a fault, is read in the usual way."""
+    from karplint.yamlio.bulk import read_plain
+
+    texts = []
+    for digest, source in sources.items():
+        with suppress(ReadError):
+            texts += [(digest, text)] if len(text := source.read()) < _LARGEST_TO_SHARE else []
+
+    def read(index: int) -> bytes | None:
+        source = SourceText("", given=texts[index][1])
+        source.documents = read_plain(texts[index][1]) or source.documents
+        facts = Facts.of(source, texts[index][1])
+        return None if facts.is_flawed else marshal.dumps((tuple(facts), [found.data for found in source.documents]))
+
+    found = {}
+    for index, result in enumerate(parallel.map_range(read, len(texts), _BATCH)):
+        workspace.session.progress(f"reading {index}/{len(texts)} files")
+        if result:
+            (facts, data), digest = marshal.loads(result), texts[index][0]
+            found[digest], workspace.session.parsed[digest] = Facts._make(facts), list(map(Document, data))
+    return found
+
+
+def defining_pools(files: Iterable[str], workspace: Workspace) -> list[str]:
+    """The templates and programs, among these, that define a pool or a class."""
+    cache, snapshot = workspace.session.cache, workspace.snapshot
+    keys = {path: f"code {snapshot.digest(path, _LARGEST_CODE_FILE)}" for path in files}
+    known = cache.get_all(keys.values())
+    for path, key in keys.items():
+        if key not in known:
+            with suppress(ReadError):
+                text = snapshot.read(path, _LARGEST_CODE_FILE).decode(errors="replace")
+                known[key] = pools.are_mentioned_in(text) and "\0" not in text and any(definitions.in_text(text))
+                cache.put(key, known[key])
+    return [path for path, key in keys.items() if known.get(key)]

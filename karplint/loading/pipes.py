@@ -1,0 +1,29 @@
+"""Standard input and <(...), which can be read only once, so they are read first."""
+
+import os
+import stat
+import sys
+
+from karplint.snapshot.snapshot import MAX_BYTES
+from karplint.sources.source_text import STDIN, SourceText
+from karplint.yamlio.faults import ReadError
+
+
+def is_a_pipe(path: str) -> bool:
+    return path == "-" or (os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode))
+
+
+def read_pipes(paths: tuple[str, ...]) -> dict[str, SourceText]:
+    pipes = {}
+    for path in dict.fromkeys(paths):
+        if path == "-":
+            pipes[path] = SourceText(STDIN, given=sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b"")
+        elif is_a_pipe(path):
+            # A plain open of a FIFO waits for a writer, perhaps for ever.
+            with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as pipe:
+                os.set_blocking(pipe.fileno(), True)
+                pipes[path] = SourceText(f"<{path}>", path, given=pipe.read(MAX_BYTES + 1))
+    for source in pipes.values():
+        if all(document.data is None for document in source.documents) and not source.error:
+            source.error = ReadError("nothing was piped in; did the command before karplint fail?", over_limit=True)
+    return pipes

@@ -1,0 +1,60 @@
+"""Opens the snapshots that a request names, and lets them read what the user named."""
+
+import os
+
+from karplint.config.request import Request
+from karplint.errors import KarplintError, UnreadableBase
+from karplint.loading.coverage import common_folder, folder_of, repository_around
+from karplint.snapshot import git
+from karplint.snapshot.git_state import GitState
+from karplint.snapshot.paths import git_root
+from karplint.snapshot.snapshot import Snapshot
+from karplint.snapshot.work_tree import Edited
+from karplint.sources.session import Session
+
+
+def current(request: Request, paths: list[str], session: Session) -> Snapshot:
+    """The work tree or the index, with the session's edits."""
+    named = [request.config, request.live, request.baseline, *request.rule_folders, *request.render.values_files]
+    named_files = [os.path.abspath(path) for path in named if path]
+    for path in paths or [os.getcwd()]:
+        allow_its_repository(path, session.work_tree)
+    repository = git_root(common_folder(paths)) if request.staged else None
+    snapshot = of_git(repository, "", session) if repository else session.work_tree
+    for path in (*paths, *named_files):
+        snapshot.allow(path)
+        snapshot.borrow(path)
+    edited = {path: text for path, text in session.edited.items() if os.path.isabs(path)}
+    return Edited(snapshot, edited) if edited else snapshot
+
+
+def allow_its_repository(path: str, snapshot: Snapshot) -> None:
+    snapshot.allow(repository_around(folder_of(path)) or folder_of(path))
+    snapshot.allow(path)
+
+
+def of_git(repository: str, tree: str, session: Session) -> GitState:
+    """Without a `tree`, the index."""
+    return session.once((repository, tree), lambda: GitState(session.work_tree, repository, tree, session.cleanup))
+
+
+def of_revision(revision: str, repository: str | None, session: Session) -> Snapshot:
+    if repository is None:
+        raise KarplintError(f"--base {revision}: there is no such file or folder, and this is not a Git repository")
+    if not (tree := git.tree_of(revision, repository)):
+        asked = git.run(repository, "rev-parse", "--is-shallow-repository")
+        cure = asked.stderr.decode(errors="replace").strip()
+        if asked.stdout.strip() == b"true":
+            cure = "this clone is shallow; run `git fetch --unshallow`, or check out with fetch-depth: 0 (GIT_DEPTH: 0)"
+        cure = cure or "check the spelling, or run `git fetch origin` and use origin/BRANCH"
+        raise KarplintError(f"--base {revision}: no such revision, file or folder: {cure}")
+    try:
+        return of_git(repository, tree, session)
+    except UnreadableBase as error:
+        raise UnreadableBase(f"--base {revision}: {error}") from None
+
+
+def staged_files(repository: str, session: Session) -> set[str]:
+    """The files that the commit adds, edits or deletes."""
+    index, head = of_git(repository, "", session), of_git(repository, git.tree_of("HEAD", repository), session)
+    return {path for path, _ in index.ids.items() ^ head.ids.items()}

@@ -1,0 +1,141 @@
+"""`karplint check`, from the request to the findings. Start reading here."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from karplint.config.request import Request
+from karplint.engine import baseline, running, tally
+from karplint.engine.baseline import Baseline
+from karplint.engine.collecting import Collector, Found
+from karplint.engine.filtering import Filter
+from karplint.engine.quiet import QuietClusters
+from karplint.engine.rules import Rule
+from karplint.engine.selection import select
+from karplint.engine.suppress import Suppressions
+from karplint.engine.tally import Tally
+from karplint.engine.targets import Target, mark_fixes
+from karplint.engine.unused import unused_suppressions
+from karplint.errors import UnreadableBase
+from karplint.findings import Report
+from karplint.loading import narrowing
+from karplint.loading.coverage import common_folder
+from karplint.loading.survey import Survey, survey
+from karplint.snapshot import git
+from karplint.snapshot.listing import has_manifest_name
+from karplint.snapshot.paths import git_root
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.session import Session
+
+
+@dataclass(eq=False)
+class Outcome(Report):
+    found: list[Found] = field(default_factory=list)
+    """What lies behind each finding."""
+    targets: list[Target] = field(default_factory=list)
+    """The edits that `--fix` has."""
+    survey: Survey | None = None
+
+
+def check(request: Request, session: Session) -> Outcome:
+    repository = git_root(common_folder(list(map(os.path.abspath, request.paths)))) if request.staged else None
+    return _check_commit(request, repository, session) if repository else _check(request, session)
+
+
+def _check(request: Request, session: Session, is_against_head: bool = False) -> Outcome:
+    surveyed = survey(request, session)
+    if surveyed.current.coverage.has_context and not (surveyed.base or request.live):
+        surveyed = narrowing.to_named_files(surveyed)
+    elif is_against_head and not request.live:
+        surveyed = narrowing.to_the_commit(surveyed, request)
+    return judge(surveyed, request)
+
+
+def _check_commit(request: Request, repository: str, session: Session) -> Outcome:
+    is_against_head = not request.base and bool(git.tree_of("HEAD", repository))
+    try:
+        outcome = _check(replace(request, base="HEAD^0") if is_against_head else request, session, is_against_head)
+    except UnreadableBase as error:
+        if not is_against_head:
+            raise
+        outcome = _check(request, session)
+        outcome.notes.append(f"a deleted pool would not be noticed, as HEAD could not be read: {error}")
+    assert outcome.survey
+    coverage = outcome.survey.current.coverage
+    untracked = [path for path in git.untracked(repository) if has_manifest_name(path) and path not in coverage.files]
+    if count := sum(coverage.is_given(path) and not outcome.survey.config.excludes_path(path) for path in untracked):
+        outcome.notes.append(f"{count} file(s) that Git does not track were left out")
+    return outcome
+
+
+def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) -> Outcome:
+    """Selects the rules, runs them, collects the findings, and sets the baseline against them."""
+    selection = select(request, surveyed.config, surveyed.workspace)
+    rules = list(selection.enabled.values())
+    quiet = QuietClusters(surveyed, rules)
+    loaded = replace(surveyed, changes=[change for change in surveyed.changes if change not in quiet.tallies]).load()
+    suppressions = Suppressions() if honour_suppressions else None
+    collector = Collector(loaded, Filter(loaded, request, suppressions))
+    tallies, broken_rules = _run_rules(rules, loaded, collector, quiet)
+    gaps = list({gap.key: gap for gap in loaded.gaps() if loaded.covers_gap(gap)}.values())
+    declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
+
+    def report(listed: list[Gap]) -> None:
+        for gap in listed:
+            if rule := selection.enabled.get(gap.reason.rule_id):
+                collector.add_gap(rule, gap, declarers.get(gap.key))
+
+    report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])
+    if suppressions and Reason.UNUSED_SUPPRESSION.rule_id in selection.enabled:
+        report(list(unused_suppressions(suppressions, loaded, request, selection)))
+    everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
+    new = [found for found in everything if _is_new(found, accepted, surveyed)]
+    set_aside = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
+    return Outcome(
+        findings=[found.finding for found in new],
+        counts=tally.counts(loaded, tallies, gaps) | set_aside,
+        notes=tally.notes_on(loaded, tallies),
+        rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
+        fail_on=request.fail_on or surveyed.config.fail_on,
+        found=new,
+        targets=mark_fixes(new, surveyed),
+        survey=surveyed,
+    )
+
+
+def _run_rules(
+    rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters
+) -> tuple[list[Tally], list[Gap]]:
+    """Returns the tally of each cluster, and a gap for each rule whose condition failed."""
+    tallies = list(quiet.tallies.values())
+    broken: dict[Rule, Gap] = {}
+    for count, change in enumerate(surveyed.changes):
+        surveyed.workspace.session.progress(f"checking {count}/{len(surveyed.changes)} clusters")
+        results = running.run(rules, change)
+        collector.add_problems(change.after, results.problems)
+        for rule, error in results.broken:
+            broken.setdefault(rule, Gap(Reason.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
+        tallies.append(Tally.of(change.after, surveyed))
+        if not any(results):
+            quiet.remember(change, tallies[-1])
+    return tallies, list(broken.values())
+
+
+def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:
+    """Where a render fails on a file that does not parse, that file is reported in its place."""
+    unparsed = {gap.position.source.path: gap for gap in of_files if gap.position.source.error}
+    causes: list[Gap] = []
+    for gap in gaps:
+        broken = sorted(unparsed.keys() & set(gap.inputs)) if gap.reason is Reason.RENDER_FAILED else []
+        causes += [unparsed[path] for path in broken] or [gap]
+    return list({gap.key: gap for gap in causes}.values())
+
+
+def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:
+    """Also gives the finding the clusters in which it is new."""
+    if not found.occurrences:
+        return True
+    rendered_from = found.problems[0].manifest.origin.inputs() if found.problems else ()
+    inputs = [surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
+    new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
+    found.finding.clusters = [occurrence.cluster for occurrence in new if occurrence.cluster]
+    return bool(new)
