@@ -3,6 +3,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import USER_ENV
 
 from karplint.sources.programs import Programs
 
@@ -43,6 +44,7 @@ def cache_folder(tmp_path_factory, monkeypatch):
     """Each test has a cache of its own, which is empty at first."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("KARPLINT_CACHE_DIR", str(folder))
+    monkeypatch.setitem(USER_ENV, "KARPLINT_CACHE_DIR", str(folder))
     return folder
 
 

@@ -20,7 +20,7 @@ SHARED = PROJECT.parent / "shared"
 DATA = SHARED / "data"
 KUBELET = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
 CLUSTER_NAME = {"settings": {"clusterName": "prod"}}
-# The environment of someone who has installed karplint.
+# The environment of someone who has installed karplint. conftest.py adds the cache.
 USER_ENV = {**os.environ, "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the recordings in ../shared/data are not here")

@@ -1,1 +1,5 @@
-"""The Python half of the rules, one file a family."""
+"""The Python checks. A rule file names one as `module.function`.
+
+A check is a generator. It takes a `Change` and yields a `Problem` for each fault, naming the object and the keys that
+lead to the value. It never reads a file, and knows nothing of lines, severities in the configuration, or suppressions.
+"""

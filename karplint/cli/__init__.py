@@ -1,4 +1,4 @@
-"""The command line: one module a command. Each imports the rest of karplint only when it runs, for a quick start."""
+"""The command line: one module a command. Only the one that runs is imported, for a quick start."""
 
 import atexit
 import contextlib
@@ -7,44 +7,24 @@ import io
 import os
 import signal
 import sys
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
 
 from karplint import __version__
-from karplint.cli import (
-    argocd,
-    check,
-    clusters,
-    comment,
-    completion,
-    explain,
-    fit,
-    migrate,
-    plan,
-    render,
-    roundtrip,
-    rules,
-    test,
-)
 from karplint.cli.console import note
 from karplint.errors import KarplintError
 
-_COMMANDS = [
-    argocd.command,
-    check.command,
-    clusters.command,
-    comment.command,
-    completion.command,
-    explain.command,
-    fit.command,
-    migrate.command,
-    plan.command,
-    render.command,
-    roundtrip.command,
-    rules.command,
-    test.command,
-]
+_NAMES = "argocd check clusters comment completion explain fit migrate plan render roundtrip rules test"
+
+
+class _Commands(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in self:
+            raise KeyError(name)
+        return import_module(f"karplint.cli.{name}").command
 
 
 class _Karplint(click.Group):
@@ -71,7 +51,7 @@ class _Karplint(click.Group):
 
 @click.group(
     cls=_Karplint,
-    commands=_COMMANDS,
+    commands=_Commands(dict.fromkeys(_NAMES.split())),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="karplint")

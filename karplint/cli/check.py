@@ -1,53 +1,43 @@
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from karplint import report
 from karplint.cli import console, options
 from karplint.cli.review import Review
+from karplint.config.request import Request
+from karplint.engine import baseline
 from karplint.errors import KarplintError
 from karplint.findings import NEVER, Severity
+from karplint.loading.survey import survey
+from karplint.pipeline import Outcome, check, judge
+from karplint.report.words import counted
+from karplint.sources.source_text import SourceText
 
-if TYPE_CHECKING:
-    from karplint.config.request import Request
-    from karplint.pipeline import Outcome
 
+def _rules_option(name: str, help: str) -> options.Decorator:
+    def split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
 
-def _split(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+    complete = options.complete_rule
+    return click.option(name, multiple=True, metavar="RULE", callback=split, shell_complete=complete, help=help)
 
 
 @click.command("check")
 @options.sources
 @options.base
 @options.live
-@click.option(
-    "--select",
-    multiple=True,
-    metavar="RULE",
-    callback=_split,
-    shell_complete=options.complete_rule,
-    help="Run only these rule ids or families.",
-)
-@click.option(
-    "--ignore",
-    multiple=True,
-    metavar="RULE",
-    callback=_split,
-    shell_complete=options.complete_rule,
-    help="Do not run these rule ids or families.",
-)
+@_rules_option("--select", "Run only these rule ids or families.")
+@_rules_option("--ignore", "Do not run these rule ids or families.")
 @options.rule_folders
 @click.option(
     "--fail-on",
     type=click.Choice([*map(str, reversed(Severity)), NEVER]),
     help="The least severity that exits 1 (warning).",
 )
-@click.option(
-    "--format", "format_name", type=click.Choice(list(report.FORMATS)), default="full", help="How to report (full)."
-)
+@options.formats(*report.FORMATS)
 @options.output
 @click.option("--summary", type=options.FILE, help="Also write the report here as Markdown, for a job summary.")
 @options.verbose
@@ -104,9 +94,7 @@ def command(
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _check(request: "Request", with_replacements: bool) -> "Outcome":
-    from karplint.pipeline import check
-
+def _check(request: Request, with_replacements: bool) -> Outcome:
     outcome = check(request, options.session())
     if with_replacements:
         from karplint.fixing.fixes import add_replacements
@@ -115,10 +103,9 @@ def _check(request: "Request", with_replacements: bool) -> "Outcome":
     return outcome
 
 
-def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
+def _fix(request: Request, unsafe: bool, only_show: bool) -> Outcome:
     from karplint.edit import files
     from karplint.fixing import fixes
-    from karplint.report.words import counted
 
     fixed = fixes.fix(request, options.session(), unsafe)
     if not only_show:
@@ -142,11 +129,6 @@ def _fix(request: "Request", unsafe: bool, only_show: bool) -> "Outcome":
 
 def _write_baseline(path: str, given: dict[str, Any]) -> None:
     from karplint.edit.files import write_file
-    from karplint.engine import baseline
-    from karplint.loading.survey import survey
-    from karplint.pipeline import judge
-    from karplint.report.words import counted
-    from karplint.sources.source_text import SourceText
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""

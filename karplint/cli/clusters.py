@@ -1,14 +1,14 @@
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from karplint.cli import console, options
-
-if TYPE_CHECKING:
-    from karplint.inventory.cluster import Cluster
-
+from karplint.inventory.cluster import Cluster
+from karplint.karpenter import providers
+from karplint.loading.survey import survey
+from karplint.report.words import counted
 
 _MOST_LISTED = 6
 
@@ -16,13 +16,9 @@ _MOST_LISTED = 6
 @click.command("clusters")
 @options.sources
 @options.verbose
-@click.option(
-    "--format", "format_name", type=click.Choice(["text", "json"]), default="text", help="How to report (text)."
-)
+@options.formats("text", "json")
 def command(format_name: str, **given: Any) -> None:
     """List each cluster with its Karpenter release, its pools and classes, and its sources."""
-    from karplint.loading.survey import survey
-
     surveyed = survey(options.request(**given), options.session()).load()
     described = [_describe(cluster) for cluster in surveyed.clusters]
     for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
@@ -34,8 +30,7 @@ def command(format_name: str, **given: Any) -> None:
         console.emit_lines(line for cluster in described for line in _lines(cluster, given["verbose"]))
 
 
-def _describe(cluster: "Cluster") -> dict[str, Any]:
-    from karplint.karpenter import providers
+def _describe(cluster: Cluster) -> dict[str, Any]:
 
     pools = sorted(pool.name for pool in cluster.pools)
     classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.BY_CLASS_KIND)
@@ -53,8 +48,6 @@ def _describe(cluster: "Cluster") -> dict[str, Any]:
 
 
 def _lines(cluster: dict[str, Any], verbose: bool) -> Iterator[str]:
-    from karplint.report.words import counted
-
     release = f"Karpenter {cluster['karpenter']}, from {cluster['evidence']}"
     release = release if cluster["karpenter"] else "no Karpenter version was found"
     yield f"{cluster['name']}: {release}; {counted(cluster['objects'], 'object')}"

@@ -4,7 +4,9 @@ import os
 import click
 
 from karplint.cli import console
+from karplint.cli.github_comment import PullRequest, publish
 from karplint.errors import KarplintError
+from karplint.sources.source_text import SourceText
 
 
 @click.command("comment")
@@ -15,9 +17,6 @@ def command(report: str, key: str) -> None:
 
     It runs in a GitHub workflow, and reads GITHUB_TOKEN, GITHUB_API_URL, GITHUB_REPOSITORY and GITHUB_EVENT_PATH.
     """
-    from karplint.cli.github_comment import PullRequest, publish
-    from karplint.sources.source_text import SourceText
-
     pull_request = PullRequest(_variable("GITHUB_API_URL"), _variable("GITHUB_REPOSITORY"), _pull_request_number())
     is_new = publish(SourceText.of_named_file(report).text, key, pull_request, _variable("GITHUB_TOKEN"))
     console.note(f"{'posted' if is_new else 'updated'} the comment on pull request {pull_request.number}")

@@ -1,4 +1,5 @@
 import click
+from click.shell_completion import get_completion_class
 
 from karplint.cli import console
 
@@ -7,8 +8,6 @@ from karplint.cli import console
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def command(shell: str) -> None:
     """Print the completion script for a shell."""
-    from click.shell_completion import get_completion_class
-
     completion = get_completion_class(shell)
     assert completion
     console.emit(

@@ -4,14 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import click
 
 from karplint.report import escape
-
-if TYPE_CHECKING:
-    from karplint.sources.gaps import Gap
+from karplint.sources.gaps import Gap
 
 _ERASE_LINE = "\r\x1b[K"
 _QUIET_SECONDS = 0.5
@@ -38,7 +35,7 @@ def note(message: str) -> None:
     click.echo(escape.terminal(f"karplint: {message}"), err=True)
 
 
-def listed_gaps(gaps: "list[Gap]", verbose: bool) -> list[str]:
+def listed_gaps(gaps: list[Gap], verbose: bool) -> list[str]:
     """A line for each gap. Unless `verbose`, those beside the subject are only counted, in a note."""
     folded = {gap.key for gap in gaps if gap.is_aside and not gap.may_hide_pools and not verbose}
     if folded:

@@ -1,7 +1,9 @@
 import click
 
 from karplint.cli import console, options
+from karplint.config import selectors
 from karplint.errors import KarplintError
+from karplint.reference import pages
 
 
 @click.command("explain")
@@ -9,9 +11,6 @@ from karplint.errors import KarplintError
 @options.rule_folders
 def command(rule: str, rule_folders: tuple[str, ...]) -> None:
     """Say what a rule finds, why it matters, and how to fix it."""
-    from karplint.config import selectors
-    from karplint.reference import pages
-
     known = pages.rules_here(rule_folders)
     if fault := selectors.fault_in(rule, known):
         raise KarplintError(fault)

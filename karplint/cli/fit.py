@@ -3,6 +3,11 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
+from karplint.edit.files import write_file
+from karplint.engine.tally import notes_on
+from karplint.errors import KarplintError, did_you_mean
+from karplint.loading.survey import survey
+from karplint.plan import fit, render_fit
 
 
 @click.command("fit")
@@ -16,7 +21,7 @@ from karplint.cli import console, options
     metavar="[NAMESPACE/]NAME",
     help="List the types that hold this workload, and why other pools do not.",
 )
-@options.text_json_or_markdown
+@options.formats("text", "json", "markdown")
 @options.output
 @options.verbose
 def command(
@@ -26,11 +31,6 @@ def command(
 
     Exits 2 if something that may hold or deliver a pool was not read.
     """
-    from karplint.edit.files import write_file
-    from karplint.engine.tally import notes_on
-    from karplint.loading.survey import survey
-    from karplint.plan import fit, render_fit
-
     surveyed = survey(options.request(**given), options.session()).load()
     changes = [change for change in surveyed.changes_asked_for() if change.placements.resources]
     _require("pool", pools, {name for change in changes for name in change.placements.pool_names})
@@ -50,8 +50,6 @@ def command(
 
 
 def _require(noun: str, names: tuple[str, ...], known: set[str]) -> None:
-    from karplint.errors import KarplintError, did_you_mean
-
     for name in names:
         if name not in known:
             raise KarplintError(f"there is no {noun} {name!r} in a cluster with pools{did_you_mean(name, known)}")

@@ -1,13 +1,15 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from karplint.cli import console, options
-
-if TYPE_CHECKING:
-    from karplint.config.request import Request
-    from karplint.fixing.migration import Migration
+from karplint.config.request import Request
+from karplint.edit import files
+from karplint.fixing import rendered
+from karplint.fixing.migration import Migration, migrate
+from karplint.loading.pipes import is_a_pipe
+from karplint.plan import render
 
 
 @click.command("migrate")
@@ -20,11 +22,6 @@ def command(write: bool, **given: Any) -> None:
     With standard input (-), it prints the migrated objects. Exits 1 if something needs a person; the rest is still
     migrated.
     """
-    from karplint.edit import files
-    from karplint.fixing import rendered
-    from karplint.fixing.migration import migrate
-    from karplint.loading.pipes import is_a_pipe
-
     request = options.request(**given)
     is_piped = any(map(is_a_pipe, request.paths))
     if is_piped and (write or len(request.paths) > 1):
@@ -44,10 +41,7 @@ def command(write: bool, **given: Any) -> None:
     raise click.exceptions.Exit(int(bool(migration.refusals)))
 
 
-def _explanation(migration: "Migration", request: "Request") -> Iterator[str]:
-    from karplint.fixing import rendered
-    from karplint.plan import render
-
+def _explanation(migration: Migration, request: Request) -> Iterator[str]:
     if not migration.changes and not migration.refusals:
         yield "Nothing to migrate."
     yield from _notes_and_commands(migration)
@@ -60,7 +54,7 @@ def _explanation(migration: "Migration", request: "Request") -> Iterator[str]:
         yield from _notes_and_commands(preview.migration)
 
 
-def _notes_and_commands(migration: "Migration") -> Iterator[str]:
+def _notes_and_commands(migration: Migration) -> Iterator[str]:
     yield from _section("Notes:", migration.notes)
     title = "Once the change has synced, remove the annotations that only the cluster has:"
     yield from _section(title, migration.commands)

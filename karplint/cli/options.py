@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from karplint import cache
 from karplint.cli import console
-
-if TYPE_CHECKING:
-    from karplint.config.request import Request
-    from karplint.sources.session import Session
+from karplint.config.request import Request
+from karplint.engine.rules import built_in
+from karplint.sources.session import Session
+from karplint.sources.workspace import RenderOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(dir_okay=False, readable=False)
@@ -26,8 +27,6 @@ def _all(*decorators: Decorator) -> Decorator:
 
 
 def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    from karplint.engine.rules import built_in
-
     return [rule_id for rule_id in built_in() if rule_id.startswith(typed)]
 
 
@@ -83,13 +82,6 @@ base = click.option(
     callback=_not_empty,
     help="The state before the change: a Git revision, a folder or a file.",
 )
-text_json_or_markdown = click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    help="How to report (text).",
-)
 output = click.option("--output", "-o", type=FILE, help="Write the chosen format here, and print for people.")
 verbose = click.option(
     "--verbose",
@@ -109,19 +101,19 @@ def request(
     fetch_charts: bool,
     render_timeout: float,
     **rest: Any,
-) -> "Request":
-    from karplint.config.request import Request
-    from karplint.sources.workspace import RenderOptions
-
+) -> Request:
     render = RenderOptions(tuple(map(os.path.abspath, values_files)), set_values, fetch_charts, render_timeout)
     return Request(paths or (".",), render=render, **rest)
 
 
-def session(with_cache: bool = True) -> "Session":
+def session(with_cache: bool = True) -> Session:
     """A session that ends with the running command."""
-    from karplint import cache
-    from karplint.sources.session import Session
-
     context = click.get_current_context()
     folder = cache.usual_folder() if with_cache and not context.meta.get("no_cache") else ""
     return context.with_resource(Session(console.progress(), folder))
+
+
+def formats(*names: str) -> Decorator:
+    """The first is the default."""
+    help = f"How to report ({names[0]})."
+    return click.option("--format", "format_name", type=click.Choice(names), default=names[0], help=help)

@@ -3,13 +3,17 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
+from karplint.edit.files import write_file
+from karplint.engine.tally import notes_on
+from karplint.loading.survey import survey
+from karplint.plan import planner, render
 
 
 @click.command("plan")
 @options.sources
 @options.base
 @options.live
-@options.text_json_or_markdown
+@options.formats("text", "json", "markdown")
 @options.output
 @options.verbose
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 1 if nodes would, or may, be replaced or deleted.")
@@ -18,11 +22,6 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
 
     Exits 2 if a pool could not be planned, or something that may hold or deliver one was not read.
     """
-    from karplint.edit.files import write_file
-    from karplint.engine.tally import notes_on
-    from karplint.loading.survey import survey
-    from karplint.plan import planner, render
-
     surveyed = survey(options.request(**given), options.session()).load()
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")

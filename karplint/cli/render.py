@@ -3,22 +3,19 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
+from karplint.inventory import export
+from karplint.loading.survey import survey
 
 
 @click.command("render")
 @options.sources
 @options.verbose
-@click.option(
-    "--format", "format_name", type=click.Choice(["yaml", "json"]), default="yaml", help="How to print (yaml)."
-)
+@options.formats("yaml", "json")
 def command(format_name: str, **given: Any) -> None:
     """Print the objects that each cluster would receive, with the values of Secrets blanked.
 
     Exits 2 if a source failed to render, or something that may hold or deliver a pool was not read.
     """
-    from karplint.inventory import export
-    from karplint.loading.survey import survey
-
     surveyed = survey(options.request(**given), options.session()).load()
     clusters = {cluster.name: surveyed.asked_for(cluster) for cluster in surveyed.clusters}
     clusters = {name: manifests for name, manifests in clusters.items() if manifests}

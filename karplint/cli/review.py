@@ -4,15 +4,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from karplint import report
+from karplint.pipeline import Outcome
 from karplint.report import escape, markdown
 
 if TYPE_CHECKING:
-    from karplint.pipeline import Outcome
     from karplint.plan.planner import ClusterPlan
 
 
 class Review:
-    def __init__(self, outcome: "Outcome", with_plan: bool) -> None:
+    def __init__(self, outcome: Outcome, with_plan: bool) -> None:
         self._outcome = outcome
         self._survey = outcome.survey if with_plan and outcome.survey and outcome.survey.base else None
 

@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
+from karplint.engine.tally import notes_on
+from karplint.loading.survey import survey
+from karplint.plan.side_by_side import compare
 
 
 @click.command("roundtrip")
@@ -12,10 +15,6 @@ def command(**given: Any) -> None:
 
     Exits 1 if one is refused, or changes on every apply.
     """
-    from karplint.engine.tally import notes_on
-    from karplint.loading.survey import survey
-    from karplint.plan.side_by_side import compare
-
     surveyed = survey(options.request(**given), options.session()).load()
     resources = [resource for cluster in surveyed.clusters for resource in cluster.resources]
     results = [compare(resource) for resource in resources if surveyed.covers(resource.manifest)]

@@ -3,21 +3,14 @@ import json
 import click
 
 from karplint.cli import console, options
+from karplint.reference import pages
 
 
 @click.command("rules")
 @options.rule_folders
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    help="markdown is the rule reference.",
-)
+@options.formats("text", "json", "markdown")
 def command(rule_folders: tuple[str, ...], format_name: str) -> None:
-    """List the rules."""
-    from karplint.reference import pages
-
+    """List the rules. As markdown, that is the rule reference."""
     rules = sorted(pages.rules_here(rule_folders).values(), key=lambda rule: rule.id)
     if format_name == "json":
         console.emit(json.dumps([rule.help._asdict() for rule in rules], indent=2) + "\n")

@@ -1,16 +1,15 @@
 import click
 
 from karplint.cli import console
+from karplint.engine import rules
 from karplint.errors import KarplintError
+from karplint.reference import examples
 
 
 @click.command("test")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False))
 def command(folder: str) -> None:
     """Run the bad and good examples of the rules in a folder."""
-    from karplint.engine import rules
-    from karplint.reference import examples
-
     own = [rule for id, rule in rules.load([folder]).items() if id not in rules.built_in()]
     if not own:
         raise KarplintError(f"{folder} holds no rules")

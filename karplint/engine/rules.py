@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
+from importlib import import_module
 
 from karplint import bundled
 from karplint.checks.problem import Problem
-from karplint.checks.table import CHECKS, Check
 from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import RuleHelp, Severity
@@ -33,7 +33,7 @@ class Rule:
 
     file: OwnFile
     help: RuleHelp
-    check: Check | None
+    check: str
     condition: str
     kinds: tuple[str, ...] | None
     groups: tuple[str, ...] | None
@@ -51,7 +51,7 @@ class Rule:
         return Rule(
             file,
             RuleHelp(data["id"], Severity(data["severity"]), summary, why, fix, tuple(data.get("references", ()))),
-            check=CHECKS[data["check"]] if "check" in data else None,
+            check=data.get("check", ""),
             condition=data.get("condition", ""),
             kinds=tuple(select["kinds"]) if "kinds" in select else None,
             groups=tuple(select["groups"]) if "groups" in select else None,
@@ -79,7 +79,8 @@ class Rule:
         if self.needs and not any(states[needed] for needed in self.needs):
             return ()
         if self.check:
-            return self.check(change)
+            module, _, function = self.check.partition(".")
+            return getattr(import_module(f"karplint.checks.{module}"), function)(change)
         if self.condition and (selected := self._selected(change.after)):
             from karplint.engine.conditions import evaluate
 

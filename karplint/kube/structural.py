@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.kube.keywords import TYPE_NAMES, faults_of, go_pattern
+from karplint.kube.keywords import faults_of
 from karplint.kube.objects import KeyPath, Object, clone
 from karplint.kube.violation import Violation
 
@@ -29,8 +29,7 @@ class Pruned:
             value = [self._prune(item, schema["items"], (*path, index)) for index, item in enumerate(value)]
         elif type(value) is float and value.is_integer():
             value = int(value)
-        if not _passes(value, schema):
-            self.violations += faults_of(value, schema, path)
+        self.violations += faults_of(value, schema, path)
         if "x-rules" in schema:
             self.rule_sites += [(rule, path, value) for rule in schema["x-rules"]]
         return value
@@ -50,26 +49,3 @@ class Pruned:
             if "default" in child_schema and key not in result:
                 result[key] = self._prune(child_schema["default"], child_schema, (*path, key))
         return result
-
-
-def _passes(value: Any, schema: Object) -> bool:
-    """A quick screen of one value. It may doubt a valid value, but never passes an invalid one."""
-    actual, wanted = TYPE_NAMES.get(type(value)), schema["type"]
-    if actual != wanted and (type(wanted) is str or actual not in wanted):
-        return False
-    if actual == "string":
-        return (
-            ("enum" not in schema or value in schema["enum"])
-            and ("pattern" not in schema or go_pattern(schema["pattern"]).search(value) is not None)
-            and schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
-            and "format" not in schema
-        )
-    if actual == "object":
-        return len(value) <= schema.get("maxProperties", len(value)) and all(
-            map(value.__contains__, schema.get("required", ()))
-        )
-    if actual == "array":
-        return schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value)) and not (
-            schema.get("uniqueItems") and len(set(map(repr, value))) < len(value)
-        )
-    return actual == "boolean" or schema.get("minimum", -(2**53)) <= value <= schema.get("maximum", 2**53)

@@ -7,7 +7,7 @@ why: >-
 fix: >-
   add the new pool first; then taint the old one's template, so that drift drains it within its budgets, and delete
   it once it is empty
-check: drift.pool_deleted
+check: deletion.pool_deleted
 needs: [base]
 examples:
   base: |

@@ -6,7 +6,7 @@ why: >-
   without a word. A leftover that does no harm is only a note.
 fix: >-
   correct the name, or remove the value
-check: install.unknown_value
+check: chart_values.unknown_value
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

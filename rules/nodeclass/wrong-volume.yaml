@@ -6,7 +6,7 @@ why: >-
   use /dev/xvda, and Windows /dev/sda1. A large disk under another name is paid for and stays empty, while pods are
   evicted for want of space. The rule is quiet when a script or another AMI may lay the disks out differently.
 fix: give the size to the device that the AMI family uses for pods
-check: nodeclass.wrong_volume
+check: volumes.wrong_volume
 examples:
   bad: |
     apiVersion: karpenter.k8s.aws/v1

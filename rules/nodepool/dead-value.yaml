@@ -5,7 +5,7 @@ why: >-
   The pool's other requirements exclude the value, or the value is misspelt. The pool then has fewer types to fall back
   on than it seems to have. A type that is only newer than karplint's catalogue is not reported.
 fix: remove the value, or loosen the requirement that excludes it
-check: nodepool.dead_value
+check: launching.dead_value
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

@@ -6,7 +6,7 @@ why: >-
   bytes. A limit of zero is taken to be deliberate. It is a warning when the pods that no other pool can take request
   more than a limit.
 fix: raise the limit
-check: nodepool.limit_too_low
+check: limits.limit_too_low
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

@@ -9,7 +9,7 @@ why: >-
 fix: add the taint to the pool's startupTaints
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6355
-check: nodepool.missing_startup_taint
+check: startup_taints.missing_startup_taint
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

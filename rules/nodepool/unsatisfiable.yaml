@@ -6,7 +6,7 @@ why: >-
   all of them, boot with the class's AMI family, and have room left for a pod. The finding names the fewest
   requirements that clash.
 fix: loosen or remove one of the requirements
-check: nodepool.unsatisfiable
+check: launching.unsatisfiable
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

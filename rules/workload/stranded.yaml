@@ -5,7 +5,7 @@ why: >-
   A pool could launch a node for it before, and none can now. Its pods run on until their nodes are replaced, so the
   outage may come days after the change.
 fix: change the workload in the same commit, or keep a pool for it
-check: workload.stranded
+check: needs_a_pool.stranded
 needs: [base]
 supersedes: [workload/unschedulable]
 examples:

@@ -6,7 +6,7 @@ why: >-
   that are not Karpenter's, so a workload is reported only if it selects one of Karpenter's labels or a label that a
   pool gives, or if other-nodes in the configuration says what else there is.
 fix: change the workload or the pool, so that they fit
-check: workload.unschedulable
+check: needs_a_pool.unschedulable
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

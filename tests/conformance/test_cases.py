@@ -8,24 +8,26 @@ import sys
 from contextlib import chdir
 
 import pytest
-from support import DATA, SHARED, compare_each_file_with_a_full_run, needs, needs_data, run
+from support import DATA, SHARED, USER_ENV, compare_each_file_with_a_full_run, needs, needs_data, run
 
 pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", [*GROUPS, "files"])
 def test_cases(group, monkeypatch, capsys):
-    """run-cases judges, as it is. Only its starts of karplint are answered in this process."""
+    """run-cases judges, as it is. Its starts of karplint are answered in this process, cold and then warm."""
     really_run = subprocess.run
 
     def run_here(command, **options):
         if command[0] != "karplint":
             return really_run(command, **options)
         with chdir(options["cwd"]):
-            result = run(*command[1:])
+            result, warm = run(*command[1:]), run(*command[1:])
+        assert (warm.exit_code, warm.output) == (result.exit_code, result.output), options["cwd"]
         return subprocess.CompletedProcess(command, result.exit_code, result.stdout, result.stderr)
 
+    monkeypatch.setenv("PATH", USER_ENV["PATH"])
     monkeypatch.setattr(subprocess, "run", run_here)
     monkeypatch.setattr(sys, "argv", ["run-cases", str(DATA / "cases" / group)])
     with pytest.raises(SystemExit) as ending:

@@ -89,10 +89,10 @@ def test_fixes(repo, version, before, after, is_safe):
 def test_every_other_byte_and_the_mode_and_the_link_survive(repo):
     text = "\ufeff# caf\u00e9\n" + stream([node_class(tags={"id": "HERE"})]).replace("HERE", "012345678901   # account")
     content = text.replace("\n", "\r\n").encode()
-    write({"../real.yaml": content})
-    (repo.parent / "real.yaml").chmod(0o640)
-    (repo / "a.yaml").symlink_to("../real.yaml")
-    run("check", "--fix")
+    write({"real.yaml": content})
+    (repo / "real.yaml").chmod(0o640)
+    (repo / "a.yaml").symlink_to("real.yaml")
+    run("check", "--fix", "a.yaml")
     assert (repo / "a.yaml").read_bytes() == content.replace(b"012345678901", b'"012345678901"')
     assert ((repo / "a.yaml").is_symlink(), (repo / "a.yaml").stat().st_mode & 0o777) == (True, 0o640)
 

@@ -1,6 +1,7 @@
 """The README is true, and the code keeps to its layers."""
 
 import ast
+import graphlib
 import os
 import re
 import shlex
@@ -108,3 +109,38 @@ def test_imports_go_one_way():
         used = {name.split(".")[1] for name in names} - SHARED_BY_ALL - {"__version__"}
         allowed = {"report"} if layer == "report" else set(LAYERS[: LAYERS.index(layer) + 1])
         assert used <= allowed, file
+
+
+def modules():
+    files = {
+        ".".join(file.relative_to(PROJECT).with_suffix("").parts): file for file in PROJECT.glob("karplint/**/*.py")
+    }
+    return {name.removesuffix(".__init__"): ast.parse(file.read_text()) for name, file in files.items()}
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions count, and so do those for type checking."""
+    trees = modules()
+    imports = {
+        name: {
+            full if (full := f"{node.module}.{alias.name}") in trees else node.module
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom)
+            for alias in node.names
+            if alias.name != "__version__"
+        }
+        for name, tree in trees.items()
+    }
+    assert set(graphlib.TopologicalSorter(imports).static_order()) >= trees.keys()
+
+
+def test_sources_and_rules_reach_files_only_through_the_snapshot():
+    """Otherwise the cache would not know what they read."""
+    with_scratch_folders = {
+        f"karplint.sources.{name}" for name in ("programs", "render.running", "render.remote_chart")
+    }
+    direct = re.compile(r"open|os\.(listdir|scandir|walk|l?stat|readlink|path\.(is(file|dir|link)|l?exists|realpath))")
+    for name, tree in modules().items():
+        if name.startswith(tuple(f"karplint.{layer}" for layer in LAYERS[4:10])) and name not in with_scratch_folders:
+            used = (ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+            assert not list(filter(direct.fullmatch, used)), name

@@ -43,7 +43,6 @@ class Obstacle(NamedTuple):
     taint: Taint | None = None
     needed: int = 0
     available: int = 0
-    needed_by_daemons: int = 0
     meant: str = ""
     """The pool's own label or value, if the pod's looks like a slip for it."""
 
@@ -158,7 +157,7 @@ def _shortage(pool: Launcher, pod: Pod, types: TypeSet, overhead: Overhead) -> O
             text += f"; the largest with enough of all else, {name}, has {has}"
         else:
             text += f"; the largest, {name}, has {has}" if available else "; none of the pool's types has any"
-        return Obstacle(Kind.RESOURCE, text, resource, (), None, total[resource], available, by_daemons)
+        return Obstacle(Kind.RESOURCE, text, resource, (), None, total[resource], available)
     return None
 
 

@@ -15,7 +15,7 @@ from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import running
 from karplint.sources.render.running import SCRATCH
 from karplint.sources.source_text import SourceText
-from karplint.sources.workspace import Question, Workspace
+from karplint.sources.workspace import Workspace
 
 # Files that start with "_" are parsed but not printed. Base 64 keeps helm from tidying what they give.
 _RUNNER = """\
@@ -64,20 +64,16 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
         if text is None:
             for_helm[index] = parts, job.data
         results.append(Expanded(text or "", not masking.left_out_a_block))
-    # Sets of parameters repeat, and so do ApplicationSets: one for each cluster, and again in the base.
-    known: dict[tuple[str, str], str] = workspace.session.once("Go templates", dict)
     definitions: set[str] = set()
     as_json = {id(data): json.dumps(data) for data in {id(data): data for _, data in for_helm.values()}.values()}
     keys = {
         index: ("".join(_for_helm(part, dialect, definitions) for part in parts), as_json[id(data)])
         for index, (parts, data) in for_helm.items()
     }
-    if keys:
-        workspace.note(Question.PROGRAM, "helm")
-    if new := [key for key in dict.fromkeys(keys.values()) if key not in known]:
-        known.update(zip(new, _run_helm(new, definitions, dialect, workspace), strict=True))
+    distinct = list(dict.fromkeys(keys.values()))
+    texts = dict(zip(distinct, _run_helm(distinct, definitions, dialect, workspace), strict=True)) if keys else {}
     return [
-        result._replace(text=known[keys[index]]) if index in keys else result for index, result in enumerate(results)
+        result._replace(text=texts[keys[index]]) if index in keys else result for index, result in enumerate(results)
     ]
 
 

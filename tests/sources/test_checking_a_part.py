@@ -1,10 +1,9 @@
-"""In a large repository, only what can matter to the given files is read."""
+"""One file, or one commit, of a large repository: the findings of a full run, for the cost of its cluster."""
 
-import os
-import random
 from pathlib import Path
 
 import pytest
+from layouts import kustomization, write_a_random_repository
 from support import (
     application,
     commit,
@@ -16,7 +15,6 @@ from support import (
     git,
     needs,
     node_class,
-    pod_budget,
     pool,
     remote_chart,
     report,
@@ -28,14 +26,9 @@ from support import (
 from karplint.sources import source_text
 
 pytestmark = needs("kustomize")
-FOLDERS = ("clusters/a", "clusters/b", "clusters/a/nodes", "infra", "infra/prod", "apps/web", "sites/x", "base")
 
 
-def kustomization(*resources):
-    return {"resources": list(resources)}
-
-
-def write_clusters(count=12, with_install=True, **more):
+def write_clusters(count=6, with_install=True, **more):
     for index in range(count):
         files = {"pool.yaml": pool(limits={"cpu": "100"}), "class.yaml": node_class(), **more}
         files |= {"install.yaml": controller("1.14.1")} if with_install else {}
@@ -43,38 +36,42 @@ def write_clusters(count=12, with_install=True, **more):
 
 
 @pytest.mark.parametrize("with_install", [True, False])
-def test_one_overlay_of_many_is_rendered(repo, renders, with_install):
-    write_clusters(
-        with_install=with_install, **{"api.yaml": workload(nodeSelector={"karpenter.sh/nodepool": "general"})}
-    )
-    write({"clusters/3/pool.yaml": pool(weight=0)})
+@pytest.mark.parametrize(
+    ("edited", "rule"), [(pool(weight=0), "schema/invalid"), (pool(node_class="typo"), "nodepool/missing-nodeclass")]
+)
+def test_only_the_overlay_that_was_edited_is_rendered_again(repo, renders, with_install, edited, rule):
+    write_clusters(with_install=with_install)
     commit()
-    assert (fired("clusters/3/pool.yaml"), fired("clusters/4/pool.yaml")) == (["schema/invalid"], [])
-    assert len(renders) == 2
+    assert (fired("clusters/3/pool.yaml"), len(renders)) == ([], 6)
+    write({"clusters/3/pool.yaml": edited})
+    assert (fired("clusters/3/pool.yaml"), fired("clusters/4/pool.yaml"), len(renders)) == ([rule], [], 7)
 
 
-def test_of_many_applications_only_those_of_the_cluster_are_rendered(repo, renders):
+def test_of_many_applications_only_the_edited_one_is_rendered_again(repo, renders):
     write_clusters(with_install=False)
-    for index in range(12):
+    for index in range(6):
         sources = {"nodes": folder_source(f"clusters/{index}"), "karpenter": remote_chart(f"1.{index}.0")}
         listed = [application(f"{name}-{index}", source, f"https://{index}") for name, source in sources.items()]
         write({f"argocd/{index}.yaml": listed})
-    write({"clusters/3/pool.yaml": pool(version="v1beta1")})
     commit()
+    run("check")
+    renders.clear()
+    write({"clusters/3/pool.yaml": pool(version="v1beta1")})
     [finding] = findings("clusters/3/pool.yaml")
     assert (finding["rule"], finding["clusters"], len(renders)) == ("schema/removed-api", ["https://3"], 1)
 
 
-def test_a_second_try_renders_nothing_again(repo, renders):
+def test_the_base_shares_what_is_equal_even_without_a_cache(repo, renders):
     write_clusters()
-    write({"clusters/3/pool.yaml": pool(node_class="missing")})
     commit()
-    assert (fired("clusters/3/pool.yaml"), len(renders)) == (["nodepool/missing-nodeclass"], 12)
+    write({"clusters/3/pool.yaml": pool(weight=0)})
+    assert (fired("--base=HEAD", "--no-cache"), len(renders)) == (["schema/invalid"], 7)
 
 
-def test_unrelated_files_are_not_parsed(repo, monkeypatch):
+def test_unrelated_files_are_parsed_only_once(repo, monkeypatch):
     write({"nodes/a.yaml": [pool(), node_class()]} | {f"data/{index}.yaml": "other: 1\n" for index in range(200)})
     commit()
+    report("nodes/a.yaml")
     parsed, really_read = [], source_text.read_documents
     monkeypatch.setattr(source_text, "read_documents", lambda text: parsed.append(text) or really_read(text))
     assert report("nodes/a.yaml")["summary"]["pools"] == 1
@@ -143,40 +140,6 @@ def test_a_file_is_followed_through_a_link_to_its_folder(repo):
     commit()
     assert "schema/removed-api" in fired()
     assert compare_each_file_with_a_full_run() > 0
-
-
-def random_file(dice, folders):
-    folder, name = dice.choice(folders), dice.choice(["general", "batch"])
-    server = dice.choice(["https://kubernetes.default.svc", "https://one", "https://two"])
-    selector = dice.choice([{"karpenter.sh/nodepool": name}, {"team": "a"}])
-    choices = [
-        pool(name, dice.choice(["v1", "v1beta1"]), dice.choice(["default", "gpu"]), labels={"team": dice.choice("ab")}),
-        [pool(name, limits={"cpu": "4"}, replicas=dice.choice([None, 1])), node_class()],
-        node_class(dice.choice(["default", "gpu"]), kubelet={"maxPods": 5}),
-        controller(dice.choice(["0.37.8", "1.8.2"]), FEATURE_GATES="StaticCapacity=false"),
-        [workload(requests={"cpu": "3"}, replicas=2, nodeSelector=selector), pod_budget(minAvailable=2)],
-        workload("agent", "DaemonSet", {"cpu": "500"}),
-        application(name, folder_source(folder), server),
-        application("karpenter", remote_chart(dice.choice(["0.37.4", "1.8.2"])), server),
-        "kind: EC2NodeClass\nmetadata: {name: gpu\n",
-        "unrelated: true\n",
-    ]
-    return dice.choices(choices, [3, 3, 3, 2, 3, 1, 1, 1, 0.3, 0.5])[0]
-
-
-def write_a_random_repository(seed):
-    dice = random.Random(seed)
-    folders, overlays = dice.sample(FOLDERS, dice.randint(2, 4)), []
-    for folder in folders:
-        files = {f"{index}.yaml": random_file(dice, folders) for index in range(dice.randint(1, 3))}
-        if dice.random() < 0.35:
-            bases = [os.path.relpath(base, folder) for base in overlays if dice.random() < 0.4]
-            files["kustomization.yaml"] = kustomization(*files, *bases)
-            overlays.append(folder)
-        write(files, folder)
-    if dice.random() < 0.15:
-        write({".karplint.yaml": {"clusters": {"declared": {"paths": [f"{dice.choice(folders)}/", "1.yaml"]}}}})
-    Path(".git").mkdir()
 
 
 @pytest.mark.parametrize("first_seed", range(0, 24, 6))
