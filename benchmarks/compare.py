@@ -1,6 +1,6 @@
 """Times karplint beside conftest. See docs/benchmark.md.
 
-python benchmarks/compare.py [--shared DIR] [--runs N]
+python benchmarks/compare.py [--runs N]
 """
 
 import argparse
@@ -14,122 +14,139 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import corpora
 
-
-class Run(NamedTuple):
-    seconds: float
-    mebibytes: float
-    faulty_files: set[str]
-
-
-Tool = Callable[[Path], Run]
-CLEAN, FAULTY = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "10")
+CLEAN, FAULTY, MISSPELT = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "102")
+POLICY = Path(__file__).with_name("policy.rego").resolve()
 SCHEDULING_RULES = (
     "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded"
 )
 
 
-def timed(command: list[str], faulty_files: Callable[[str], set[str]], folder: Path | None = None) -> Run:
+class Job(NamedTuple):
+    repository: Path
+    command: list[str]
+    faulty_files: set[str]
+    """It must report exactly these, or the benchmark stops."""
+    prepare: Callable[[], object] = lambda: None
+    """Called before each run, and not timed."""
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+
+
+def cache_of(repository: Path) -> Path:
+    return repository.with_suffix(".cache")
+
+
+def timed(job: Job) -> Run:
     # An installed program starts from compiled bytecode.
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    env["KARPLINT_CACHE_DIR"] = str(cache_of(job.repository))
+    job.prepare()
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=env, cwd=folder)
+        process = subprocess.Popen(job.command, stdout=output, stderr=subprocess.DEVNULL, env=env, cwd=job.repository)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            raise SystemExit(f"{command[0]} exited {process.returncode}")
         output.seek(0)
-        return Run(
-            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), faulty_files(output.read())
-        )
+        if process.returncode > 1 or reported_files(job.command[0], output.read()) != job.faulty_files:
+            raise SystemExit(f"{' '.join(job.command)} did not find just the planted faults in {job.repository}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def files_in_report(output: str, folder: Path = Path()) -> set[str]:
-    return {os.path.abspath(folder / finding["file"]) for finding in json.loads(output)["findings"]}
-
-
-def karplint(target: Path, *options: str) -> Run:
-    return timed(["karplint", "check", "--format=json", *options, str(target)], files_in_report)
-
-
-def hook(repository: Path, _staged_file: Path) -> Run:
-    command = ["karplint", "check", "--format=json", "--staged"]
-    return timed(command, partial(files_in_report, folder=repository), repository)
-
-
-def karplint_without(rules: str, target: Path) -> Run:
-    return karplint(target, f"--ignore={rules}")
-
-
-def conftest_with(policy: Path) -> Tool:
-    def faulty_files(output: str) -> set[str]:
+def reported_files(program: str, output: str) -> set[str]:
+    if program == "conftest":
         return {line.split(" - ")[1] for line in output.splitlines() if line.startswith("FAIL")}
-
-    return lambda target: timed(["conftest", "test", "--no-color", f"--policy={policy}", str(target)], faulty_files)
-
-
-def measure(jobs: list[tuple[Tool, Path]], runs: int) -> list[Run]:
-    """The median of each job. They take turns, so that a busy moment slows all alike."""
-    results: list[list[Run]] = [[] for _ in jobs]
-    for _ in range(runs):
-        for (tool, target), own in zip(jobs, results, strict=True):
-            own.append(tool(target))
-            files = [target] if target.is_file() else target.glob("clusters/*/nodepools.yaml")
-            if own[-1].faulty_files != {str(file) for file in files if ": WhenUnderutilized" in file.read_text()}:
-                raise SystemExit(f"the planted faults in {target} were not what was found")
-    return [
-        Run(statistics.median(run.seconds for run in own), max(run.mebibytes for run in own), set()) for own in results
-    ]
+    return {finding["file"] for finding in json.loads(output)["findings"]}
 
 
-def row(work: str, ours: Run, other: str, theirs: Run) -> str:
-    ratio = ours.seconds / theirs.seconds
-    return (
-        f"| {work} | {ours.seconds:.2f} s, {ours.mebibytes:.0f} MiB | {other}: {theirs.seconds:.3g} s | {ratio:.2f} |"
+def planted_in(repository: Path, target: str) -> set[str]:
+    files = repository.glob("clusters/*/nodepools.yaml") if target == "." else [repository / target]
+    return {str(file.relative_to(repository)) for file in files if corpora.FAULT in file.read_text()}
+
+
+def conftest(repository: Path, target: str) -> Job:
+    command = ["conftest", "test", "--no-color", f"--policy={POLICY}", target]
+    return Job(repository, command, planted_in(repository, target))
+
+
+def cold(repository: Path, target: str, *options: str) -> Job:
+    command = ["karplint", "check", "--format=json", *options, target]
+    return Job(repository, command, planted_in(repository, target), lambda: shutil.rmtree(cache_of(repository), True))
+
+
+def warm(repository: Path, target: str, edited: str, is_staged: bool = False) -> Job:
+    """Before each run, the edited file gets a content that the cache has not seen."""
+
+    def edit() -> None:
+        file = repository / edited
+        file.write_text(file.read_text().replace("consolidateAfter: ", "consolidateAfter: 1s", 1))
+        if is_staged:
+            corpora.git(repository, "add", edited)
+
+    command = ["karplint", "check", "--format=json", "--staged" if is_staged else target]
+    return Job(repository, command, planted_in(repository, target), edit)
+
+
+def compare(work: str, ours: Job, other: str, theirs: Job, runs: int) -> None:
+    """Prints the medians. The jobs take turns, so that a busy moment slows both alike."""
+    timed(ours)  # For a warm job, this fills the cache.
+    own_runs, other_runs = zip(*((timed(ours), timed(theirs)) for _ in range(runs)), strict=True)
+    seconds, other_seconds = (statistics.median(run.seconds for run in listed) for listed in (own_runs, other_runs))
+    own = f"{seconds:.2f} s, {max(run.mebibytes for run in own_runs):.0f} MiB"
+    print(f"| {work} | {own} | {other}: {other_seconds:.3g} s | {seconds / other_seconds:.3g} |", flush=True)
+
+
+def single_files(scratch: Path, runs: int) -> None:
+    one = corpora.committed(corpora.monorepo(scratch / "one", 1))
+    (one / ".karplint.yaml").write_text("version: 1\nfail-on: error\n")
+    compare(
+        "Cold: one file with a fault, and a configuration", cold(one, FAULTY), "conftest", conftest(one, FAULTY), runs
     )
+    overlays = corpora.with_kustomizations(corpora.monorepo(scratch / "overlays", 300))
+    (overlays / MISSPELT).write_text((overlays / MISSPELT).read_text().replace("name: default", "name: defualt", 1))
+    corpora.committed(overlays)
+    for work, job, file in (
+        ("Warm: one edited file among 300 overlays", warm(overlays, CLEAN, CLEAN), CLEAN),
+        (
+            "The same, with a misspelt class",
+            warm(overlays, MISSPELT, MISSPELT)._replace(faulty_files={MISSPELT}),
+            MISSPELT,
+        ),
+        ("Warm: the hook, with one file staged there", warm(overlays, FAULTY, FAULTY, is_staged=True), FAULTY),
+    ):
+        compare(work, job, "conftest", conftest(overlays, file), runs)
+
+
+def whole_repositories(scratch: Path, runs: int) -> None:
+    small = corpora.monorepo(scratch / "small", 100)
+    compare("Warm: 10,000 objects, one file edited", warm(small, ".", CLEAN), "conftest", conftest(small, "."), runs)
+    compare("Cold: 10,000 objects", cold(small, "."), "conftest", conftest(small, "."), runs)
+    crowded = corpora.crowded_cluster(scratch / "crowded")
+    without = cold(crowded, ".", f"--ignore={SCHEDULING_RULES}")
+    compare("Cold: 50 pools and 5,000 workloads", cold(crowded, "."), "without the scheduling rules", without, runs)
+    large = corpora.monorepo(scratch / "large", 1000)
+    compare("Cold: 100,000 objects", cold(large, "."), "karplint on 10,000", cold(small, "."), runs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     if missing := [program for program in ("karplint", "conftest", "kustomize", "git") if not shutil.which(program)]:
         raise SystemExit(f"not on PATH: {', '.join(missing)}")
-    conftest = conftest_with(options.shared / "tools/peer.rego")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        small, large, overlays = (Path(scratch).resolve() / name for name in ("small", "large", "overlays"))
-        for folder, clusters in ((small, 100), (large, 1000), (overlays, 300)):
-            subprocess.run([sys.executable, options.shared / "tools/make-corpus", folder, str(clusters)], check=True)
-        in_git = corpora.committed(shutil.copytree(small, small.with_name("in-git")))
-        corpora.stage_an_edit(corpora.committed(corpora.with_kustomizations(overlays)), FAULTY)
-        karplint(overlays / FAULTY)
-        print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-        print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
-        single_files: list[tuple[str, Tool, Path]] = [
-            ("One file of 10 NodePools", karplint, small / CLEAN),
-            ("The same, with a schema fault", karplint, small / FAULTY),
-            ("That file in a Git repository of 100 clusters", karplint, in_git / FAULTY),
-            ("That file among 300 overlays", karplint, overlays / FAULTY),
-            ("The hook, with that file staged among 300 overlays", partial(hook, overlays), overlays / FAULTY),
-        ]
-        for work, tool, file in single_files:
-            ours, theirs = measure([(tool, file), (conftest, file)], options.runs * 7)
-            print(row(work, ours, "conftest", theirs))
-        ours, theirs, scaled = measure([(karplint, small), (conftest, small), (karplint, large)], options.runs)
-        print(row("10,000 objects", ours, "conftest", theirs))
-        crowded = corpora.crowded_cluster(Path(scratch).resolve() / "crowded")
-        without = partial(karplint_without, SCHEDULING_RULES)
-        with_them, without_them = measure([(karplint, crowded), (without, crowded)], options.runs)
-        print(row("50 pools and 5,000 workloads", with_them, "without the scheduling rules", without_them))
-        print(row("100,000 objects", scaled, "karplint on 10,000", ours))
+        single_files(Path(scratch).resolve(), options.runs * 7)
+        whole_repositories(Path(scratch).resolve(), options.runs)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""The benchmark's repositories, apart from the one that make-corpus writes."""
+"""The benchmark's repositories."""
 
 import random
 import subprocess
 from pathlib import Path
 
-from karplint.kube.objects import Object
+from karplint.kube.objects import Object, merged
 from karplint.yamlio.writer import stream
 
 _CLASS = {
@@ -19,6 +19,55 @@ _CLASS = {
     },
 }
 _TEAMS = 25
+FAULT = "WhenUnderutilized"
+
+
+def monorepo(root: Path, clusters: int) -> Path:
+    """A cluster has 100 objects in 28 files, and no two files are equal. Every tenth cluster has a faulty pool."""
+    dice = random.Random(0)
+    for number in range(clusters):
+        folder, cluster = root / f"clusters/cluster-{number:04}", f"cluster-{number:04}"
+        (folder / "apps").mkdir(parents=True)
+        pools = [_disrupted(_pool(index), cluster, is_faulty=index == number % 10 == 0) for index in range(10)]
+        classes = [
+            merged(_CLASS, {"metadata": {"name": name}, "spec": {"role": cluster}}) for name in ("default", "spare")
+        ]
+        for name, objects in (("karpenter", _install(cluster)), ("nodepools", pools), ("nodeclasses", classes)):
+            (folder / f"{name}.yaml").write_text(stream(objects))
+        for index in range(25):
+            (folder / f"apps/app-{index}.yaml").write_text(stream(_service(f"app-{number}-{index}", dice)))
+    return root
+
+
+def _disrupted(pool: Object, cluster: str, is_faulty: bool) -> Object:
+    budgets = [{"nodes": "20%"}, {"nodes": "0", "schedule": "0 8 * * mon-fri", "duration": "10h"}]
+    policy = FAULT if is_faulty else "WhenEmptyOrUnderutilized"
+    disruption = {"consolidationPolicy": policy, "consolidateAfter": "5m", "budgets": budgets}
+    return merged(pool, {"metadata": {"labels": {"cluster": cluster}}, "spec": {"disruption": disruption}})
+
+
+def _install(cluster: str) -> list[Object]:
+    """As many objects as Karpenter's chart renders, and about as much text."""
+    env = [{"name": name, "value": cluster} for name in ("CLUSTER_NAME", *(f"SETTING_{index}" for index in range(30)))]
+    container = {"name": "controller", "image": "example.com/karpenter/controller:1.14.1", "env": env}
+    controller = _object("apps/v1", "Deployment", "karpenter", spec={"template": {"spec": {"containers": [container]}}})
+    rules = [
+        {"apiGroups": [""], "resources": [f"things-{index}"], "verbs": ["get", "list", "watch"]} for index in range(7)
+    ]
+    roles = [_object("rbac.authorization.k8s.io/v1", "Role", f"karpenter-{index}", rules=rules) for index in range(12)]
+    return [controller, *roles]
+
+
+def _service(name: str, dice: random.Random) -> list[Object]:
+    return [
+        _workload("Deployment", name, dice, {"serviceAccountName": name}),
+        _object("v1", "Service", name, spec={"selector": {"app": name}, "ports": [{"port": 443, "targetPort": 8443}]}),
+        _object("v1", "ConfigMap", name, data={"REGION": "eu-west-1", "WORKERS": "4"}),
+    ]
+
+
+def _object(api: str, kind: str, name: str, **fields: object) -> Object:
+    return {"apiVersion": api, "kind": kind, "metadata": {"name": name, "namespace": name}, **fields}
 
 
 def with_kustomizations(root: Path) -> Path:
@@ -31,17 +80,11 @@ def with_kustomizations(root: Path) -> Path:
 
 def committed(root: Path) -> Path:
     for arguments in (["init"], ["add", "--all"], ["commit", "--no-verify", "--no-gpg-sign", "--message=corpus"]):
-        _git(root, *arguments)
+        git(root, *arguments)
     return root
 
 
-def stage_an_edit(root: Path, name: str) -> None:
-    file = root / name
-    file.write_text(file.read_text().replace("consolidateAfter: 1m", "consolidateAfter: 2m"))
-    _git(root, "add", name)
-
-
-def _git(root: Path, *arguments: str) -> None:
+def git(root: Path, *arguments: str) -> None:
     settings = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
     subprocess.run(["git", *settings, *arguments], cwd=root, check=True, capture_output=True)
 
@@ -93,4 +136,4 @@ def _workload(kind: str, name: str, dice: random.Random, placing: Object) -> Obj
     pod = {"containers": [{"name": "main", "image": f"example.com/{name}", "resources": {"requests": requests}}]}
     template = {"metadata": {"labels": {"app": name}}, "spec": pod | placing}
     spec = {"selector": {"matchLabels": {"app": name}}, "template": template}
-    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, "namespace": name}, "spec": spec}
+    return _object("apps/v1", kind, name, spec=spec)
