@@ -10,6 +10,7 @@ from karplint.inventory.change import Change
 from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import amis, kubelet, releases
+from karplint.karpenter.scheduling.catalogue import rows_of
 from karplint.karpenter.userdata import bottlerocket, lines, overrides
 from karplint.karpenter.userdata.overrides import Fate, Lost
 from karplint.kube.objects import Object, entries, is_placeholder, mapping, show, spell, string
@@ -85,8 +86,6 @@ def _explain_own_value(problem: Problem, lost: Lost, owner: Resource, pools: lis
 
 
 def _pod_limits(pools: list[Resource], change: Change) -> str:
-    from karplint.karpenter.scheduling.catalogue import rows_of
-
     launchers = [launchers_of(change.after)[pool] for pool in pools]
     limits = {
         launcher.allocatable("pods", row)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from hashlib import sha256
 
 from karplint.checks.problem import Problem
 from karplint.kube.objects import dig
@@ -23,8 +24,6 @@ def identity_of_gap(gap: Gap) -> str:
 
 
 def seal(rule: str, file: str, identity: str, count: int) -> str:
-    from hashlib import sha256
-
     return sha256(f"{json.dumps([rule, file, identity])}{count}".encode()).hexdigest()[:32]
 
 

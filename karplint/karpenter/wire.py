@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from karplint.errors import ConversionError
@@ -108,8 +109,6 @@ def _omitted(path: KeyPath, value: Any) -> bool:
 
 
 def _utc(written: Any, path: KeyPath) -> Any:
-    from datetime import UTC, datetime
-
     try:
         return datetime.fromisoformat(written).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     except (ValueError, TypeError, OverflowError):

@@ -5,6 +5,7 @@ Importing jsonschema takes longer than checking a file. Tests hold this module t
 
 import re
 from collections.abc import Iterator
+from datetime import date
 from functools import cache
 from typing import Any
 
@@ -35,6 +36,7 @@ _BOUND_WORDS = {
     "maxProperties": "must have at most {} entries",
     "uniqueItems": "must not name a value twice",
 }
+_CONSTRAINTS = {*_BOUND_WORDS, "additionalProperties", "pattern", "format", "enum"}
 
 
 @cache
@@ -48,8 +50,6 @@ def is_integer(value: Any) -> bool:
 
 
 def is_a_timestamp(text: str) -> bool:
-    from datetime import date
-
     match = re.fullmatch(_TIMESTAMP, text, re.I | re.ASCII)
     try:
         return bool(date.fromisoformat(match[1] if match else ""))
@@ -63,7 +63,7 @@ def faults_of(value: Any, schema: Object, path: KeyPath) -> Iterator[Violation]:
         # The API server lets a list through wherever a schema names a format.
         yield from [] if "format" in schema and type(value) is list else [violation(path, "type", value, schema)]
         return
-    if keyword := next((keyword for keyword in schema if _breaks(value, keyword, schema)), None):
+    if keyword := next((word for word in schema if word in _CONSTRAINTS and _breaks(value, word, schema)), None):
         yield violation(path, keyword, value, schema)
     for key in schema.get("required", ()) if type(value) is dict else ():
         if key not in value:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
+from karplint.snapshot import git
 from karplint.snapshot.paths import ancestors, git_root, git_setting, is_within
 from karplint.snapshot.snapshot import Kind, Snapshot
 from karplint.yamlio.faults import ReadError
@@ -128,8 +129,6 @@ class _TrackedPaths:
         """The files that Git tracks although they are ignored, and the folders that lead to them."""
         repository = git_root(folder)
         if repository and repository not in self._by_repository:
-            from karplint.snapshot import git
-
             files = git.tracked_but_ignored(repository)
             self._by_repository[repository] = {path for file in files for path in ancestors(file)}
         return self._by_repository[repository]

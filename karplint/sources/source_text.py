@@ -5,16 +5,14 @@ import os
 import re
 from bisect import bisect_right
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, dig
 from karplint.snapshot.snapshot import MAX_BYTES, TOO_LARGE, Snapshot
 from karplint.snapshot.work_tree import WorkTree
 from karplint.yamlio.faults import NotUtf8, ReadError
+from karplint.yamlio.outline import Outline
 from karplint.yamlio.reader import Document, read_documents
-
-if TYPE_CHECKING:
-    from karplint.yamlio.outline import Outline
 
 _UTF_16 = "it is UTF-16, not UTF-8 text; in Windows PowerShell, save it with `| Out-File -Encoding utf8 FILE`"
 STDIN = "<stdin>"
@@ -112,9 +110,7 @@ class SourceText:
         return re.search("secret|password|token", self.text, re.I) is not None
 
     @cached_property
-    def outline(self) -> "Outline":
-        from karplint.yamlio.outline import Outline
-
+    def outline(self) -> Outline:
         return Outline(self.text)
 
     @cached_property

@@ -1,5 +1,7 @@
 """Gives a plain scalar the value that kubectl and Argo CD give it: YAML 1.1, less dates and base 60."""
 
+import base64
+import binascii
 import math
 import re
 from typing import Any
@@ -44,9 +46,6 @@ def scalar_value(event: Any) -> Any:
     if event.tag in ("tag:yaml.org,2002:" + name for name in ("int", "float", "bool", "null")):
         return resolve(event.value)
     if event.tag == "tag:yaml.org,2002:binary":
-        import base64
-        import binascii
-
         try:
             return base64.b64decode(event.value.encode()).decode(errors="replace")
         except binascii.Error:
