@@ -1,4 +1,4 @@
-# Both hooks check the whole repository in one run: a finding may lie between a changed file and an unchanged one,
+# Both hooks check whole clusters in one run: a finding may lie between a changed file and an unchanged one,
 # and pre-commit passes no name for a deleted file.
 - id: karplint
   name: karplint

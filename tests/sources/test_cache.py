@@ -6,12 +6,13 @@ import random
 import shutil
 import sqlite3
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from layouts import FOLDERS, kustomization, random_file, write_a_random_repository
-from support import USER_ENV, application, commit, fired, folder_source, needs, node_class, pool, run, write
+from support import USER_ENV, application, commit, fired, folder_source, needs, node_class, pool, run, workload, write
 
 from karplint import cache
 from karplint.cache import FILE_NAME, Cache
@@ -199,3 +200,16 @@ def test_runs_share_it(repo, renders):
     started = [subprocess.Popen(["karplint", "check"], env=USER_ENV, stdout=subprocess.PIPE) for _ in range(3)]
     assert {process.communicate()[0].decode() for process in started} == {run("check").stdout}
     assert renders == []
+
+
+def test_workers_change_no_result(repo):
+    for number in range(35):
+        files = {f"other-{index}.yaml": workload(f"api-{number}-{index}") for index in range(6)}
+        write(files | {"nodes.yaml": [pool(weight=number % 9), node_class()]}, f"clusters/{number}")
+    # Workers are started only by a process that has no threads.
+    command = ["karplint", "check", "--format=json"]
+    cold, warm = (subprocess.run(command, env=USER_ENV, capture_output=True, text=True).stdout for _ in range(2))
+    with ThreadPoolExecutor(1) as thread:
+        without_workers = thread.submit(run, *command[1:], "--no-cache").result().stdout
+    assert cold == warm == without_workers
+    assert cold.count('"rule": "schema/invalid"') == 4
