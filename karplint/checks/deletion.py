@@ -8,23 +8,25 @@ from karplint.findings import Severity
 from karplint.inventory.change import Change
 from karplint.inventory.pruning import KEEP_POLICY
 from karplint.inventory.resource import Resource
+from karplint.karpenter import charts
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 _NAME: KeyPath = ("metadata", "name")
 _ALL_AT_ONCE = "Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."
+_EVERYTHING = "With its CRDs, a cluster loses every pool and every node of Karpenter."
 _EARLIER_POSITION = "The position is that of the file before this change."
-_DELETE_CRDS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
-_HOLD_NODES = ("nodepools.karpenter.sh", "nodeclaims.karpenter.sh")
 
 
 def pool_deleted(change: Change) -> Iterator[Problem]:
     if not change.before:
         return
     for pool in change.after.pools:
-        if pool.manifest.origin.is_recreated:
-            message = f"Terraform replaces {pool}, which deletes it first"
-            yield _unless_accepted(Problem(pool.manifest, _NAME, message, notes=(_ALL_AT_ONCE,)), pool.name, change)
+        if loss := change.loss_of_pool(pool):
+            message = f"{pool} {'is' if loss.is_certain else 'may be'} deleted, although it stays in Git: {loss.why}"
+            problem = Problem(pool.manifest, _NAME, message, notes=(_ALL_AT_ONCE,), help=loss.help)
+            problem.severity = None if loss.is_certain else Severity.WARNING
+            yield _unless_accepted(problem, pool.name, change)
         elif pool.name in change.after.settings.accepted_deletions:
             message = f"{pool} is listed under accept-deletion, so its deletion would not fail the check"
             yield Problem(pool.manifest, _NAME, message, help="take it off that list", severity=Severity.INFO)
@@ -48,41 +50,31 @@ def crds_deleted(change: Change) -> Iterator[Problem]:
     if not change.before or (change.before.installs and not change.after.bundles):
         return
     reported: set[Bundle] = set()
-    for definition in sorted(change.before.definitions, key=lambda definition: definition.name not in _HOLD_NODES):
-        if definition.bundle not in reported and _is_deleted(definition, change):
+    for definition in sorted(
+        change.deleted_definitions, key=lambda found: found.name not in charts.CRDS_THAT_HOLD_NODES
+    ):
+        if definition.bundle not in reported:
             reported.add(definition.bundle)
             yield _definition_deleted(definition, change)
-
-
-def _is_deleted(definition: Manifest, change: Change) -> bool:
-    bundle = definition.bundle
-    if bundle.kind not in _DELETE_CRDS or definition in change.moved_out:
-        return False
-    if change.may_have_lost_sight_of(definition, definition.name):
-        return False
-    for other in change.after.by_identity.get(definition.identity, ()):
-        # A copy in a crds/ folder is installed once, and so brings nothing back.
-        if not other.origin.is_in_crds_folder and _is_the_same_owner(bundle, other.bundle, change):
-            return False
-    return not change.pruning.why_kept(definition)
-
-
-def _is_the_same_owner(earlier: Bundle, later: Bundle, change: Change) -> bool:
-    """Terraform's `moved` block renames a release in place, and a plain object passes to whoever applies it."""
-    is_moved = earlier.kind is later.kind is SourceKind.TERRAFORM
-    return is_moved or not earlier.is_a_helm_release or change.pruning.successor(earlier) is later
 
 
 def _definition_deleted(definition: Manifest, change: Change) -> Problem:
     bundle = definition.bundle
     successor = change.pruning.successor(bundle)
+    if successor and successor.manifests and (loss := change.deleted_definitions[definition]):
+        message = f"this change deletes Karpenter's CRDs: {loss.why}"
+        problem = Problem(successor.declared_by or successor.manifests[0], _NAME, message, help=loss.help)
+        problem.notes = (_EVERYTHING,)
+        return _unless_accepted(problem, definition.name, change)
     if bundle.is_a_helm_release and not (successor and successor.manifests):
         message = f"this change uninstalls {bundle.label}, which owns Karpenter's CRDs"
     else:
         message = f"this change takes the CRD {definition.name} out of {bundle.label}, which deletes it"
     problem = Problem(bundle.declared_by or definition, _NAME, message)
-    problem.notes = ("With its CRDs, a cluster loses every pool and every node of Karpenter.", _EARLIER_POSITION)
-    if not bundle.is_a_helm_release:
+    problem.notes = (_EVERYTHING, _EARLIER_POSITION)
+    if (loss := change.deleted_definitions[definition]) and bundle.kind is SourceKind.TERRAFORM:
+        problem.help = loss.help
+    elif not bundle.is_a_helm_release:
         problem.help = "keep the CRD, or first tell its deployer not to delete it"
     elif not definition.origin.is_sketch:
         problem.help = f"keep the release, or first give its CRDs the annotation {KEEP_POLICY}: keep"

@@ -46,7 +46,7 @@ def _explanation(migration: Migration, request: Request) -> Iterator[str]:
         yield "Nothing to migrate."
     yield from _notes_and_commands(migration)
     if migration.changes:
-        yield from ["", *render.as_lines(migration.plans, [])]
+        yield from ["", *render.as_lines(migration.plan)]
     yield from _section("Needs a person, and was left as it is:", migration.refusals)
     for preview in rendered.previews(migration.not_editable, request):
         yield from ["", f"To carry over by hand, the change of the rendered objects in {', '.join(preview.clusters)}:"]

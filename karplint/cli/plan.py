@@ -20,22 +20,22 @@ from karplint.plan import planner, render
 def command(format_name: str, output: str | None, detailed_exitcode: bool, **given: Any) -> None:
     """Say what a change will do to running nodes.
 
-    Exits 2 if a pool could not be planned, or something that may hold or deliver one was not read.
+    Exits 2 if a pool could not be planned, or the effect of a changed file is not known.
     """
     surveyed = survey(options.request(**given), options.session()).load()
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
-    plans = planner.plan(surveyed.changes)
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
-    unread = console.listed_gaps(gaps, given["verbose"])
+    plan = planner.plan(surveyed.changes, surveyed.difference, console.listed_gaps(gaps, given["verbose"]))
     for note in notes_on(surveyed):
         console.note(note)
     console.end_progress()
     if output:
-        write_file(output, render.FORMATS[format_name](plans, unread))
-    console.emit(render.FORMATS["text" if output else format_name](plans, unread))
-    pools = [pool for cluster in plans for pool in cluster.pools]
-    gaps += surveyed.base.gaps() if surveyed.base else []
-    if any(pool.action is planner.Action.UNKNOWN for pool in pools) or any(gap.may_hide_pools for gap in gaps):
+        write_file(output, render.FORMATS[format_name](plan))
+    console.emit(render.FORMATS["text" if output else format_name](plan))
+    # Without a base, nothing shows that an unread source stays as it is.
+    if not plan.is_complete or (not surveyed.base and any(gap.may_hide_pools for gap in gaps)):
         raise click.exceptions.Exit(2)
-    raise click.exceptions.Exit(int(detailed_exitcode and any(pool.disrupts and not pool.accepted for pool in pools)))
+    raise click.exceptions.Exit(
+        int(detailed_exitcode and any(pool.disrupts and not pool.accepted for pool in plan.pools))
+    )

@@ -8,7 +8,7 @@ from karplint.pipeline import Outcome
 from karplint.report import escape, markdown
 
 if TYPE_CHECKING:
-    from karplint.plan.planner import ClusterPlan
+    from karplint.plan.result import Plan
 
 
 class Review:
@@ -22,21 +22,20 @@ class Review:
         from karplint.plan import render
 
         if format_name == "full":
-            return report.FORMATS["full"](self._outcome) + "\n" + render.as_text(*self._plan)
+            return report.FORMATS["full"](self._outcome) + "\n" + render.as_text(self._plan)
         # Each part gets half of a comment, and what the other leaves over.
         half = escape.LONGEST_COMMENT // 2
-        lines = render.markdown_lines(*self._plan)
+        lines = render.markdown_lines(self._plan)
         plan_length = min(len(escape.markdown_document(lines, escape.LONGEST_COMMENT)), half)
         findings = markdown.render(self._outcome, escape.LONGEST_COMMENT - plan_length)
         room = max(escape.LONGEST_COMMENT - len(findings), plan_length)
         return findings + "\n" + escape.markdown_document(lines, room)
 
     @cached_property
-    def _plan(self) -> "tuple[list[ClusterPlan], list[str]]":
-        """The plan of each cluster, and the sources whose pools it lacks."""
+    def _plan(self) -> "Plan":
         from karplint.plan import planner
 
         assert self._survey and self._survey.base
         gaps = [*self._survey.gaps(), *self._survey.base.gaps()]
         unread = dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools)
-        return planner.plan(self._survey.changes), list(unread)
+        return planner.plan(self._survey.changes, self._survey.difference, list(unread))

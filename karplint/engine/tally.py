@@ -60,6 +60,9 @@ def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
         notes.append("only the clusters that this commit touches were checked; `karplint check` checks all")
     elif all(tally.is_empty for tally in tallies) and not surveyed.gaps():
         notes.append("the input holds no Kubernetes objects")
+    if names := list(map(surveyed.workspace.shown, surveyed.left_lying)):
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        notes.append(f"nothing installs {', '.join(names[:3])}{more} after this change, so that was not checked")
     if surveyed.base:
         entries = (entry for entry in surveyed.base.index.entries if entry.summary.may_hide_pools)
         gaps = [*surveyed.base.index.gaps, *(gap for entry in entries for gap in entry.bundle.gaps)]

@@ -27,7 +27,7 @@ from karplint.kube.objects import dig
 from karplint.loading.survey import Survey, survey
 from karplint.plan import planner
 from karplint.plan.edits import has_unknown_hop_limit
-from karplint.plan.planner import ClusterPlan
+from karplint.plan.result import Plan
 from karplint.sources.gaps import Gap
 from karplint.sources.session import Session
 from karplint.sources.source_text import Address
@@ -39,7 +39,7 @@ _V1BETA1_HOP_LIMIT = 2
 @dataclass
 class Migration:
     changes: list[FileChange] = field(default_factory=list)
-    plans: list[ClusterPlan] = field(default_factory=list)
+    plan: Plan = field(default_factory=lambda: Plan([]))
     commands: list[str] = field(default_factory=list)
     """To run once the change has synced."""
     notes: list[str] = field(default_factory=list)
@@ -60,7 +60,7 @@ def migrate(request: Request, session: Session) -> Migration:
         after = survey(request, session.with_edits(written.texts())).load()
         if not _refuse_the_harmful(families, before, after):
             break
-    result = Migration(draft.changes(written.originals, written.texts()), _plans(before, after))
+    result = Migration(draft.changes(written.originals, written.texts()), _plan(before, after))
     result.refusals = [*_out_of_scope(before), *dict.fromkeys(family.refusal for family in families if family.refusal)]
     for family in families:
         if not family.refusal:
@@ -91,7 +91,7 @@ def _prepared_families(surveyed: Survey) -> list[Family]:
     return families
 
 
-def _plans(before: Survey, after: Survey) -> list[ClusterPlan]:
+def _plan(before: Survey, after: Survey) -> Plan:
     live = {change.after: change.live for change in after.changes}
     changes = history.changes_between(before.clusters, after.clusters)
     return planner.plan(

@@ -65,7 +65,7 @@ def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) 
 
 
 def _of_file(path: str, facts: Facts, workspace: Workspace) -> Entry:
-    version = f"{path} {workspace.snapshot.digest(path)}" if os.path.isabs(path) else ""
+    version = f"{path.removeprefix(workspace.root)} {workspace.snapshot.digest(path)}" if os.path.isabs(path) else ""
     summary = Summary(SourceKind.FILE, path, facts.names)
     return Entry(summary, lambda: Bundle.of_file(workspace.source(path)), None, version, (path,))
 

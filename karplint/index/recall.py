@@ -1,5 +1,6 @@
 """Runs a source only if the cache does not know what it gave, when all its questions had today's answers."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -36,7 +37,12 @@ class Source(NamedTuple):
 
 
 def key_of(recipe: Any, workspace: Workspace) -> str:
-    return digest_of(recipe, workspace.root, workspace.prefix, workspace.options)
+    return _digest([recipe, workspace.prefix, workspace.options], workspace) + workspace.root
+
+
+def _digest(value: Any, workspace: Workspace) -> str:
+    """The same in a copy of the repository, such as a folder that --base names."""
+    return digest_of(json.dumps(value).replace(json.dumps(workspace.root)[1:-1], "\0"))
 
 
 def recalled(key: str, context: Context) -> Record | None:
@@ -62,7 +68,8 @@ def remembered(key: str, context: Context, result: Any) -> Record:
 
 
 def _version(key: str, asked: Mapping[str, list[str]], context: Context) -> str:
-    return digest_of(key, [list(map(context.answerer(Question(name)), subjects)) for name, subjects in asked.items()])
+    answers = [list(map(context.answerer(Question(name)), subjects)) for name, subjects in asked.items()]
+    return _digest([key, answers], context.workspace)
 
 
 def entries_of(sources: Sequence[Source], workspace: Workspace) -> list[Entry]:

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from karplint.inventory import kubelets
+from karplint.inventory import kubelets, lifecycle
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.difference import Difference
 from karplint.inventory.kubelets import Carried
+from karplint.inventory.lifecycle import Loss
 from karplint.inventory.pruning import Pruning
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, labels
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping
-from karplint.sources.manifest import Manifest
+from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 if TYPE_CHECKING:
     from karplint.inventory.placements import Placements
 
+_DELETE_CRDS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -33,6 +36,8 @@ class Change:
     """Objects of `before` that are now in another group of folders."""
     is_a_migration: bool = False
     """`karplint migrate` wrote it, to keep what each object does."""
+    difference: Difference | None = None
+    """The files that differ between `before` and `after`."""
 
     @property
     def previous(self) -> Cluster | None:
@@ -104,7 +109,54 @@ class Change:
 
     def may_have_lost_sight_of(self, earlier: Manifest, name: str) -> bool:
         """Whether an object of the state before may still be there, in something that was not read."""
-        return self.after.view.may_hide(name) or earlier.bundle.label in self._incomplete_sources
+        if self.may_hide(self.after, name) or earlier.bundle.label in self._incomplete_sources:
+            return True
+        return self.difference is not None and self.difference.is_unread_now(self.difference.entry_of(earlier.bundle))
+
+    def may_hide(self, state: Cluster, name: str) -> bool:
+        """Whether the change may move an object into or out of something unread. What it does not reach stays put."""
+        if self.difference is None or not state.view.may_hide(name):
+            return state.view.may_hide(name)
+        hiding = (entry for entry in state.view.own.entries if any(gap.shows_pools for gap in entry.bundle.gaps))
+        files = (gap for gap in state.view.surroundings.unread_files if gap.may_hold(name))
+        return any(map(self.difference.files_into, hiding)) or any(map(self.difference.files_into_gap, files))
+
+    def reaches(self, bundle: Bundle) -> bool:
+        """Whether a source may differ between the two states."""
+        return self.difference is None or bool(self.difference.files_into_bundle(bundle))
+
+    def loss_of(self, old: Manifest, new: Manifest) -> Loss | None:
+        """Why an object that is in both states is deleted on the way."""
+        loss = lifecycle.by_another_owner(old, new, self.pruning)
+        if loss and not self.may_have_lost_sight_of(old, old.name):
+            return loss
+        if loss := lifecycle.by_the_same_owner(old, new, self.pruning):
+            return loss
+        loss = lifecycle.at_each_sync(new)
+        return loss if loss and self._is_applied_again(old.bundle, new.bundle) else None
+
+    def loss_of_pool(self, pool: Resource) -> Loss | None:
+        old = self.before.counterpart(pool) if self.before else None
+        return self.loss_of(old.manifest, pool.manifest) if old else None
+
+    @cached_property
+    def deleted_definitions(self) -> dict[Manifest, Loss | None]:
+        """Karpenter's CRDs that the change deletes, with the reason where they stay in Git."""
+        deleted: dict[Manifest, Loss | None] = {}
+        for old in self.before.definitions if self.before else ():
+            if old.bundle.kind not in _DELETE_CRDS or old in self.moved_out or self.pruning.why_kept(old):
+                continue
+            # A copy in a crds/ folder is installed once, and so brings nothing back.
+            copies = [new for new in self.after.by_identity.get(old.identity, ()) if not new.origin.is_in_crds_folder]
+            losses = [self.loss_of(old, new) for new in copies]
+            if all(loss and loss.is_certain for loss in losses) and not self.may_have_lost_sight_of(old, old.name):
+                deleted[old] = next(iter(losses), None)
+        return deleted
+
+    def _is_applied_again(self, earlier: Bundle, later: Bundle) -> bool:
+        """Helm upgrades a release whose values change. Argo CD syncs when an object does."""
+        differs = [found.obj for found in earlier.manifests] != [found.obj for found in later.manifests]
+        return differs or (later.is_a_helm_release and self.reaches(later))
 
     @cached_property
     def _incomplete_sources(self) -> set[str]:

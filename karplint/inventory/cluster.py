@@ -111,6 +111,18 @@ class Cluster(Group):
             return None
         return self.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
 
+    def likely_class_of(self, pool: Resource) -> Resource | None:
+        """Of any provider. If the cluster has none of that name: the one of the only neighbour that has it."""
+        group, kind = pool.provider.class_kind
+        if own := self.class_of(pool):
+            return own
+        has_its_own = pool.class_name in self.names_of(group, kind)
+        holders = [self] if has_its_own else self.view.neighbours.holders.get((group, kind, pool.class_name), [])
+        copies = holders[0].by_identity.get((group, kind, "", pool.class_name), []) if len(holders) == 1 else []
+        if not copies or any(copy.obj != copies[0].obj for copy in copies[1:_MOST_COPIES_COMPARED]):
+            return None
+        return self._derived.setdefault(copies[0], Resource(copies[0], self.evidence, pool.provider))
+
     @cached_property
     def pools_by_class(self) -> dict[Resource | None, list[Resource]]:
         """The pools of a provider whose classes are modelled. Under None, those whose class was not found."""

@@ -6,12 +6,15 @@ from dataclasses import replace
 from karplint.index.entry import Entry
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.difference import Difference
 from karplint.inventory.view import View
 from karplint.kube import names
 from karplint.sources.manifest import Bundle, Identity, Manifest, SourceKind
 
 
-def changes_between(earlier: list[Cluster], clusters: list[Cluster]) -> list[Change]:
+def changes_between(
+    earlier: list[Cluster], clusters: list[Cluster], difference: Difference | None = None
+) -> list[Change]:
     """One change for each cluster, and one with an empty state after for each cluster that is gone."""
     unmatched = {old.name: old for old in earlier}
     before = _match_by_name(clusters, unmatched)
@@ -26,7 +29,7 @@ def changes_between(earlier: list[Cluster], clusters: list[Cluster]) -> list[Cha
     for cluster, old in pairs.items():
         arrivals = [Bundle(SourceKind.FILE, "moved", "", manifests=moved_in[cluster])] if cluster in moved_in else []
         past = replace(old, entries=(*old.entries, *map(Entry.of, arrivals)), is_past=True)
-        changes.append(Change(cluster, past, moved_out=frozenset(moved_out.get(cluster, ()))))
+        changes.append(Change(cluster, past, moved_out=frozenset(moved_out.get(cluster, ())), difference=difference))
     return changes
 
 
@@ -77,14 +80,6 @@ def _sources_of(identity: Identity, cluster: Cluster) -> set[str]:
     return {manifest.bundle.label for manifest in cluster.by_identity[identity]}
 
 
-def _is_left_lying(identity: Identity, old: Cluster, cluster: Cluster, target: Cluster) -> bool:
-    """Whether its file stays, as a plain one, although the overlay that listed it no longer does."""
-    earlier, later = old.by_identity[identity][0], target.by_identity[identity][0]
-    is_the_same_file = earlier.locate().source.repository_name == later.locate().source.repository_name
-    is_dropped = any(bundle.label == earlier.bundle.label for bundle in cluster.bundles)
-    return is_dropped and is_the_same_file and later.bundle.kind is SourceKind.FILE
-
-
 def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
     """Where clusters are only inferred from folders, an object that leaves one and enters another has just moved.
 
@@ -109,7 +104,7 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
             # A new namesake elsewhere can split a group, while the object itself stays in its file.
             in_place = [target for target in targets if _sources_of(identity, target) & _sources_of(identity, old)]
             targets = in_place or targets
-            if len(targets) == 1 and not _is_left_lying(identity, old, cluster, targets[0]):
+            if len(targets) == 1:
                 moved_out.setdefault(cluster, []).extend(old.by_identity[identity])
                 moved_in.setdefault(targets[0], []).extend(old.by_identity[identity])
     return moved_out, moved_in

@@ -4,8 +4,10 @@ from karplint.inventory.group import Group
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig, mapping, sequence
 from karplint.sources.manifest import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
+from karplint.sources.terraform import addresses
 
 KEEP_POLICY = "helm.sh/resource-policy"
+HELM_HOOK = "helm.sh/hook"
 _FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
 
 
@@ -20,6 +22,11 @@ class Pruning:
         """The same source after the change."""
         return self._bundles.get(_key(earlier))
 
+    def is_the_same_owner(self, earlier: Bundle, later: Bundle) -> bool:
+        if earlier.kind is later.kind is SourceKind.TERRAFORM:
+            return addresses.leads_to(earlier.label, later.label, later.lineage()[0].moved)
+        return _key(earlier) == _key(later)
+
     def why_kept(self, earlier: Manifest) -> str:
         """Empty if the object is deleted."""
         bundle = earlier.bundle
@@ -32,7 +39,7 @@ class Pruning:
         if bundle.kind is SourceKind.FLUX and bundle.declared_by:
             return self._kept_by_flux(earlier, bundle.declared_by)
         if bundle.kind is SourceKind.TERRAFORM:
-            return ""
+            return f"{bundle.label} has apply_only" if bundle.installation.is_never_deleted else ""
         # The deployer was not found, but its marks show which it is.
         return _argocd_option(earlier, "Prune=false") or _flux_mark(earlier)
 
@@ -40,6 +47,8 @@ class Pruning:
         bundle = earlier.bundle
         if earlier.origin.is_in_crds_folder:
             return "Helm never deletes what a chart's crds/ folder installed"
+        if annotation(earlier.obj, HELM_HOOK):
+            return "Helm does not delete a hook with its release"
         if why := _keep_policy(earlier):
             return why
         if self.successor(bundle):
@@ -91,9 +100,12 @@ def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) ->
     return _keep_policy(earlier) or _argocd_option(earlier, "Delete=false")
 
 
+def sync_options(manifest: Manifest) -> set[str]:
+    return set(map(str.strip, str(annotation(manifest.obj, "argocd.argoproj.io/sync-options")).split(",")))
+
+
 def _argocd_option(manifest: Manifest, option: str) -> str:
-    options = str(annotation(manifest.obj, "argocd.argoproj.io/sync-options")).split(",")
-    return f"it has the sync option {option}" if option in map(str.strip, options) else ""
+    return f"it has the sync option {option}" if option in sync_options(manifest) else ""
 
 
 def _flux_mark(manifest: Manifest) -> str:
@@ -111,7 +123,5 @@ def _key(bundle: Bundle) -> tuple[SourceKind, str, str]:
 
 
 def _covers(left_alone: Bundle, earlier: Bundle) -> bool:
-    """The address of a Terraform module covers its resources, and that of a resource its instances."""
-    name = left_alone.label
-    is_below = earlier.kind is SourceKind.TERRAFORM and earlier.label.startswith((f"{name}.", f"{name}["))
-    return left_alone.kind is earlier.kind and (earlier.label == name or is_below)
+    is_below = earlier.kind is SourceKind.TERRAFORM and addresses.covers(left_alone.label, earlier.label)
+    return left_alone.kind is earlier.kind and (earlier.label == left_alone.label or is_below)

@@ -36,7 +36,16 @@ class Neighbours:
     @cached_property
     def classes(self) -> set[tuple[str, str, str]]:
         """The group, kind and name of each."""
-        return {(api, kind, name) for group in self.groups for api, kind, _, name in group.identities(*CLASS_KINDS)}
+        return set(self.holders)
+
+    @cached_property
+    def holders(self) -> dict[tuple[str, str, str], list[Group]]:
+        """The groups that have each class."""
+        found: dict[tuple[str, str, str], list[Group]] = {}
+        for group in self.groups:
+            for api, kind, _, name in group.identities(*CLASS_KINDS):
+                found.setdefault((api, kind, name), []).append(group)
+        return found
 
     @cached_property
     def version(self) -> str:
@@ -97,8 +106,8 @@ class View:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Those that the cluster's findings can point into: its own, a borrowed install, and borrowed pools."""
-        lent = [entry for entry in self.lender.entries if entry.has_install] if self.lender else []
+        """Those that the cluster's findings can point into: its own, and a borrowed install, class or pool."""
+        lent = [entry for entry in self.lender.entries if _may_be_lent(entry)] if self.lender else []
         return [*self.own.entries, *lent, *(self.pool_lender.entries if self.pool_lender else ())]
 
     @property
@@ -137,3 +146,7 @@ class View:
     @cached_property
     def _hides_any_pool(self) -> bool:
         return any(gap.may_hide_pools for gap in self.own.gaps)
+
+
+def _may_be_lent(entry: Entry) -> bool:
+    return entry.has_install or not entry.summary.names.keys().isdisjoint(CLASS_KINDS)

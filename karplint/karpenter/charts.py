@@ -19,8 +19,11 @@ CRDS = ("ec2nodeclasses.karpenter.k8s.aws", "nodeclaims.karpenter.sh", "nodepool
 OTHER_PROVIDER = re.compile(r"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot", re.I)
 
 _DEFAULT_PORT = 8443
+CRDS_THAT_HOLD_NODES = ("nodepools.karpenter.sh", "nodeclaims.karpenter.sh")
+CA_BUNDLE = "CLUSTER_CA_BUNDLE"
 _VARIABLE_OF_SETTING = {
     "clusterName": "CLUSTER_NAME",
+    "clusterCABundle": CA_BUNDLE,
     "vmMemoryOverheadPercent": "VM_MEMORY_OVERHEAD_PERCENT",
     "reservedENIs": "RESERVED_ENIS",
     "eksControlPlane": "EKS_CONTROL_PLANE",

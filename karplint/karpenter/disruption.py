@@ -1,13 +1,32 @@
-"""What keeps Karpenter from draining a node."""
+"""When Karpenter drains a node, and what keeps it from that."""
 
 from typing import Any
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
 from karplint.kube.duration import parse_duration
+from karplint.kube.objects import Object, string
 from karplint.kube.taints import Taint
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+_EAGERNESS = {"WhenEmpty": 0, "Balanced": 1, "WhenEmptyOrUnderutilized": 2, "WhenUnderutilized": 2}
+
+
+def consolidates_more(field: str, before: Object, after: Object) -> bool:
+    """Whether one field of a pool's `disruption` lets consolidation take more nodes that run pods."""
+    old, new = (
+        0 if block.get("consolidateAfter") == "Never" else _EAGERNESS.get(string(block, "consolidationPolicy"), 2)
+        for block in (before, after)
+    )
+    if field == "consolidateAfter":
+        return new > 0 and is_shorter(before.get(field) or "0s", after.get(field) or "0s")
+    return field == "consolidationPolicy" and new > old
+
+
+def is_shorter(before: Any, after: Any) -> bool:
+    """For durations that may be Never."""
+    old, new = parse_duration(before), parse_duration(after)
+    return new is not None and (before == "Never" or (old is not None and new < old))
 
 
 def is_a_duration(value: Any) -> bool:

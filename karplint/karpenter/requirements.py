@@ -97,6 +97,13 @@ def narrowed_keys(before: dict[str, Allowed], after: dict[str, Allowed]) -> Iter
             yield key
 
 
+def disjoint_keys(before: dict[str, Allowed], after: dict[str, Allowed]) -> Iterator[str]:
+    """The keys on which no node that was allowed still is."""
+    for key in sorted(before.keys() & after.keys()):
+        if before[key].needs_label and (values := before[key].listed()) and not any(map(after[key].admits, values)):
+            yield key
+
+
 def satisfied_by(node_labels: Object, allowed: dict[str, Allowed]) -> bool:
     present = {labels.SUCCESSORS.get(key, key): str(value) for key, value in node_labels.items()}
     return all(entry.admits(present.get(key)) for key, entry in allowed.items())

@@ -7,7 +7,10 @@ from karplint.config import config as configuration
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.errors import KarplintError
+from karplint.inventory.difference import Difference
+from karplint.inventory.settings import ClusterSettings
 from karplint.loading import snapshots
+from karplint.loading.coverage import common_folder
 from karplint.loading.renames import earlier_paths
 from karplint.loading.state import State, read
 from karplint.snapshot import git
@@ -17,7 +20,7 @@ from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
 
 
-def read_base(request: Request, base: str, current: State, session: Session) -> State:
+def read_base(request: Request, base: str, current: State, session: Session) -> tuple[State, Difference]:
     top = current.workspace.root
     repository = git_root(top)
     if not os.path.exists(base):
@@ -26,7 +29,8 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
             snapshot.borrow(path)
         # Reading what was read for context too lets objects move between the files.
         paths = earlier_paths([*current.coverage.folders, *current.coverage.given], current.workspace, snapshot)
-        return read(request, paths, _config_at(top, snapshot, request, current), snapshot, session, earlier_root=top)
+        state = read(request, paths, _config_at(top, snapshot, request, current), snapshot, session, earlier_root=top)
+        return state, Difference(state.side(top), current.side(top))
     if repository and git.tree_of(base, repository):
         raise KarplintError(
             f"--base {base} is both a path and a Git revision; "
@@ -34,10 +38,14 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
         )
     root, snapshot = os.path.abspath(base), session.work_tree
     snapshots.allow_its_repository(root, snapshot)
-    paths = _mirrored_paths(root, snapshot, current) or [root]
+    given, mirrored = sorted(current.coverage.given), _mirrored_paths(root, snapshot, current)
+    paths, tops = mirrored or [root], (root, repository or os.getcwd() if mirrored else common_folder(given))
     if snapshot.kind(root) is Kind.FILE:
+        is_one_file = len(given) == 1 and not current.coverage.given_folders
+        tops = (root, given[0]) if is_one_file else (os.path.dirname(root), tops[1])
         root, request = os.path.dirname(root), replace(request, isolated=True)
-    return read(request, paths, _config_at(root, snapshot, request, current), snapshot, session, earlier_root=root)
+    state = read(request, paths, _config_at(root, snapshot, request, current), snapshot, session, earlier_root=root)
+    return state, Difference(state.side(tops[0]), current.side(tops[1]))
 
 
 def _mirrored_paths(root: str, snapshot: Snapshot, current: State) -> list[str]:
@@ -48,7 +56,7 @@ def _mirrored_paths(root: str, snapshot: Snapshot, current: State) -> list[str]:
 
 
 def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) -> Config:
-    """Today's grouping and excludes, with the releases that the base's own configuration gave."""
+    """Today's grouping and excludes, with the versions that the base's own configuration gave."""
     config = current.config
     if not config.file:
         return Config(root)
@@ -60,6 +68,10 @@ def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) 
         old = configuration.load(earlier, Workspace(current.workspace.session, snapshot, root)) if earlier else moved
     except KarplintError:
         return moved
-    releases = {settings.name: settings.release for settings in old.clusters}
-    clusters = [settings._replace(release=releases.get(settings.name, settings.release)) for settings in moved.clusters]
-    return replace(moved, defaults=moved.defaults._replace(release=old.defaults.release), clusters=clusters)
+    by_name = {settings.name: settings for settings in (old.defaults, *old.clusters)}
+
+    def as_it_was(settings: ClusterSettings) -> ClusterSettings:
+        earlier = by_name.get(settings.name, settings)
+        return settings._replace(release=earlier.release, kubernetes=earlier.kubernetes)
+
+    return replace(moved, defaults=as_it_was(moved.defaults), clusters=list(map(as_it_was, moved.clusters)))

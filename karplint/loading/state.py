@@ -1,17 +1,18 @@
 """One state of a repository, read into clusters: the work tree, or the base of a change."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, replace
 
 from karplint.config import config as configuration
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.errors import KarplintError
 from karplint.index.discovery import Index, discover
+from karplint.index.entry import Entry
 from karplint.inventory import grouping
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.group import Group
+from karplint.inventory.difference import Side
 from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.karpenter.releases import parse_release
@@ -32,6 +33,19 @@ class State:
     workspace: Workspace
     index: Index
     clusters: list[Cluster]
+    settings: Sequence[ClusterSettings] = ()
+    """Strongest first."""
+    is_input: Callable[[str], bool] = lambda _path: True
+    """False for the base, the live export and rule folders, if they lie among the files."""
+
+    def side(self, top: str) -> Side:
+        return Side(
+            self.workspace, self.index, top, self.is_input, self.config.excludes_path, self.config.is_karplints_own
+        )
+
+    def without(self, entries: Container[Entry]) -> "State":
+        index = replace(self.index, entries=[entry for entry in self.index.entries if entry not in entries])
+        return replace(self, index=index, clusters=_clusters(index, self.workspace, self.config, self.settings))
 
     def gaps(self) -> list[Gap]:
         return [*self.index.gaps, *(gap for entry in self.index.entries for gap in entry.bundle.gaps)]
@@ -56,14 +70,17 @@ def read(
     """`earlier_root` is given for the base of a change."""
     reach = Reach.NOTHING if request.isolated else Reach.EVERYTHING if request.whole_repository else Reach.REPOSITORY
     other_inputs = [request.live] if earlier_root else [request.live, request.base]
-    coverage = coverage_of(paths, snapshot, _exclusion(request, paths, config, other_inputs), reach, earlier_root)
+    is_input = _input_test(request, paths, config, other_inputs)
+    coverage = coverage_of(
+        paths, snapshot, lambda path: config.excludes_path(path) or not is_input(path), reach, earlier_root
+    )
     if config.file and not earlier_root and not git_root(coverage.root) and is_within(coverage.root, config.folder):
         snapshot.allow(config.folder)
         coverage.root = config.folder
     session.cache.keep_out_of(git_root(coverage.root) or coverage.root)
-    # --karpenter-version is about the state after, so an earlier state keeps the release of its own install.
-    flags = flag_settings(request)._replace(release=None) if earlier_root else flag_settings(request)
-    strongest_first = [flags, *config.clusters, config.defaults]
+    # The flags are about the state after, so an earlier state keeps the versions that it shows itself.
+    flags, configured = flag_settings(request), [*config.clusters, config.defaults]
+    strongest_first = [*configured, flags._replace(release=None)] if earlier_root else [flags, *configured]
     kubernetes = settings_for("", strongest_first).kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
     workspace = Workspace(
@@ -73,20 +90,19 @@ def read(
     if options.has_values and not named_charts and not earlier_root:
         raise KarplintError("--values and --set need a chart's folder among the paths")
     index = discover(workspace, named_charts, piped)
-
-    def settings_of(group: Group) -> ClusterSettings:
-        return settings_for(group.name, strongest_first)
-
-    return State(
-        config, coverage, workspace, index, grouping.clusters_in(index, workspace, config.clusters, settings_of)
-    )
+    clusters = _clusters(index, workspace, config, strongest_first)
+    return State(config, coverage, workspace, index, clusters, strongest_first, is_input)
 
 
-def _exclusion(
+def _clusters(index: Index, workspace: Workspace, config: Config, settings: Sequence[ClusterSettings]) -> list[Cluster]:
+    return grouping.clusters_in(index, workspace, config.clusters, lambda group: settings_for(group.name, settings))
+
+
+def _input_test(
     request: Request, paths: list[str], config: Config, other_inputs: list[str | None]
 ) -> Callable[[str], bool]:
-    """Whether a file is left out. karplint's own inputs are, unless the paths ask for them."""
+    """karplint's own inputs are not checked, unless the paths ask for them."""
     own = [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *filter(None, other_inputs)]
     not_input = [path for path in map(os.path.abspath, own) if not any(is_within(given, path) for given in paths)]
     prefixes = tuple(os.path.join(path, "") for path in not_input)
-    return lambda path: config.excludes_path(path) or (path + os.sep).startswith(prefixes)
+    return lambda path: not (path + os.sep).startswith(prefixes)

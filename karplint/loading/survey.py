@@ -1,7 +1,7 @@
 """Turns what the user asked for into changes that are ready to be checked."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from karplint.config import config as configuration
@@ -12,6 +12,7 @@ from karplint.index.entry import Entry
 from karplint.inventory import history
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.difference import Difference
 from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, Surroundings, View
 from karplint.loading import snapshots, terraform_plan
@@ -37,6 +38,9 @@ class Survey:
     """The changes of the clusters that --cluster does not name."""
     staged_files: Container[str] | None = None
     """Set if only the clusters that these files go to are checked."""
+    difference: Difference | None = None
+    left_lying: Sequence[str] = ()
+    """The files and folders that the change stops installing. They belong to no cluster."""
 
     @property
     def clusters(self) -> list[Cluster]:
@@ -100,20 +104,27 @@ def survey(request: Request, session: Session) -> Survey:
     if missing := [path for path in request.paths if path not in pipes and not snapshot.exists(os.path.abspath(path))]:
         raise KarplintError(f"{missing[0]} does not exist")
     config = load_config(request, paths, snapshot, session)
-    base: State | None
+    base, difference, lying = None, None, set()
     outside_any_state = Workspace(session, snapshot, config.folder, options=request.render)
     if plan := terraform_plan.among(request, pipes, outside_any_state):
         base, current = terraform_plan.read_states(plan, request, config, outside_any_state)
+        difference = Difference(base.side(config.folder), current.side(config.folder))
     else:
         current = read(request, paths, config, snapshot, session, piped)
-        base = read_base(request, request.base, current, session) if request.base else None
-    changes = history.changes_between(base.clusters, current.clusters) if base else list(map(Change, current.clusters))
+    if request.base:
+        base, difference = read_base(request, request.base, current, session)
+        current = current.without(lying) if (lying := difference.left_lying()) else current
+    clusters = current.clusters
+    changes = history.changes_between(base.clusters, clusters, difference) if base else list(map(Change, clusters))
     chosen = [_choose(changes, request.cluster)] if request.cluster else changes
     left_out = [change for change in changes if change is not chosen[0]] if request.cluster else []
     if request.live:
         source = pipes.get(request.live) or current.workspace.source(os.path.abspath(request.live))
         chosen = _with_live(chosen or [Change(Cluster("default"))], _read_live(source))
-    return Survey(current, [_completed(change, request, current) for change in chosen], base, left_out)
+    completed = [_completed(change, request, current) for change in chosen]
+    return Survey(
+        current, completed, base, left_out, None, difference, sorted(one.home for one in lying if not one.parent)
+    )
 
 
 def load_config(request: Request, paths: list[str], snapshot: Snapshot, session: Session) -> Config:
@@ -170,4 +181,4 @@ def _completed(change: Change, request: Request, current: State) -> Change:
         view = replace(after.view, surroundings=Surroundings(unread_files))
         after = replace(after, settings=settings_for(after.name, strongest_first), view=view)
     before = before and replace(before, nearest=after)
-    return Change(after, before, live and replace(live, nearest=before or after), change.moved_out)
+    return replace(change, after=after, before=before, live=live and replace(live, nearest=before or after))

@@ -1,6 +1,7 @@
 """Reads both states of a change from one Terraform plan."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
 from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, View
+from karplint.kube.objects import walk
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
 from karplint.sources import subject
@@ -40,12 +42,16 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
     """As it is, and as it will be."""
     from karplint.sources.terraform import plan_file
 
+    plan = plan_file.read(source)
+
     def state(side: str) -> State:
-        bundles = plan_file.bundles_of(source, side, workspace)
+        bundles = plan_file.bundles_of(plan, source, side, workspace)
         for bundle in bundles:
             bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
         group = Group("default", tuple(map(Entry.of, bundles)))
         settings = settings_for("default", [flag_settings(request), config.defaults])
+        if minor := _kubernetes_of(group, plan_file.kubernetes_versions(plan, side)):
+            settings = settings._replace(kubernetes=minor)
         cluster = Cluster(group.name, group.entries, False, View(Extent.PART, group), settings)
         if side == "before" and cluster.install:
             cluster = replace(cluster, settings=settings._replace(release=None))
@@ -54,3 +60,12 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
         )
 
     return state("before"), state("after")
+
+
+def _kubernetes_of(group: Group, versions: dict[str, str]) -> int | None:
+    """The minor version of the plan's only EKS cluster, or of the only one that Karpenter's objects name."""
+    objects = [manifest.obj for manifest in group.of_kind("Deployment", "EC2NodeClass")]
+    texts = {text for _, text in walk(objects) if type(text) is str}
+    found = {version for name, version in versions.items() if len(versions) == 1 or name in texts}
+    match = re.fullmatch(r"1\.(\d{1,3})", found.pop()) if len(found) == 1 else None
+    return int(match[1]) if match else None

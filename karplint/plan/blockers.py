@@ -3,12 +3,18 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from karplint.inventory.admitted_pods import AdmittedPods
 from karplint.inventory.change import Change
+from karplint.inventory.launchers import launchers_of
 from karplint.inventory.pod_budgets import blockages_in
 from karplint.inventory.resource import Resource
 from karplint.inventory.workloads import Workload
+from karplint.karpenter import labels
 from karplint.karpenter.disruption import DO_NOT_DISRUPT, protects_a_pod
+from karplint.karpenter.scheduling import daemons
+from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig
+from karplint.kube.quantity import parse_quantity
 
 _MOST_NAMED = 10
 
@@ -23,10 +29,31 @@ class Blockers:
         template = dig(earlier.manifest.obj, "spec", "template")
         if dig(template, "metadata", "annotations", DO_NOT_DISRUPT) == "true":
             return [f"its nodes have the annotation {DO_NOT_DISRUPT}"]
-        found = self._by_pool.get(pool.name, [])
+        found = [*self._daemons_on(pool), *self._by_pool.get(pool.name, [])]
         if grace_period := dig(template, "spec", "terminationGracePeriod"):
             found = [f"{blocker}, until the terminationGracePeriod of {grace_period} ends" for blocker in found]
+        found = [*_without_room(pool), *self._protected_nodes(pool), *found]
         return found if len(found) <= _MOST_NAMED else [*found[:_MOST_NAMED], f"and {len(found) - _MOST_NAMED} more"]
+
+    def _daemons_on(self, pool: Resource) -> Iterator[str]:
+        cluster = self._change.after
+        for workload in cluster.workloads:
+            if workload.is_a_daemon and (protection := self._protection_of(workload)):
+                pod = AdmittedPods(cluster).of(workload)
+                if pod and daemons.runs_on(pod, launchers_of(cluster)[pool]):
+                    yield f"{protection}, and run on every node"
+
+    def _protected_nodes(self, pool: Resource) -> Iterator[str]:
+        running = self._change.live.of_kind("NodeClaim", "Node") if self._change.live else []
+        for node in running:
+            if label(node.obj, labels.NODEPOOL) == pool.name and annotation(node.obj, DO_NOT_DISRUPT) == "true":
+                yield f"{node} has the annotation {DO_NOT_DISRUPT}"
+
+    def _protection_of(self, workload: Workload) -> str:
+        value = dig(workload.manifest.obj, *workload.template_path, "metadata", "annotations", DO_NOT_DISRUPT)
+        if not protects_a_pod(value, self._change.after.release) or workload.is_parked:
+            return ""
+        return f"the pods of {workload} have do-not-disrupt{'' if value == 'true' else f' for their first {value}'}"
 
     @cached_property
     def _by_pool(self) -> dict[str, list[str]]:
@@ -46,7 +73,12 @@ class Blockers:
                 else:
                     yield workload, f"{blockage.budget} allows no eviction of {workload}"
         for workload in cluster.workloads:
-            value = dig(workload.manifest.obj, *workload.template_path, "metadata", "annotations", DO_NOT_DISRUPT)
-            if protects_a_pod(value, cluster.release) and not workload.is_parked:
-                lasting = "" if value == "true" else f" for their first {value}"
-                yield workload, f"the pods of {workload} have do-not-disrupt{lasting}"
+            if protection := self._protection_of(workload):
+                yield workload, protection
+
+
+def _without_room(pool: Resource) -> Iterator[str]:
+    """A static pool launches a node's replacement before it removes the node."""
+    replicas, limit = dig(pool.stored, "spec", "replicas"), parse_quantity(dig(pool.stored, "spec", "limits", "nodes"))
+    if type(replicas) is int and replicas and limit and limit.amount <= replicas:
+        yield f"limits.nodes leaves no room for a replacement beside its {replicas} replicas"

@@ -1,5 +1,6 @@
 """What keeps a comparison of two rendered states from telling the truth about a pool."""
 
+import re
 from collections.abc import Iterator
 
 from karplint.inventory.change import Change
@@ -8,32 +9,52 @@ from karplint.inventory.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
 from karplint.plan.edits import Edit
 from karplint.plan.effect import Effect
-from karplint.sources.manifest import SourceKind
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.terraform.values import SENSITIVE
 
+_COMPUTED = re.compile(r"-[0-9a-f]{8}\b")
 _REVISION = "${ARGOCD_APP_REVISION"
 
 
 def about(pool: Resource, change: Change) -> str:
-    """Why nothing can be said of a pool. Empty if something can."""
+    """Why a comparison says nothing of a pool. Empty if it does."""
+    node_class = change.after.likely_class_of(pool)
+    if not pool.stored or (node_class and pool.provider.has_release_facts and not node_class.stored):
+        return f"the cluster refuses {node_class if pool.stored else pool}; run karplint check"
     old_pool = change.before.counterpart(pool) if change.before else None
-    parts = [*_with_class(pool, change.after), *_with_class(old_pool, change.before)]
-    for part in parts:
-        for bundle in part.manifest.bundle.lineage():
-            if gap := next((gap for gap in bundle.gaps if gap.is_partial), None):
-                return gap.message
-    if old_pool:
-        old, new = _unseen_inputs(old_pool, change.before), _unseen_inputs(pool, change.after)
-        if changed := sorted(what for what, _ in old ^ new):
-            return f"{changed[0]} differs from the base, and karplint does not read what lies behind it"
-    return ""
+    for bundle in [*_bundles(pool, change.after), *_bundles(old_pool, change.before)]:
+        if gap := next((gap for gap in bundle.gaps if gap.is_partial), None):
+            return gap.message
+    return _changed_unseen_input(pool, change)
+
+
+def is_untouched(pool: Resource, change: Change) -> bool:
+    """Whether the change leaves alone all that the pool and its class are made from."""
+    old_pool = change.before.counterpart(pool) if change.before else None
+    if not change.before or not old_pool or old_pool.release != pool.release or _changed_unseen_input(pool, change):
+        return False
+    old, new = list(_with_class(old_pool, change.before)), list(_with_class(pool, change.after))
+    partial = [part.manifest.bundle for part in (*old, *new) if part.manifest.bundle.is_partly_read]
+    are_equal = [part.manifest.obj for part in old] == [part.manifest.obj for part in new]
+    return are_equal and not any(map(change.reaches, partial))
+
+
+def _changed_unseen_input(pool: Resource, change: Change) -> str:
+    old_pool = change.before.counterpart(pool) if change.before else None
+    old, new = (
+        {pair for bundle in bundles for pair in bundle.unseen_inputs.items()}
+        for bundles in (_bundles(old_pool, change.before), _bundles(pool, change.after))
+    )
+    changed = sorted(what for what, _ in old ^ new) if old_pool else []
+    return f"{changed[0]} differs from the base, and karplint does not read what lies behind it" if changed else ""
 
 
 def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> list[Edit]:
     """The placeholders that stand for another value than before, where no edit shows that."""
     edits = []
-    for new in _with_class(pool, change.after):
-        old = change.before.counterpart(new) if change.before else None
-        if old is None:
+    old_pool = change.before.counterpart(pool) if change.before else None
+    for old, new in zip(_with_class(old_pool, change.before), _with_class(pool, change.after), strict=False):
+        if old.name != new.name:
             continue
         shown = [edit.path for edit in found if edit.resource is new]
         before, after = old.manifest.obj, new.manifest.obj
@@ -41,7 +62,8 @@ def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> li
         for path in dict.fromkeys(path for path, value in values if is_placeholder(value)):
             was, will_be = dig(before, *path), dig(after, *path)
             is_shown = any(path[: len(other)] == other for other in shown)
-            if (was != will_be or _REVISION in str(will_be)) and not is_shown:
+            is_another = _refers_to_another_value(str(will_be), old.manifest.bundle, new.manifest.bundle)
+            if (was != will_be or _REVISION in str(will_be) or is_another) and not is_shown:
                 shapes_nodes = new is not pool or path[1] == "template"
                 effect = Effect.MAY_REPLACE if shapes_nodes else Effect.KEEPS
                 edits.append(Edit(new, path, was, will_be, effect, "its value is filled in later"))
@@ -51,18 +73,27 @@ def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> li
 def softened(edit: Edit) -> Edit:
     """A value that Terraform does not know yet may turn out to be the one that is there."""
     values = (edit.before, edit.after)
-    is_unknown = edit.resource.manifest.bundle.kind is SourceKind.TERRAFORM and any(map(is_placeholder, values))
+    is_unknown = edit.resource.manifest.bundle.kind is SourceKind.TERRAFORM and any(map(_is_not_known, values))
     if edit.effect is Effect.REPLACES and is_unknown and None not in values:
         return edit._replace(effect=Effect.MAY_REPLACE, remark="its value is known only when Terraform runs")
     return edit
 
 
+def _is_not_known(value: object) -> bool:
+    """What stands for a sensitive value differs exactly when that value does."""
+    return is_placeholder(value) and not str(value).startswith(f"<<{SENSITIVE}-")
+
+
 def _with_class(pool: Resource | None, cluster: Cluster | None) -> Iterator[Resource]:
     if pool and cluster:
         yield pool
-        yield from filter(None, [cluster.class_of(pool)])
+        yield from filter(None, [cluster.likely_class_of(pool)])
 
 
-def _unseen_inputs(pool: Resource, cluster: Cluster | None) -> set[tuple[str, str]]:
-    bundles = [bundle for part in _with_class(pool, cluster) for bundle in part.manifest.bundle.lineage()]
-    return {pair for bundle in bundles for pair in bundle.unseen_inputs.items()}
+def _bundles(pool: Resource | None, cluster: Cluster | None) -> list[Bundle]:
+    return [bundle for part in _with_class(pool, cluster) for bundle in part.manifest.bundle.lineage()]
+
+
+def _refers_to_another_value(placeholder: str, old: Bundle, new: Bundle) -> bool:
+    changed = [name for name, digest in new.references.items() if old.references.get(name, digest) != digest]
+    return any(name in placeholder for name in changed) or bool(changed and _COMPUTED.search(placeholder))

@@ -9,7 +9,7 @@ from karplint.inventory import kubelets
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
-from karplint.karpenter import conversion, drift, kubelet, releases, requirements, roundtrip, wire
+from karplint.karpenter import conversion, disruption, drift, kubelet, releases, requirements, roundtrip, wire
 from karplint.karpenter.admission import with_defaults
 from karplint.karpenter.releases import Release
 from karplint.kube.duration import parse_duration
@@ -36,31 +36,53 @@ class Edit(NamedTuple):
 
 
 def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
-    """None if the pool is new, or either state of it is refused."""
+    """None if the pool is new, or either state of it or of its class is refused."""
     previous = change.previous
     old = previous.counterpart(pool) if previous else None
     if previous is None or old is None or not (pair := _comparable(old, pool)):
         return None
     found = list(_pool_edits(pool, *pair))
-    is_same_class = old.class_name == pool.class_name
-    if not pool.provider.has_release_facts:
-        return (
-            [*found, *_foreign_class_edits(pool, change.before, change.after)]
-            if is_same_class and change.before
-            else found
-        )
-    old_class, new_class = previous.class_of(old), change.after.class_of(pool)
-    if is_same_class and old_class and new_class and (class_pair := _comparable(old_class, new_class)):
-        found += _class_edits(old_class, new_class, *class_pair, change)
-    if (old_class is None) == (new_class is None):
+    old_class, new_class = previous.likely_class_of(old), change.after.likely_class_of(pool)
+    if old.class_name == pool.class_name and old_class and new_class:
+        if not pool.provider.has_release_facts:
+            found += _foreign_class_edits(old_class, new_class) if change.before else ()
+        elif class_pair := _comparable(old_class, new_class):
+            found += _class_edits(old_class, new_class, *class_pair, change)
+        elif old_class.manifest.obj != new_class.manifest.obj:
+            return None
+    elif old.class_name == pool.class_name and (old_class or new_class) and change.before:
+        found.append(_class_comes_or_goes(pool, new_class, change.before))
+    if pool.provider.has_release_facts and (old_class is None) == (new_class is None):
         found += _kubelet_edits(old, pool, old_class, new_class, change)
-    if change.after.detects_drift:
-        return found
-    why = f"The Drift feature gate is off on {pool.karpenter}."
-    return [
-        edit if edit.effect is Effect.KEEPS else edit._replace(effect=Effect.KEEPS, unseen_because=why)
-        for edit in found
-    ]
+    if not change.after.detects_drift and pool.provider.has_release_facts:
+        why = f"The Drift feature gate is off on {pool.karpenter}."
+        found = [
+            edit if edit.effect is Effect.KEEPS else edit._replace(effect=Effect.KEEPS, unseen_because=why)
+            for edit in found
+        ]
+    return [_with_disruption(edit, *pair) for edit in found]
+
+
+def _class_comes_or_goes(pool: Resource, new_class: Resource | None, before: Cluster) -> Edit:
+    edit = Edit(pool, (*pool.claim_path, "nodeClassRef", "name"), pool.class_name, pool.class_name, Effect.KEEPS)
+    if new_class is None:
+        return edit._replace(remark="its class is no longer delivered, and without one it launches no node")
+    if before.view.is_complete and not before.view.surroundings.unread_files:
+        return edit._replace(remark="its class was missing, and is delivered now")
+    return edit._replace(effect=Effect.MAY_REPLACE, remark="its class is not in the base, and may have been another")
+
+
+def _with_disruption(edit: Edit, before: Object, after: Object) -> Edit:
+    """Consolidation and expiry replace nodes that have not drifted."""
+    old, new = (mapping(pool, "spec", "disruption") for pool in (before, after))
+    is_about_disruption = edit.path[:2] == ("spec", "disruption") and dig(after, "spec", "replicas") is None
+    if is_about_disruption and edit.path[-1] == "expireAfter" and disruption.is_shorter(edit.before, edit.after):
+        return edit._replace(
+            effect=Effect.MAY_REPLACE, remark="before 1.0, running nodes that are older expire at once"
+        )
+    if is_about_disruption and disruption.consolidates_more(str(edit.path[-1]), old, new):
+        return edit._replace(effect=Effect.MAY_REPLACE, remark="consolidation removes more nodes that run pods")
+    return edit
 
 
 def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
@@ -94,9 +116,12 @@ def _admitted_by(resource: Resource, release: Release) -> Object:
 
 
 def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]:
-    narrowed = list(requirements.narrowed_keys(requirements.of_pool(before), requirements.without_labels(after)))
+    allowed = requirements.of_pool(before), requirements.without_labels(after)
+    narrowed, disjoint = list(requirements.narrowed_keys(*allowed)), list(requirements.disjoint_keys(*allowed))
     for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
-        if edit.path == REQUIREMENTS and narrowed:
+        if edit.path == REQUIREMENTS and disjoint:
+            yield edit._replace(effect=Effect.REPLACES, remark=f"no earlier value of {disjoint[0]} is left")
+        elif edit.path == REQUIREMENTS and narrowed:
             yield edit._replace(effect=Effect.MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
         elif edit.path == REPLICAS and (edit.after or 0) < (edit.before or 0):
             yield edit._replace(effect=Effect.MAY_REPLACE, remark="the surplus nodes are removed")
@@ -213,15 +238,12 @@ def _kubelet_hash(settings: Object, release: Release) -> Any:
     return drift.digest(settings, _CLASS_KUBELET, release)
 
 
-def _foreign_class_edits(pool: Resource, before: Cluster, after: Cluster) -> Iterator[Edit]:
+def _foreign_class_edits(old: Resource, new: Resource) -> Iterator[Edit]:
     """For the class of a provider whose drift is not modelled."""
-    old, new = (state.by_identity.get((*pool.class_kind, "", pool.class_name)) for state in (before, after))
-    if not old or not new:
-        return
-    node_class = Resource(new[0], None, pool.provider)
-    for path in _differences(old[0].obj.get("spec"), new[0].obj.get("spec"), ("spec",)):
-        values = dig(old[0].obj, *path), dig(new[0].obj, *path)
-        yield Edit(node_class, path, *values, Effect.MAY_REPLACE, "this provider's drift is not modelled")
+    before, after = old.manifest.obj, new.manifest.obj
+    for path in _differences(before.get("spec"), after.get("spec"), ("spec",)):
+        values = dig(before, *path), dig(after, *path)
+        yield Edit(new, path, *values, Effect.MAY_REPLACE, "this provider's drift is not modelled")
 
 
 def _metadata(obj: Object) -> Object:

@@ -1,86 +1,30 @@
 """Gives each NodePool of each cluster its verdict."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
+from karplint.inventory.difference import Difference
+from karplint.inventory.lifecycle import Loss
 from karplint.inventory.resource import Resource
-from karplint.karpenter import budgets, releases, requirements, upgrades
+from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, mapping, spell
-from karplint.plan import capacity, doubts, edits, pace
+from karplint.plan import accounting, capacity, circumstances, doubts, edits, pace
 from karplint.plan.blockers import Blockers
-from karplint.plan.capacity import Move, TypeChange
+from karplint.plan.capacity import TypeChange
 from karplint.plan.edits import Edit
 from karplint.plan.effect import Effect
+from karplint.plan.result import Action, Cause, ClusterPlan, Plan, PoolPlan
 from karplint.report.words import counted
-
-
-class Action(StrEnum):
-    CREATED = "created"
-    UNCHANGED = "unchanged"
-    CHANGED = "changed"
-    MAY_REPLACE = "may-replace"
-    REPLACES_ALL = "replaces-all"
-    DELETED = "deleted"
-    ORPHANED = "orphaned"
-    UNKNOWN = "unknown"
-
 
 _Nodes = list[Object]
 """The labels of each of a pool's running nodes."""
 
 
-@dataclass
-class Cause:
-    object: str
-    field: str
-    before: Any
-    after: Any
-    effect: Effect
-    remark: str = ""
-    file: str = ""
-    line: int = 0
-
-
-@dataclass
-class PoolPlan:
-    name: str
-    action: Action
-    causes: list[Cause] = field(default_factory=list)
-    nodes: int | None = None
-    """Known only from the live state."""
-    nodes_replaced: int | None = None
-    pace: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    instance_types: TypeChange | None = None
-    """None unless they change."""
-    blockers: list[str] = field(default_factory=list)
-    """What keeps nodes from being replaced."""
-    accepted: bool = False
-    """The configuration says that its deletion is intended."""
-
-    @property
-    def disrupts(self) -> bool:
-        return self.action in (Action.MAY_REPLACE, Action.REPLACES_ALL, Action.DELETED) and self.nodes != 0
-
-
-@dataclass
-class ClusterPlan:
-    name: str
-    karpenter_before: str | None
-    karpenter_after: str | None
-    pools: list[PoolPlan]
-    notes: list[str] = field(default_factory=list)
-    workloads: list[Move] = field(default_factory=list)
-    """Those that get their nodes from another pool than before, or from none."""
-
-
-def plan(changes: list[Change]) -> list[ClusterPlan]:
-    return [cluster for cluster in map(_plan_cluster, changes) if cluster.pools or cluster.notes or cluster.workloads]
+def plan(changes: list[Change], difference: Difference | None = None, unread: Sequence[str] = ()) -> Plan:
+    clusters = {change: _plan_cluster(change) for change in changes}
+    files = accounting.account_for_files(clusters, difference) if difference else []
+    return Plan([one for one in clusters.values() if one.pools or one.notes or one.workloads], files, list(unread))
 
 
 def _plan_cluster(change: Change) -> ClusterPlan:
@@ -97,14 +41,11 @@ def _plan_cluster(change: Change) -> ClusterPlan:
         else:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
     notes += _unused_classes_that_change(change)
+    if change.before and change.before.installs and change.after.pools and not change.after.install:
+        notes.append("Karpenter's controller is no longer installed, so nothing launches or removes nodes")
     pools.sort(key=lambda verdict: verdict.name)
-    return ClusterPlan(
-        change.after.name, _release(change.previous), _release(change.after), pools, notes, capacity.moves(change)
-    )
-
-
-def _release(cluster: Cluster | None) -> str | None:
-    return str(cluster.evidence.release) if cluster and cluster.evidence else None
+    before, after = (circumstances.release_of(state) for state in (change.previous, change.after))
+    return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change))
 
 
 def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan | None:
@@ -114,7 +55,7 @@ def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> P
             return _unknown(pool, "it may be in a source that was not read")
     elif not _is_tracked(pool) or change.after.view.may_hide(pool.name):
         return None
-    if why := change.pruning.why_kept(pool.manifest):
+    if (why := change.pruning.why_kept(pool.manifest)) and not _deleted_crd(change):
         return PoolPlan(pool.name, Action.ORPHANED, nodes=None if nodes is None else len(nodes), notes=[why])
     return _deleted(pool, change, nodes)
 
@@ -123,6 +64,10 @@ def _deleted(pool: Resource, change: Change, nodes: _Nodes | None, *notes: str) 
     count, speed = None if nodes is None else len(nodes), "all at once: budgets do not slow a deletion"
     is_accepted = pool.name in change.after.settings.accepted_deletions
     return PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes), accepted=is_accepted)
+
+
+def _deleted_crd(change: Change) -> str:
+    return next((crd.name for crd in change.deleted_definitions if crd.name in charts.CRDS_THAT_HOLD_NODES), "")
 
 
 def _is_tracked(pool: Resource) -> bool:
@@ -139,31 +84,62 @@ def _unused_classes_that_change(change: Change) -> Iterator[str]:
 
 
 def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: Blockers) -> PoolPlan:
-    previous, node_class = change.previous, change.after.class_of(pool)
-    if not pool.stored or (node_class and not node_class.stored):
-        return _unknown(pool, f"the cluster refuses {node_class if pool.stored else pool}; run karplint check")
-    if why := doubts.about(pool, change):
-        return _unknown(pool, why)
+    previous, loss = change.previous, change.loss_of_pool(pool)
+    if previous and previous.has("NodePool", pool.name) and (crd := _deleted_crd(change)):
+        return _deleted(pool, change, nodes, f"the CRD {crd} is deleted, and every pool goes with it")
+    if loss and loss.is_certain:
+        return _deleted(pool, change, nodes, f"it stays in Git, but {loss.why}; to keep it, {loss.help}")
+    doubt = doubts.about(pool, change)
+    if doubt and not doubts.is_untouched(pool, change):
+        return _unknown(pool, doubt)
     if not previous or not previous.has("NodePool", pool.name):
-        if previous and previous.view.may_hide(pool.name):
+        if previous and change.may_hide(previous, pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")
         return PoolPlan(pool.name, Action.CREATED)
-    if pool.manifest.origin.is_recreated:
-        return _deleted(pool, change, nodes, "Terraform replaces it: it is deleted first, and then created again")
-    found = edits.of_pool(pool, change)
+    found = [] if doubt else edits.of_pool(pool, change)
     if found is None:
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
+    verdict = _plan_edits(pool, change, found, nodes, loss)
+    _add_pace(verdict, pool, previous.counterpart(pool), blockers)
+    verdict.notes += [f"the change does not touch it, but {doubt}"] if doubt else _notes_on_its_class(pool, change)
+    return verdict
+
+
+def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes | None, loss: Loss | None) -> PoolPlan:
     if not change.before:
         # Controllers add labels and annotations of their own to a live object.
         found = [edit for edit in found if edit.path[0] == "spec"]
+    types = capacity.type_change(pool, change)
     found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
-    found, misfits = _against_running_nodes(found, pool.stored, nodes)
-    verdict = _verdict(pool.name, [*map(_cause, found), *_upgrade_causes(pool, previous, change.after)], nodes, misfits)
-    _add_pace(verdict, pool, previous.counterpart(pool), blockers)
-    if pool.provider.has_release_facts and not node_class:
-        verdict.notes.append(f"its class {pool.class_name} was not found")
-    verdict.instance_types = capacity.type_change(pool, change)
+    found, misfits = _against_running_nodes([_against_types(edit, types) for edit in found], pool, nodes)
+    causes = [*map(_cause, found), *circumstances.causes(pool, change)]
+    causes += [Cause(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
+    counted_fields = {spell(edits.REQUIREMENTS): misfits}
+    if drifted := circumstances.released_claims(pool, change):
+        effect = Effect.REPLACES if drifted == len(nodes or ()) else Effect.MAY_REPLACE
+        remark = f"it releases {counted(drifted, 'node')} that had already drifted"
+        for cause in (cause for cause in causes if cause.field == spell(budgets.PATH)):
+            cause.effect, cause.remark, counted_fields[cause.field] = effect, remark, drifted
+    verdict = _verdict(pool.name, causes, nodes, counted_fields)
+    verdict.instance_types = types
     return verdict
+
+
+def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
+    node_class = change.after.likely_class_of(pool)
+    if node_class is None:
+        return [f"its class {pool.class_name} was not found"] if pool.provider.has_release_facts else []
+    old = change.before.counterpart(node_class) if change.before else None
+    if old and (loss := change.loss_of(old.manifest, node_class.manifest)):
+        return [f"{node_class} is deleted, and launches nothing while it waits for its nodes to go: {loss.why}"]
+    return []
+
+
+def _against_types(edit: Edit, types: TypeChange | None) -> Edit:
+    is_narrowed = edit.path == edits.REQUIREMENTS and edit.effect is Effect.MAY_REPLACE
+    if is_narrowed and types and 0 < types.before == len(types.removed):
+        return edit._replace(effect=Effect.REPLACES, remark="none of the earlier instance types is left")
+    return edit
 
 
 def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, blockers: Blockers) -> None:
@@ -171,7 +147,7 @@ def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, block
     has_budgets = pool.release in releases.HAS_BUDGETS
     if spell(edits.REPLICAS) in fields:
         verdict.pace.append("the surplus nodes go at once: budgets do not slow that")
-    if pool.stored and fields - {spell(edits.REPLICAS)}:
+    if pool.stored and fields - {spell(edits.REPLICAS), "installer"}:
         one_by_one = [f"one node at a time: Karpenter {pool.release} has no budgets"]
         verdict.pace += pace.describe(pool.stored, verdict.nodes) if has_budgets else one_by_one
         verdict.blockers = blockers.of(pool)
@@ -184,33 +160,25 @@ def _unknown(pool: Resource, why: str) -> PoolPlan:
     return PoolPlan(pool.name, Action.UNKNOWN, notes=[why])
 
 
-def _against_running_nodes(found: list[Edit], stored: Object, nodes: _Nodes | None) -> tuple[list[Edit], int | None]:
+def _against_running_nodes(found: list[Edit], pool: Resource, nodes: _Nodes | None) -> tuple[list[Edit], int | None]:
     """Settles what narrowed requirements do. Also returns how many nodes no longer fit them, if that is known."""
-    is_narrowed = any(edit.path == edits.REQUIREMENTS and edit.effect is Effect.MAY_REPLACE for edit in found)
-    if nodes is None or not is_narrowed:
+    is_narrowed = any(edit.path == edits.REQUIREMENTS and edit.effect is not Effect.KEEPS for edit in found)
+    if nodes is None or not is_narrowed or not pool.stored:
         return found, None
-    allowed = requirements.without_labels(stored)
+    allowed = requirements.without_labels(pool.stored)
     misfits = sum(not requirements.satisfied_by(labels, allowed) for labels in nodes)
     effect = Effect.KEEPS if not misfits else Effect.REPLACES if misfits == len(nodes) else Effect.MAY_REPLACE
     return [edit._replace(effect=effect) if edit.path == edits.REQUIREMENTS else edit for edit in found], misfits
 
 
-def _upgrade_causes(pool: Resource, previous: Cluster, cluster: Cluster) -> list[Cause]:
-    if not (pool.provider.has_release_facts and cluster.evidence and previous.evidence):
-        return []
-    why = upgrades.may_drift_all_nodes(previous.release, cluster.release)
-    return (
-        [Cause("Karpenter", "release", _release(previous), _release(cluster), Effect.MAY_REPLACE, why)] if why else []
-    )
-
-
-def _verdict(name: str, causes: list[Cause], nodes: _Nodes | None, misfits: int | None) -> PoolPlan:
+def _verdict(name: str, causes: list[Cause], nodes: _Nodes | None, counted_fields: dict[str, int | None]) -> PoolPlan:
+    """`counted_fields` has the number of nodes that a field replaces, where that is known."""
     count = None if nodes is None else len(nodes)
     if any(cause.effect is Effect.REPLACES for cause in causes):
         return PoolPlan(name, Action.REPLACES_ALL, causes, count, count)
     if doubtful := {cause.field for cause in causes if cause.effect is Effect.MAY_REPLACE}:
-        is_only_requirements = doubtful == {spell(edits.REQUIREMENTS)}
-        return PoolPlan(name, Action.MAY_REPLACE, causes, count, misfits if is_only_requirements else None)
+        replaced = counted_fields.get(doubtful.pop()) if len(doubtful) == 1 else None
+        return PoolPlan(name, Action.MAY_REPLACE, causes, count, replaced)
     return PoolPlan(name, Action.CHANGED if causes else Action.UNCHANGED, causes, count, None if nodes is None else 0)
 
 
@@ -222,4 +190,6 @@ def _cause(edit: Edit) -> Cause:
     if edit.path[-1] == "userData":
         # It is long, and often holds credentials.
         before, after = (f"({counted(len(text.splitlines()), 'line')})" if text else text for text in (before, after))
+    elif edit.resource.manifest.origin.is_sensitive:
+        before, after = (None if value is None else "(sensitive)" for value in (before, after))
     return Cause(str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line)

@@ -10,7 +10,7 @@ from karplint.karpenter.scheduling.values import some_of
 from karplint.plan import values
 from karplint.plan.capacity import Move
 from karplint.plan.effect import Effect
-from karplint.plan.planner import Action, ClusterPlan, PoolPlan
+from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
 
@@ -53,13 +53,13 @@ class _Section(NamedTuple):
     notes: list[str]
 
 
-def as_text(plans: list[ClusterPlan], unread: list[str]) -> str:
-    return "".join(escape.terminal(line) + "\n" for line in as_lines(plans, unread))
+def as_text(plan: Plan) -> str:
+    return "".join(escape.terminal(line) + "\n" for line in as_lines(plan))
 
 
-def as_lines(plans: list[ClusterPlan], unread: list[str]) -> list[str]:
+def as_lines(plan: Plan) -> list[str]:
     lines = []
-    for section in _sections(plans):
+    for section in _sections(plan.clusters):
         lines.append(section.heading)
         for pool, details in section.rows:
             lines.append(f"  {_WORDS[pool.action].sign} NodePool {pool.name}: {_verdict(pool)}")
@@ -67,25 +67,28 @@ def as_lines(plans: list[ClusterPlan], unread: list[str]) -> list[str]:
         lines += [f"    {section.unchanged}"] if section.unchanged else []
         lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in section.workloads]
         lines += [*(f"  note: {note}" for note in section.notes), ""]
-    lines += [f"not read: {source}" for source in unread]
-    return [*lines, f"Plan: {_totals(plans)}."]
+    lines += [f"not read: {source}" for source in plan.unread]
+    lines += [f"not accounted for: {account.file}: {account.reason}" for account in plan.unknown_files]
+    return [*lines, f"Plan: {_totals(plan)}."]
 
 
-def as_json(plans: list[ClusterPlan], unread: list[str]) -> str:
-    counts = Counter(pool.action for cluster in plans for pool in cluster.pools)
-    summary = {action: counts[action] for action in Action}
-    return json.dumps({"clusters": list(map(asdict, plans)), "unread": unread, "summary": summary}, indent=2) + "\n"
+def as_json(plan: Plan) -> str:
+    counts = Counter(pool.action for pool in plan.pools)
+    return json.dumps(asdict(plan) | {"summary": {action: counts[action] for action in Action}}, indent=2) + "\n"
 
 
-def as_markdown(plans: list[ClusterPlan], unread: list[str]) -> str:
-    return escape.markdown_document(markdown_lines(plans, unread), escape.LONGEST_COMMENT)
+def as_markdown(plan: Plan) -> str:
+    return escape.markdown_document(markdown_lines(plan), escape.LONGEST_COMMENT)
 
 
-def markdown_lines(plans: list[ClusterPlan], unread: list[str]) -> list[str]:
-    lines = ["### karplint plan", "", f"**{_totals(plans)}.**", ""]
-    if unread:
-        lines += [*(f"- Not read: {escape.markdown(source)}" for source in unread), ""]
-    for section in sorted(_sections(plans), key=lambda section: not any(row.pool.disrupts for row in section.rows)):
+def markdown_lines(plan: Plan) -> list[str]:
+    lines = ["### karplint plan", "", f"**{_totals(plan)}.**", ""]
+    doubts = [f"Not accounted for: {account.file}: {account.reason}" for account in plan.unknown_files]
+    if doubts := [*doubts, *(f"Not read: {source}" for source in plan.unread)]:
+        lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), ""]
+    for section in sorted(
+        _sections(plan.clusters), key=lambda section: not any(row.pool.disrupts for row in section.rows)
+    ):
         lines += [f"#### {escape.markdown(section.heading)}", ""]
         lines += ["| NodePool | What happens | Why, and how fast |", "|---|---|---|"] if section.rows else []
         for pool, details in section.rows:
@@ -142,7 +145,8 @@ def _details(twins: tuple[PoolPlan, ...]) -> Iterator[str]:
         remark = f"; {cause.remark}" if cause.remark else ""
         place = f" ({some_of(dict.fromkeys(f'{one.file}:{one.line}' for one in causes))})" if cause.file else ""
         owner = "" if cause.object == f"NodePool {pool.name}" else f"{cause.object} "
-        yield f"{cause.effect}: {owner}{cause.field} {values.describe(cause.before, cause.after)}{remark}{place}"
+        what = f"{owner}{cause.field} {values.describe(cause.before, cause.after)}".rstrip()
+        yield f"{cause.effect}: {what}{remark}{place}"
     if types := pool.instance_types:
         parts = [
             f"{verb} {len(names)} ({_some_types(names)})"
@@ -177,9 +181,11 @@ def _count(action: Action, count: int) -> str:
     return f"{counted(count, 'pool')} {words.of_one if count == 1 else words.of_many}" if count else ""
 
 
-def _totals(plans: list[ClusterPlan]) -> str:
-    counts = Counter(pool.action for cluster in plans for pool in cluster.pools)
+def _totals(plan: Plan) -> str:
+    counts = Counter(pool.action for pool in plan.pools)
     totals = [_count(action, counts[action]) for action in reversed(_WORDS) if counts[action]]
-    if stranded := sum(move.stranded for cluster in plans for move in cluster.workloads):
+    if stranded := sum(move.stranded for cluster in plan.clusters for move in cluster.workloads):
         totals.insert(0, f"{counted(stranded, 'workload')} {'is' if stranded == 1 else 'are'} stranded")
+    if unknown := len(plan.unknown_files):
+        totals.insert(0, f"the effect of {counted(unknown, 'changed file')} is not known")
     return ", ".join(totals) or "no NodePools"

@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from karplint.kube.objects import show
+from karplint.kube.objects import sequence, show
+from karplint.kube.taints import Taint
 
 
 def describe(before: Any, after: Any) -> str:
+    if before == after:
+        return "" if before is None else show(before)
     if all(value is None or type(value) is list for value in (before, after)) and (
         words := _of_lists(before or [], after or [])
     ):
@@ -42,5 +45,11 @@ def _requirement_key(item: Any) -> tuple[str, ...] | None:
 
 
 def _item(item: Any) -> str:
+    if type(item) is dict and type(item.get("key")) is str and "operator" in item:
+        least = f"(at least {item['minValues']})" if "minValues" in item else ""
+        words = [item["key"], str(item["operator"]), ", ".join(map(str, sequence(item, "values"))), least]
+        return f"[{' '.join(filter(None, words))}]"
+    if type(item) is dict and {"key", "effect"} <= item.keys():
+        return str(Taint.of(item))
     is_a_word = type(item) is str and item.split() == [item]
     return item if is_a_word else show(item)

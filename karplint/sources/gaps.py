@@ -51,6 +51,8 @@ class Gap(NamedTuple):
     """It has nothing to do with Karpenter, and fails no sync."""
     only_lacks_secrets: bool = False
     """The source was rendered whole, apart from the contents of its Secrets."""
+    only_lacks_files: bool = False
+    """Only a file that is missing could hide a pool. What is there has nothing to do with Karpenter."""
     is_partial: bool = False
     """The source was rendered, but without a setting that may change its objects."""
     subject: tuple[str, str] | None = None
@@ -60,6 +62,11 @@ class Gap(NamedTuple):
     def key(self) -> tuple[Reason, Position, str]:
         """Equal for one fault that several clusters meet."""
         return self.reason, self.position, self.message
+
+    @property
+    def shows_pools(self) -> bool:
+        """Whether something that is there, and was not read, may hold or deliver a pool."""
+        return self.may_hide_pools and not self.only_lacks_files
 
     @property
     def leaves_its_file_unread(self) -> bool:

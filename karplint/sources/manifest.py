@@ -1,6 +1,6 @@
 """Objects that know where they came from, and the bundles in which they reach a cluster."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from karplint.sources.source_text import Address, Position, SourceText, Splice
 
 Identity = tuple[str, str, str, str]
 ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+REGISTERED_CLUSTERS = "the cluster generator"
+"""Among a bundle's `unseen_inputs`: the labels and annotations of Argo CD's cluster Secrets."""
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
 
 
@@ -47,8 +49,8 @@ class Origin:
     """The object is an Application that an ApplicationSet would make."""
     is_never_upgraded = False
     """The CRDs in its chart's crds/ folder stay as they were first installed."""
-    is_recreated = False
-    """Terraform deletes the object, and creates it again."""
+    is_sensitive = False
+    """Terraform marks all of the object as sensitive, so its values are not shown."""
     may_be_absent = False
     """Whether the object exists depends on something unknown."""
     is_templated = False
@@ -159,6 +161,17 @@ class UnfetchedChart(NamedTuple):
     declared_at: Position
 
 
+class Installation(NamedTuple):
+    """When a deployer deletes a bundle's objects, although they stay in Git."""
+
+    identity: Mapping[str, str] = {}
+    """The settings that cannot change in place, such as the name of a release."""
+    is_recreated: bool = False
+    """A saved plan says that Terraform deletes it, and creates it again."""
+    is_recreated_on_edit: bool = False
+    is_never_deleted: bool = False
+
+
 @dataclass(eq=False)
 class Bundle:
     """What one file, chart, overlay or Application delivers."""
@@ -178,11 +191,20 @@ class Bundle:
     """Files and folders that must not be checked again by themselves."""
     unseen_inputs: dict[str, str] = field(default_factory=dict)
     """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
+    references: dict[str, str] = field(default_factory=dict)
+    """What its Terraform placeholders refer to, each with a digest of the arguments that decide its value."""
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
     is_a_helm_release: bool = False
     """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
     is_left_alone: bool = False
     """Its deployer does not touch it now, so whatever it delivered earlier stays."""
+    installation: Installation = field(default_factory=Installation)
+    moved: dict[str, str] = field(default_factory=dict)
+    """For a Terraform root: the new address of each old one that a `moved` block names."""
+    variables: set[str] = field(default_factory=set)
+    """For a Terraform root: those of its variables that go into its objects."""
+    spare_files: set[str] = field(default_factory=set)
+    """The values files in its chart's folder that it is not rendered with."""
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":

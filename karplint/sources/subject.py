@@ -64,8 +64,10 @@ def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     concerns_us = gap.may_hide_pools or any(map(is_about_karpenter, texts))
     # Nothing can be said of what a file holds while it is missing.
     lacks_input = bundle.is_delivered and not all(map(workspace.exists, gap.inputs))
+    shows_pools = concerns_us or any(map(may_deliver_pools, texts))
     return gap._replace(
-        may_hide_pools=concerns_us or lacks_input or any(map(may_deliver_pools, texts)),
+        may_hide_pools=shows_pools or lacks_input,
+        only_lacks_files=lacks_input and not shows_pools,
         is_aside=not concerns_us and not bundle.is_delivered,
     )
 

@@ -9,7 +9,7 @@ from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd import git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES
-from karplint.sources.manifest import Manifest
+from karplint.sources.manifest import REGISTERED_CLUSTERS, Manifest
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
@@ -50,6 +50,7 @@ class Generators:
 
     def _ask_elsewhere(self, kind: str, options: Object) -> Parameters:
         if kind == "clusters":
+            self.unseen_inputs[REGISTERED_CLUSTERS] = ""
             return Parameters({}, needs=_describe_clusters(options))
         query = {key: value for key, value in options.items() if key not in ("values", "template")}
         self._note_unseen(f"the {kind} generator", query)

@@ -1,24 +1,36 @@
 """Turns a HelmRelease into a recipe."""
 
 import hashlib
+import os
+import re
 from collections.abc import Iterator
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, nested, sequence, string
 from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import known_fields, objects
 from karplint.sources.flux.objects import referenced
-from karplint.sources.manifest import Bundle, Manifest
+from karplint.sources.manifest import Bundle, Installation, Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, post_render
-from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, inline_layers, set_layer
+from karplint.sources.render.helm_values import (
+    ChartSettings,
+    Layer,
+    combined,
+    file_layers,
+    inline_layers,
+    keys_of,
+    set_layer,
+)
 from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
-from karplint.sources.render.tools import is_chart
+from karplint.sources.render.tools import CHART_FILE, is_chart
 from karplint.sources.workspace import Workspace
 
 _LONGEST_NAME = 53
+_LOCAL_SOURCES = ("GitRepository", "Bucket")
+_QUOTES = "'\""
 
 
 def declare(manifest: Manifest, _context: Context) -> Iterator[Bundle]:
@@ -44,7 +56,8 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
         bundle.skip(manifest.locate(("spec", "chartRef")), str(manifest), why)
         return
     chart, settings = mapping(holder.obj, *at), _settings(manifest, bundle)
-    is_local = string(chart, "sourceRef", "kind") in ("GitRepository", "Bucket")
+    is_local = string(chart, "sourceRef", "kind") in _LOCAL_SOURCES
+    bundle.installation = Installation(_release_target(manifest, holder, at, settings, context))
     try:
         _add_values(manifest, settings, bundle, context)
         if is_local:
@@ -88,6 +101,25 @@ def _settings(manifest: Manifest, bundle: Bundle) -> ChartSettings:
         skip_schema=any(dig(spec, action, "disableSchemaValidation") for action in ("install", "upgrade")),
         files=set(manifest.origin.inputs()),
     )
+
+
+def _release_target(
+    manifest: Manifest, holder: Manifest, at: KeyPath, settings: ChartSettings, context: Context
+) -> dict[str, str]:
+    """helm-controller uninstalls a release when one of these changes."""
+    spec, chart = mapping(manifest.obj, "spec"), mapping(holder.obj, *at)
+    target = {
+        "release name": settings.name,
+        "targetNamespace": settings.namespace,
+        "storageNamespace": string(spec, "storageNamespace") or manifest.namespace,
+    }
+    if string(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate":
+        return target
+    if string(chart, "sourceRef", "kind") not in _LOCAL_SOURCES:
+        return target | {"chart name": (string(chart, "chart") or string(chart, "url")).rstrip("/").rpartition("/")[2]}
+    folder = context.workspace.follow(string(chart, "chart"), manifest.bundle.top_home)
+    documents = context.workspace.source(os.path.join(folder, CHART_FILE)).documents if folder else []
+    return target | ({"chart name": string(documents[0].data, "name")} if documents else {})
 
 
 def _values_files(chart: Object) -> list[str]:
@@ -147,7 +179,8 @@ def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, contex
 
 
 def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, context: Context) -> None:
-    targeted = []
+    """In the order of Flux's ChartValuesFromReferences, which lays the inline values on before each targetPath too."""
+    inline = inline_layers(manifest, ("spec", "values"))
     for _, reference in entries(manifest.obj, "spec", "valuesFrom"):
         config = referenced(reference, context)
         path = ("data", string(reference, "valuesKey") or "values.yaml")
@@ -158,16 +191,32 @@ def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, con
             continue
         settings.files |= set(config.origin.inputs())
         if dig(config.obj, *path) is None:
-            raise RenderError(f"{config} has no key {path[1]}")
-        if target := string(reference, "targetPath"):
-            targeted.append(_targeted(target, config, path))
+            if reference.get("optional") is not True:
+                raise RenderError(f"{config} has no key {path[1]}")
+        elif target := string(reference, "targetPath"):
+            layer = _targeted(target, config, path, reference.get("literal") is True)
+            writes_inline = _shares_a_mapping(target, combined(inline), combined(settings.layers))
+            settings.layers += [*inline, layer]
+            inline += [layer] if writes_inline else []
         else:
             settings.layers += inline_layers(config, path)
-    settings.layers += [*inline_layers(manifest, ("spec", "values")), *targeted]
+    settings.layers += inline
 
 
-def _targeted(target: str, config: Manifest, path: KeyPath) -> Layer:
+def _shares_a_mapping(target: str, inline: Object, so_far: Object) -> bool:
+    """Flux does not copy a mapping that only the inline values have, so a targetPath below it changes those too."""
+    keys = keys_of(target)
+    parents = (keys[:length] for length in range(1, len(keys)))
+    return any(type(dig(inline, *path)) is dict and type(dig(so_far, *path)) is not dict for path in parents)
+
+
+def _targeted(target: str, config: Manifest, path: KeyPath, is_literal: bool) -> Layer:
     """In quotes, the value is a string. Otherwise it is read as `helm --set` reads it."""
     value = string(config.obj, *path)
-    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    return set_layer(f"{target}={value[1:-1] if is_quoted else value}", is_quoted, lambda _path: config.locate(path))
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in _QUOTES
+    if is_literal and "[" not in target:
+        return Layer(nested(keys_of(target), value), lambda _path: config.locate(path))
+    assignment = f"{target}={value.strip(_QUOTES) if is_quoted else value}"
+    layer = set_layer(assignment, is_quoted or is_literal, lambda _path: config.locate(path))
+    # helm applies a parameter after all values. So only what needs helm's own parser stays a parameter.
+    return layer if re.search(r"[\[{\\]|=null\b", assignment, re.I) else layer._replace(flag="")

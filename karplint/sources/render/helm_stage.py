@@ -18,6 +18,7 @@ from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
 COPY = "/chart"
+_READ_BY_HELM = re.compile(r"(templates|charts|crds)/|(Chart|requirements|values)\.yaml$|values\.schema\.json$")
 
 
 class StagedChart:
@@ -35,9 +36,20 @@ class StagedChart:
         output.require_inside(folder, self.workspace)
         self.layers = [*(self._defaults(folder) if settings.defaults is None else settings.defaults), *settings.layers]
         self._stage(folder, COPY, ())
+        self.bundle.spare_files |= self._spare_files()
         if settings.defaults is not None:
             self._copied[f"{COPY}/values.yaml"] = stream([combined(settings.defaults)]).encode()
         return self._copied
+
+    def _spare_files(self) -> set[str]:
+        """A pipeline may pass these to helm. Without that, only a template that uses .Files reads them."""
+        folder, settings = self.chart
+        reads_files = any(b".Files" in content for content in self._copied.values())
+        names = (
+            os.path.relpath(file, folder) for file in self.workspace.files_in(folder) if file not in settings.files
+        )
+        spare = (name for name in names if not _READ_BY_HELM.match(name) and ("values" in name or not reads_files))
+        return {os.path.join(folder, name) for name in spare}
 
     def _stage(self, folder: str, target: str, under: KeyPath) -> None:
         """`under` is where this chart's values are among those of the outermost one."""

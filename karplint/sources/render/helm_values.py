@@ -121,6 +121,11 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
     return [layer._replace(locate=locate) for layer in file_layers(embedded)]
 
 
+def keys_of(name: str) -> list[str]:
+    """Of a parameter's name, in which a dot can be escaped."""
+    return [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
+
+
 def set_layer(assignments: str, as_string: bool = False, locate: Callable[[KeyPath], Position] | None = None) -> Layer:
     """One --set argument. Its data has the plain assignments only, which is enough for the rules and for tracing."""
     data: Object = {}
@@ -131,8 +136,7 @@ def set_layer(assignments: str, as_string: bool = False, locate: Callable[[KeyPa
             value = int(written)
         elif not as_string:
             value = {"true": True, "false": False}.get(written.lower(), value)
-        keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
-        data = merged(data, nested(keys, value))
+        data = merged(data, nested(keys_of(name), value))
     return Layer(data, locate, f"--set{'-string' if as_string else ''}={assignments}")
 
 
@@ -150,8 +154,8 @@ def file_parameter_layer(name: str, source: SourceText) -> Layer:
     if re.search(r"(?<!\\)[,=]", name):
         # helm would take the rest for further files to read.
         raise RenderError(f"{name[:80]!r} is not the name of a value")
-    keys = [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
-    return Layer(nested(keys, source.text), lambda _path: Position(source), f"--set-file={name}=", content_of(source))
+    data = nested(keys_of(name), source.text)
+    return Layer(data, lambda _path: Position(source), f"--set-file={name}=", content_of(source))
 
 
 def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> ChartSettings:

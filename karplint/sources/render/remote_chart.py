@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from karplint.cache import digest_of
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
@@ -61,6 +62,7 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
     if version is None or version < releases.OLDEST:
         why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
         message = f"the chart {chart.name} was not checked: {why}"
+        bundle.unseen_inputs[f"the version of the chart {chart.name}"] = chart.version
         bundle.gaps.append(
             Gap(Reason.SKIPPED, chart.declared_at, message, "state the release with --karpenter-version")
         )
@@ -76,6 +78,9 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
 
 def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
     bundle.unfetched_charts.append(UnfetchedChart(chart.name, mapping(combined(layers), *under), chart.declared_at))
+    given = [chart.repository, chart.version, mapping(combined(layers), *under), [layer.flag for layer in layers]]
+    if subject.names_pools(chart.name):
+        bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)
     what, why = f"the chart {chart.name}", "it is not in this repository"
     bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
 

@@ -1,13 +1,26 @@
-"""The Helm release that the eks-blueprints-addons module makes from its Karpenter inputs."""
+"""Remote modules: the Helm release that eks-blueprints-addons makes, and the others that may make pools."""
 
 import re
 
 from karplint.sources.terraform.module import Instance
+from karplint.sources.terraform.syntax import Block, Expression
 from karplint.sources.terraform.values import Fields, Items, Unknown
 
 _NEWEST_MODULE = (1, 24, 3)
 _DEFAULT_CHART_SINCE = {(1, 16, 4): "0.37.0", (1, 16, 0): "0.35.0", (1, 10, 0): "v0.32.1"}
 """By the module's version, newest first."""
+_MAKES_NO_POOLS = re.compile(r"terraform-aws-modules/|eks-blueprints-addons\b|iam|irsa|pod-identity")
+_POOL_INPUT = re.compile(r"karpenter.*(pool|class|provisioner|config)|(node_?pool|node_?class).*karpenter")
+
+
+def pool_inputs(call: Block) -> list[str]:
+    """The arguments of a remote module that may go into pools. Only its address and their names tell."""
+    source = call.attributes.get("source")
+    address = source.text if isinstance(source, Expression) else ""
+    if _MAKES_NO_POOLS.search(address):
+        return []
+    names = [name for name in call.attributes if "karpenter" in address or _POOL_INPUT.search(name)]
+    return names and sorted({*names, "source", "version"} - {"depends_on", "providers"})
 
 
 def release_of(call: Instance) -> Fields | None:

@@ -5,11 +5,13 @@ import re
 from functools import partial
 from typing import Any
 
-from karplint.kube.objects import KeyPath
+from karplint.kube.objects import KeyPath, string
 from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, plain, traced
 
 _ONLY_A_PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")
+_SEPARATOR = re.compile(r"^---[ \t]*(#.*)?\r?\n", re.M)
+_CONTENT = re.compile(r"^[ \t]*[^#\s]", re.M)
 _LINE_OF_A_PLACEHOLDER = re.compile(r"^([ \t]*)(<<[\w.-]+>>)[ \t]*\r?$", re.M)
 
 
@@ -104,3 +106,24 @@ class _Decoder:
     def _locate(self, path: KeyPath, at_key: bool) -> Position | None:
         found = self._source.locate(self._document, path, at_key)
         return self._text.written_at(found.start, found.end) if isinstance(self._text, Text) else None
+
+
+def split(text: Any) -> list[Any]:
+    """The text of each YAML document that is not empty."""
+    if not isinstance(text, str):
+        return [text]
+    whole = text if isinstance(text, Text) else Text.of(text)
+    cuts = [0, *(offset for line in _SEPARATOR.finditer(text) for offset in line.span()), len(text)]
+    parts = [whole.part(start, end) for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+    return [whole] if len(parts) == 1 else [part for part in parts if _CONTENT.search(part)]
+
+
+def self_link(document: Any) -> str:
+    """The key by which the kubectl provider knows a manifest. Empty if it is none."""
+    try:
+        obj = plain(decode(document))
+    except Invalid:
+        return ""
+    version, kind, namespace = string(obj, "apiVersion"), string(obj, "kind"), string(obj, "metadata", "namespace")
+    start = f"/{'apis' if '/' in version else 'api'}/{version}{f'/namespaces/{namespace}' if namespace else ''}"
+    return kind and f"{start}/{kind.lower()}{'es' if kind.endswith('s') else 's'}/{string(obj, 'metadata', 'name')}"

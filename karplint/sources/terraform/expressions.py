@@ -52,6 +52,10 @@ class Run:
     guessed: list[Any] = field(default_factory=list)
     """Those conditions. If there are any, a second run takes the other way, and the objects of the two are compared."""
     steps: int = 0
+    variables: set[str] = field(default_factory=set)
+    """Those of the root module that were looked up."""
+    references: dict[tuple[str, str], Callable[[], Any]] = field(default_factory=dict)
+    """By module and name, for each attribute that only a provider knows: what gives the arguments that decide it."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.operators import item_of
 from karplint.sources.terraform.values import (
+    Choice,
     Fields,
     Invalid,
     Items,
@@ -97,6 +98,10 @@ def _flatten(items: Any) -> Items:
 
 
 def _lookup(holder: Any, key: Any, *default: Any) -> Any:
+    if isinstance(holder, Choice) and is_known(key):
+        return unknown("lookup", item_of(holder, key), default)
+    if isinstance(holder, Fields) and not is_known(key):
+        return Choice.of(Fields({**holder, "\0default": default[0]}) if default else holder, key)
     if isinstance(holder, Unknown) or not is_known(key):
         return unknown("lookup", holder, key, default)
     if not isinstance(holder, Fields):

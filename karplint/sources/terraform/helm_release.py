@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from karplint.kube.objects import is_placeholder, string
-from karplint.sources.manifest import Bundle
+from karplint.sources.manifest import Bundle, Installation
 from karplint.sources.render.helm_values import ChartSettings, Layer, parameter_layer, set_layer
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.table import render
@@ -28,6 +28,7 @@ def fill(
     given = plain(release)
     repository, chart = string(given, "repository"), string(given, "chart")
     bundle.namespace, bundle.is_a_helm_release = string(given, "namespace") or "default", True
+    bundle.installation = Installation({"name": string(given, "name"), "namespace": bundle.namespace})
     name = "release" if is_placeholder(given.get("name")) else string(given, "name")
     settings = ChartSettings(name, bundle.namespace, skip_crds=given.get("skip_crds") is True, keeps_old_crds=True)
     _add_values(release, position, settings, bundle)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
 from karplint.sources.source_text import Position
-from karplint.sources.terraform import syntax, variable_types
+from karplint.sources.terraform import encoding, syntax, variable_types
 from karplint.sources.terraform.expressions import Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override
 from karplint.sources.terraform.operators import item_of
@@ -22,12 +22,14 @@ from karplint.sources.terraform.values import (
     as_text,
     is_known,
     pairs_of,
+    sensitive,
     unknown,
     with_certain_keys,
 )
 
 MAX_INSTANCES = 1000
 MAX_DEPTH = 10
+_NAMING_ARGUMENTS = ("name", "name_prefix", "cluster_name", "node_iam_role_name", "iam_role_name")
 _DATA_SOURCES = ("kubectl_path_documents", "kubectl_file_documents")
 
 
@@ -69,6 +71,15 @@ def _fields_of(block: Block, scope: Scope) -> Fields:
     return Fields({name: scope.evaluate(attribute) for name, attribute in block.attributes.items()}, places)
 
 
+def _shortened(key: str) -> str:
+    """A whole manifest can be a key, and may be a Secret."""
+    return unknown("text", key).name if "\n" in key else key
+
+
+def _address_in(attribute: Attribute) -> str:
+    return "".join((attribute.text if isinstance(attribute, Expression) else str(attribute.value)).split())
+
+
 class Module:
     def __init__(self, folder: str, files: Files, run: Run, caller: Instance | None = None, depth: int = 0) -> None:
         if depth > MAX_DEPTH:
@@ -78,11 +89,14 @@ class Module:
         self.scope = Scope(self, run)
         self._blocks: dict[tuple[str, ...], Block] = {}
         self._locals: dict[str, Attribute] = {}
+        self._moves: list[Block] = []
         self._results: dict[tuple[str, ...], Any] = {}
         for block in (block for file in files.configuration_in(folder) for block in file.blocks):
             key = (block.kind, *block.labels)
             if block.kind == "locals":
                 self._locals |= block.attributes
+            elif block.kind == "moved":
+                self._moves.append(block)
             elif key in self._blocks and is_an_override(block.position.source.path):
                 self._blocks[key] = self._blocks[key]._replace(
                     attributes=self._blocks[key].attributes | block.attributes
@@ -101,9 +115,20 @@ class Module:
             elif is_wanted(block):
                 yield from (instance for _, instance in self._instances_of(block))
 
+    def moves(self) -> Iterator[tuple[str, str]]:
+        """The old and the new address of each `moved` block, here and in its local modules."""
+        for block in self._moves:
+            ends = [block.attributes.get(end) for end in ("from", "to")]
+            if len(texts := [_address_in(end) for end in ends if end]) == 2:
+                yield self._prefix + texts[0], self._prefix + texts[1]
+        for block in self._blocks.values():
+            for _, child in self._children(block) if block.kind == "module" and self._folder_of(block) else ():
+                yield from child.moves()
+
     def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
         first = "".join(keys[:1])
         if name == "var" and ("variable", first) in self._blocks:
+            self.scope.run.variables.update(() if self._caller else [first])
             return self._once(("var", first), lambda: self._variable(first)), 1
         if name == "local" and first in self._locals:
             return self._once(("local", first), lambda: self.scope.evaluate(self._locals[first])), 1
@@ -113,7 +138,24 @@ class Module:
             return self._outputs(block, keys[1:2])
         if name == "data" and first in _DATA_SOURCES and (block := self._blocks.get((name, *keys[:2]))):
             return self._once((name, *keys[:2]), lambda: self._documents(block)), 2
+        self._note_reference([name, *keys])
         return Unknown(name), 0
+
+    def _note_reference(self, steps: list[str]) -> None:
+        """A data source depends on all its arguments. Other attributes, on their namesake, or on the names."""
+        length = 3 if steps[0] == "data" else 2
+        block = self._blocks.get(tuple(steps[:length])) or self._blocks.get(("resource", *steps[:length]))
+        if block is None:
+            return
+        names = [name for name in steps[length : length + 1] if name in block.attributes and length == 2]
+        names = names or [name for name in block.attributes if length == 3 or name in _NAMING_ARGUMENTS]
+        inner = block.blocks if length == 3 else []
+
+        def arguments() -> Any:
+            instances = [instance for _, instance in self._instances_of(block)]
+            return [[[*map(one.value, names)], [_fields_of(part, one.scope) for part in inner]] for one in instances]
+
+        self.scope.run.references[self._prefix, ".".join(steps[: length + 1])] = arguments
 
     def call(self, name: str, arguments: list[Any]) -> Any:
         if len(arguments) != (2 if name in ("fileset", "templatefile") else 1):
@@ -186,7 +228,7 @@ class Module:
         found: list[tuple[Any, Instance]] = []
         for key, value in pairs:
             names = {"count": Fields({"index": key})} if is_counted else {"each": Fields({"key": key, "value": value})}
-            index = "*" if not is_known(key) else f'"{key}"' if isinstance(key, str) else key
+            index = "*" if not is_known(key) else f'"{_shortened(key)}"' if isinstance(key, str) else key
             index = f"*{len(found)}" if index == "*" and len(pairs) > 1 else index
             found.append((key, Instance(f"{address}[{index}]", block, self.scope.with_names(names), doubt)))
         return found
@@ -230,7 +272,8 @@ class Module:
         return Fields({name: self._once(("output", name), partial(self._output, name)) for name in names})
 
     def _output(self, name: str) -> Any:
-        return Instance("", self._blocks["output", name], self.scope).value("value")
+        output = Instance("", self._blocks["output", name], self.scope)
+        return sensitive(output.value("value")) if output.value("sensitive") is True else output.value("value")
 
     def _documents(self, block: Block) -> Any:
         """The data sources of the kubectl provider, which split files into documents."""
@@ -249,8 +292,10 @@ class Module:
             texts = [
                 self.call("file", [name]) if is_plain else self.call("templatefile", [name, given]) for name in names
             ]
-        # Whoever applies one of these reads all the documents in it, so they need not be split here.
-        return Fields({"documents": Items(texts), "manifests": Fields({str(i): text for i, text in enumerate(texts)})})
+        # The keys and indexes end up in the addresses of resources, which decide what Terraform deletes.
+        documents = [document for text in texts for document in encoding.split(text)]
+        by_link = {encoding.self_link(document) or str(index): document for index, document in enumerate(documents)}
+        return Fields({"documents": Items(documents), "manifests": Fields(by_link)})
 
 
 class _Template(NamedTuple):

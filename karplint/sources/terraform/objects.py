@@ -8,7 +8,7 @@ from typing import Any
 from karplint.karpenter import releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import KeyPath, Object, api_of, mapping
-from karplint.sources.manifest import Bundle, Manifest, Origin, TemplateResult, is_object, unwrap
+from karplint.sources.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
 from karplint.sources.source_text import Position
 from karplint.sources.terraform import literals
 from karplint.sources.terraform.values import (
@@ -81,6 +81,12 @@ def add_objects(value: Any, position: Position, files: Collection[str], bundle: 
         else:
             return False
     return True
+
+
+def installation_of(bundle: Bundle, force_new: Any, apply_only: Any) -> Installation:
+    """For a manifest resource. Neither provider can change its apiVersion in place."""
+    identity = {"apiVersion": bundle.manifests[0].obj["apiVersion"]} if bundle.manifests else {}
+    return Installation(identity, is_recreated_on_edit=force_new is True, is_never_deleted=apply_only is True)
 
 
 def _schemas_of(obj: Object) -> Iterator[Object]:

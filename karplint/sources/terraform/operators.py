@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from karplint.sources.terraform.values import (
+    Choice,
     Fields,
     Invalid,
     Items,
@@ -14,6 +15,7 @@ from karplint.sources.terraform.values import (
     as_number,
     as_text,
     is_known,
+    pairs_of,
     traced,
     unknown,
 )
@@ -59,10 +61,13 @@ def binary(sign: str, left: Any, right: Any) -> Any:
 
 def item_of(holder: Any, key: Any) -> Any:
     """Raises Invalid."""
+    if isinstance(holder, Choice) and is_known(key):
+        parts = {str(name): _item_or_none(one, key) for name, one in pairs_of(holder.alternatives)}
+        return Choice.of(Fields(parts), holder.key)
     if isinstance(holder, Unknown):
         return holder.under(key)
     if not is_known(key):
-        return unknown("index", holder, key)
+        return Choice.of(holder, key) if isinstance(holder, Fields | Items) else unknown("index", holder, key)
     if isinstance(holder, Fields):
         if as_text(key) in holder:
             return holder[as_text(key)]
@@ -74,3 +79,10 @@ def item_of(holder: Any, key: Any) -> Any:
         if type(index := as_number(key)) is int and 0 <= index < len(holder):
             return holder[index]
     raise Invalid
+
+
+def _item_or_none(holder: Any, key: Any) -> Any:
+    try:
+        return item_of(holder, key)
+    except Invalid:
+        return None

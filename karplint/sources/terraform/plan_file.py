@@ -10,25 +10,35 @@ from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.source_text import Position, SourceText
-from karplint.sources.terraform import encoding, helm_release
-from karplint.sources.terraform.objects import add_objects
+from karplint.sources.terraform import encoding, helm_release, hiding
+from karplint.sources.terraform.objects import add_objects, installation_of
 from karplint.sources.terraform.root import MANIFEST_FIELDS
-from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced
+from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced, unknown
 from karplint.sources.workspace import Workspace
 
 _APPLIED = ("kubectl_manifest", "kubernetes_manifest", "helm_release")
 _KNOWN_AFTER_APPLY = Unknown("known-after-apply")
 
 
-def bundles_of(source: SourceText, state: str, workspace: Workspace) -> list[Bundle]:
-    """`state` is "before" or "after"."""
+def read(source: SourceText) -> Object:
     try:
-        plan = json.loads(source.text)
+        return mapping(json.loads(source.text))
     except (ValueError, RecursionError) as error:
         raise KarplintError(f"{Position(source, getattr(error, 'pos', 0))}: this plan is not valid JSON") from None
+
+
+def kubernetes_versions(plan: Object, state: str) -> dict[str, str]:
+    """By the name of each EKS cluster."""
+    changes = (found for _, found in entries(plan, "resource_changes") if found.get("type") == "aws_eks_cluster")
+    clusters = (mapping(found, "change", state) for found in changes if found.get("mode") != "data")
+    return {string(cluster, "name"): string(cluster, "version") for cluster in clusters if cluster}
+
+
+def bundles_of(plan: Object, source: SourceText, state: str, workspace: Workspace) -> list[Bundle]:
+    """`state` is "before" or "after"."""
     position = Position(SourceText(source.path, source.name, source.repository_name, given=""))
     root = Bundle(SourceKind.FILE, source.name, source.path)
-    bundles = [root]
+    bundles, secrets = [root], hiding.secrets_in(plan)
     for _, resource in entries(plan, "resource_changes"):
         change, kind = mapping(resource, "change"), string(resource, "type")
         # A resource that Terraform only forgets stays in the cluster.
@@ -37,10 +47,11 @@ def bundles_of(source: SourceText, state: str, workspace: Workspace) -> list[Bun
             continue
         if mapping(change, side) or (side == "after" and change.get("after_unknown")):
             bundle = Bundle(SourceKind.TERRAFORM, string(resource, "address"), source.path, root)
-            values = _with_unknowns(mapping(change, side), change.get("after_unknown") if side == "after" else None)
-            _fill(kind, traced(values), change, position, bundle, workspace)
-            for manifest in bundle.manifests:
-                manifest.origin.is_recreated = {"create", "delete"} <= set(map(str, sequence(change, "actions")))
+            shown = hiding.Shown(change, side, secrets)
+            values = _with_unknowns(shown.values, change.get("after_unknown") if side == "after" else None)
+            _fill(kind, traced(values), change, shown, position, bundle, workspace)
+            is_recreated = {"create", "delete"} <= set(map(str, sequence(change, "actions")))
+            bundle.installation = bundle.installation._replace(is_recreated=is_recreated)
             bundles.append(bundle)
     return bundles
 
@@ -55,7 +66,15 @@ def _with_unknowns(value: Any, marks: Any) -> Any:
     return value
 
 
-def _fill(kind: str, values: Any, change: Object, position: Position, bundle: Bundle, workspace: Workspace) -> None:
+def _fill(
+    kind: str,
+    values: Any,
+    change: Object,
+    shown: hiding.Shown,
+    position: Position,
+    bundle: Bundle,
+    workspace: Workspace,
+) -> None:
     files = {position.source.path}
     if kind == "helm_release" and isinstance(values, Fields):
         helm_release.fill(values, position, os.path.dirname(position.source.path), files, bundle, workspace)
@@ -64,12 +83,16 @@ def _fill(kind: str, values: Any, change: Object, position: Position, bundle: Bu
         return
     value = values.get(MANIFEST_FIELDS.get(kind, "")) if isinstance(values, Fields) else values
     try:
-        documents = encoding.documents_in(value) if isinstance(value, str) else [value]
+        documents = list(map(shown.of_document, encoding.documents_in(value))) if isinstance(value, str) else [value]
     except Invalid:
         documents = [value]
     is_typed = kind == "kubernetes_manifest"
     unread = [document for document in documents if not add_objects(document, position, files, bundle, is_typed)]
+    for manifest in bundle.manifests:
+        manifest.origin.is_sensitive = shown.is_all_sensitive
+    bundle.installation = installation_of(bundle, False, shown.values.get("apply_only"))
     if unread:
+        bundle.unseen_inputs[f"the manifest of {bundle.label}"] = unknown("manifest", value).name
         earlier = str(mapping(change, "before").get(MANIFEST_FIELDS.get(kind, "")))
         concerns_us = subject.names_pools(bundle.label) or subject.holds_pools(f"{earlier} {value}")
         why = "is known only after apply" if isinstance(value, Unknown) else "is not a Kubernetes object"

@@ -12,11 +12,11 @@ from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.source_text import Position, SourceText
-from karplint.sources.terraform import addons, encoding, helm_release
+from karplint.sources.terraform import addons, encoding, helm_release, references
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Instance, Module
-from karplint.sources.terraform.objects import add_objects
+from karplint.sources.terraform.objects import add_objects, installation_of
 from karplint.sources.terraform.syntax import Attribute, Block, Expression, Unparsable
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, agreed, is_known, unknown
 from karplint.sources.workspace import Workspace
@@ -28,14 +28,21 @@ MAX_RESOURCES = 20_000
 def bundles_of(first_file: SourceText, workspace: Workspace) -> list[Bundle]:
     root = Bundle(SourceKind.FILE, first_file.name, first_file.path)
     files = Files(os.path.dirname(first_file.path), workspace)
+    values: dict[Bundle, Any] = {}
     bundles = [root]
     try:
-        for instance, value in _evaluated(files):
+        module = Module(files.folder, files, Run(guess=True))
+        for instance, value in _evaluated(module):
             bundle = Bundle(SourceKind.TERRAFORM, instance.address, root.home, root)
             _fill(instance, value, files, bundle)
-            bundles += [bundle] if bundle.manifests or bundle.gaps or bundle.consumed else []
+            if bundle.manifests or bundle.gaps or bundle.consumed:
+                bundles.append(bundle)
+                values[bundle] = value
         for address in _forgotten(files):
             bundles.append(Bundle(SourceKind.TERRAFORM, address, root.home, root, is_left_alone=True))
+        root.moved = dict(module.moves())
+        references.note(values, module)
+        root.variables = module.scope.run.variables
     except (RenderError, RecursionError) as error:
         cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
         root.gaps.append(output.failure(Position(first_file), "this Terraform module", cause, set(files.read)))
@@ -71,23 +78,22 @@ def _not_parsed(fault: Unparsable) -> Gap:
 
 def _is_wanted(block: Block) -> bool:
     if block.kind == "module":
-        return "enable_karpenter" in block.attributes and len(block.labels) == 1
+        return len(block.labels) == 1 and ("enable_karpenter" in block.attributes or bool(addons.pool_inputs(block)))
     return block.kind == "resource" and len(block.labels) == 2 and block.labels[0] in (*MANIFEST_FIELDS, "helm_release")
 
 
-def _evaluated(files: Files) -> Iterator[tuple[Instance, Any]]:
+def _evaluated(module: Module) -> Iterator[tuple[Instance, Any]]:
     """Where a condition had to be guessed, each value is what the two guesses agree on."""
-    first = Run(guess=True)
-    results = _run(files, first)
-    others = _run(files, Run(guess=False)) if first.guessed else results
+    files, results = module.files, _run(module)
+    others = _run(Module(files.folder, files, Run(guess=False))) if module.scope.run.guessed else results
     for address, (instance, value) in results.items():
         yield instance, value if others is results else agreed(value, others.get(address, (None, value))[1], None)
 
 
-def _run(files: Files, run: Run) -> dict[str, tuple[Instance, Any]]:
+def _run(module: Module) -> dict[str, tuple[Instance, Any]]:
     results: dict[str, tuple[Instance, Any]] = {}
-    for instance in Module(files.folder, files, run).instances(_is_wanted):
-        results[instance.address] = instance, _value_of(instance, files)
+    for instance in module.instances(_is_wanted):
+        results[instance.address] = instance, _value_of(instance, module.files)
         if len(results) > MAX_RESOURCES:
             raise PastALimit(f"it has more than {MAX_RESOURCES:,} resources")
     return results
@@ -97,7 +103,8 @@ def _value_of(instance: Instance, files: Files) -> Any:
     """The documents of a manifest, or the settings of a release."""
     kind = instance.block.labels[0]
     if instance.block.kind == "module":
-        return _with_decoded_values(addons.release_of(instance))
+        given = [instance.value(name) for name in addons.pool_inputs(instance.block)]
+        return _with_decoded_values(addons.release_of(instance)) or (unknown("inputs", given) if given else None)
     if kind == "helm_release":
         fields = {name: instance.value(name) for name in helm_release.SINGLE}
         fields |= {name: instance.settings(name) for name in helm_release.REPEATED}
@@ -135,13 +142,19 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle) -> None:
     kind, position = instance.block.labels[0], instance.block.position
     if instance.doubt:
         bundle.unseen_inputs[f"the count or for_each of {instance.address}"] = instance.doubt
-    if isinstance(value, Fields):
+    if isinstance(value, Unknown) and instance.block.kind == "module":
+        bundle.unseen_inputs[f"the inputs of {instance.address}"] = value.name
+        why, help = "it may make pools, and is not in this repository", "check the output of `terraform show -json`"
+        bundle.skip(position, instance.address, why, help, may_hide_pools=True)
+    elif isinstance(value, Fields):
         helm_release.fill(value, position, files.folder, files.read, bundle, files.workspace)
     elif isinstance(value, Items):
         position = instance.position_of(MANIFEST_FIELDS[kind])
         for document in value:
             if not add_objects(document, position, files.read, bundle, is_typed=kind == "kubernetes_manifest"):
                 _note_unread(instance, document, position, bundle)
+        if kind != "local_file":
+            bundle.installation = installation_of(bundle, instance.value("force_new"), instance.value("apply_only"))
     for manifest in bundle.manifests:
         manifest.origin.may_be_absent = bool(instance.doubt)
 
@@ -156,6 +169,7 @@ def _note_unread(instance: Instance, document: Any, position: Position, bundle: 
     else:
         why = "its manifest is not a Kubernetes object until its unknowns are filled in"
     reason, help = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED, "check the output of `terraform show -json`"
+    bundle.unseen_inputs[f"the manifest of {instance.address}"] = unknown("manifest", document).name
     bundle.gaps.append(
         Gap(reason, position, f"{instance.address} was not checked: {why}", help, may_hide_pools=concerns_us)
     )

@@ -4,7 +4,7 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ MAX_SIZE = 1_000_000
 
 MAYBE_ABSENT = "only-if"
 """Starts the name of an unknown that stands for a key which only one branch of a condition has."""
+
+SENSITIVE = "sensitive"
 
 Place = Callable[[bool], Position]
 """Where an item is written: its key if given True, or else its value."""
@@ -35,6 +37,23 @@ class Unknown:
 
     def under(self, key: Any) -> "Unknown":
         return Unknown(f"{self.name}.{key}") if re.fullmatch(r"[\w-]{1,60}", str(key)) else unknown("index", self, key)
+
+
+@dataclass(frozen=True, repr=False)
+class Choice(Unknown):
+    """One of some known alternatives, picked by an unknown key. Its parts depend only on their like parts."""
+
+    alternatives: Any = field(compare=False)
+    key: Any = field(compare=False)
+
+    @staticmethod
+    def of(alternatives: Any, key: Any) -> "Choice":
+        return Choice(unknown("index", alternatives, key).name, alternatives, key)
+
+
+def sensitive(value: Any) -> Unknown:
+    """What stands for a value that must not be shown. It differs exactly when that value does."""
+    return unknown(SENSITIVE if is_known(value) else "hidden", value)
 
 
 def unknown(label: str, *inputs: Any) -> Unknown:
@@ -65,6 +84,11 @@ class Text(str):
         result = Text(text)
         result.segments, result.is_known = list(segments), is_known
         return result
+
+    def part(self, start: int, end: int) -> "Text":
+        first, last = (bisect_right(self.segments, at, key=lambda segment: segment.offset) for at in (start, end))
+        kept = [segment._replace(offset=segment.offset - start) for segment in self.segments[max(first - 1, 0) : last]]
+        return Text.of(self[start:end], kept, self.is_known or "<<" not in self[start:end])
 
     def written_at(self, start: int, end: int) -> Position | None:
         index = bisect_right(self.segments, start, key=lambda segment: segment.offset) - 1

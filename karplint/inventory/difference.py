@@ -1,0 +1,231 @@
+"""The files that differ between two states of a repository, and the sources that each goes into."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from karplint.index.discovery import Index
+from karplint.index.entry import Entry
+from karplint.inventory.mentions import Mentions
+from karplint.snapshot.listing import files_below, has_manifest_or_code_name
+from karplint.snapshot.paths import is_within
+from karplint.snapshot.snapshot import MAX_BYTES, Kind
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.workspace import Workspace
+from karplint.yamlio.faults import ReadError
+
+# Prose and binary files above this size are not compared, unless a source reads them.
+_LARGEST_OTHER_FILE = 2_000_000
+_HAVE_MANY_BUNDLES = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    workspace: Workspace
+    index: Index
+    top: str
+    """The folder or file that stands for the other side's `top`."""
+    is_input: Callable[[str], bool]
+    """False for the other side, a live export, and the like."""
+    is_excluded: Callable[[str], bool]
+    is_own: Callable[[str], bool]
+    """True for karplint's configuration, baseline and rules."""
+
+    def name_of(self, path: str) -> str:
+        name = path.removeprefix(self.top + os.sep)
+        return os.path.relpath(path, self.top) if os.path.isabs(name) else name
+
+    def path_of(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.top, name))
+
+
+class ChangedFile(NamedTuple):
+    name: str
+    """From the top of either side."""
+    earlier_path: str
+    path: str
+
+
+class Difference:
+    def __init__(self, before: Side, after: Side) -> None:
+        self.before, self.after = before, after
+        self._files_into: dict[Entry, set[ChangedFile]] = {}
+        self._entries: dict[Bundle | None, Entry] = {}
+
+    @cached_property
+    def files(self) -> list[ChangedFile]:
+        """A pipe and a saved plan count as changed."""
+        given = {entry.home for side in self._sides for entry in side.index.entries if not entry.lineage()[0].version}
+        read = {side.name_of(path) for side in self._sides for path in self._read_by(side) - given}
+        listed = {side.name_of(path) for side in self._sides for path in _listing(side) if path not in given}
+        files = (ChangedFile(name, self.before.path_of(name), self.after.path_of(name)) for name in read | listed)
+        changed = [file for file in files if self._differs(file, is_read=file.name in read)]
+        return sorted([*changed, *(ChangedFile(os.path.basename(path), path, path) for path in given)])
+
+    def among(self, paths: Iterable[str]) -> set[ChangedFile]:
+        return {self._by_path[path] for path in paths if path in self._by_path}
+
+    def read_by(self, entry: Entry) -> set[ChangedFile]:
+        """The changed files that a source read or looked for, whether or not they made a difference to it."""
+        return self.among([entry.home, *entry.read, *entry.summary.other_inputs])
+
+    def files_into(self, entry: Entry) -> set[ChangedFile]:
+        """The changed files that reach a source. Empty if it is the same in both states."""
+        if entry not in self._files_into:
+            files = set().union(*map(self.read_by, entry.lineage()))
+            self._files_into[entry] = set() if not files or self._has_a_twin(entry) else files
+        return self._files_into[entry]
+
+    def files_into_bundle(self, bundle: Bundle) -> set[ChangedFile]:
+        return self.files_into(self.entry_of(bundle))
+
+    def files_into_gap(self, gap: Gap) -> set[ChangedFile]:
+        """For the gap of a file. A chart that is installed, and gives no pools with its values, was fully read."""
+        readers = [] if gap.position.source.error else self._charts_with(gap.position.source.path)
+        if gap.reason is not Reason.UNREAD_POOL or not readers:
+            return self.among([gap.position.source.path, *gap.inputs])
+        return set().union(*(self.files_into(entry) for entry in readers if entry.summary.kind == SourceKind.CHART))
+
+    def entry_of(self, bundle: Bundle) -> Entry:
+        return self.lineage_of(bundle)[-1]
+
+    def lineage_of(self, bundle: Bundle) -> list[Entry]:
+        """Empty for a bundle of neither state, such as the live export."""
+        if bundle not in self._entries:
+            self._entries = {entry.loaded: entry for side in self._sides for entry in side.index.entries}
+        return self._entries[bundle].lineage() if bundle in self._entries else []
+
+    def side_of(self, entry: Entry) -> Side:
+        return self.before if entry in self._earlier_entries else self.after
+
+    def is_unread_now(self, earlier: Entry) -> bool:
+        """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""
+        culprits, name = self.files_into(earlier), self.before.name_of(earlier.home)
+        unread = (gap.position.source.path for gap in self.after.index.gaps if gap.position.source.error)
+        if culprits & self.among(unread):
+            return True
+        successors = {entry for file in culprits for entry in self._later_readers.get(file, ())}
+        return any(_may_hide(name, entry.bundle) for entry in successors)
+
+    def left_lying(self) -> set[Entry]:
+        """The sources that something installed before, and that nothing installs now, with all that they deliver."""
+        roots = [entry for entry in self.after.index.entries if not entry.parent]
+        earlier_roots = {self.before.name_of(entry.home) for entry in self.before.index.entries if not entry.parent}
+        new = {
+            self.before.path_of(name): root
+            for root in roots
+            if (name := self.after.name_of(root.home)) not in earlier_roots
+        }
+        users: dict[str, set[Entry]] = {}
+        for entry in self.after.index.entries if new else ():
+            for path in entry.summary.consumed:
+                users.setdefault(path, set()).add(entry)
+        lying: set[Entry] = set()
+        for earlier in self.before.index.entries if new else ():
+            # An overlay that is itself gone was only ever a guess at how its files are applied.
+            is_a_guess = earlier.summary.kind in (SourceKind.OVERLAY, SourceKind.CHART)
+            if is_a_guess and self.after.path_of(self.before.name_of(earlier.home)) not in users:
+                continue
+            dropped = [new[path] for path in earlier.summary.consumed if path in new]
+            dropped = [root for root in dropped if users.get(root.home, set()) <= {root}]
+            lying.update(dropped if dropped and not self.is_unread_now(earlier) else ())
+        return {entry for entry in self.after.index.entries if entry.lineage()[0] in lying} if lying else set()
+
+    @property
+    def _sides(self) -> tuple[Side, Side]:
+        return self.before, self.after
+
+    def _read_by(self, side: Side) -> set[str]:
+        paths = {path for entry in side.index.entries for path in (entry.home, *entry.read)}
+        return {path for path in paths if is_within(path, side.top) or self.before.top == self.after.top}
+
+    def _differs(self, file: ChangedFile, is_read: bool) -> bool:
+        limit = MAX_BYTES if is_read or has_manifest_or_code_name(os.path.basename(file.path)) else _LARGEST_OTHER_FILE
+        ends = [(self.before.workspace.snapshot, file.earlier_path), (self.after.workspace.snapshot, file.path)]
+        are_files = [snapshot.kind(path) in (Kind.FILE, Kind.OUTSIDE) for snapshot, path in ends]
+        if not all(are_files):
+            return any(are_files)
+        if len({snapshot.digest(path, limit) for snapshot, path in ends}) == 1:
+            return False
+        try:
+            # Git may store it with other line endings, or through a filter.
+            return len({snapshot.read(path, limit) for snapshot, path in ends}) > 1
+        except ReadError:
+            return limit == MAX_BYTES
+
+    @cached_property
+    def _by_path(self) -> dict[str, ChangedFile]:
+        return {path: file for file in self.files for path in (file.earlier_path, file.path)}
+
+    @cached_property
+    def _earlier_entries(self) -> set[Entry]:
+        return set(self.before.index.entries)
+
+    @cached_property
+    def _later_readers(self) -> dict[ChangedFile, list[Entry]]:
+        readers: dict[ChangedFile, list[Entry]] = {}
+        for entry in self.after.index.entries:
+            for file in self.files_into(entry):
+                readers.setdefault(file, []).append(entry)
+        return readers
+
+    def _charts_with(self, template: str) -> list[Entry]:
+        entries = (entry for side in self._sides for entry in side.index.entries)
+        return [
+            entry
+            for entry in entries
+            if not entry.is_a_file and template in entry.read and is_within(template, entry.home)
+        ]
+
+    @cached_property
+    def _versions(self) -> set[str]:
+        """Those that both states have."""
+        before, after = ({entry.version for entry in side.index.entries} for side in self._sides)
+        return (before & after) - {""}
+
+    def _has_a_twin(self, entry: Entry) -> bool:
+        """A Terraform root or a helmfile has one version for all its bundles, so those are compared one by one."""
+        if entry.version in self._versions or entry.summary.kind not in _HAVE_MANY_BUNDLES:
+            return entry.version in self._versions
+        namesakes = self._by_place.get(self._place_of(entry), [])
+        contents = [_content_of(other.bundle) for other in namesakes]
+        is_in_both = len(set(map(self._earlier_entries.__contains__, namesakes))) == 2
+        return is_in_both and contents[0] is not None and all(content == contents[0] for content in contents)
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, ...], list[Entry]]:
+        found: dict[tuple[str, ...], list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.entries):
+            if entry.summary.kind in _HAVE_MANY_BUNDLES and self.read_by(entry):
+                found.setdefault(self._place_of(entry), []).append(entry)
+        return found
+
+    def _place_of(self, entry: Entry) -> tuple[str, ...]:
+        root = os.path.dirname(self.side_of(entry).name_of(entry.lineage()[0].home))
+        return root, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
+
+
+def _listing(side: Side) -> Iterable[str]:
+    workspace = side.workspace
+    folders = [side.top if is_within(side.top, folder) else folder for folder in workspace.folders]
+    below = (path for top in set(folders) for path in files_below(top, workspace.snapshot, wanted=lambda _name: True))
+    return (path for path in (*workspace.files, *below) if is_within(path, side.top) and side.is_input(path))
+
+
+def _content_of(bundle: Bundle) -> object:
+    """None if something that was not read may differ without showing here."""
+    if any(gap.is_partial or gap.reason is Reason.RENDER_FAILED for gap in bundle.gaps):
+        return None
+    objects = [(manifest.obj, manifest.origin.values) for manifest in bundle.manifests]
+    return objects, bundle.unseen_inputs, bundle.references, bundle.installation, len(bundle.gaps)
+
+
+def _may_hide(name: str, bundle: Bundle) -> bool:
+    """Whether a bundle may deliver the source of this name, in a part that was not read."""
+    if any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in bundle.gaps):
+        return True
+    is_skipped = any(gap.reason is Reason.SKIPPED for gap in bundle.gaps) and not bundle.manifests
+    return is_skipped and bundle.declared_by is not None and Mentions(str(bundle.declared_by.obj)).may_name(name)

@@ -1,0 +1,99 @@
+"""Accounts for every changed file: it was read, it cannot concern Karpenter, or neither is known."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from karplint.index.entry import Entry
+from karplint.inventory.change import Change
+from karplint.inventory.difference import ChangedFile, Difference
+from karplint.plan import unjoined, unread_files
+from karplint.plan.changed_text import ChangedText
+from karplint.plan.reach import Doubt, Reach
+from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
+from karplint.sources.gaps import Gap, Reason
+
+
+def account_for_files(plans: Mapping[Change, ClusterPlan], difference: Difference) -> list[FileAccount]:
+    """Also marks the pools that an unknown file may reach."""
+    return _Ledger(plans, difference).accounts()
+
+
+class _Ledger:
+    def __init__(self, plans: Mapping[Change, ClusterPlan], difference: Difference) -> None:
+        self._plans, self._difference, self._reach = plans, difference, Reach(list(plans), difference)
+
+    def accounts(self) -> list[FileAccount]:
+        doubts: dict[ChangedFile, list[Doubt]] = {}
+        for doubt in [*self._unplanned_pools(), *self._unread_sources(), *unjoined.doubts(self._reach)]:
+            for file in doubt.files:
+                doubts.setdefault(file, []).append(doubt)
+        accounts = []
+        for file in self._difference.files:
+            readers = self._readers.get(file, [])
+            if not readers or any(entry in self._reach.entries for entry in readers) or file in doubts:
+                found = doubts.get(file) or list(unread_files.doubts(file, readers, self._reach))
+                accounts.append(self._unknown(file, found) if found else self._known(file, readers))
+        return accounts
+
+    def _known(self, file: ChangedFile, readers: list[Entry]) -> FileAccount:
+        name = self._difference.after.workspace.shown(file.path) if file.path != file.name else file.name
+        if self._difference.after.is_own(file.path):
+            return FileAccount(name, FileState.READ, "it is karplint's own")
+        if any(entry.bundle.manifests or not entry.bundle.gaps for entry in readers):
+            return FileAccount(name, FileState.READ)
+        why = "what reads it has nothing to do with Karpenter" if readers else "no source reads it or may read it"
+        return FileAccount(name, FileState.UNRELATED, why)
+
+    def _unknown(self, file: ChangedFile, doubts: list[Doubt]) -> FileAccount:
+        account = self._known(file, [])
+        pools = {pool for doubt in doubts for pool in doubt.pools}
+        for change, name in pools:
+            for verdict in (pool for pool in self._plans[change].pools if pool.name == name):
+                if verdict.action is not Action.UNKNOWN or not verdict.notes:
+                    verdict.notes.append(f"{account.file} may reach it: {doubts[0].why}")
+                if verdict.action in (Action.UNCHANGED, Action.CHANGED):
+                    verdict.action, verdict.nodes_replaced = Action.UNKNOWN, None
+        return FileAccount(account.file, FileState.UNKNOWN, doubts[0].why, sorted({name for _, name in pools}))
+
+    @cached_property
+    def _readers(self) -> dict[ChangedFile, list[Entry]]:
+        """The sources that use each file, in any cluster. helm is given all of a chart's folder, and uses only a part."""
+        readers: dict[ChangedFile, list[Entry]] = {}
+        for side in (self._difference.before, self._difference.after):
+            for entry in side.index.entries:
+                for file in self._difference.read_by(entry):
+                    if not {file.earlier_path, file.path} & entry.bundle.spare_files:
+                        readers.setdefault(file, []).append(entry)
+        return readers
+
+    def _unplanned_pools(self) -> Iterator[Doubt]:
+        for change, plan in self._plans.items():
+            for pool in (pool for pool in plan.pools if pool.action is Action.UNKNOWN):
+                yield Doubt(self._reach.files_into_pool(change, pool.name), pool.notes[0], {(change, pool.name)})
+
+    def _unread_sources(self) -> Iterator[Doubt]:
+        difference, reach = self._difference, self._reach
+        for entry in reach.entries:
+            for gap in entry.bundle.gaps if difference.files_into(entry) else ():
+                if gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets:
+                    yield Doubt(self._reaching(gap, entry), gap.message, reach.pools_of(entry, may_hold_classes=True))
+        for gap in (*difference.before.index.gaps, *difference.after.index.gaps):
+            if gap.may_hide_pools or gap.position.source.is_opaque:
+                files = difference.files_into_gap(gap)
+                yield Doubt(files, gap.message, reach.pools_reading(files) | reach.without_a_class)
+
+    def _reaching(self, gap: Gap, entry: Entry) -> set[ChangedFile]:
+        """The changed files that may change pools in the part of a source that was not read."""
+        files = self._difference.files_into(entry)
+        if not gap.shows_pools:
+            is_read = self._reach.pools_of(entry) or entry.bundle.manifests
+            return set() if is_read else self._naming_pools(files)
+        if gap.reason is Reason.SKIPPED and not gap.inputs and entry.bundle.manifests:
+            # A remote part, beside others that were read.
+            return (files & self._difference.among([gap.position.source.path])) | self._naming_pools(files)
+        return files
+
+    def _naming_pools(self, files: Iterable[ChangedFile]) -> set[ChangedFile]:
+        """Where a file also goes into a pool that was read, its words about pools are accounted for."""
+        others = (file for file in files if not self._reach.pools_reading({file}))
+        return {file for file in others if ChangedText(file, self._difference).names_pools()}

@@ -1,0 +1,72 @@
+"""What replaces a pool's nodes, although neither the pool nor its class says so."""
+
+from collections.abc import Iterator
+
+from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.resource import Resource
+from karplint.karpenter import amis, charts, labels, releases, upgrades
+from karplint.karpenter.budgets import Budget
+from karplint.kube.metadata import label
+from karplint.kube.objects import entries, is_placeholder, mapping
+from karplint.plan.effect import Effect
+from karplint.plan.result import Cause
+
+
+def release_of(cluster: Cluster | None) -> str | None:
+    return str(cluster.evidence.release) if cluster and cluster.evidence else None
+
+
+def causes(pool: Resource, change: Change) -> Iterator[Cause]:
+    before, after = change.previous, change.after
+    if before is None:
+        return
+    if pool.provider.has_release_facts and after.evidence and before.evidence:
+        if why := upgrades.may_drift_all_nodes(before.release, after.release):
+            yield Cause("Karpenter", "release", release_of(before), release_of(after), Effect.MAY_REPLACE, why)
+        if after.detects_drift and not before.detects_drift:
+            why = "the nodes that have drifted since their launch are replaced now"
+            yield Cause("Karpenter", "feature gate Drift", False, True, Effect.MAY_REPLACE, why)
+        yield from _ca_bundle(before, after)
+    old, new = before.settings.kubernetes, after.settings.kubernetes
+    if old and new and old != new and after.detects_drift and (effect := effect_of_a_new_kubernetes(pool, after)):
+        why = "an alias, even a pinned one, stands for the AMI of the cluster's version"
+        why = why if effect is Effect.REPLACES else "its class may take the AMI of the cluster's version"
+        yield Cause("Kubernetes", "version", f"1.{old}", f"1.{new}", effect, why)
+
+
+def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | None:
+    """None if its class names its images itself."""
+    node_class = cluster.likely_class_of(pool)
+    if node_class is None or not pool.provider.has_release_facts:
+        return Effect.MAY_REPLACE
+    spec = mapping(node_class.manifest.obj, "spec")
+    if amis.alias_of(spec) or not spec.get("amiSelectorTerms"):
+        return Effect.REPLACES
+    return Effect.MAY_REPLACE if is_placeholder(str(spec["amiSelectorTerms"])) else None
+
+
+def released_claims(pool: Resource, change: Change) -> int:
+    """How many nodes have drifted, and were held only by a budget that the change lifts."""
+    earlier = change.previous.counterpart(pool) if change.previous else None
+    if not change.live or not earlier or not _never_lets_drift(earlier.budgets) or _never_lets_drift(pool.budgets):
+        return 0
+    claims = [claim.obj for claim in change.live.of_kind("NodeClaim") if label(claim.obj, labels.NODEPOOL) == pool.name]
+    conditions = (found for claim in claims for _, found in entries(claim, "status", "conditions"))
+    return sum(found.get("type") == "Drifted" and str(found.get("status")) == "True" for found in conditions)
+
+
+def _never_lets_drift(budgets: list[Budget] | None) -> bool:
+    return any(budget.is_zero and not budget.window and "Drifted" in budget.reasons for budget in budgets or ())
+
+
+def _ca_bundle(before: Cluster, after: Cluster) -> Iterator[Cause]:
+    is_hashed = all(state.release in releases.HASHES_CA_BUNDLE for state in (before, after))
+    if is_hashed and before.install and after.install:
+        old, new = (install.env.get(charts.CA_BUNDLE, "") for install in (before.install, after.install))
+        if old != new:
+            # Without the setting, Karpenter takes the cluster's own bundle, which may be the same one.
+            is_certain = all(text and not is_placeholder(text) for text in (old, new))
+            effect, why = Effect.REPLACES if is_certain else Effect.MAY_REPLACE, "it is in the hash of every class"
+            shown = "(one bundle)" if old else None, "(another)" if new else None
+            yield Cause("Karpenter", "settings.clusterCABundle", *shown, effect, why)

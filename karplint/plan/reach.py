@@ -1,0 +1,74 @@
+"""Which pools a source or a changed file goes into."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from karplint.index.entry import Entry
+from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
+from karplint.inventory.difference import ChangedFile, Difference
+from karplint.inventory.resource import Resource
+
+Pools = set[tuple[Change, str]]
+"""Each by its cluster and its name."""
+
+
+class Doubt(NamedTuple):
+    """Some changed files may do something to pools that the plan does not show."""
+
+    files: Collection[ChangedFile]
+    why: str
+    pools: Pools
+
+
+class Reach:
+    def __init__(self, changes: list[Change], difference: Difference) -> None:
+        self.changes, self.difference = changes, difference
+        self.entries: dict[Entry, set[Change]] = {}
+        """The sources of the planned clusters in both states, and those that deliver them."""
+        self._pools: dict[Entry, Pools] = {}
+        self._sources: dict[tuple[Change, str], set[Entry]] = {}
+        known = {*difference.before.index.entries, *difference.after.index.entries}
+        for change, state in self.states():
+            for entry in (step for own in state.entries if own in known for step in own.lineage()):
+                self.entries.setdefault(entry, set()).add(change)
+        for change, state, pool in self.pools():
+            parts = [pool, state.likely_class_of(pool), state.install]
+            bundles = (part.manifest.bundle for part in parts if part)
+            for entry in (step for bundle in bundles for step in difference.lineage_of(bundle)):
+                self._pools.setdefault(entry, set()).add((change, pool.name))
+                self._sources.setdefault((change, pool.name), set()).add(entry)
+
+    def states(self) -> Iterator[tuple[Change, Cluster]]:
+        return ((change, state) for change in self.changes for state in (change.before, change.after) if state)
+
+    def pools(self) -> Iterator[tuple[Change, Cluster, Resource]]:
+        return ((change, state, pool) for change, state in self.states() for pool in state.pools)
+
+    def pools_of(self, entry: Entry, may_hold_classes: bool = False) -> Pools:
+        """Those that it delivers, or whose class or controller it delivers."""
+        near = self.entries.get(entry, set()) if may_hold_classes else set()
+        return self._pools.get(entry, set()) | {pool for pool in self.without_a_class if pool[0] in near}
+
+    def pools_reading(self, files: Collection[ChangedFile]) -> Pools:
+        return {pool for file in files for pool in self._pools_by_file.get(file, ())}
+
+    def files_into_pool(self, change: Change, name: str) -> set[ChangedFile]:
+        sources = self._sources.get((change, name), set())
+        innermost = sources - {entry.parent for entry in sources}
+        return {file for entry in innermost for file in self.difference.files_into(entry)}
+
+    @cached_property
+    def without_a_class(self) -> Pools:
+        return {
+            (one, pool.name) for one in self.changes for pool in one.after.pools if not one.after.likely_class_of(pool)
+        }
+
+    @cached_property
+    def _pools_by_file(self) -> dict[ChangedFile, Pools]:
+        found: dict[ChangedFile, Pools] = {}
+        for entry, pools in self._pools.items():
+            for file in self.difference.read_by(entry):
+                found.setdefault(file, set()).update(pools)
+        return found

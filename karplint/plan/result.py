@@ -1,0 +1,100 @@
+"""What a plan says."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from karplint.plan.capacity import Move, TypeChange
+from karplint.plan.effect import Effect
+
+
+class Action(StrEnum):
+    CREATED = "created"
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    MAY_REPLACE = "may-replace"
+    REPLACES_ALL = "replaces-all"
+    DELETED = "deleted"
+    ORPHANED = "orphaned"
+    UNKNOWN = "unknown"
+
+
+@dataclass
+class Cause:
+    object: str
+    field: str
+    before: Any
+    after: Any
+    effect: Effect
+    remark: str = ""
+    file: str = ""
+    line: int = 0
+
+
+@dataclass
+class PoolPlan:
+    name: str
+    action: Action
+    causes: list[Cause] = field(default_factory=list)
+    nodes: int | None = None
+    """Known only from the live state."""
+    nodes_replaced: int | None = None
+    pace: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    instance_types: TypeChange | None = None
+    """None unless they change."""
+    blockers: list[str] = field(default_factory=list)
+    """What keeps nodes from being replaced."""
+    accepted: bool = False
+    """The configuration says that its deletion is intended."""
+
+    @property
+    def disrupts(self) -> bool:
+        return self.action in (Action.MAY_REPLACE, Action.REPLACES_ALL, Action.DELETED) and self.nodes != 0
+
+
+@dataclass
+class ClusterPlan:
+    name: str
+    karpenter_before: str | None
+    karpenter_after: str | None
+    pools: list[PoolPlan]
+    notes: list[str] = field(default_factory=list)
+    workloads: list[Move] = field(default_factory=list)
+    """Those that get their nodes from another pool than before, or from none."""
+
+
+class FileState(StrEnum):
+    READ = "read"
+    """It went into something that was fully read in both states."""
+    UNRELATED = "unrelated"
+    UNKNOWN = "unknown"
+
+
+@dataclass
+class FileAccount:
+    file: str
+    state: FileState
+    reason: str = ""
+    pools: list[str] = field(default_factory=list)
+    """For an unknown file: the pools that it may reach, as far as that can be told."""
+
+
+@dataclass
+class Plan:
+    clusters: list[ClusterPlan]
+    files: list[FileAccount] = field(default_factory=list)
+    """Each file that differs from the base."""
+    unread: list[str] = field(default_factory=list)
+
+    @property
+    def pools(self) -> list[PoolPlan]:
+        return [pool for cluster in self.clusters for pool in cluster.pools]
+
+    @property
+    def unknown_files(self) -> list[FileAccount]:
+        return [account for account in self.files if account.state is FileState.UNKNOWN]
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.unknown_files and all(pool.action is not Action.UNKNOWN for pool in self.pools)
