@@ -5,8 +5,11 @@ inputs:
     description: Files and folders to check, one a line.
     default: .
   base:
-    description: The revision before the change. On a pull request it is found by itself; `none` turns that off.
+    description: The revision before the change. On a pull request or in a merge queue it is found by itself; `none` turns that off.
     default: ""
+  only-new:
+    description: With `true`, report and fail on only the findings that the base does not have.
+    default: "false"
   karpenter-version:
     description: The release that runs, if the repository does not show it.
     default: ""
@@ -36,6 +39,7 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_ONLY_NEW: ${{ inputs.only-new }}
         INPUT_KARPENTER_VERSION: ${{ inputs.karpenter-version }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
@@ -48,14 +52,24 @@ runs:
         token=${INPUT_TOKEN:-}
         unset INPUT_TOKEN
 
+        merge_group_base() {
+          python3 -c 'import json, sys; print(json.load(sys.stdin.buffer)["merge_group"]["base_sha"])' < "$GITHUB_EVENT_PATH"
+        }
+
+        fetched() {
+          [[ $1 =~ ^[0-9a-f]+$ ]] || return
+          git cat-file -e "$1" 2>/dev/null || git fetch --quiet --no-tags --depth=1 origin "$1" || return
+          echo "$1"
+        }
+
         # Prints the commit that the pull request changes. A default checkout has only one commit, so it may be fetched.
         base_of_the_pull_request() {
-          local parent target=refs/remotes/origin/$GITHUB_BASE_REF deepen=
-          if [[ $(git rev-parse HEAD) = "${GITHUB_SHA:-}" && ${GITHUB_REF:-} = refs/pull/*/merge ]]; then
+          local target=refs/remotes/origin/${GITHUB_BASE_REF:-} deepen=
+          if [ "${GITHUB_EVENT_NAME:-}" = merge_group ]; then
+            fetched "$(merge_group_base)"
+          elif [[ $(git rev-parse HEAD) = "${GITHUB_SHA:-}" && ${GITHUB_REF:-} = refs/pull/*/merge ]]; then
             # This is GitHub's trial merge, whose first parent is the target branch.
-            parent=$(git cat-file commit HEAD | sed -n '2s/^parent //p')
-            git cat-file -e "$parent" 2>/dev/null || git fetch --quiet --no-tags --depth=1 origin "$parent" || return
-            echo "$parent"
+            fetched "$(git cat-file commit HEAD | sed -n '2s/^parent //p')"
           elif ! git merge-base "$target" HEAD 2>/dev/null; then
             if [ "$(git rev-parse --is-shallow-repository)" = true ]; then deepen=--unshallow; fi
             git fetch --quiet --no-tags ${deepen:+"$deepen"} origin "+refs/heads/$GITHUB_BASE_REF:$target" || return
@@ -64,14 +78,23 @@ runs:
         }
 
         base=$INPUT_BASE
-        if [ -z "$base" ] && [ -n "${GITHUB_BASE_REF:-}" ] && ! base=$(base_of_the_pull_request); then
+        if [[ -z $base && (-n ${GITHUB_BASE_REF:-} || ${GITHUB_EVENT_NAME:-} = merge_group) ]] && ! base=$(base_of_the_pull_request); then
           echo "::warning title=karplint::The base of this pull request could not be fetched, so the change was not planned." \
             "Check out with fetch-depth: 0."
         fi
 
+        if [[ ${GITHUB_EVENT_NAME:-} = pull_request_target && " ${GITHUB_SHA:-} $base " = *" $(git rev-parse HEAD) "* ]]; then
+          echo "::error title=karplint::Under pull_request_target, the checkout is the target branch, which would be" \
+            "compared with itself. Run karplint on pull_request."
+          exit 2
+        fi
+
         arguments=(--format=github)
         if [ -n "$INPUT_SARIF_FILE" ]; then arguments=(--format=sarif "--output=$INPUT_SARIF_FILE"); fi
-        if [ -n "$base" ] && [ "$base" != none ]; then arguments+=("--base=$base"); fi
+        if [ -n "$base" ] && [ "$base" != none ]; then
+          arguments+=("--base=$base")
+          if [ "${INPUT_ONLY_NEW:-}" = true ]; then arguments+=(--only-new); fi
+        fi
         if [ -n "$INPUT_KARPENTER_VERSION" ]; then arguments+=("--karpenter-version=$INPUT_KARPENTER_VERSION"); fi
         if [ -n "$INPUT_FAIL_ON" ]; then arguments+=("--fail-on=$INPUT_FAIL_ON"); fi
         arguments+=("--summary=$report" --)

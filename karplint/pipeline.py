@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass, field, replace
 
+from karplint.checks.problem import Problem
 from karplint.config.request import Request
-from karplint.engine import baseline, running, tally
+from karplint.engine import baseline, novelty, running, tally
 from karplint.engine.baseline import Baseline
 from karplint.engine.collecting import Collector, Found
 from karplint.engine.filtering import Filter
@@ -15,7 +16,7 @@ from karplint.engine.suppress import Suppressions
 from karplint.engine.tally import Tally
 from karplint.engine.targets import Target, mark_fixes
 from karplint.engine.unused import unused_suppressions
-from karplint.errors import UnreadableBase
+from karplint.errors import KarplintError, UnreadableBase
 from karplint.findings import Report
 from karplint.loading import narrowing
 from karplint.loading.coverage import common_folder
@@ -43,6 +44,8 @@ def check(request: Request, session: Session) -> Outcome:
 
 def _check(request: Request, session: Session, is_against_head: bool = False) -> Outcome:
     surveyed = survey(request, session)
+    if request.only_new and not surveyed.base and not request.staged:
+        raise KarplintError("--only-new needs the state before the change: give --base or --staged")
     if surveyed.current.coverage.has_context and not (surveyed.base or request.live):
         surveyed = narrowing.to_named_files(surveyed)
     elif is_against_head and not request.live:
@@ -76,7 +79,7 @@ def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
     loaded = quiet.others()
     suppressions = Suppressions() if honour_suppressions else None
     collector = Collector(loaded, Filter(loaded, request, suppressions))
-    tallies, broken_rules = _run_rules(rules, loaded, collector, quiet)
+    tallies, broken_rules, old = _run_rules(rules, loaded, collector, quiet, request.only_new)
     gaps = list({gap.key: gap for gap in loaded.gaps() if loaded.covers_gap(gap)}.values())
     declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
 
@@ -91,6 +94,10 @@ def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
     everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
     new = [found for found in everything if _is_new(found, accepted, surveyed)]
     set_aside = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
+    if request.only_new:
+        old_gaps, count = novelty.old_gaps([found.gap for found in new if found.gap], loaded), len(new)
+        new = [one for one in new if (one.gap.key not in old_gaps if one.gap else not old.issuperset(one.problems))]
+        set_aside["existing"] = count - len(new)
     return Outcome(
         findings=[found.finding for found in new],
         counts=tally.counts(loaded, tallies, gaps) | set_aside,
@@ -104,21 +111,22 @@ def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
 
 
 def _run_rules(
-    rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters
-) -> tuple[list[Tally], list[Gap]]:
-    """Returns the tally of each cluster, and a gap for each rule whose condition failed."""
-    tallies = list(quiet.tallies.values())
+    rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters, compare: bool
+) -> tuple[list[Tally], list[Gap], set[Problem]]:
+    """Returns the tally of each cluster, a gap for each rule whose condition failed, and the old problems."""
+    tallies, old = list(quiet.tallies.values()), set()
     broken: dict[Rule, Gap] = {}
     for count, change in enumerate(surveyed.changes):
         surveyed.workspace.session.progress(f"checking {count}/{len(surveyed.changes)} clusters")
         results = running.run(rules, change)
         collector.add_problems(change.after, results.problems)
+        old |= novelty.old_problems(rules, change, results.problems) if compare else set()
         for rule, error in results.broken:
             broken.setdefault(rule, Gap(Reason.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
         tallies.append(Tally.of(change.after, surveyed))
         if not any(results):
             quiet.remember(change, tallies[-1])
-    return tallies, list(broken.values())
+    return tallies, list(broken.values()), old
 
 
 def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:

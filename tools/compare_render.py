@@ -1,6 +1,6 @@
-"""Compares `karplint render` with the real Argo CD and `flux build`, on generated repositories.
+"""Compares `karplint render` with the real Argo CD, `flux build` and helmfile, on generated repositories.
 
-    python tools/compare_render.py [applications] [applicationsets] [flux] [--count N] [--seed N] [--keep FOLDER]
+    python tools/compare_render.py [applications] [applicationsets] [flux] [helmfile] [--count N] [--seed N]
 
 Two results agree if they hold the same objects, or if both are errors. The programs that it needs are those that
 .ci/run installs. All servers listen on loopback only.
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from click.testing import CliRunner
-from generated import application_sets, applications, flux
+from generated import application_sets, applications, flux, helmfiles
 from generated.choices import Chance, Files
 from real.argocd import ArgoCd, Refused, argocd, commit
 
@@ -33,6 +33,7 @@ GENERATORS: dict[str, Callable[[Chance, str, str], Files]] = {
     "applications": applications.repository,
     "applicationsets": application_sets.repository,
     "flux": flux.repository,
+    "helmfile": helmfiles.repository,
 }
 # What each program adds to mark an object as its own.
 _OWNER_MARKS = (
@@ -50,11 +51,11 @@ def write(files: Files, folder: Path) -> None:
 
 def by_karplint(kind: str, folder: Path, flags: list[str]) -> list[Object]:
     """Raises Refused."""
-    flags = flags if kind == "applicationsets" else [*flags, "--cluster=target"]
+    flags = flags if kind == "applicationsets" else [*flags, "--cluster=target", "--verbose"]
     result = CliRunner().invoke(cli, ["render", str(folder), "--format=json", *flags], catch_exceptions=False)
     if "internal error" in result.stderr or "not fully read" in result.stderr:
         raise SystemExit(f"{folder}: {result.stderr}")
-    if result.exit_code:
+    if result.exit_code or (kind == "helmfile" and "was not checked" in result.stderr):
         raise Refused(result.stderr)
     objects = [obj for cluster in json.loads(result.stdout)["clusters"] for obj in cluster["objects"]]
     return [obj for obj in objects if kind != "applicationsets" or obj["kind"] == "Application"]
@@ -67,6 +68,17 @@ def by_flux(deployer: Object, folder: Path) -> list[Object]:
     result = subprocess.run(
         command, cwd=folder, capture_output=True, text=True, env=os.environ | {"KUBECONFIG": os.devnull}
     )
+    if result.returncode:
+        raise Refused(result.stderr)
+    return [document.data for document in read_documents(result.stdout) if document.data]
+
+
+def by_helmfile(folder: Path, environment: str = helmfiles.ENVIRONMENT) -> list[Object]:
+    """Raises Refused."""
+    with tempfile.TemporaryDirectory() as home:
+        offline = {"KUBECONFIG": os.devnull, "HOME": home, "HELMFILE_UPGRADE_NOTICE_DISABLED": "true"}
+        command = ["helmfile", f"--environment={environment}", "template", "--skip-deps", "--allow-no-matching-release"]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | offline)
     if result.returncode:
         raise Refused(result.stderr)
     return [document.data for document in read_documents(result.stdout) if document.data]
@@ -104,15 +116,14 @@ def compare(kind: str, name: str, folder: Path, server: Callable[[], ArgoCd]) ->
     files = GENERATORS[kind](Chance(name), name, folder.as_uri())
     write(files, folder)
     commit(folder)
-    deployer, flags = (
-        files["deployer.yaml"],
-        [] if kind == "flux" else ["--kubernetes-version", server().kubernetes_version],
-    )
+    deployer = files.get("deployer.yaml", {})
+    flags = ["--kubernetes-version", server().kubernetes_version] if kind.startswith("application") else []
     ours = outcome(lambda: by_karplint(kind, folder, flags))
     real = {
         "applications": lambda: server().manifests(deployer),
         "applicationsets": lambda: server().generate(deployer),
         "flux": lambda: by_flux(deployer, folder),
+        "helmfile": lambda: by_helmfile(folder),
     }
     theirs = outcome(real[kind])
     if type(ours) is str and type(theirs) is str:

@@ -49,6 +49,7 @@ def _rules_option(name: str, help: str) -> options.Decorator:
     metavar="[FILE]",
     help="Accept today's findings (.karplint-baseline.json).",
 )
+@click.option("--only-new", is_flag=True, help="Report only the findings that the base does not have.")
 @click.option("--staged", is_flag=True, help="Check what is staged, and compare it with HEAD.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that keep the meaning.")
 @click.option(
@@ -75,6 +76,8 @@ def command(
         raise click.UsageError("--unsafe-fixes goes with --fix or --diff")
     if (fix or diff) and ("-" in given["paths"] or write_baseline is not None):
         raise click.UsageError("--fix and --diff go with neither standard input nor --write-baseline")
+    if given["only_new"] and write_baseline is not None:
+        raise click.UsageError("--only-new does not go with --write-baseline")
     if write_baseline is not None:
         _write_baseline(write_baseline, given)
         return

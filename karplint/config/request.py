@@ -17,6 +17,8 @@ class Request:
     live: str | None = None
     staged: bool = False
     """Read Git's index in place of the work tree. Without a `base`, it is compared with HEAD."""
+    only_new: bool = False
+    """Leave out the findings that the base has too."""
     verbose: bool = False
     whole_repository: bool = False
     """Read the rest of the repository for a folder too, as is done for a file."""

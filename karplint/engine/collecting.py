@@ -29,6 +29,7 @@ class Found:
     """One for each cluster that has it. None for a gap."""
     occurrences: list[Occurrence] = field(default_factory=list)
     """Empty for input that was not read, which no baseline accepts."""
+    gap: Gap | None = None
 
 
 class Collector:
@@ -67,7 +68,7 @@ class Collector:
     def add_gap(self, rule: Rule, gap: Gap, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
         finding, identity = locating.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
-        found = self._keep(gap.key, Found(finding, identity), [gap.position], declared_by)
+        found = self._keep(gap.key, Found(finding, identity, gap=gap), [gap.position], declared_by)
         if found and not gap.reason.is_failure_to_read:
             fingerprint = self._gap_sealer.next(rule.id, finding.repository_file, identity)
             found.occurrences.append(Occurrence("", "", " ".join(gap.subject or ()), fingerprint))

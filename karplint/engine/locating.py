@@ -6,11 +6,15 @@ from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
 from karplint.findings import Finding, Location, Severity
 from karplint.kube.objects import dig, spell
+from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Manifest, SourceKind
 from karplint.sources.source_text import Position
 
 _LONGEST_LINE = 2000
+_ONLY_A_KEY = deferred(r"""[ \t-]*["']?[\w.-]+["']? *[:=] *([|>][-+\d]*|<<-?\w+)? *""")
+_ASSIGNMENT = deferred(r"=|: | --\w[\w-]* ")
+_USER_DATA_KEY = deferred(r"""user_?data["']? *[:=]""", re.I)
 
 
 def from_problem(rule: Rule, problem: Problem, position: Position, template: Position | None) -> Finding:
@@ -28,7 +32,9 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     finding.notes, finding.is_aside = [*problem.notes, *assumptions], problem.is_aside
     finding.related = _related(problem, position, template)
     finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind is not SourceKind.FILE]
-    if _is_safe_to_quote(position, manifest):
+    if _is_safe_to_quote(position, manifest) and not _shows_other_user_data(
+        problem, position.source.line(finding.line)
+    ):
         finding.source_line = position.source.line(finding.line)
     return finding
 
@@ -104,3 +110,12 @@ def _is_safe_to_quote(position: Position, manifest: Manifest) -> bool:
         return False
     line = source.line(number)
     return not re.search(r"(?<![{$])\{(?!\{)|(?<!\})\}.*\w", line) or not source.mentions_secrets
+
+
+def _shows_other_user_data(problem: Problem, line: str) -> bool:
+    """User data often holds credentials, so a line of it is quoted only if the setting at fault is all that it has."""
+    if _ONLY_A_KEY.fullmatch(line):
+        return False
+    if problem.line_in_value and line.strip() == problem.line_in_value:
+        return len(_ASSIGNMENT.findall(line)) > 1
+    return "userData" in problem.path or _USER_DATA_KEY.search(line) is not None

@@ -19,6 +19,7 @@ from karplint.fixing.vanished import first_vanished
 from karplint.inventory import history, kubelets
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.lifecycle import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
@@ -63,6 +64,7 @@ def migrate(request: Request, session: Session) -> Migration:
     result = Migration(draft.changes(written.originals, written.texts()), _plan(before, after))
     result.refusals = [*_out_of_scope(before), *dict.fromkeys(family.refusal for family in families if family.refusal)]
     for family in families:
+        result.notes += _notes_on_terraform(family)
         if not family.refusal:
             result.commands += _commands(family, name_the_cluster=len(before.clusters) > 1)
             result.notes += [*family.notes, *_notes_on_hop_limit(family)]
@@ -101,6 +103,17 @@ def _plan(before: Survey, after: Survey) -> Plan:
             if after.asked_for(change.after)
         ]
     )
+
+
+def _notes_on_terraform(family: Family) -> Iterator[str]:
+    for member in family.members:
+        bundle = member.manifest.bundle
+        if "apiVersion" in bundle.installation.identity and member.manifest.version == "v1beta1":
+            loss = "all of its nodes go at once" if member.kind == "NodePool" else "its pools launch nothing meanwhile"
+            yield (
+                f"{member} is applied by {bundle.label}. With another apiVersion, Terraform deletes it first, "
+                f"and {loss}; {KEEP_IT_THROUGH_A_NEW_VERSION}"
+            )
 
 
 def _notes_on_hop_limit(family: Family) -> Iterator[str]:

@@ -74,7 +74,8 @@ def _without_repeats(trees: list[list[Entry]], always: set[str]) -> Iterator[Ent
     reach = {tree[0]: {path for entry in tree for path in entry.summary.consumed} for tree in trees}
     consumed: set[str] = set()
     kept = set()
-    for root in sorted(reach, key=lambda root: -len(reach[root])):
+    delivered = {path for root, paths in reach.items() for path in paths if path != root.home}
+    for root in sorted(reach, key=lambda root: (root.home in delivered, -len(reach[root]))):
         if root.home not in consumed or root.home in always:
             kept.add(root)
             consumed |= reach[root]

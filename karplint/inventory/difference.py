@@ -13,7 +13,7 @@ from karplint.snapshot.listing import files_below, has_manifest_or_code_name
 from karplint.snapshot.paths import is_within
 from karplint.snapshot.snapshot import MAX_BYTES, Kind
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 
@@ -100,6 +100,22 @@ class Difference:
 
     def side_of(self, entry: Entry) -> Side:
         return self.before if entry in self._earlier_entries else self.after
+
+    def has_as_many_copies(self, manifest: Manifest) -> bool:
+        """Whether an object that seems to come or go has only moved to another group of folders."""
+        holders = (
+            [one for one in side.index.entries if manifest.identity in one.identities(manifest.kind)]
+            for side in self._sides
+        )
+        return (
+            len(
+                {
+                    sum(found.obj == manifest.obj for one in listed for found in one.bundle.manifests)
+                    for listed in holders
+                }
+            )
+            == 1
+        )
 
     def is_unread_now(self, earlier: Entry) -> bool:
         """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""

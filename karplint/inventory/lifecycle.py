@@ -20,7 +20,7 @@ _REPLACED_BY = {
     SourceKind.ARGOCD: {*_ON_SYNC, *_ON_UPGRADE, "pre-install", "post-install"},
     SourceKind.CHART: {*_ON_SYNC, *_ON_UPGRADE},
 }
-_KEEP_IT_THROUGH_A_NEW_VERSION = (
+KEEP_IT_THROUGH_A_NEW_VERSION = (
     "take the resource out of the state, with a removed block that has destroy = false, and import it at a new address"
 )
 
@@ -57,7 +57,7 @@ def by_the_same_owner(old: Manifest, new: Manifest, pruning: Pruning) -> Loss | 
     for setting, was in earlier.identity.items():
         if (will_be := later.identity.get(setting, was)) != was:
             why = f"{installer} {verb} {new.bundle.label}, as its {setting} changes from {was} to {will_be}"
-            help = _KEEP_IT_THROUGH_A_NEW_VERSION if setting == "apiVersion" else f"keep its {setting}"
+            help = KEEP_IT_THROUGH_A_NEW_VERSION if setting == "apiVersion" else f"keep its {setting}"
             return Loss(why, help, not is_placeholder(was) and not is_placeholder(will_be))
     if later.is_recreated:
         return Loss(f"Terraform replaces {new.bundle.label}", "find what forces the replacement in `terraform plan`")

@@ -57,7 +57,7 @@ class _Ledger:
 
     @cached_property
     def _readers(self) -> dict[ChangedFile, list[Entry]]:
-        """The sources that use each file, in any cluster. helm is given all of a chart's folder, and uses only a part."""
+        """The sources that use each file, in any cluster. helm gets all of a chart's folder, but uses a part."""
         readers: dict[ChangedFile, list[Entry]] = {}
         for side in (self._difference.before, self._difference.after):
             for entry in side.index.entries:

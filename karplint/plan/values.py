@@ -3,7 +3,6 @@
 from typing import Any
 
 from karplint.kube.objects import sequence, show
-from karplint.kube.taints import Taint
 
 
 def describe(before: Any, after: Any) -> str:
@@ -49,7 +48,5 @@ def _item(item: Any) -> str:
         least = f"(at least {item['minValues']})" if "minValues" in item else ""
         words = [item["key"], str(item["operator"]), ", ".join(map(str, sequence(item, "values"))), least]
         return f"[{' '.join(filter(None, words))}]"
-    if type(item) is dict and {"key", "effect"} <= item.keys():
-        return str(Taint.of(item))
     is_a_word = type(item) is str and item.split() == [item]
     return item if is_a_word else show(item)

@@ -44,8 +44,10 @@ def summary(report: Report) -> str:
     totals = report.summary
     found = [counted(totals[f"{severity}s"], severity) for severity in reversed(Severity) if totals[f"{severity}s"]]
     aside = [f"{totals[key]} {key}" for key in ("suppressed", "baselined") if totals[key]]
+    aside += [f"{totals['existing']} already in the base"] if totals.get("existing") else []
     aside += [f"{counted(totals['skipped'], 'source')} not checked"] if totals["skipped"] else []
     nouns = {"pools": "pool", "classes": "class", "objects": "object", "files": "file"}
     read = ", ".join(counted(totals[key], noun) for key, noun in nouns.items())
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
-    return f"{', '.join(found) or 'No findings'} in {read}" + "".join(f"; {count}" for count in aside) + "."
+    nothing = "No new findings" if totals.get("existing") else "No findings"
+    return f"{', '.join(found) or nothing} in {read}" + "".join(f"; {count}" for count in aside) + "."

@@ -214,7 +214,11 @@ def terraform_release(name, chart):
         ("", True),
         ("removed {\nfrom = helm_release.crds\nlifecycle {\ndestroy = false\n}\n}\n", False),
         ("removed {\nfrom = helm_release.crds\nlifecycle {\ndestroy = true\n}\n}\n", True),
-        (terraform_release("renamed", "karpenter-crd"), False),
+        (terraform_release("renamed", "karpenter-crd"), True),
+        (
+            terraform_release("new", "karpenter-crd") + "moved {\nfrom = helm_release.crds\nto = helm_release.new\n}\n",
+            False,
+        ),
     ],
 )
 def test_terraform_destroys_a_release_unless_it_forgets_it(repo, instead, deletes):

@@ -1,9 +1,10 @@
 """A plan must not say "unchanged" about what karplint did not read."""
 
 import json
+from pathlib import Path
 
 import pytest
-from support import application, folder_source, needs, node_class, pool, report, run, write
+from support import application, folder_source, needs, node_class, pool, report, run, workload, write
 
 from karplint.yamlio.writer import stream
 
@@ -74,8 +75,10 @@ ONE = {"list": {"elements": [{"env": "prod"}]}}
         (helmfile(jsonPatches=[{"target": {}}]), "jsonPatches"),
     ],
 )
-def test_what_is_not_modelled_makes_the_pools_unknown(repo, files, named):
-    assert action(files, files) == "unknown"
+def test_what_is_not_modelled_makes_the_pools_unknown_when_the_change_reaches_it(repo, files, named):
+    assert action(files, files | {"other.yaml": workload()}) == "unchanged"
+    edited = next(name for name in files if name.endswith("all.yaml"))
+    assert action(files, files | {edited: "# edited\n" + Path("before", edited).read_text()}) == "unknown"
     [message] = [found["message"] for found in report("after")["findings"] if found["rule"] == "input/skipped"]
     assert "was not fully read" in message and named in message
 

@@ -1,16 +1,14 @@
 """Holds rendering to the real Argo CD, Flux and helmfile. Every server listens on loopback only."""
 
 import json
-import os
 import subprocess
 import sys
 
 import pytest
-from compare_render import comparable
+from compare_render import by_helmfile, comparable
 from real import argocd
 from support import PROJECT, USER_ENV, application, needs, node_class, pool, run, write
 
-from karplint.yamlio.reader import read_documents
 from karplint.yamlio.writer import stream
 
 needs_argocd = needs(*argocd.PROGRAMS)
@@ -23,8 +21,9 @@ TEMPLATE = stream([pool(weight="WEIGHT"), node_class()]).replace("WEIGHT", "{{ .
     [
         pytest.param(["applications", "applicationsets"], marks=needs_argocd),
         pytest.param(["flux"], marks=needs("flux", "kustomize", "git")),
+        pytest.param(["helmfile"], marks=needs("helmfile", "helm", "git")),
     ],
-    ids=["argocd", "flux"],
+    ids=["argocd", "flux", "helmfile"],
 )
 def test_generated_repositories_render_as_in_the_real_program(kinds):
     command = [sys.executable, PROJECT / "tools/compare_render.py", *kinds, "--count=25", "--seed=0"]
@@ -130,7 +129,7 @@ data: {values: {{ toJson .Values | quote }}}
 
 @needs("helmfile", "helm")
 @pytest.mark.parametrize(("environment", "count"), [("dev", 2), ("prod", 6)])
-def test_a_helmfile_renders_as_in_the_real_program(repo, tmp_path, environment, count):
+def test_a_helmfile_renders_as_in_the_real_program(repo, environment, count):
     write(
         {
             "helmfile.yaml.gotmpl": HELMFILE,
@@ -146,11 +145,7 @@ def test_a_helmfile_renders_as_in_the_real_program(repo, tmp_path, environment, 
             "chart/templates/seen.yaml": SEEN,
         }
     )
-    offline = {"KUBECONFIG": os.devnull, "HOME": str(tmp_path), "HELMFILE_UPGRADE_NOTICE_DISABLED": "true"}
-    command = ["helmfile", "--environment", environment, "template", "--skip-deps"]
-    real = subprocess.run(command, env=USER_ENV | offline, capture_output=True, text=True)
-    assert real.returncode == 0, real.stderr
-    expected = sorted(comparable(document.data) for document in read_documents(real.stdout) if document.data)
+    expected = sorted(map(comparable, by_helmfile(repo, environment)))
     [cluster] = json.loads(run("render", "--cluster", environment, "--format", "json").stdout)["clusters"]
     assert sorted(map(comparable, cluster["objects"])) == expected
     assert len(expected) == count

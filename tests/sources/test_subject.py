@@ -46,7 +46,8 @@ def test_what_is_piped_in_is_never_beside_the_subject(repo):
 def test_a_broken_kustomization_concerns_karpenter_if_its_base_does(repo):
     write({"base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": pool()})
     write({"prod/kustomization.yaml": "resources:\n  - ../base\npatches: [\n"})
-    assert (fired(), run("plan", "--base", ".").exit_code) == (["input/syntax"], 2)
+    write({"a.txt": ""}, "../empty")
+    assert (fired(), run("plan", "--base", "../empty").exit_code) == (["input/syntax"], 2)
 
 
 @needs("kustomize")

@@ -57,7 +57,8 @@ def test_a_pool_that_was_not_read(repo, name, content):
     [finding] = findings()
     assert (finding["rule"], finding["severity"], finding["file"]) == ("input/unread-pool", "warning", name)
     assert "karplint check -" in finding["help"]
-    assert run("plan", "--base", ".").exit_code == 2
+    write({"a.txt": ""}, "../empty")
+    assert [run("plan", "--base", base).exit_code for base in (".", "../empty")] == [0, 2]
 
 
 @pytest.mark.parametrize(

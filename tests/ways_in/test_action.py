@@ -144,3 +144,25 @@ def test_a_token_that_cannot_comment_fails_nothing(repo, action, github):
     result = action(*pull_request(repo), comment="true", fail_on="error")
     assert (result.returncode, "The comment could not be posted" in result.stdout) == (0, True)
     assert ("pull-requests: write" in result.stderr, TOKEN in result.stdout + result.stderr) == (True, False)
+
+
+def test_a_merge_queue_is_compared_with_what_it_builds_on(repo, action):
+    clone, event = pull_request(repo)
+    write({"../event.json": json.dumps({"merge_group": {"base_sha": git("rev-parse", "main").strip()}})})
+    result = action(clone, {"GITHUB_EVENT_NAME": "merge_group", "GITHUB_SHA": event["GITHUB_SHA"]})
+    assert (result.returncode, result.stdout.count("::warning file=batch.yaml")) == (1, 1)
+
+
+@pytest.mark.parametrize(("checked_out", "status"), [("main", 2), ("head", 1)])
+def test_the_target_branch_is_not_compared_with_itself(repo, action, checked_out, status):
+    clone, event = pull_request(repo, checked_out)
+    event |= {"GITHUB_EVENT_NAME": "pull_request_target", "GITHUB_REF": "refs/heads/main"}
+    result = action(clone, event | {"GITHUB_SHA": git("rev-parse", "main").strip()})
+    assert (result.returncode, "compared with itself" in result.stdout) == (status, status == 2)
+
+
+def test_only_new_passes_what_the_base_has_too(repo, action):
+    write({"a.yaml": [pool(weight=0), node_class()]})
+    commit()
+    assert [action(base="HEAD", only_new=given).returncode for given in ("false", "true")] == [1, 0]
+    assert action(only_new="true").returncode == 1

@@ -20,9 +20,10 @@ from karplint.sources.workspace import Workspace
 # Files that start with "_" are parsed but not printed. Base 64 keeps helm from tidying what they give.
 _RUNNER = """\
 {{- $input := fromJson .Values.input }}
+{{- $data := DATA }}
 results:
 {{- range $input.jobs }}
-- "{{ include (print "karplint/templates/_" (index . 0)) (index $input.data (int (index . 1))) | b64enc }}"
+- "{{ include (print "karplint/templates/_" (index . 0)) (index $data (int (index . 1))) | b64enc }}"
 {{- end }}
 """
 _PLACE_IN_THE_CHART = re.compile(r".*(?:>: ?|templates/_\d+[:\d]*\)?:? ?)")
@@ -38,6 +39,8 @@ class Dialect(NamedTuple):
     unknown_functions: Container[str] = ()
     gives_values: bool = False
     """Its results are values for charts. They may be those of a Secret, so the cache does not keep them."""
+    has_integers: bool = False
+    """Its data comes from YAML. From JSON, every number is a float."""
 
 
 class Job(NamedTuple):
@@ -60,7 +63,7 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
     for index, job in enumerate(jobs):
         masking = Masking(job.data, job.is_open, dialect.unknown_functions)
         parts = masking.apply(parsed[job.template])
-        text = _substituted(parts, job.data, dialect.is_strict)
+        text = _substituted(parts, job.data, dialect)
         if text is None:
             for_helm[index] = parts, job.data
         results.append(Expanded(text or "", not masking.left_out_a_block))
@@ -77,23 +80,25 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
     ]
 
 
-def _substituted(parts: Parts, data: Object, is_strict: bool) -> str | None:
+def _substituted(parts: Parts, data: Object, dialect: Dialect) -> str | None:
     """None unless each action only names a scalar, or a key that is missing."""
-    texts = [part if isinstance(part, str) else _named_value(part, data, is_strict) for part in parts]
+    texts = [part if isinstance(part, str) else _named_value(part, data, dialect) for part in parts]
     return None if None in texts else "".join(filter(None, texts))
 
 
-def _named_value(action: Action, data: Object, is_strict: bool) -> str | None:
+def _named_value(action: Action, data: Object, dialect: Dialect) -> str | None:
     start, keys = (len(action.tokens) == 1 and syntax.reference(action.keyword)) or ("", [])
     value: object = data if start in (".", "$") else None
     for key in keys:
         if type(value) is not dict:
             return None
         if key not in value:
-            if is_strict:
+            if dialect.is_strict:
                 raise RenderError(f"a template fails: no key {key}")
             return "<no value>"
         value = value[key]
+    if type(value) is int and dialect.has_integers:
+        return str(value)
     return None if value is None or type(value) in (dict, list) else syntax.printed(value)
 
 
@@ -104,10 +109,11 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], dialect: Diale
     pairs = [
         [str(templates.setdefault(text, len(templates))), data.setdefault(values, len(data))] for text, values in jobs
     ]
+    typed = _as_an_expression(list(map(json.loads, data))) if dialect.has_integers else ""
     files = {
         "input.json": f'{{"jobs": {json.dumps(pairs)}, "data": [{", ".join(data)}]}}',
         "chart/Chart.yaml": "{apiVersion: v2, name: karplint, version: 0.0.0}",
-        "chart/templates/results.yaml": _RUNNER,
+        "chart/templates/results.yaml": _RUNNER.replace("DATA", typed if dialect.has_integers else "$input.data"),
         "chart/templates/_definitions": "".join(sorted(definitions)),
         # helm does not keep an empty template.
         **{f"chart/templates/_{number}": text + '{{""}}' for text, number in templates.items()},
@@ -125,6 +131,16 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], dialect: Diale
     if len(results) != len(jobs):
         raise RenderError("its templates give too much to read")
     return results
+
+
+def _as_an_expression(value: object) -> str:
+    """helm has no other way to be given an integer."""
+    if type(value) is dict:
+        return f"(dict {' '.join(_as_an_expression(part) for pair in value.items() for part in pair)})"
+    if type(value) is list:
+        return f"(list {' '.join(map(_as_an_expression, value))})"
+    is_too_large = type(value) is int and not -(2**63) <= value < 2**63
+    return "nil" if value is None else json.dumps(str(value) if is_too_large else value, ensure_ascii=False)
 
 
 def _results_in(printed: bytes) -> list[str]:

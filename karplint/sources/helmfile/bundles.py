@@ -1,6 +1,11 @@
 """The bundles of a helmfile: one for the file, and one for each release in each environment."""
 
+import os
+import re
+
+from karplint.snapshot.paths import is_within
 from karplint.sources import subject
+from karplint.sources.gaps import Gap
 from karplint.sources.helmfile.release import Release
 from karplint.sources.helmfile.state import State, environments_of
 from karplint.sources.manifest import Bundle, SourceKind
@@ -8,6 +13,8 @@ from karplint.sources.programs import RenderError
 from karplint.sources.render import output
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+
+_LOCAL_PATH = re.compile(r"""\b(?:chart|path): *["']?([\w./-]+)|^ *- +["']?([\w./-]+)""", re.M)
 
 
 def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
@@ -20,11 +27,11 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
         top = State(source, environment, workspace)
         try:
             states = list(top.load())
+            releases = [
+                Release(*written, state.for_one_release(), workspace) for state in states for written in state.releases
+            ]
         except RenderError as error:
-            what = f"the environment {environment} of this helmfile"
-            failure = output.failure(Position(source), what, error, top.templates.files, is_excused=True)
-            help = failure.help or "correct the helmfile, or remove the environment if it is not used"
-            about.gaps.append(failure._replace(help=help, may_hide_pools=subject.names_pools(source.text)))
+            about.gaps.append(_failure(top, error, workspace))
             bundles.append(about)
             continue
         for state in states:
@@ -32,13 +39,29 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
             for left_out in dict.fromkeys(state.templates.incomplete):
                 why = "it depends on what only helmfile can know"
                 about.skip(Position(left_out), "a block of this template", why, "", subject.names_pools(left_out.text))
-            for written, file in state.releases:
-                release = Release(written, file, state.for_one_release(), workspace)
-                target = release.kube_context or destination
-                bundle = Bundle(SourceKind.HELMFILE, f"release {release.name}", source.path, root, destination=target)
-                bundle.is_a_helm_release = True
-                bundles.append(bundle)
-                pending.append((release, bundle))
+        for release in releases:
+            target = release.kube_context or destination
+            bundle = Bundle(SourceKind.HELMFILE, f"release {release.name}", source.path, root, destination=target)
+            bundle.is_a_helm_release = True
+            bundles.append(bundle)
+            pending.append((release, bundle))
         bundles += [about] if about.gaps else []
     workspace.session.in_parallel(lambda unfilled: unfilled[0].fill(unfilled[1]), pending)
     return bundles
+
+
+def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
+    """The charts and files that its text names tell whether it concerns Karpenter."""
+    inputs = {*top.templates.files, *(source.path for source in top.opened)}
+    for source in top.opened:
+        for name in {chart or item for chart, item in _LOCAL_PATH.findall(source.text)}:
+            path = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
+            if workspace.contains(path) and not is_within(source.path, path):
+                inputs.update(
+                    workspace.files_in(path) if workspace.is_folder(path) else filter(workspace.is_file, [path])
+                )
+    what = f"the environment {top.environment} of this helmfile"
+    failure = output.failure(Position(top.source), what, error, inputs, is_excused=True)
+    help = failure.help or "correct the helmfile, or remove the environment if it is not used"
+    names_pools = any(subject.names_pools(source.text) for source in top.opened)
+    return failure._replace(help=help, may_hide_pools=names_pools)

@@ -6,7 +6,6 @@ from functools import partial
 
 from karplint.kube.objects import (
     Object,
-    clone,
     dig,
     entries,
     has_placeholder,
@@ -16,14 +15,22 @@ from karplint.kube.objects import (
     string,
     walk,
 )
+from karplint.sources import subject
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.gotemplate.syntax import printed
+from karplint.sources.helmfile import inheritance
 from karplint.sources.helmfile.state import State, may_be_missing
 from karplint.sources.helmfile.templates import position_of
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
-from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, file_parameter_layer, parameter_layer
+from karplint.sources.render.helm_values import (
+    ChartSettings,
+    Layer,
+    file_layers,
+    file_parameter_layer,
+    set_layer,
+)
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in
@@ -38,13 +45,33 @@ _KNOWN_FIELDS = named(
     "devel verify keyring recreatePods skipDeps skipRefresh disableValidation disableValidationOnInstall "
     "disableOpenAPIValidation suppressDiff deleteWait deleteTimeout cascade takeOwnership description"
 )
+_KNOWN_SETTINGS = named(
+    "values environments bases helmDefaults helmfiles kubeContext namespace chart repositories commonLabels releases "
+    "apiVersions kubeVersion hooks templates defaultInherit missingFileHandler missingFileHandlerConfig lockFilePath "
+    "helmBinary kustomizeBinary"
+)
+_KNOWN_IN_AN_ENVIRONMENT = named("values secrets kubeContext missingFileHandler missingFileHandlerConfig mergeStrategy")
+# A later one may use an earlier one.
+_EXPANDED_AGAIN = (
+    "labels",
+    "name",
+    "namespace",
+    "chart",
+    "version",
+    "labels",
+    "installedTemplate",
+    "values",
+    "secrets",
+    "setTemplate",
+)
 _DEFAULTS_THAT_CHANGE_OBJECTS = ("args", "syncArgs", "postRenderer", "reuseValues")
 
 
 class Release:
     def __init__(self, written: Object, source: SourceText, state: State, workspace: Workspace) -> None:
         self._source, self._state, self._workspace = source, state, workspace
-        self._options = _with_inherited(written, mapping(state.settings, "templates"))
+        self._options = inheritance.completed(written, state.settings)
+        self._options |= {key: state.settings[key] for key in ("namespace", "chart") if state.settings.get(key)}
         self.name, self.kube_context = string(self._options, "name"), string(self._options, "kubeContext")
         found = re.search(rf"""name: *["']?{re.escape(self.name)}(?![\w.-])""", source.text)
         self._position = Position(source, *found.span()) if found else position_of(source, ("releases",))
@@ -52,20 +79,26 @@ class Release:
     def fill(self, bundle: Bundle) -> None:
         try:
             self._expand_its_own_templates()
-            if not self._is_installed(bundle):
+            bundle.is_left_alone = not inheritance.is_selected(self._options, self._state.selectors)
+            if bundle.is_left_alone or not self._is_installed(bundle):
                 return
             render(self._recipe(bundle), bundle, self._workspace)
         except RenderError as error:
             failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)
-            bundle.gaps.append(failure._replace(may_hide_pools="karpenter" in string(self._options, "chart")))
+            is_named_so = "karpenter" in string(self._options, "chart")
+            bundle.gaps.append(failure._replace(may_hide_pools=failure.may_hide_pools or is_named_so))
         if bundle.manifests:
             self._note_what_is_not_modelled(bundle)
 
     @property
     def _data(self) -> Object:
         about: Object = {key.title(): string(self._options, key) for key in ("name", "namespace", "chart")}
-        about |= {"KubeContext": self.kube_context, "Labels": mapping(self._options, "labels")}
-        return self._state.data | {"Release": about}
+        settings = self._state.settings
+        about["KubeContext"] = self.kube_context or string(settings, "helmDefaults", "kubeContext")
+        about["Labels"] = {key: _as_text(value) for key, value in self._options["labels"].items()}
+        about["ChartVersion"] = _as_text(self._options.get("version", ""))
+        overrides = {key[0].upper() + key[1:]: string(settings, key) for key in ("namespace", "chart", "kubeContext")}
+        return self._state.data | overrides | {"Release": about}
 
     def _locate(self, *keys: str | int) -> Position:
         return position_of(self._source, keys, self._position.start)
@@ -73,7 +106,7 @@ class Release:
     def _expand_its_own_templates(self) -> None:
         """helmfile expands some fields once more, with the release itself among the data."""
         self._options |= {"values": [*sequence(self._options, "valuesTemplate"), *sequence(self._options, "values")]}
-        for key in ("name", "namespace", "chart", "version", "installedTemplate", "values", "secrets", "setTemplate"):
+        for key in _EXPANDED_AGAIN:
             found = [(path, text) for path, text in walk(self._options.get(key), (key,)) if type(text) is str]
             # Inline values may hold the templates of a chart, and stay as they are.
             templated = len(sequence(self._options, "valuesTemplate"))
@@ -107,7 +140,7 @@ class Release:
         return set(self._workspace.files_in(folder)) if folder else set()
 
     def _recipe(self, bundle: Bundle) -> Recipe:
-        bundle.namespace = string(self._state.settings, "namespace") or string(self._options, "namespace")
+        bundle.namespace = string(self._options, "namespace")
         if folder := self._local_folder():
             bundle.home = folder
             bundle.consumed.add(folder)
@@ -128,7 +161,9 @@ class Release:
         )
         chart = RemoteChart(urls.get(repository, repository), name, version, position, None, ChartSettings(self.name))
         # The values of a chart that will not be rendered need not be worked out.
-        is_rendered = remote_chart.is_karpenters(chart) or self._workspace.options.fetch_charts
+        is_rendered = (
+            remote_chart.is_karpenters(chart) or subject.names_pools(name) or self._workspace.options.fetch_charts
+        )
         return chart._replace(settings=self._settings(bundle)) if is_rendered else chart
 
     def _settings(self, bundle: Bundle) -> ChartSettings:
@@ -149,7 +184,9 @@ class Release:
                 bundle.consumed.add(file.path)
                 settings.layers += self._layers_of(file)
         for field in ("setTemplate", "set", "setString"):
-            settings.layers += [self._parameter(field, given) for _, given in entries(self._options, field)]
+            settings.layers += filter(
+                None, (self._parameter(field, given) for _, given in entries(self._options, field))
+            )
         settings.files = set(self._state.templates.files)
         for name in [*self._state.secrets, *map(str, sequence(self._options, "secrets"))]:
             settings.assumption = f"The encrypted values in {name} were not read."
@@ -162,20 +199,34 @@ class Release:
     def _layers_of(self, file: SourceText) -> list[Layer]:
         if not file.path.endswith(".gotmpl"):
             return file_layers(file)
-        return [Layer(self._state.templates.read_values(file, self._data), partial(position_of, file))]
+        data = self._data
+        data["Release"]["Labels"] = inheritance.labels_of(self._options)
+        return [Layer(self._state.templates.read_values(file, data), partial(position_of, file))]
 
-    def _parameter(self, field: str, given: Object) -> Layer:
+    def _parameter(self, field: str, given: Object) -> Layer | None:
+        """helmfile passes over one without a value."""
         name = string(given, "name")
+        if value := "" if given.get("value") is None else _escaped(given["value"]):
+            return set_layer(f"{_escaped(name)}={value}", field == "setString", lambda _path: self._locate(field))
         if file := string(given, "file"):
             return file_parameter_layer(name, self._state.templates.open(file))
-        listed = ",".join(map(_as_text, sequence(given, "values")))
-        value = f"{{{listed}}}" if "values" in given else _as_text(given.get("value", ""))
-        return parameter_layer(name, value, field == "setString", lambda _path: self._locate(field))
+        listed = ",".join(map(_escaped, sequence(given, "values")))
+        return (
+            set_layer(f"{_escaped(name)}={{{listed}}}", field == "setString", lambda _path: self._locate(field))
+            if listed
+            else None
+        )
 
     def _note_what_is_not_modelled(self, bundle: Bundle) -> None:
         defaults = mapping(self._state.settings, "helmDefaults")
         for path in unknown_in({key: value for key, value in self._options.items() if value}, _KNOWN_FIELDS):
             bundle.note_partial(self._locate(*path), f"karplint does not model {path[0]}")
+        environment = mapping(self._state.settings, "environments", self._state.environment)
+        for path in (
+            *unknown_in(self._state.settings, _KNOWN_SETTINGS),
+            *unknown_in(environment, _KNOWN_IN_AN_ENVIRONMENT),
+        ):
+            bundle.note_partial(position_of(self._state.source, path), f"karplint does not model {path[0]}")
         for key in filter(defaults.get, _DEFAULTS_THAT_CHANGE_OBJECTS):
             bundle.note_partial(
                 position_of(self._state.source, ("helmDefaults", key)), f"karplint does not model {key}"
@@ -188,13 +239,7 @@ def _as_text(value: object) -> str:
     return str(value) if type(value) is int else printed(value)
 
 
-def _with_inherited(release: Object, templates: Object) -> Object:
-    """A copy of the release, with what it lacks taken from the templates that it names."""
-    result: Object = {}
-    for _, parent in entries(release, "inherit"):
-        left_out = sequence(parent, "except")
-        result |= {
-            key: value for key, value in mapping(templates, string(parent, "template")).items() if key not in left_out
-        }
-    lists = {key: [*sequence(result, key), *value] for key, value in release.items() if type(value) is list}
-    return clone(result | release | lists)
+def _escaped(value: object) -> str:
+    """A placeholder stays as it is, so that it is still seen to be one."""
+    text = _as_text(value)
+    return re.sub(r"," if is_placeholder(text) else r"[{},]", r"\\\g<0>", text)

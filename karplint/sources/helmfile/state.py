@@ -7,7 +7,8 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
-from karplint.kube.objects import Object, dig, entries, mapping, merged, sequence, string
+from karplint.kube.objects import Object, dig, mapping, sequence, string
+from karplint.sources.helmfile.merging import layered, overridden, with_environments, with_settings
 from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.source_text import SourceText
@@ -26,34 +27,54 @@ class State:
         self.templates = Templates(os.path.dirname(source.path), workspace)
         self.templates.files |= {source.path, *(parent.templates.files if parent else ())}
         self.settings: Object = {}
-        """All its parts laid over each other, less the lists of releases and of helmfiles."""
-        self.releases: list[tuple[Object, SourceText]] = []
+        """All its parts laid over each other. Each release is paired with the file that it is in."""
         self.secrets: list[str] = []
         """The names of the environment's encrypted files, which are not read."""
-        self._opened: list[str] = parent._opened if parent else []
-        self._nested: list[Any] = []
+        self.selectors: list[str] = []
+        """Its parent takes only the releases that match one of these, if there are any."""
+        self.opened: list[SourceText] = parent.opened if parent else []
+        """The helmfiles and bases that have been read so far, from the top one on."""
+        self._being_read: list[str] = parent._being_read if parent else []
         self._defaults: Object = {}
-        self._of_the_environment: Object = {}
+        self._values: Object = {}
         self._overrides: Object = {}
+
+    @property
+    def releases(self) -> list[tuple[Object, SourceText]]:
+        return self.settings.get("releases", [])
 
     @property
     def data(self) -> Object:
         """What its templates see."""
-        values = merged(merged(self._defaults, self._of_the_environment), self._overrides)
+        own = layered(self._values, self._overrides)
         context = string(self.settings, "environments", self.environment, "kubeContext")
-        environment = {"Name": self.environment, "Values": values, "KubeContext": context}
+        environment, values = (
+            {"Name": self.environment, "Values": own, "KubeContext": context},
+            layered(self._defaults, own),
+        )
         return {"Environment": environment, "Values": values, "StateValues": values, "Namespace": ""}
 
     def load(self) -> Iterator["State"]:
         """Itself, and the helmfiles nested in it. Raises RenderError."""
-        self._read(self.source)
+        is_nested = bool(self._being_read)
+        for part in self._parts_of(self.source):
+            self._take_values_of(part)
+            repositories = [*sequence(self.settings, "repositories"), *sequence(part, "repositories")]
+            self.settings = with_settings(self.settings, part, appends=False) | {"repositories": repositories}
+        if is_nested and self._lacks_its_environment():
+            return
         yield self
-        for entry in self._nested:
+        self._being_read.append(self.source.path)
+        for entry in sequence(self.settings, "helmfiles"):
             pattern = self.templates.path_of(entry if type(entry) is str else string(entry, "path"))
-            for path in self._workspace.glob(pattern) or [pattern]:
+            for path in sorted(self._workspace.glob(pattern)) or ([] if may_be_missing(self.settings) else [pattern]):
+                overrides = self._values_in(mapping(entry), State(self.source, self.environment, self._workspace).data)
                 nested = State(self.templates.open(path), self.environment, self._workspace, self)
-                nested._overrides = self._values_in(sequence(entry, "values"))
+                nested._overrides = overrides
+                inherited = self.selectors if dig(entry, "selectors") is None else []
+                nested.selectors = [*inherited, *map(str, sequence(entry, "selectors"))]
                 yield from nested.load()
+        self._being_read.pop()
 
     def for_one_release(self) -> "State":
         """A copy that keeps its own account of the files that are read from now on."""
@@ -62,48 +83,75 @@ class State:
         other.templates.files |= self.templates.files
         return other
 
-    def _read(self, source: SourceText) -> None:
-        self._opened.append(source.path)
-        if len(self._opened) > MAX_FILES or self._opened.count(source.path) > MAX_FILES // 5:
-            raise PastALimit("its bases and nested helmfiles form a loop, or are too many")
-        # Since helmfile 1.0 only a .gotmpl is a template. Before, each helmfile was.
-        is_template = source.path.endswith(".gotmpl") or not source.documents or "{{`" in source.text
-        for text in re.split(r"^---[ \t]*\r?$", text_of(source), flags=re.M):
-            environments = _ENVIRONMENTS.search(text)
-            # It could then use its own environments, too.
-            for part in [environments[0], text] if environments and "{{" in text and is_template else [text]:
-                expanded = self.templates.expand([part], self.data, source)[0] if is_template else part
-                self._add(mapping_in(expanded, source), source)
-
-    def _add(self, part: Object, source: SourceText) -> None:
-        for base in sequence(part, "bases"):
-            self._read(self.templates.open(str(base)))
-        repositories = [*sequence(self.settings, "repositories"), *sequence(part, "repositories")]
-        environments = mapping(self.settings, "environments") | mapping(part, "environments")
-        self.settings = merged(self.settings, part) | {"repositories": repositories, "environments": environments}
-        self._defaults = merged(self._defaults, self._values_in(sequence(part, "values")))
-        environment = mapping(part, "environments", self.environment)
-        values = self._values_in(sequence(environment, "values"), may_be_missing(environment))
-        self._of_the_environment = merged(self._of_the_environment, values)
-        self.secrets += map(str, sequence(environment, "secrets"))
-        self.releases += [(release, source) for _, release in entries(part, "releases")]
-        self._nested += sequence(part, "helmfiles")
-
     def files_named(self, name: str, is_optional: bool) -> list[SourceText]:
         """Raises RenderError."""
         path = self.templates.path_of(name)
         return list(map(self.templates.open, self._workspace.glob(path) or ([] if is_optional else [path])))
 
-    def _values_in(self, listed: list[Any], is_optional: bool = False) -> Object:
+    def _lacks_its_environment(self) -> bool:
+        declared = mapping(self.settings, "environments")
+        return self.environment not in (*declared, DEFAULT_ENVIRONMENT) and bool(declared or not self._overrides)
+
+    def _parts_of(self, source: SourceText) -> Iterator[Object]:
+        """Each with its bases. A part is expanded only once the one before it has been taken in."""
+        self.opened.append(source)
+        if len(self.opened) > MAX_FILES or source.path in self._being_read:
+            raise PastALimit("its bases and nested helmfiles form a loop, or are too many")
+        # Since helmfile 1.0 only a .gotmpl is a template. Before, each was, and could use its own environments.
+        is_template = source.path.endswith(".gotmpl") or not source.documents or "{{`" in source.text
+        for text in re.split(r"^---[ \t]*\r?$", text_of(source), flags=re.M):
+            environments = _ENVIRONMENTS.search(text) if is_template and "{{" in text else None
+            for part in [environments[0], text] if environments and "\nreleases:" in text else [text]:
+                expanded = self.templates.expand([part], self.data, source)[0] if is_template else part
+                yield self._with_bases(mapping_in(expanded, source), source)
+
+    def _with_bases(self, part: Object, source: SourceText) -> Object:
+        part = part | {
+            "releases": [(release, source) for release in sequence(part, "releases") if type(release) is dict]
+        }
+        self._being_read.append(source.path)
+        before = self._values, self._defaults
+        layers = [self._base(self.templates.open(str(name))) for name in sequence(part, "bases")]
+        self._values, self._defaults = before
+        self._being_read.pop()
+        whole: Object = {}
+        for layer in (*layers, part):
+            environments = with_environments(mapping(whole, "environments"), mapping(layer, "environments"))
+            whole = with_settings(whole, layer, appends=True) | {"environments": environments}
+        return whole
+
+    def _base(self, source: SourceText) -> Object:
+        """Its later parts see the values of its earlier ones, and so, in older helmfiles, does the next base."""
+        whole: Object = {}
+        for part in self._parts_of(source):
+            self._take_values_of(part)
+            whole = with_settings(whole, part, appends=False)
+        return whole
+
+    def _take_values_of(self, part: Object) -> None:
+        environment, data = mapping(part, "environments", self.environment), self.data
+        self._values = layered(self._values, self._values_in(environment, data))
+        self._defaults = overridden(self._defaults, self._values_in({"values": part.get("values")}, data))
+        self.secrets += [str(name) for name in sequence(environment, "secrets") if name not in self.secrets]
+
+    def _values_in(self, holder: Object, data: Object) -> Object:
+        is_fallback = holder.get("mergeStrategy") == "fallback"
         values: Object = {}
-        for entry in listed:
-            files = [] if type(entry) is dict else self.files_named(str(entry), is_optional)
-            for layer in [mapping(entry), *(self.templates.read_values(file, self.data) for file in files)]:
-                values = merged(values, layer)
+        for entry in sequence(holder, "values"):
+            for file in [None] if type(entry) is dict else self.files_named(str(entry), may_be_missing(holder)):
+                # Only with that strategy does helmfile 1 show a file the values of those before it.
+                seen = overridden(values, data["Values"]) if is_fallback else data["Values"]
+                if file and is_fallback:
+                    # helmfile does not copy the mappings that it shows, so the earlier parts' values land in them.
+                    values |= {key: seen[key] for key, old in values.items() if type(old) is type(seen[key]) is dict}
+                layer = (
+                    self.templates.read_values(file, data | {"Values": seen, "StateValues": seen}) if file else entry
+                )
+                values = layered(layer, values) if is_fallback else overridden(values, layer)
         return values
 
 
-def may_be_missing(holder: Object) -> bool:
+def may_be_missing(holder: Any) -> bool:
     return dig(holder, "missingFileHandler") in ("Warn", "Info", "Debug")
 
 

@@ -18,6 +18,17 @@ _UNKNOWN_FUNCTIONS = (
     *("readDir", "readDirEntries", "isFile", "isDir", "getHostByName"),
 )
 _PLAIN_STRING = re.compile(r'"[^"\\]*"')
+_COMPUTED_PATH = re.compile(r"""\bget(OrNil)?\s+[($.`]""")
+# A template can give only text, so this one leaves its result in a variable, where a number stays a number.
+_DECLARATION = "{{ $karplint := dict }}"
+_GET = """{{ define "karplint.get" }}{{ $value := last . }}{{ $found := true }}
+{{- range splitList "." (index . 1) }}
+{{- if and $found (kindIs "map" $value) (hasKey $value .) }}{{ $value = index $value . }}
+{{- else }}{{ $found = false }}{{ end }}
+{{- end }}
+{{- if and (not $found) (eq (len .) 3) }}{{ required "get finds no value, and has no default" nil }}{{ end }}
+{{- $_ := set (first .) "value" (ternary $value (index . 2) $found) }}{{ end }}"""
+_CALL_OF_GET = ["|", "include", '"karplint.get"', "|", "coalesce", "$karplint", "|", "pluck", '"value"', "|", "first"]
 
 
 class Templates:
@@ -47,8 +58,14 @@ class Templates:
     def expand(self, texts: list[str], data: Object, source: SourceText) -> list[str]:
         """Raises RenderError."""
         translate = partial(self._translate, os.path.dirname(source.path))
-        dialect = Dialect(translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS, gives_values=True)
-        expanded = expand_all([Job(text, data) for text in texts], dialect, self._workspace)
+        dialect = Dialect(
+            translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS, gives_values=True, has_integers=True
+        )
+        expanded = expand_all(
+            [Job(_DECLARATION + text if _COMPUTED_PATH.search(text) else text, data) for text in texts],
+            dialect,
+            self._workspace,
+        )
         if not all(result.is_whole for result in expanded):
             self.incomplete.append(source)
         return [result.text for result in expanded]
@@ -59,41 +76,41 @@ class Templates:
         text = text_of(source)
         return mapping_in(self.expand([text], data, source)[0] if is_template else text, source)
 
-    def _translate(self, folder: str, tokens: list[str], _definitions: set[str]) -> list[str]:
-        translated, index = [], 0
-        while index < len(tokens):
-            token, argument = tokens[index], "".join(tokens[index + 1 : index + 2])
-            if token not in ("get", "getOrNil", "readFile"):
-                translated.append(token)
-                index += 1
-                continue
-            if not _PLAIN_STRING.fullmatch(argument):
-                raise RenderError(f"karplint follows {token} only where a plain string comes after it")
-            if token == "readFile":
-                translated.append(
-                    json.dumps(text_of(self.open(os.path.join(folder, argument[1:-1]))), ensure_ascii=False)
-                )
-            else:
-                is_piped = tokens[index - 1 : index] == ["|"]
-                has_a_default = _count_operands(tokens[index + 2 :]) + is_piped > 1
-                translated += [
-                    "dig",
-                    *(f'"{key}"' for key in argument[1:-1].split(".")),
-                    *([] if has_a_default else ["nil"]),
-                ]
-            index += 2
+    def _translate(self, folder: str, tokens: list[str], definitions: set[str]) -> list[str]:
+        translated = list(tokens)
+        # From the right, so that a call within the arguments of another is done first.
+        for index, token in reversed(list(enumerate(tokens))):
+            argument = "".join(translated[index + 1 : index + 2])
+            if token == "sprigGet":
+                translated[index] = "get"
+            elif token == "readFile":
+                if not _PLAIN_STRING.fullmatch(argument):
+                    raise RenderError("karplint follows readFile only where a plain string comes after it")
+                text = text_of(self.open(os.path.join(folder, argument[1:-1])))
+                translated[index : index + 2] = [json.dumps(text, ensure_ascii=False)]
+            elif token in ("get", "getOrNil"):
+                ends = _ends_of_operands(translated, index + 1)
+                has_a_default = len(ends) + (tokens[index - 1 : index] == ["|"]) > 2
+                if _PLAIN_STRING.fullmatch(argument):
+                    keys = [f'"{key}"' for key in argument[1:-1].split(".")]
+                    translated[index : index + 2] = ["dig", *keys, *([] if has_a_default else ["nil"])]
+                elif ends:
+                    definitions.add(_GET)
+                    translated[ends[-1] : ends[-1]] = _CALL_OF_GET
+                    translated[ends[0] : ends[0]] = ["nil"] if token == "getOrNil" else []
+                    translated[index : index + 1] = ["list", "$karplint"]
         return translated
 
 
-def _count_operands(tokens: list[str]) -> int:
+def _ends_of_operands(tokens: list[str], start: int) -> list[int]:
     """Up to the end of the command."""
-    count = depth = 0
-    for token in tokens:
+    ends, depth = [], 0
+    for index, token in enumerate(tokens[start:], start):
         if depth == 0 and (token == "|" or token.startswith(")")):
             break
-        count += depth == 0
         depth += (token == "(") - token.startswith(")")
-    return count
+        ends += [index + 1] if depth == 0 else []
+    return ends
 
 
 def text_of(source: SourceText) -> str:
