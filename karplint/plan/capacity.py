@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from karplint.inventory.change import Change
 from karplint.inventory.intent import Intent
 from karplint.inventory.launchers import launchers_of
-from karplint.inventory.placements import Where
+from karplint.inventory.placements import Placement, Placements, Where
 from karplint.inventory.resource import Resource
+from karplint.karpenter import amis
 from karplint.karpenter.scheduling.node_setup import UNKNOWN
 from karplint.karpenter.scheduling.pools import Launcher
+from karplint.kube.objects import mapping
+from karplint.sources.installs import install_in
+
+_OS = "kubernetes.io/os"
 
 
 @dataclass
@@ -51,11 +56,12 @@ def moves(change: Change) -> list[Move]:
     if before is None or not (before.resources or after.resources):
         return []
     for identity, workload in after.workloads.items():
-        if workload.is_parked or identity not in before.workloads:
+        if workload.is_parked or identity not in before.workloads or install_in(workload.manifest):
             continue
         old, new = before.of(before.workloads[identity]), after.of(workload)
-        names = [placement.fit.pool.name if placement.fit else None for placement in (old, new)]
-        if Where.UNKNOWN in (old.where, new.where) or names[0] == names[1]:
+        names = [_pool_running(old, before), _pool_running(new, after)]
+        is_open = any(one.where is Where.UNKNOWN or (one.fit and not one.fit.pool.is_settled) for one in (old, new))
+        if is_open or names[0] == names[1] or (new.fit and not names[1]):
             continue
         move = Move(str(workload), workload.manifest.namespace, names[0], names[1])
         if new.pod and not new.fit:
@@ -63,6 +69,24 @@ def moves(change: Change) -> list[Move]:
             move.reason = after.explain(new.pod, names[0] or "")[0]
         found.append(move)
     return sorted(found, key=lambda move: (not move.stranded, move.namespace, move.workload))
+
+
+def _pool_running(placement: Placement, placements: Placements) -> str | None:
+    """None also where Karpenter would choose a pool whose nodes never come, or cannot run the pod's images."""
+    if not placement.fit or not placement.pod:
+        return None
+    launcher, source = placement.fit.pool, placements.source
+    pool = placements.resources[launcher]
+    node_class = source.likely_class_of(pool)
+    is_all_seen = source.view.is_complete and not source.view.may_hide_classes
+    lacks_its_class = (
+        is_all_seen and pool.provider.has_release_facts and not source.has("EC2NodeClass", pool.class_name)
+    )
+    family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
+    systems = launcher.requirements.get(_OS)
+    is_windows = family.startswith("Windows") or (systems is not None and not systems.has("linux"))
+    asks_for_windows = "windows" in str(placement.workload.pod_spec).lower()
+    return None if (lacks_its_class and not node_class) or (is_windows and not asks_for_windows) else launcher.name
 
 
 def _names(pool: Launcher) -> set[str]:

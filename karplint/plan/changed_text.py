@@ -19,6 +19,11 @@ _REMOTE_MODULE = re.compile(r"""^\s*source\s*=\s*"(?!\.|.*(terraform-aws-modules
 _KUBERNETES_VERSION = re.compile(
     r"((cluster|kubernetes|eks|k8s)[_-]?version|(aws_eks_cluster|^metadata:).*\bversion)\b.*\b1\.[2-9]\d\b(?!\.)", re.I
 )
+_DEPLOYS = re.compile(r"\b(helm|helmfile|kubectl|kustomize|eksctl|terraform|tofu)\b|HelmChart|helm\.", re.I)
+_SETTINGS = (
+    *(".yaml", ".yml", ".json", ".toml", ".env", ".hcl", ".tfvars", ".jsonnet", ".libsonnet", ".cue"),
+    *(".gotmpl", ".tpl", ".tmpl", ".tftpl", ".j2"),
+)
 _DEEPEST = 12
 
 
@@ -52,11 +57,12 @@ class ChangedText:
             return True
         if self.is_terraform:
             return bool(changed and _REMOTE_MODULE.search(self.whole))
-        return _KARPENTER.search(changed) is not None
+        may_deliver = self._name.endswith(_SETTINGS) or _DEPLOYS.search(self.whole)
+        return bool(may_deliver and _KARPENTER.search(changed))
 
     def is_named_after_pools(self) -> bool:
-        is_tooling = self.is_terraform or any(part.startswith(".") for part in self._name.split(os.sep))
-        return not is_tooling and bool(_KARPENTER.search(self._name) or _POOL_OR_CLASS.search(self._name))
+        holds_settings = self._name.endswith(_SETTINGS) and not self._name.startswith(".github" + os.sep)
+        return holds_settings and bool(_KARPENTER.search(self._name) or _POOL_OR_CLASS.search(self._name))
 
     def names_any(self, words: set[str]) -> bool:
         return any(not words.isdisjoint(re.findall(r"[\w-]+", line)) for line in self.lines)

@@ -17,6 +17,7 @@ _NOT_CODE = (
     *(".bak", ".orig", ".rej", ".old", ".disabled", ".swp", "~", ".patch", ".diff"),
     *(".log", ".out", ".snap", ".golden", ".lock", ".map", ".csv", ".tfstate", ".backup"),
     *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".ico", ".woff", ".woff2", ".ttf", ".mp4"),
+    *(".drawio", ".excalidraw", ".mmd"),
     *(".zip", ".gz", ".tgz", ".jar", ".pyc", ".class", ".so"),
 )
 _PROSE_NAMES = ("readme", "changelog", "license", "notes")

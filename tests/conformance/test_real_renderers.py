@@ -33,6 +33,23 @@ def test_generated_repositories_render_as_in_the_real_program(kinds):
     assert [int(line.split()[1]) > 10 for line in result.stdout.splitlines()] == [True] * len(kinds)
 
 
+@pytest.mark.parametrize(
+    "deployer",
+    [
+        pytest.param("argocd", marks=needs_argocd),
+        pytest.param("flux", marks=needs("flux", "kustomize", "git")),
+        pytest.param("helmfile", marks=needs("helmfile", "helm", "git")),
+        pytest.param("terraform", marks=needs("tofu", "git")),
+    ],
+)
+def test_no_edit_that_the_real_deployer_notices_is_called_unchanged(deployer):
+    command = [sys.executable, PROJECT / "tools/compare_plan.py", deployer, "--count=15", "--seed=0"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    # Being unsure of everything would pass too.
+    assert int(result.stdout.split()[1]) >= 3
+
+
 @needs_argocd
 def test_the_shipped_plugin_under_the_real_sidecar_server(repo, monkeypatch):
     monkeypatch.setenv("PATH", USER_ENV["PATH"])
