@@ -21,7 +21,7 @@ _REPLACED_BY = {
     SourceKind.CHART: {*_ON_SYNC, *_ON_UPGRADE},
 }
 KEEP_IT_THROUGH_A_NEW_VERSION = (
-    "take the resource out of the state, with a removed block that has destroy = false, and import it at a new address"
+    "first apply it with apply_only = true, or forget it with a removed block and import it at a new address"
 )
 
 

@@ -76,3 +76,39 @@ def test_a_plan_that_is_cut_short_is_refused(repo):
     write({"plan.json": (repo / "plan.json").read_text()[:-9]})
     result = run("plan", "plan.json")
     assert (result.exit_code, "plan.json:1: this plan is not valid JSON" in result.output) == (2, True)
+
+
+def printed_for(edited, **more):
+    kept = change(pool(), pool(), ["no-op"])
+    write(
+        {
+            "plan.json": json.dumps(
+                {"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": [kept, edited], **more}
+            )
+        }
+    )
+    assert actions() == ["replaces-all"]
+    return "".join(run(command, "plan.json", "--format=json").output for command in ("plan", "check", "render"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "marks"),
+    [("kubernetes_manifest", {"manifest": {"spec": {"tags": {"a": True}}}}), ("kubectl_manifest", {"yaml_body": True})],
+)
+def test_what_is_marked_on_one_side_is_shown_on_neither(repo, kind, marks):
+    edited = change(*(node_class(tags={"a": f"hunter{digit}"}) for digit in "12"), kind=kind)
+    edited["change"]["after_sensitive"] = marks
+    assert "hunter" not in printed_for(edited)
+
+
+def test_a_body_is_shown_as_far_as_terraform_shows_it(repo):
+    states = [node_class(tags={"a": f"hunter{digit}", "b": f"secret-{digit}", "c": f"plain{digit}"}) for digit in "12"]
+    edited = change(*states, kind="kubectl_manifest")
+    for side, obj in zip(("before", "after"), states, strict=True):
+        edited["change"][f"{side}_sensitive"] = {"yaml_body": True}
+        edited["change"][side]["yaml_body_parsed"] = stream([obj]).replace(
+            obj["spec"]["tags"]["a"], "(sensitive value)"
+        )
+    output = {"before": "secret-1", "after": "secret-2", "before_sensitive": True, "after_sensitive": True}
+    printed = printed_for(edited, output_changes={"token": output})
+    assert ("hunter" in printed, "secret-" in printed, "plain2" in printed) == (False, False, True)

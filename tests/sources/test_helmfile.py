@@ -81,3 +81,12 @@ def test_what_cannot_be_worked_out_is_reported(repo, text, cause):
     [finding] = report()["findings"]
     assert (finding["rule"], finding["severity"]) == ("input/render-failed", "warning")
     assert cause in finding["message"]
+
+
+@needs("helm")
+def test_a_nested_helmfile_is_not_read_again_by_itself(repo):
+    release = {"name": "nodes", "chart": "../chart", "values": [{"weight": 1}]}
+    write(CHART | {"nested/helmfile.yaml": {"releases": [release]}})
+    for selector, pools in (("name=nodes", 1), ("name=other", 0)):
+        write({"helmfile.yaml": {"helmfiles": [{"path": "nested/helmfile.yaml", "selectors": [selector]}]}})
+        assert run("render").stdout.count("weight: 1") == pools

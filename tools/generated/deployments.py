@@ -57,7 +57,7 @@ spec:
   project: default
   destination: {server: "https://kubernetes.default.svc", namespace: default}
   source:
-    repoURL: URL
+    repoURL: ADDRESS
 """
 _HELM_SOURCE = """\
     path: chart
@@ -128,7 +128,7 @@ _SWAPS = [
 
 def repository(chance: Chance, deployer: str, url: str) -> Files:
     """The Application or the Flux Kustomization is in deployer.yaml."""
-    application = _APPLICATION.replace("URL", url)
+    application = _APPLICATION.replace("ADDRESS", url)
     substituted = {"alpha/class.yaml": _CLASS.replace("ROLE", "${role}")}
     choices: dict[str, list[Files]] = {
         "argocd": [
