@@ -67,15 +67,19 @@ def delivered(kind: str, files: Files, folder: Path, server: Callable[[], ArgoCd
             objects = by_tofu(folder)
         elif kind == "helmfile":
             objects = by_helmfile(folder)
-        elif "deployer.yaml" not in files:
+        elif not (written := [text for name, text in files.items() if name.endswith("deployer.yaml")]):
             objects = []
         else:
-            deployer = read_one(files["deployer.yaml"])
+            # It is applied by hand, wherever its file is kept.
+            write({"deployer.yaml": written[0]}, folder)
+            deployer = read_one(written[0])
+            if kind == "argocd" and not string(deployer, "spec", "project"):
+                return None
             # One server holds the Applications of all repositories.
             unique = {"metadata": {"name": f"{folder.parent.name}-{folder.stem}"}}
             objects = server().manifests(merged(deployer, unique)) if kind == "argocd" else by_flux(deployer, folder)
         return {comparable(obj) for obj in objects if string(obj, "apiVersion").startswith("karpenter.")}
-    except (Refused, ReadError, ValueError, KeyError, TypeError):
+    except (Refused, SystemExit, ReadError, ValueError, KeyError, TypeError):
         return None
 
 

@@ -95,7 +95,7 @@ class Difference:
     def lineage_of(self, bundle: Bundle) -> list[Entry]:
         """Empty for a bundle of neither state, such as the live export."""
         if bundle not in self._entries:
-            self._entries = {entry.loaded: entry for side in self._sides for entry in side.index.entries}
+            self._entries |= {entry.loaded: entry for entry in self._by_root.get(bundle.top_home, ())}
         return self._entries[bundle].lineage() if bundle in self._entries else []
 
     def side_of(self, entry: Entry) -> Side:
@@ -175,6 +175,13 @@ class Difference:
     @cached_property
     def _by_path(self) -> dict[str, ChangedFile]:
         return {path: file for file in self.files for path in (file.earlier_path, file.path)}
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.entries):
+            found.setdefault(entry.lineage()[0].home, []).append(entry)
+        return found
 
     @cached_property
     def _earlier_entries(self) -> set[Entry]:

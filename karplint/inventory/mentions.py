@@ -14,8 +14,7 @@ class Mentions:
         paths = (_START.sub("", word).rstrip("/") for word in words if "/" in word or "." in word)
         self._patterns = {re.sub(r"\*+", "*", path) for path in paths if re.search(r"\w", path)}
 
-    def may_name(self, name: str) -> bool:
-        """Whether a path in the text may be this file or folder, or a folder above it. An import has no ending."""
-        return any(
-            fnmatchcase(f"/{name}", f"*/{pattern}{rest}") for pattern in self._patterns for rest in ("", "/*", ".*")
-        )
+    def may_name(self, name: str, or_a_folder_above: bool = True) -> bool:
+        """Whether a path in the text may be this file or folder. An import has no ending."""
+        endings = ("", ".*", "/*") if or_a_folder_above else ("", ".*")
+        return any(fnmatchcase(f"/{name}", f"*/{pattern}{ending}") for pattern in self._patterns for ending in endings)

@@ -18,7 +18,8 @@ from karplint.kube.objects import walk
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
 from karplint.sources import subject
-from karplint.sources.source_text import SourceText
+from karplint.sources.manifest import Bundle
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 
 _SIGNS = ('"format_version"', '"terraform_version"')
@@ -43,15 +44,21 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
     from karplint.sources.terraform import plan_file
 
     plan = plan_file.read(source)
+    versions = {side: plan_file.kubernetes_versions(plan, side) for side in ("before", "after")}
 
     def state(side: str) -> State:
         bundles = plan_file.bundles_of(plan, source, side, workspace)
+        minor = _kubernetes_of(bundles, versions[side])
+        is_upgraded = any(versions["before"].get(name, new) != new for name, new in versions["after"].items())
+        has_pools = any(found.kind == "NodePool" for bundle in bundles for found in bundle.manifests)
+        if side == "after" and is_upgraded and not (minor and has_pools):
+            position, why = Position(SourceText(source.path, source.name, given="")), "its pools are not known"
+            bundles[0].skip(position, "the EKS cluster that gets a new Kubernetes version", why, may_hide_pools=True)
         for bundle in bundles:
             bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
         group = Group("default", tuple(map(Entry.of, bundles)))
         settings = settings_for("default", [flag_settings(request), config.defaults])
-        if minor := _kubernetes_of(group, plan_file.kubernetes_versions(plan, side)):
-            settings = settings._replace(kubernetes=minor)
+        settings = settings._replace(kubernetes=minor or settings.kubernetes)
         cluster = Cluster(group.name, group.entries, False, View(Extent.PART, group), settings)
         if side == "before" and cluster.install:
             cluster = replace(cluster, settings=settings._replace(release=None))
@@ -62,9 +69,9 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
     return state("before"), state("after")
 
 
-def _kubernetes_of(group: Group, versions: dict[str, str]) -> int | None:
+def _kubernetes_of(bundles: list[Bundle], versions: dict[str, str]) -> int | None:
     """The minor version of the plan's only EKS cluster, or of the only one that Karpenter's objects name."""
-    objects = [manifest.obj for manifest in group.of_kind("Deployment", "EC2NodeClass")]
+    objects = [one.obj for bundle in bundles for one in bundle.manifests if one.kind in ("Deployment", "EC2NodeClass")]
     texts = {text for _, text in walk(objects) if type(text) is str}
     found = {version for name, version in versions.items() if len(versions) == 1 or name in texts}
     match = re.fullmatch(r"1\.(\d{1,3})", found.pop()) if len(found) == 1 else None

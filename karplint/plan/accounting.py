@@ -6,10 +6,11 @@ from functools import cached_property
 from karplint.index.entry import Entry
 from karplint.inventory.change import Change
 from karplint.inventory.difference import ChangedFile, Difference
-from karplint.plan import unjoined, unread_files
+from karplint.plan import unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Reach
 from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
+from karplint.plan.unread_files import UnreadFiles
 from karplint.sources.gaps import Gap, Reason
 
 
@@ -27,11 +28,11 @@ class _Ledger:
         for doubt in [*self._unplanned_pools(), *self._unread_sources(), *unjoined.doubts(self._reach)]:
             for file in doubt.files:
                 doubts.setdefault(file, []).append(doubt)
-        accounts = []
+        accounts, unread = [], UnreadFiles(self._reach)
         for file in self._difference.files:
             readers = self._readers.get(file, [])
             if not readers or any(entry in self._reach.entries for entry in readers) or file in doubts:
-                found = doubts.get(file) or list(unread_files.doubts(file, readers, self._reach))
+                found = doubts.get(file) or list(unread.doubts(file, readers))
                 accounts.append(self._unknown(file, found) if found else self._known(file, readers))
         return accounts
 
@@ -76,7 +77,7 @@ class _Ledger:
         for entry in reach.entries:
             for gap in entry.bundle.gaps if difference.files_into(entry) else ():
                 if gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets:
-                    yield Doubt(self._reaching(gap, entry), gap.message, reach.pools_of(entry, may_hold_classes=True))
+                    yield Doubt(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
         for gap in (*difference.before.index.gaps, *difference.after.index.gaps):
             if gap.may_hide_pools or gap.position.source.is_opaque:
                 files = difference.files_into_gap(gap)
@@ -88,6 +89,9 @@ class _Ledger:
         if not gap.shows_pools:
             is_read = self._reach.pools_of(entry) or entry.bundle.manifests
             return set() if is_read else self._naming_pools(files)
+        if entry.is_a_file and entry.parent and gap.inputs:
+            # One environment of a helmfile, which does not read the files of the others.
+            return files & self._difference.among(gap.inputs)
         if gap.reason is Reason.SKIPPED and not gap.inputs and entry.bundle.manifests:
             # A remote part, beside others that were read.
             return (files & self._difference.among([gap.position.source.path])) | self._naming_pools(files)

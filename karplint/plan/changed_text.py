@@ -20,6 +20,9 @@ _KUBERNETES_VERSION = re.compile(
     r"((cluster|kubernetes|eks|k8s)[_-]?version|(aws_eks_cluster|^metadata:).*\bversion)\b.*\b1\.[2-9]\d\b(?!\.)", re.I
 )
 _DEPLOYS = re.compile(r"\b(helm|helmfile|kubectl|kustomize|eksctl|terraform|tofu)\b|HelmChart|helm\.", re.I)
+_SETS_KARPENTER = re.compile(
+    r"""karpenter[\w.-]*["']?\s*[?:]?[:=]|\b(name|chart|repository|image|url|path)["']?\s*[:=]\s*\S*karpenter""", re.I
+)
 _SETTINGS = (
     *(".yaml", ".yml", ".json", ".toml", ".env", ".hcl", ".tfvars", ".jsonnet", ".libsonnet", ".cue"),
     *(".gotmpl", ".tpl", ".tmpl", ".tftpl", ".j2"),
@@ -58,11 +61,17 @@ class ChangedText:
         if self.is_terraform:
             return bool(changed and _REMOTE_MODULE.search(self.whole))
         may_deliver = self._name.endswith(_SETTINGS) or _DEPLOYS.search(self.whole)
-        return bool(may_deliver and _KARPENTER.search(changed))
+        naming = (line[:2000] for line in self.lines if _KARPENTER.search(line)) if may_deliver else ()
+        return any(_DEPLOYS.search(line) or _SETS_KARPENTER.search(line) for line in naming)
 
     def is_named_after_pools(self) -> bool:
         holds_settings = self._name.endswith(_SETTINGS) and not self._name.startswith(".github" + os.sep)
-        return holds_settings and bool(_KARPENTER.search(self._name) or _POOL_OR_CLASS.search(self._name))
+        is_an_iam_policy = '"Statement"' in self.whole
+        return (
+            holds_settings
+            and not is_an_iam_policy
+            and bool(_KARPENTER.search(self._name) or _POOL_OR_CLASS.search(self._name))
+        )
 
     def names_any(self, words: set[str]) -> bool:
         return any(not words.isdisjoint(re.findall(r"[\w-]+", line)) for line in self.lines)

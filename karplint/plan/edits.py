@@ -65,7 +65,8 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
 
 
 def _class_comes_or_goes(pool: Resource, new_class: Resource | None, before: Cluster) -> Edit:
-    edit = Edit(pool, (*pool.claim_path, "nodeClassRef", "name"), pool.class_name, pool.class_name, Effect.KEEPS)
+    old, new = (None, pool.class_name) if new_class else (pool.class_name, None)
+    edit = Edit(pool, (*pool.claim_path, "nodeClassRef"), old, new, Effect.KEEPS)
     if new_class is None:
         return edit._replace(remark="its class is no longer delivered, and without one it launches no node")
     if before.view.is_complete and not before.view.surroundings.unread_files:

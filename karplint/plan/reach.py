@@ -46,10 +46,14 @@ class Reach:
     def pools(self) -> Iterator[tuple[Change, Cluster, Resource]]:
         return ((change, state, pool) for change, state in self.states() for pool in state.pools)
 
-    def pools_of(self, entry: Entry, may_hold_classes: bool = False) -> Pools:
+    def pools_of(self, entry: Entry) -> Pools:
         """Those that it delivers, or whose class or controller it delivers."""
-        near = self.entries.get(entry, set()) if may_hold_classes else set()
-        return self._pools.get(entry, set()) | {pool for pool in self.without_a_class if pool[0] in near}
+        return self._pools.get(entry, set())
+
+    def pools_near(self, entry: Entry) -> Pools:
+        """With those of its clusters whose class it may hold."""
+        lacking = (self._without_a_class[change] for change in self.entries.get(entry, ()))
+        return self.pools_of(entry).union(*lacking)
 
     def pools_reading(self, files: Collection[ChangedFile]) -> Pools:
         return {pool for file in files for pool in self._pools_by_file.get(file, ())}
@@ -61,8 +65,13 @@ class Reach:
 
     @cached_property
     def without_a_class(self) -> Pools:
+        return set().union(*self._without_a_class.values())
+
+    @cached_property
+    def _without_a_class(self) -> dict[Change, Pools]:
         return {
-            (one, pool.name) for one in self.changes for pool in one.after.pools if not one.after.likely_class_of(pool)
+            change: {(change, pool.name) for pool in change.after.pools if not change.after.likely_class_of(pool)}
+            for change in self.changes
         }
 
     @cached_property

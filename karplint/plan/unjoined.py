@@ -49,11 +49,15 @@ def _doubt_about(
     has_pools = bool(change.before.pools or change.after.pools)
     if old.kind in _ALPHA_KINDS:
         return f"{what}, and that kind is not modelled", set()
+    if old in used or new in used:
+        return "", set()
     if old.kind in CLASS_KINDS:
         naming = {(one, pool.name) for one, _, pool in reach.pools() if pool.class_name == old.name}
         strays = naming & reach.without_a_class
-        is_settled = old in used or new in used or (new is None and has_pools and not strays)
+        is_settled = new is None and has_pools and not strays
         return "" if is_settled else f"{what}, and no pool that was read is known to use it", strays
+    if has_pools and old not in change.deleted_definitions:
+        return "", set()
     neighbours = {group.name for group in change.before.view.neighbours.groups}
     sharing = {(one, pool.name) for one, state, pool in reach.pools() if state.name in neighbours and one is not change}
     if old in change.deleted_definitions and sharing:

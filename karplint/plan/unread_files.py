@@ -2,78 +2,96 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 
 from karplint.index.entry import Entry
 from karplint.inventory.difference import ChangedFile
 from karplint.inventory.mentions import Mentions
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import Doubt, Reach
+from karplint.plan.reach import Doubt, Pools, Reach
 from karplint.snapshot.listing import has_manifest_or_code_name
-from karplint.sources.manifest import REGISTERED_CLUSTERS, Bundle
+from karplint.sources.manifest import REGISTERED_CLUSTERS
 
 _CLUSTER_SECRET = "argocd.argoproj.io/secret-type"
+_NEW_KUBERNETES = "it may change the Kubernetes version, which replaces the nodes of every class with an alias"
+_NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint follows reads it"
 
 
-def doubts(file: ChangedFile, readers: list[Entry], reach: Reach) -> Iterator[Doubt]:
-    side = reach.difference.after
-    if (
-        side.is_own(file.path)
-        or side.is_excluded(file.path)
-        or not has_manifest_or_code_name(os.path.basename(file.name))
-    ):
-        return
-    text = ChangedText(file, reach.difference)
-    if text.sets_the_kubernetes_version():
-        yield from _a_new_kubernetes(file, reach)
-    if _CLUSTER_SECRET in text.whole and text.lines:
-        for entry in reach.entries:
-            if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs and _concerns_pools(entry, reach):
+class UnreadFiles:
+    def __init__(self, reach: Reach) -> None:
+        self._reach, self._after = reach, reach.difference.after
+
+    def doubts(self, file: ChangedFile, readers: list[Entry]) -> Iterator[Doubt]:
+        is_input = has_manifest_or_code_name(os.path.basename(file.name))
+        if not is_input or self._after.is_own(file.path) or self._after.is_excluded(file.path):
+            return
+        text, reach = ChangedText(file, self._reach.difference), self._reach
+        if text.sets_the_kubernetes_version() and self._following_kubernetes:
+            yield Doubt([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
+        for entry in self._about_pools if _CLUSTER_SECRET in text.whole and text.lines else ():
+            if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs:
                 yield Doubt([file], f"it registers a cluster for {entry.bundle.label}", reach.pools_of(entry))
-    if not readers and text.lines:
-        found = list(_by_sources_that_may_read_it(file, text, reach))
-        if not found and (text.names_pools() or text.is_named_after_pools()):
-            found = [
-                Doubt([file], "it names Karpenter or its pools, and no source that karplint follows reads it", set())
-            ]
-        yield from found
+        if not readers and text.lines:
+            found = list(self._by_sources_that_may_read(file, text))
+            is_named_so = not found and (text.names_pools() or text.is_named_after_pools())
+            yield from [Doubt([file], _NAMES_POOLS, set())] if is_named_so else found
 
+    def _by_sources_that_may_read(self, file: ChangedFile, text: ChangedText) -> Iterator[Doubt]:
+        pools_of = self._reach.pools_of
+        for entry in (entry for path in {file.earlier_path, file.path} for entry in self._spare.get(path, ())):
+            why = f"it lies in the chart of {entry.bundle.label}, and nothing here says who uses it"
+            yield Doubt([file], why, pools_of(entry))
+        for entry in self._about_pools if text.sets_variables else ():
+            if entry.bundle.variables and text.names_any(entry.bundle.variables):
+                why = f"it may set variables of {entry.bundle.label}, and Terraform is given it only by name"
+                yield Doubt([file], why, pools_of(entry))
+        for entry, mentions in self._partly_read:
+            # The folder of a source that gave objects was followed, so what else lies there is not its input.
+            if mentions.may_name(file.name, or_a_folder_above=not entry.bundle.manifests):
+                yield Doubt([file], f"{entry.bundle.label} may read it, and was not fully read", pools_of(entry))
+        for name, mentions in self._unread.items():
+            if mentions.may_name(file.name):
+                yield Doubt([file], f"{name} may read it, and was not read", self._reach.without_a_class)
 
-def _a_new_kubernetes(file: ChangedFile, reach: Reach) -> Iterator[Doubt]:
-    if any(one.before and one.before.settings.kubernetes != one.after.settings.kubernetes for one in reach.changes):
-        return  # The configuration says so too, and the plan shows the effect.
-    following = {
-        (change, pool.name)
-        for change in reach.changes
-        for pool in change.after.pools
-        if circumstances.effect_of_a_new_kubernetes(pool, change.after)
-    }
-    if following:
-        why = "it may change the Kubernetes version, which replaces the nodes of every class with an alias"
-        yield Doubt([file], why, following & reach.pools_reading([file]))
+    @cached_property
+    def _following_kubernetes(self) -> Pools:
+        """Empty if the configuration changes the version too, as the plan then shows the effect."""
+        changes = self._reach.changes
+        if any(one.before and one.before.settings.kubernetes != one.after.settings.kubernetes for one in changes):
+            return set()
+        pools = ((change, pool) for change in changes for pool in change.after.pools)
+        return {(one, pool.name) for one, pool in pools if circumstances.effect_of_a_new_kubernetes(pool, one.after)}
 
+    @cached_property
+    def _about_pools(self) -> list[Entry]:
+        return [
+            entry
+            for entry in self._reach.entries
+            if self._reach.pools_of(entry) or entry.has_install or entry.summary.may_hide_pools
+        ]
 
-def _by_sources_that_may_read_it(file: ChangedFile, text: ChangedText, reach: Reach) -> Iterator[Doubt]:
-    for entry in (entry for entry in reach.entries if _concerns_pools(entry, reach)):
-        bundle, pools = entry.bundle, reach.pools_of(entry)
-        if {file.earlier_path, file.path} & bundle.spare_files:
-            yield Doubt([file], f"it lies in the chart of {bundle.label}, and nothing here says who uses it", pools)
-        elif text.sets_variables and text.names_any(bundle.variables):
-            yield Doubt(
-                [file], f"it may set variables of {bundle.label}, and Terraform is given it only by name", pools
-            )
-        elif any(gap.reason.leaves_input_unchecked for gap in bundle.gaps) and _mentions(bundle).may_name(file.name):
-            yield Doubt([file], f"{bundle.label} may read it, and was not fully read", pools)
-    for gap in reach.difference.after.index.gaps:
-        if gap.may_hide_pools and Mentions(gap.position.source.searchable_text).may_name(file.name):
-            yield Doubt([file], f"{gap.position.source.name} may read it, and was not read", reach.without_a_class)
+    @cached_property
+    def _spare(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self._about_pools:
+            for path in entry.bundle.spare_files:
+                found.setdefault(path, []).append(entry)
+        return found
 
+    @cached_property
+    def _partly_read(self) -> list[tuple[Entry, Mentions]]:
+        found = []
+        for entry in self._about_pools:
+            bundle, is_ours = entry.bundle, bool(self._reach.pools_of(entry)) or entry.has_install
+            if gaps := [
+                gap for gap in bundle.gaps if gap.shows_pools or (is_ours and gap.reason.leaves_input_unchecked)
+            ]:
+                texts = dict.fromkeys(gap.position.source.searchable_text for gap in gaps)
+                found.append((entry, Mentions(str(bundle.declared_by.obj) if bundle.declared_by else " ".join(texts))))
+        return found
 
-def _concerns_pools(entry: Entry, reach: Reach) -> bool:
-    return bool(reach.pools_of(entry)) or entry.has_install or any(gap.shows_pools for gap in entry.bundle.gaps)
-
-
-def _mentions(bundle: Bundle) -> Mentions:
-    if bundle.declared_by:
-        return Mentions(str(bundle.declared_by.obj))
-    return Mentions(" ".join(dict.fromkeys(gap.position.source.searchable_text for gap in bundle.gaps)))
+    @cached_property
+    def _unread(self) -> dict[str, Mentions]:
+        sources = (gap.position.source for gap in self._after.index.gaps if gap.may_hide_pools)
+        return {source.name: Mentions(source.searchable_text) for source in sources}

@@ -6,8 +6,8 @@ from karplint.kube.objects import sequence, show
 
 
 def describe(before: Any, after: Any) -> str:
-    if before == after:
-        return "" if before is None else show(before)
+    if before is None and after is None:
+        return ""
     if all(value is None or type(value) is list for value in (before, after)) and (
         words := _of_lists(before or [], after or [])
     ):

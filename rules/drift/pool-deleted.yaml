@@ -2,7 +2,8 @@ id: drift/pool-deleted
 severity: warning
 summary: This change deletes or renames a NodePool.
 why: >-
-  Deleting a pool deletes its NodeClaims, and so all of its nodes at once. No budget slows that. It is only an info if
+  Deleting a pool deletes its NodeClaims, and so all of its nodes at once. No budget slows that. A deployer can also
+  delete a pool that stays in Git, as when its release is renamed or uninstalled. It is only an info if
   the pool is listed under `accept-deletion`, or if its deployer does not prune it.
 fix: >-
   add the new pool first; then taint the old one's template, so that drift drains it within its budgets, and delete

@@ -112,3 +112,26 @@ def test_a_body_is_shown_as_far_as_terraform_shows_it(repo):
     output = {"before": "secret-1", "after": "secret-2", "before_sensitive": True, "after_sensitive": True}
     printed = printed_for(edited, output_changes={"token": output})
     assert ("hunter" in printed, "secret-" in printed, "plain2" in printed) == (False, False, True)
+
+
+@pytest.mark.parametrize(
+    ("names", "tag", "expected"),
+    [
+        (["prod"], "x", "replaces-all"),
+        (["prod", "dev"], "prod", "replaces-all"),
+        (["prod", "dev"], "dev", "unchanged"),
+        (["prod", "dev"], "x", "unknown"),
+    ],
+)
+def test_a_new_kubernetes_version_reaches_the_pools_of_its_own_cluster(repo, names, tag, expected):
+    def cluster(name):
+        states = {
+            "before": {"name": name, "version": "1.33"},
+            "after": {"name": name, "version": "1.34" if name == "prod" else "1.33"},
+        }
+        return {"address": f"aws_eks_cluster.{name}", "mode": "managed", "type": "aws_eks_cluster", "change": states}
+
+    kept = [change(obj, obj, ["no-op"]) for obj in (pool(), node_class(tags={"cluster": tag}))]
+    plan = {"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": [*kept, *map(cluster, names)]}
+    write({"plan.json": json.dumps(plan)})
+    assert actions() == [expected]

@@ -51,15 +51,17 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
 
 
 def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
-    """The charts and files that its text names tell whether it concerns Karpenter."""
+    """The charts and helmfiles that its text names tell whether it concerns Karpenter."""
     inputs = {*top.templates.files, *(source.path for source in top.opened)}
     for source in top.opened:
         for name in {chart or item for chart, item in _LOCAL_PATH.findall(source.text)}:
             path = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
-            if workspace.contains(path) and not is_within(source.path, path):
-                inputs.update(
-                    workspace.files_in(path) if workspace.is_folder(path) else filter(workspace.is_file, [path])
-                )
+            if not workspace.contains(path) or is_within(source.path, path):
+                continue
+            if workspace.is_folder(path):
+                inputs.update(workspace.files_in(path))
+            elif workspace.is_file(path) and "releases:" in workspace.source(path).text:
+                inputs.add(path)
     what = f"the environment {top.environment} of this helmfile"
     failure = output.failure(Position(top.source), what, error, inputs, is_excused=True)
     help = failure.help or "correct the helmfile, or remove the environment if it is not used"
