@@ -56,7 +56,8 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
             bundles[0].skip(position, "the EKS cluster that gets a new Kubernetes version", why, may_hide_pools=True)
         for bundle in bundles:
             bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
-        group = Group("default", tuple(map(Entry.of, bundles)))
+        root, *resources = map(Entry.of, bundles)
+        group = Group("default", (root, *(replace(entry, parent=root) for entry in resources)))
         settings = settings_for("default", [flag_settings(request), config.defaults])
         settings = settings._replace(kubernetes=minor or settings.kubernetes)
         cluster = Cluster(group.name, group.entries, False, View(Extent.PART, group), settings)

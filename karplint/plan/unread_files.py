@@ -27,7 +27,7 @@ class UnreadFiles:
         if not is_input or self._after.is_own(file.path) or self._after.is_excluded(file.path):
             return
         text, reach = ChangedText(file, self._reach.difference), self._reach
-        if text.sets_the_kubernetes_version() and self._following_kubernetes:
+        if text.sets_the_kubernetes_version() and self._may_miss_a_new_kubernetes:
             yield Doubt([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
         for entry in self._about_pools if _CLUSTER_SECRET in text.whole and text.lines else ():
             if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs:
@@ -55,12 +55,16 @@ class UnreadFiles:
                 yield Doubt([file], f"{name} may read it, and was not read", self._reach.without_a_class)
 
     @cached_property
-    def _following_kubernetes(self) -> Pools:
-        """Empty if the configuration changes the version too, as the plan then shows the effect."""
+    def _may_miss_a_new_kubernetes(self) -> bool:
+        """If the configuration changes the version too, the plan shows the effect."""
         changes = self._reach.changes
         if any(one.before and one.before.settings.kubernetes != one.after.settings.kubernetes for one in changes):
-            return set()
-        pools = ((change, pool) for change in changes for pool in change.after.pools)
+            return False
+        return bool(self._following_kubernetes or self._unread or self._partly_read)
+
+    @cached_property
+    def _following_kubernetes(self) -> Pools:
+        pools = ((change, pool) for change in self._reach.changes for pool in change.after.pools)
         return {(one, pool.name) for one, pool in pools if circumstances.effect_of_a_new_kubernetes(pool, one.after)}
 
     @cached_property
