@@ -51,7 +51,10 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
         elif old_class.manifest.obj != new_class.manifest.obj:
             return None
     elif old.class_name == pool.class_name and (only := old_class or new_class) and change.before:
-        has_only_moved = change.difference and change.difference.has_as_many_copies(only.manifest)
+        leaves_its_deployer = only is old_class and only.manifest.bundle.parent is not None
+        has_only_moved = (
+            not leaves_its_deployer and change.difference and change.difference.has_as_many_copies(only.manifest)
+        )
         found += [] if has_only_moved else [_class_comes_or_goes(pool, new_class, change.before)]
     if pool.provider.has_release_facts and (old_class is None) == (new_class is None):
         found += _kubelet_edits(old, pool, old_class, new_class, change)

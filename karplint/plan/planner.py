@@ -112,7 +112,7 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
     types = capacity.type_change(pool, change)
     found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
     found, misfits = _against_running_nodes([_against_types(edit, types) for edit in found], pool, nodes)
-    causes = [*map(_cause, found), *circumstances.causes(pool, change)]
+    causes = [*map(_cause, found), *circumstances.causes(pool, change), *_loss_of_its_class(pool, change)]
     causes += [Cause(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
     counted_fields = {spell(edits.REQUIREMENTS): misfits}
     if drifted := circumstances.released_claims(pool, change):
@@ -126,12 +126,17 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
 
 
 def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
-    node_class = change.after.likely_class_of(pool)
-    if node_class is None:
-        return [f"its class {pool.class_name} was not found"] if pool.provider.has_release_facts else []
-    old = change.before.counterpart(node_class) if change.before else None
-    if old and (loss := change.loss_of(old.manifest, node_class.manifest)):
-        return [f"{node_class} is deleted, and launches nothing while it waits for its nodes to go: {loss.why}"]
+    is_missing = pool.provider.has_release_facts and not change.after.likely_class_of(pool)
+    return [f"its class {pool.class_name} was not found"] if is_missing else []
+
+
+def _loss_of_its_class(pool: Resource, change: Change) -> list[Cause]:
+    earlier = change.before.counterpart(pool) if change.before else None
+    old = change.before.likely_class_of(earlier) if change.before and earlier else None
+    new = change.after.likely_class_of(pool)
+    if old and new and old.name == new.name and (loss := change.loss_of(old.manifest, new.manifest)):
+        remark = f"{loss.why}; a deleted class launches nothing, and waits for its nodes to go"
+        return [Cause(str(new), "installer", None, None, Effect.KEEPS, remark)]
     return []
 
 

@@ -170,3 +170,9 @@ def test_migrate_says_that_terraform_deletes_the_pool(repo):
     write({"main.tf": resource("a", pool(version="v1beta1")) + resource("b", node_class(version="v1beta1"))})
     printed = run("migrate", "--karpenter-version=1.0.14").stdout
     assert "Terraform deletes it first, and all of its nodes go at once" in printed
+
+
+def test_a_class_that_leaves_its_application_changes_the_pool(repo):
+    after = {"nodes/pool.yaml": pool(), "attic/class.yaml": node_class(), "a.yaml": app("nodes")}
+    result = planned(NODES | {"a.yaml": app("nodes")}, after)
+    assert (result.actions, "launches no" in result.text) == ({"general": "changed"}, True)

@@ -167,6 +167,8 @@ def edited(chance: Chance, files: Files) -> Files:
         return others | {name: text[: match.start()] + new + text[match.end() :]}
     if way == "line":
         lines = text.splitlines(keepends=True)
-        del lines[chance.randrange(len(lines))]
+        # One Application of the wrong shape would stop Argo CD from listing any.
+        free = [index for index, line in enumerate(lines) if name != "deployer.yaml" or not line.endswith(":\n")]
+        del lines[chance.choice(free)]
         return others | {name: "".join(lines)}
     return others | ({f"attic/{name.replace('/', '-')}": text} if way == "move" else {})
