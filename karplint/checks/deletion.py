@@ -25,7 +25,7 @@ def pool_deleted(change: Change) -> Iterator[Problem]:
         if loss := change.loss_of_pool(pool):
             message = f"{pool} {'is' if loss.is_certain else 'may be'} deleted, although it stays in Git: {loss.why}"
             problem = Problem(pool.manifest, _NAME, message, notes=(_ALL_AT_ONCE,), help=loss.help)
-            problem.severity = None if loss.is_certain else Severity.WARNING
+            problem.severity = None if loss.is_shown else Severity.INFO
             yield _unless_accepted(problem, pool.name, change)
         elif pool.name in change.after.settings.accepted_deletions:
             message = f"{pool} is listed under accept-deletion, so its deletion would not fail the check"

@@ -1,5 +1,6 @@
 """What is about to happen to one cluster. This is what every rule is given."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -128,7 +129,7 @@ class Change:
     def loss_of(self, old: Manifest, new: Manifest) -> Loss | None:
         """Why an object that is in both states is deleted on the way."""
         loss = lifecycle.by_another_owner(old, new, self.pruning)
-        if loss and not self.may_have_lost_sight_of(old, old.name):
+        if loss and self._leaves_its_owner(old, new) and not self.may_have_lost_sight_of(old, old.name):
             return loss
         if loss := lifecycle.by_the_same_owner(old, new, self.pruning):
             return loss
@@ -152,6 +153,18 @@ class Change:
             if all(loss and loss.is_certain for loss in losses) and not self.may_have_lost_sight_of(old, old.name):
                 deleted[old] = next(iter(losses), None)
         return deleted
+
+    def _leaves_its_owner(self, old: Manifest, new: Manifest) -> bool:
+        """A Terraform folder that gets its first caller was only guessed to be a root."""
+        if any(
+            self.pruning.is_the_same_owner(old.bundle, copy.bundle) for copy in self.after.by_identity[new.identity]
+        ):
+            return False
+        if self.difference is None or not old.bundle.kind is new.bundle.kind is SourceKind.TERRAFORM:
+            return True
+        file = self.difference.after.path_of(self.difference.before.name_of(old.bundle.top_home))
+        root = new.bundle.lineage()[0]
+        return file not in root.consumed or os.path.dirname(file) == os.path.dirname(root.home)
 
     def _is_applied_again(self, earlier: Bundle, later: Bundle) -> bool:
         """Helm upgrades a release whose values change. Argo CD syncs when an object does."""

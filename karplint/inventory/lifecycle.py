@@ -29,6 +29,8 @@ class Loss(NamedTuple):
     why: str
     help: str
     is_certain: bool = True
+    is_shown: bool = True
+    """False where it rests on a placeholder, which may stand for the same value as before."""
 
 
 def by_another_owner(old: Manifest, new: Manifest, pruning: Pruning) -> Loss | None:
@@ -58,7 +60,8 @@ def by_the_same_owner(old: Manifest, new: Manifest, pruning: Pruning) -> Loss | 
         if (will_be := later.identity.get(setting, was)) != was:
             why = f"{installer} {verb} {new.bundle.label}, as its {setting} changes from {was} to {will_be}"
             help = KEEP_IT_THROUGH_A_NEW_VERSION if setting == "apiVersion" else f"keep its {setting}"
-            return Loss(why, help, not is_placeholder(was) and not is_placeholder(will_be))
+            is_known = not is_placeholder(was) and not is_placeholder(will_be)
+            return Loss(why, help, is_known, is_known)
     if later.is_recreated:
         return Loss(f"Terraform replaces {new.bundle.label}", "find what forces the replacement in `terraform plan`")
     if later.is_recreated_on_edit and old.obj != new.obj:

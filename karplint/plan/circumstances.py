@@ -49,7 +49,8 @@ def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | Non
 def released_claims(pool: Resource, change: Change) -> int:
     """How many nodes have drifted, and were held only by a budget that the change lifts."""
     earlier = change.previous.counterpart(pool) if change.previous else None
-    if not change.live or not earlier or not _never_lets_drift(earlier.budgets) or _never_lets_drift(pool.budgets):
+    is_lifted = earlier and _never_lets_drift(earlier.budgets) and not _never_lets_drift(pool.budgets)
+    if not change.live or not is_lifted or pool.budgets is None:
         return 0
     claims = [claim.obj for claim in change.live.of_kind("NodeClaim") if label(claim.obj, labels.NODEPOOL) == pool.name]
     conditions = (found for claim in claims for _, found in entries(claim, "status", "conditions"))

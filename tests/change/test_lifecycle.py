@@ -107,11 +107,12 @@ CASES = {
         flux() | {"chart/Chart.yaml": CHART["chart/Chart.yaml"].replace("nodes", "new")},
         "deleted",
     ),
-    "the keep policy": (flux() | in_a_chart(KEPT, 1), flux(releaseName="new") | in_a_chart(KEPT, 1), "unchanged"),
+    "the keep policy": (flux() | in_a_chart(KEPT, 1), flux(releaseName="new") | in_a_chart(KEPT, 1), "changed"),
     "count = 0": (release(), release("count = 0"), "deleted"),
     "count = 1": (release(), release("count = 1"), "unchanged"),
     "a new namespace": (release(), release('namespace = "new"'), "deleted"),
     "a module call goes": (calling("a"), MODULE, "deleted"),
+    "a module gets its first call": (MODULE, calling("a"), "unchanged"),
     "a module is renamed": (calling("a"), calling("b"), "deleted"),
     "a module is moved": (calling("a"), calling("b", moved("module.a", "module.b")), "unchanged"),
     "two moves": (
@@ -176,3 +177,14 @@ def test_a_class_that_leaves_its_application_changes_the_pool(repo):
     after = {"nodes/pool.yaml": pool(), "attic/class.yaml": node_class(), "a.yaml": app("nodes")}
     result = planned(NODES | {"a.yaml": app("nodes")}, after)
     assert (result.actions, "launches no" in result.text) == ({"general": "changed"}, True)
+
+
+def test_a_namesake_in_a_new_root_takes_nothing_from_the_old_one(repo):
+    before = {"a.tf": resource("a", pool()) + CLASS}
+    planned(before, before | {"b.tf": resource("b", pool())})
+    assert "drift/pool-deleted" not in fired("after", "--base=before")
+
+
+def test_a_release_whose_unknown_name_changes_fails_no_check(repo):
+    assert planned(*(release(f"namespace = var.{name}") for name in "ab")).actions == {"general": "may-replace"}
+    assert fired("after", "--base=before") == []
