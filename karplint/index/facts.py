@@ -1,11 +1,14 @@
 """The little that the index needs of each file. It is kept by the file's digest, so a known file is not parsed."""
 
 import marshal
+import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from karplint import parallel
+from karplint.cache import digest_of
 from karplint.index.entry import Names, names_in
 from karplint.sources.manifest import Bundle
 from karplint.sources.source_text import SourceText
@@ -51,7 +54,22 @@ class Facts(NamedTuple):
 
 
 def facts_of(files: list[str], workspace: Workspace) -> dict[str, Facts]:
+    """The cache has them by folder too, as a few large entries are read faster than many small ones."""
     cache, digests = workspace.session.cache, {path: workspace.snapshot.digest(path) for path in files}
+    folders = [list(paths) for _, paths in groupby(files, key=lambda path: path.rpartition(os.sep)[0])]
+    by_key = {digest_of([digests[path] for path in paths]): paths for paths in folders}
+    found: dict[str, Facts] = {}
+    for key, listed in cache.get_all(by_key).items():
+        found.update(zip(by_key[key], map(Facts._make, listed), strict=True))
+    rest = _of_each({path: digest for path, digest in digests.items() if path not in found}, workspace)
+    for key, paths in by_key.items():
+        if paths[0] in rest and not any(rest[path].is_flawed for path in paths):
+            cache.put(key, [rest[path] for path in paths])
+    return {path: found.get(path) or rest[path] for path in files}
+
+
+def _of_each(digests: dict[str, str], workspace: Workspace) -> dict[str, Facts]:
+    cache = workspace.session.cache
     known = {digest: Facts._make(facts) for digest, facts in cache.get_all(digests.values()).items()}
     unknown = {digest: workspace.source(path) for path, digest in digests.items() if digest not in known}
     known |= _from_workers(unknown, workspace) if len(unknown) >= _FEWEST_FILES_TO_SHARE else {}

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Any, NamedTuple
 
-from karplint.cache import digest_of
 from karplint.index.entry import Entry, Summary
 from karplint.sources import subject
 from karplint.sources.context import Context
@@ -42,7 +42,7 @@ def key_of(recipe: Any, workspace: Workspace) -> str:
 
 def _digest(value: Any, workspace: Workspace) -> str:
     """The same in a copy of the repository, such as a folder that --base names."""
-    return digest_of(json.dumps(value).replace(json.dumps(workspace.root)[1:-1], "\0"))
+    return sha256(json.dumps(value).replace(json.dumps(workspace.root)[1:-1], "\0").encode()).hexdigest()[:40]
 
 
 def recalled(key: str, context: Context) -> Record | None:

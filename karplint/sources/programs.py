@@ -12,7 +12,8 @@ from hashlib import sha256
 
 from karplint.snapshot.snapshot import MAX_BYTES
 
-_POLL_SECONDS = 0.25
+# Within one wait, Python sleeps twice as long each time, so a long one would notice the end late.
+_POLL_SECONDS = 0.008
 _SECONDS_FOR_A_VERSION = 5
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
