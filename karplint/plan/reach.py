@@ -41,7 +41,7 @@ class Reach:
                 self._sources.setdefault((change, pool.name), set()).add(entry)
 
     def states(self) -> Iterator[tuple[Change, Cluster]]:
-        return ((change, state) for change in self.changes for state in (change.before, change.after) if state)
+        return ((change, state) for change in self.changes for state in (change.after, change.before) if state)
 
     def pools(self) -> Iterator[tuple[Change, Cluster, Resource]]:
         return ((change, state, pool) for change, state in self.states() for pool in state.pools)
