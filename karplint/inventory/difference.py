@@ -1,52 +1,17 @@
-"""The files that differ between two states of a repository, and the sources that each goes into."""
+"""Which sources a change reaches, through the files that differ between two states of a repository."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
 
-from karplint.index.discovery import Index
 from karplint.index.entry import Entry
+from karplint.inventory.changed_files import ChangedFile, Side, changed_files
 from karplint.inventory.mentions import Mentions
-from karplint.snapshot.listing import files_below, has_manifest_or_code_name
 from karplint.snapshot.paths import is_within
-from karplint.snapshot.snapshot import MAX_BYTES, Kind
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
-from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import ReadError
 
-# Prose and binary files above this size are not compared, unless a source reads them.
-_LARGEST_OTHER_FILE = 2_000_000
 _HAVE_MANY_BUNDLES = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    workspace: Workspace
-    index: Index
-    top: str
-    """The folder or file that stands for the other side's `top`."""
-    is_input: Callable[[str], bool]
-    """False for the other side, a live export, and the like."""
-    is_excluded: Callable[[str], bool]
-    is_own: Callable[[str], bool]
-    """True for karplint's configuration, baseline and rules."""
-
-    def name_of(self, path: str) -> str:
-        name = path.removeprefix(self.top + os.sep)
-        return os.path.relpath(path, self.top) if os.path.isabs(name) else name
-
-    def path_of(self, name: str) -> str:
-        return os.path.normpath(os.path.join(self.top, name))
-
-
-class ChangedFile(NamedTuple):
-    name: str
-    """From the top of either side."""
-    earlier_path: str
-    path: str
 
 
 class Difference:
@@ -57,13 +22,7 @@ class Difference:
 
     @cached_property
     def files(self) -> list[ChangedFile]:
-        """A pipe and a saved plan count as changed."""
-        given = {entry.home for side in self._sides for entry in side.index.entries if not entry.lineage()[0].version}
-        read = {side.name_of(path) for side in self._sides for path in self._read_by(side) - given}
-        listed = {side.name_of(path) for side in self._sides for path in _listing(side) if path not in given}
-        files = (ChangedFile(name, self.before.path_of(name), self.after.path_of(name)) for name in read | listed)
-        changed = [file for file in files if self._differs(file, is_read=file.name in read)]
-        return sorted([*changed, *(ChangedFile(os.path.basename(path), path, path) for path in given)])
+        return changed_files(self.before, self.after)
 
     def among(self, paths: Iterable[str]) -> set[ChangedFile]:
         return {self._by_path[path] for path in paths if path in self._by_path}
@@ -103,19 +62,12 @@ class Difference:
 
     def has_as_many_copies(self, manifest: Manifest) -> bool:
         """Whether an object that seems to come or go has only moved to another group of folders."""
-        holders = (
-            [one for one in side.index.entries if manifest.identity in one.identities(manifest.kind)]
-            for side in self._sides
-        )
-        return (
-            len(
-                {
-                    sum(found.obj == manifest.obj for one in listed for found in one.bundle.manifests)
-                    for listed in holders
-                }
-            )
-            == 1
-        )
+
+        def copies_in(side: Side) -> int:
+            holders = (entry for entry in side.index.entries if manifest.identity in entry.identities(manifest.kind))
+            return sum(found.obj == manifest.obj for entry in holders for found in entry.bundle.manifests)
+
+        return copies_in(self.before) == copies_in(self.after)
 
     def is_unread_now(self, earlier: Entry) -> bool:
         """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""
@@ -153,24 +105,6 @@ class Difference:
     @property
     def _sides(self) -> tuple[Side, Side]:
         return self.before, self.after
-
-    def _read_by(self, side: Side) -> set[str]:
-        paths = {path for entry in side.index.entries for path in (entry.home, *entry.read)}
-        return {path for path in paths if is_within(path, side.top) or self.before.top == self.after.top}
-
-    def _differs(self, file: ChangedFile, is_read: bool) -> bool:
-        limit = MAX_BYTES if is_read or has_manifest_or_code_name(os.path.basename(file.path)) else _LARGEST_OTHER_FILE
-        ends = [(self.before.workspace.snapshot, file.earlier_path), (self.after.workspace.snapshot, file.path)]
-        are_files = [snapshot.kind(path) in (Kind.FILE, Kind.OUTSIDE) for snapshot, path in ends]
-        if not all(are_files):
-            return any(are_files)
-        if len({snapshot.digest(path, limit) for snapshot, path in ends}) == 1:
-            return False
-        try:
-            # Git may store it with other line endings, or through a filter.
-            return len({snapshot.read(path, limit) for snapshot, path in ends}) > 1
-        except ReadError:
-            return limit == MAX_BYTES
 
     @cached_property
     def _by_path(self) -> dict[str, ChangedFile]:
@@ -229,13 +163,6 @@ class Difference:
     def _place_of(self, entry: Entry) -> tuple[str, ...]:
         root = os.path.dirname(self.side_of(entry).name_of(entry.lineage()[0].home))
         return root, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
-
-
-def _listing(side: Side) -> Iterable[str]:
-    workspace = side.workspace
-    folders = [side.top if is_within(side.top, folder) else folder for folder in workspace.folders]
-    below = (path for top in set(folders) for path in files_below(top, workspace.snapshot, wanted=lambda _name: True))
-    return (path for path in (*workspace.files, *below) if is_within(path, side.top) and side.is_input(path))
 
 
 def _content_of(bundle: Bundle) -> object:

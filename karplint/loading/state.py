@@ -11,8 +11,8 @@ from karplint.errors import KarplintError
 from karplint.index.discovery import Index, discover
 from karplint.index.entry import Entry
 from karplint.inventory import grouping
+from karplint.inventory.changed_files import Side
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.difference import Side
 from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.karpenter.releases import parse_release

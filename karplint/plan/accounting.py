@@ -5,7 +5,8 @@ from functools import cached_property
 
 from karplint.index.entry import Entry
 from karplint.inventory.change import Change
-from karplint.inventory.difference import ChangedFile, Difference
+from karplint.inventory.changed_files import ChangedFile
+from karplint.inventory.difference import Difference
 from karplint.plan import unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Reach

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from karplint.index.entry import Entry
 from karplint.inventory.change import Change
+from karplint.inventory.changed_files import ChangedFile
 from karplint.inventory.cluster import Cluster
-from karplint.inventory.difference import ChangedFile, Difference
+from karplint.inventory.difference import Difference
 from karplint.inventory.resource import Resource
 
 Pools = set[tuple[Change, str]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from karplint.index.entry import Entry
-from karplint.inventory.difference import ChangedFile
+from karplint.inventory.changed_files import ChangedFile
 from karplint.inventory.mentions import Mentions
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
