@@ -1,10 +1,11 @@
 """Which sources a change reaches, through the files that differ between two states of a repository."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from karplint.index.entry import Entry
+from karplint.index.entry import CLASS_KINDS, Entry
 from karplint.inventory.changed_files import ChangedFile, Side, changed_files
 from karplint.inventory.mentions import Mentions
 from karplint.snapshot.paths import is_within
@@ -60,14 +61,10 @@ class Difference:
     def side_of(self, entry: Entry) -> Side:
         return self.before if entry in self._earlier_entries else self.after
 
-    def has_as_many_copies(self, manifest: Manifest) -> bool:
-        """Whether an object that seems to come or go has only moved to another group of folders."""
-
-        def copies_in(side: Side) -> int:
-            holders = (entry for entry in side.index.entries if manifest.identity in entry.identities(manifest.kind))
-            return sum(found.obj == manifest.obj for entry in holders for found in entry.bundle.manifests)
-
-        return copies_in(self.before) == copies_in(self.after)
+    def has_as_many_copies(self, node_class: Manifest) -> bool:
+        """Whether a class that seems to come or go has only moved to another group of folders."""
+        before, after = self._classes
+        return before[repr(node_class.obj)] == after[repr(node_class.obj)]
 
     def is_unread_now(self, earlier: Entry) -> bool:
         """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""
@@ -109,6 +106,13 @@ class Difference:
     @cached_property
     def _by_path(self) -> dict[str, ChangedFile]:
         return {path: file for file in self.files for path in (file.earlier_path, file.path)}
+
+    @cached_property
+    def _classes(self) -> list[Counter[str]]:
+        """For each side, how often it has each class."""
+        holders = ([entry for entry in side.index.entries if entry.identities(*CLASS_KINDS)] for side in self._sides)
+        objects = ((found for entry in listed for found in entry.bundle.manifests) for listed in holders)
+        return [Counter(repr(found.obj) for found in listed if found.kind in CLASS_KINDS) for listed in objects]
 
     @cached_property
     def _by_root(self) -> dict[str, list[Entry]]:

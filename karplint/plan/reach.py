@@ -69,6 +69,14 @@ class Reach:
         return set().union(*self._without_a_class.values())
 
     @cached_property
+    def by_missing_class(self) -> dict[str, Pools]:
+        found: dict[str, Pools] = {}
+        for change, _, pool in self.pools():
+            if (change, pool.name) in self.without_a_class:
+                found.setdefault(pool.class_name, set()).add((change, pool.name))
+        return found
+
+    @cached_property
     def _without_a_class(self) -> dict[Change, Pools]:
         return {
             change: {(change, pool.name) for pool in change.after.pools if not change.after.likely_class_of(pool)}

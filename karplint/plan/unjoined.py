@@ -52,8 +52,7 @@ def _doubt_about(
     if old in used or new in used:
         return "", set()
     if old.kind in CLASS_KINDS:
-        naming = {(one, pool.name) for one, _, pool in reach.pools() if pool.class_name == old.name}
-        strays = naming & reach.without_a_class
+        strays = reach.by_missing_class.get(old.name, set())
         is_settled = new is None and has_pools and not strays
         return "" if is_settled else f"{what}, and no pool that was read is known to use it", strays
     if has_pools and old not in change.deleted_definitions:
