@@ -1,5 +1,6 @@
 """Which sources a change reaches, through the files that differ between two states of a repository."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterable
@@ -64,7 +65,7 @@ class Difference:
     def has_as_many_copies(self, node_class: Manifest) -> bool:
         """Whether a class that seems to come or go has only moved to another group of folders."""
         before, after = self._classes
-        return before[repr(node_class.obj)] == after[repr(node_class.obj)]
+        return before[_as_a_key(node_class)] == after[_as_a_key(node_class)]
 
     def is_unread_now(self, earlier: Entry) -> bool:
         """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""
@@ -112,7 +113,7 @@ class Difference:
         """For each side, how often it has each class."""
         holders = ([entry for entry in side.index.entries if entry.identities(*CLASS_KINDS)] for side in self._sides)
         objects = ((found for entry in listed for found in entry.bundle.manifests) for listed in holders)
-        return [Counter(repr(found.obj) for found in listed if found.kind in CLASS_KINDS) for listed in objects]
+        return [Counter(_as_a_key(found) for found in listed if found.kind in CLASS_KINDS) for listed in objects]
 
     @cached_property
     def _by_root(self) -> dict[str, list[Entry]]:
@@ -167,6 +168,10 @@ class Difference:
     def _place_of(self, entry: Entry) -> tuple[str, ...]:
         root = os.path.dirname(self.side_of(entry).name_of(entry.lineage()[0].home))
         return root, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
+
+
+def _as_a_key(manifest: Manifest) -> str:
+    return json.dumps(manifest.obj, sort_keys=True)
 
 
 def _content_of(bundle: Bundle) -> object:
