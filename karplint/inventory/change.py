@@ -65,6 +65,10 @@ class Change:
     def pruning(self) -> Pruning:
         return Pruning(self.after)
 
+    def in_base(self, resource: Resource) -> Resource | None:
+        """The same object at --base, if there is one."""
+        return self.before.counterpart(resource) if self.before else None
+
     def running(self, resource: Resource) -> Resource | None:
         """The same object in the live export, if there is one."""
         return self.live.counterpart(resource) if self.live else None
@@ -137,7 +141,7 @@ class Change:
         return loss if loss and self._is_applied_again(old.bundle, new.bundle) else None
 
     def loss_of_pool(self, pool: Resource) -> Loss | None:
-        old = self.before.counterpart(pool) if self.before else None
+        old = self.in_base(pool)
         return self.loss_of(old.manifest, pool.manifest) if old else None
 
     @cached_property
@@ -162,7 +166,7 @@ class Change:
             return False
         if self.difference is None or not old.bundle.kind is new.bundle.kind is SourceKind.TERRAFORM:
             return True
-        file = self.difference.after.path_of(self.difference.before.name_of(old.bundle.top_home))
+        file = self.difference.later_path(old.bundle.top_home)
         root = new.bundle.lineage()[0]
         return file not in root.consumed or os.path.dirname(file) == os.path.dirname(root.home)
 

@@ -26,6 +26,9 @@ class Difference:
     def files(self) -> list[ChangedFile]:
         return changed_files(self.before, self.after)
 
+    def later_path(self, earlier_path: str) -> str:
+        return self.after.path_of(self.before.name_of(earlier_path))
+
     def among(self, paths: Iterable[str]) -> set[ChangedFile]:
         return {self._by_path[path] for path in paths if path in self._by_path}
 
@@ -45,9 +48,10 @@ class Difference:
 
     def files_into_gap(self, gap: Gap) -> set[ChangedFile]:
         """For the gap of a file. A chart that is installed, and gives no pools with its values, was fully read."""
-        readers = [] if gap.position.source.error else self._charts_with(gap.position.source.path)
-        if gap.reason is not Reason.UNREAD_POOL or not readers:
-            return self.among([gap.position.source.path, *gap.inputs])
+        source = gap.position.source
+        readers = self._charts_with(source.path) if gap.reason is Reason.UNREAD_POOL and not source.error else []
+        if not readers:
+            return self.among([source.path, *gap.inputs])
         return set().union(*(self.files_into(entry) for entry in readers if entry.summary.kind == SourceKind.CHART))
 
     def entry_of(self, bundle: Bundle) -> Entry:
@@ -93,7 +97,7 @@ class Difference:
         for earlier in self.before.index.entries if new else ():
             # An overlay that is itself gone was only ever a guess at how its files are applied.
             is_a_guess = earlier.summary.kind in (SourceKind.OVERLAY, SourceKind.CHART)
-            if is_a_guess and self.after.path_of(self.before.name_of(earlier.home)) not in users:
+            if is_a_guess and self.later_path(earlier.home) not in users:
                 continue
             dropped = [new[path] for path in earlier.summary.consumed if path in new]
             dropped = [root for root in dropped if users.get(root.home, set()) <= {root}]

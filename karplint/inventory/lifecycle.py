@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from karplint.inventory.pruning import HELM_HOOK, Pruning, sync_options
-from karplint.kube.metadata import annotation
+from karplint.inventory.pruning import HELM_HOOK, Pruning, listed_in, sync_options
 from karplint.kube.objects import is_placeholder, sequence
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
@@ -72,13 +71,13 @@ def by_the_same_owner(old: Manifest, new: Manifest, pruning: Pruning) -> Loss | 
 def at_each_sync(new: Manifest) -> Loss | None:
     """For an object that is deleted and created again whenever its source is applied."""
     bundle = new.bundle
-    hooks = _words(annotation(new.obj, HELM_HOOK))
+    hooks = listed_in(new, HELM_HOOK)
     if bundle.is_a_helm_release:
         why = f"it is a Helm hook, which each upgrade of {bundle.label} replaces"
         return Loss(why, f"remove the annotation {HELM_HOOK}") if hooks & _ON_UPGRADE else None
     if bundle.kind in (SourceKind.FLUX, SourceKind.TERRAFORM, SourceKind.HELMFILE):
         return None
-    hooks = _words(annotation(new.obj, "argocd.argoproj.io/hook")) or hooks
+    hooks = listed_in(new, "argocd.argoproj.io/hook") or hooks
     if hooks & _REPLACED_BY.get(bundle.kind, _ON_SYNC):
         return Loss("it is a hook, which each sync or upgrade replaces", "remove the annotation that makes it a hook")
     options = sync_options(new)
@@ -91,7 +90,3 @@ def at_each_sync(new: Manifest) -> Loss | None:
 def _options_of(bundle: Bundle) -> set[str]:
     application = bundle.declared_by.obj if bundle.declared_by else None
     return set(map(str, sequence(application, "spec", "syncPolicy", "syncOptions")))
-
-
-def _words(text: object) -> set[str]:
-    return set(map(str.strip, text.split(","))) if type(text) is str else set()

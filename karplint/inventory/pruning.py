@@ -100,8 +100,14 @@ def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) ->
     return _keep_policy(earlier) or _argocd_option(earlier, "Delete=false")
 
 
+def listed_in(manifest: Manifest, key: str) -> set[str]:
+    """The words of an annotation that separates them with commas."""
+    text = annotation(manifest.obj, key)
+    return set(map(str.strip, text.split(","))) if type(text) is str else set()
+
+
 def sync_options(manifest: Manifest) -> set[str]:
-    return set(map(str.strip, str(annotation(manifest.obj, "argocd.argoproj.io/sync-options")).split(",")))
+    return listed_in(manifest, "argocd.argoproj.io/sync-options")
 
 
 def _argocd_option(manifest: Manifest, option: str) -> str:

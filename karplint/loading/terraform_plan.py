@@ -45,11 +45,11 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
 
     plan = plan_file.read(source)
     versions = {side: plan_file.kubernetes_versions(plan, side) for side in ("before", "after")}
+    is_upgraded = any(versions["before"].get(name, new) != new for name, new in versions["after"].items())
 
     def state(side: str) -> State:
         bundles = plan_file.bundles_of(plan, source, side, workspace)
         minor = _kubernetes_of(bundles, versions[side])
-        is_upgraded = any(versions["before"].get(name, new) != new for name, new in versions["after"].items())
         has_pools = any(found.kind == "NodePool" for bundle in bundles for found in bundle.manifests)
         if side == "after" and is_upgraded and not (minor and has_pools):
             position, why = Position(SourceText(source.path, source.name, given="")), "its pools are not known"

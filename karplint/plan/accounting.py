@@ -37,8 +37,11 @@ class _Ledger:
                 accounts.append(self._unknown(file, found) if found else self._known(file, readers))
         return accounts
 
+    def _shown(self, file: ChangedFile) -> str:
+        return self._difference.after.workspace.shown(file.path) if file.path != file.name else file.name
+
     def _known(self, file: ChangedFile, readers: list[Entry]) -> FileAccount:
-        name = self._difference.after.workspace.shown(file.path) if file.path != file.name else file.name
+        name = self._shown(file)
         if self._difference.after.is_own(file.path):
             return FileAccount(name, FileState.READ, "it is karplint's own")
         if any(entry.bundle.manifests or not entry.bundle.gaps for entry in readers):
@@ -47,15 +50,15 @@ class _Ledger:
         return FileAccount(name, FileState.UNRELATED, why)
 
     def _unknown(self, file: ChangedFile, doubts: list[Doubt]) -> FileAccount:
-        account = self._known(file, [])
+        shown = self._shown(file)
         pools = {pool for doubt in doubts for pool in doubt.pools}
         for change, name in pools:
             for verdict in (pool for pool in self._plans[change].pools if pool.name == name):
-                if verdict.action is not Action.UNKNOWN or not verdict.notes:
-                    verdict.notes.append(f"{account.file} may reach it: {doubts[0].why}")
+                if verdict.action is not Action.UNKNOWN:
+                    verdict.notes.append(f"{shown} may reach it: {doubts[0].why}")
                 if verdict.action in (Action.UNCHANGED, Action.CHANGED):
                     verdict.action, verdict.nodes_replaced = Action.UNKNOWN, None
-        return FileAccount(account.file, FileState.UNKNOWN, doubts[0].why, sorted({name for _, name in pools}))
+        return FileAccount(shown, FileState.UNKNOWN, doubts[0].why, sorted({name for _, name in pools}))
 
     @cached_property
     def _readers(self) -> dict[ChangedFile, list[Entry]]:

@@ -7,13 +7,11 @@ from karplint.inventory.intent import Intent
 from karplint.inventory.launchers import launchers_of
 from karplint.inventory.placements import Placement, Placements, Where
 from karplint.inventory.resource import Resource
-from karplint.karpenter import amis
+from karplint.karpenter import amis, labels
 from karplint.karpenter.scheduling.node_setup import UNKNOWN
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.kube.objects import mapping
 from karplint.sources.installs import install_in
-
-_OS = "kubernetes.io/os"
 
 
 @dataclass
@@ -83,7 +81,7 @@ def _pool_running(placement: Placement, placements: Placements) -> str | None:
         is_all_seen and pool.provider.has_release_facts and not source.has("EC2NodeClass", pool.class_name)
     )
     family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
-    systems = launcher.requirements.get(_OS)
+    systems = launcher.requirements.get(labels.OS)
     is_windows = family.startswith("Windows") or (systems is not None and not systems.has("linux"))
     asks_for_windows = "windows" in str(placement.workload.pod_spec).lower()
     return None if (lacks_its_class and not node_class) or (is_windows and not asks_for_windows) else launcher.name

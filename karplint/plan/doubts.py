@@ -1,6 +1,5 @@
 """What keeps a comparison of two rendered states from telling the truth about a pool."""
 
-import re
 from collections.abc import Iterator
 
 from karplint.inventory.change import Change
@@ -10,9 +9,8 @@ from karplint.kube.objects import dig, is_placeholder, mapping, walk
 from karplint.plan.edits import Edit
 from karplint.plan.effect import Effect
 from karplint.sources.manifest import Bundle, SourceKind
-from karplint.sources.terraform.values import SENSITIVE
+from karplint.sources.terraform.values import SENSITIVE, is_computed
 
-_COMPUTED = re.compile(r"-[0-9a-f]{8}\b")
 _REVISION = "${ARGOCD_APP_REVISION"
 
 
@@ -21,7 +19,7 @@ def about(pool: Resource, change: Change) -> str:
     node_class = change.after.likely_class_of(pool)
     if not pool.stored or (node_class and pool.provider.has_release_facts and not node_class.stored):
         return f"the cluster refuses {node_class if pool.stored else pool}; run karplint check"
-    old_pool = change.before.counterpart(pool) if change.before else None
+    old_pool = change.in_base(pool)
     for bundle in [*_bundles(pool, change.after), *_bundles(old_pool, change.before)]:
         if gap := next((gap for gap in bundle.gaps if gap.is_partial), None):
             return gap.message
@@ -30,8 +28,8 @@ def about(pool: Resource, change: Change) -> str:
 
 def is_untouched(pool: Resource, change: Change) -> bool:
     """Whether the change leaves alone all that the pool and its class are made from."""
-    old_pool = change.before.counterpart(pool) if change.before else None
-    if not change.before or not old_pool or old_pool.release != pool.release or _changed_unseen_input(pool, change):
+    old_pool = change.in_base(pool)
+    if not old_pool or old_pool.release != pool.release or _changed_unseen_input(pool, change):
         return False
     old, new = list(_with_class(old_pool, change.before)), list(_with_class(pool, change.after))
     partial = [part.manifest.bundle for part in (*old, *new) if part.manifest.bundle.is_partly_read]
@@ -40,7 +38,7 @@ def is_untouched(pool: Resource, change: Change) -> bool:
 
 
 def _changed_unseen_input(pool: Resource, change: Change) -> str:
-    old_pool = change.before.counterpart(pool) if change.before else None
+    old_pool = change.in_base(pool)
     old, new = (
         {pair for bundle in bundles for pair in bundle.unseen_inputs.items()}
         for bundles in (_bundles(old_pool, change.before), _bundles(pool, change.after))
@@ -52,7 +50,7 @@ def _changed_unseen_input(pool: Resource, change: Change) -> str:
 def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> list[Edit]:
     """The placeholders that stand for another value than before, where no edit shows that."""
     edits = []
-    old_pool = change.before.counterpart(pool) if change.before else None
+    old_pool = change.in_base(pool)
     for old, new in zip(_with_class(old_pool, change.before), _with_class(pool, change.after), strict=False):
         if old.name != new.name:
             continue
@@ -96,4 +94,4 @@ def _bundles(pool: Resource | None, cluster: Cluster | None) -> list[Bundle]:
 
 def _refers_to_another_value(placeholder: str, old: Bundle, new: Bundle) -> bool:
     changed = [name for name, digest in new.references.items() if old.references.get(name, digest) != digest]
-    return any(name in placeholder for name in changed) or bool(changed and _COMPUTED.search(placeholder))
+    return any(name in placeholder for name in changed) or (bool(changed) and is_computed(placeholder))

@@ -131,7 +131,7 @@ def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
 
 
 def _loss_of_its_class(pool: Resource, change: Change) -> list[Cause]:
-    earlier = change.before.counterpart(pool) if change.before else None
+    earlier = change.in_base(pool)
     old = change.before.likely_class_of(earlier) if change.before and earlier else None
     new = change.after.likely_class_of(pool)
     if old and new and old.name == new.name and (loss := change.loss_of(old.manifest, new.manifest)):

@@ -17,10 +17,12 @@ def doubts(reach: Reach) -> Iterator[Doubt]:
         if change.before and (not change.after.version or change.after.version != change.before.version):
             for old, new in _changed(change, change.before):
                 why, pools = _doubt_about(old, new, change, used, reach)
+                if not why:
+                    continue
                 bundles = [manifest.bundle for manifest in (old, new) if manifest]
                 files = {file for bundle in bundles for file in reach.difference.files_into_bundle(bundle)}
                 own = reach.difference.among(path for one in (old, new) if one for path in one.origin.inputs())
-                yield from [Doubt(files & own or files, why, pools)] if why else ()
+                yield Doubt(files & own or files, why, pools)
 
 
 def _changed(change: Change, before: Cluster) -> Iterator[tuple[Manifest, Manifest | None]]:

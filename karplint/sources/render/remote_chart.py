@@ -77,12 +77,13 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
 
 
 def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
-    bundle.unfetched_charts.append(UnfetchedChart(chart.name, mapping(combined(layers), *under), chart.declared_at))
-    given = [chart.repository, chart.version, mapping(combined(layers), *under), [layer.flag for layer in layers]]
-    if subject.names_pools(chart.name):
+    values, may_hide_pools = mapping(combined(layers), *under), subject.names_pools(chart.name)
+    bundle.unfetched_charts.append(UnfetchedChart(chart.name, values, chart.declared_at))
+    if may_hide_pools:
+        given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)
     what, why = f"the chart {chart.name}", "it is not in this repository"
-    bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=subject.names_pools(chart.name))
+    bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=may_hide_pools)
 
 
 def fetch(chart: RemoteChart, workspace: Workspace) -> tuple[str, bytes]:

@@ -5,10 +5,9 @@ from typing import Any
 
 from karplint.sources.manifest import Bundle
 from karplint.sources.terraform.module import Module
-from karplint.sources.terraform.values import is_known, unknown
+from karplint.sources.terraform.values import is_computed, is_known, unknown
 
 _NAME = re.compile(r"(?:<<|Unknown\(name=')([\w.-]+)")
-_RESULT_OF_AN_OPERATION = re.compile(r"-[0-9a-f]{8}\b")
 
 
 def note(values: dict[Bundle, Any], module: Module) -> None:
@@ -25,8 +24,7 @@ def note(values: dict[Bundle, Any], module: Module) -> None:
     # What has gone through a function no longer shows its name.
     hidden = digests.keys() - set().union(*named.values())
     for bundle, found in names.items():
-        is_computed = any(map(_RESULT_OF_AN_OPERATION.search, found))
-        for name in named[bundle] | (hidden if is_computed else set()):
+        for name in named[bundle] | (hidden if any(map(is_computed, found)) else set()):
             bundle.references[name] = digests[name]
 
 

@@ -62,6 +62,11 @@ def unknown(label: str, *inputs: Any) -> Unknown:
     return Unknown(re.sub(r"[^\w.-]+", "-", label) + f"-{digest}")
 
 
+def is_computed(text: str) -> bool:
+    """Whether a text has the name of an unknown that `unknown` made."""
+    return re.search(r"-[0-9a-f]{8}\b", text) is not None
+
+
 class Segment(NamedTuple):
     offset: int
     """Where it starts in its text."""
