@@ -88,7 +88,11 @@ def load(path: str, workspace: Workspace, folder: str = "") -> Config:
     data, folder = file.data, folder or os.path.dirname(path)
     declared = [
         settings_at(file, ("clusters", name), workspace)._replace(
-            name=name, paths=_globs(folder, given.get("paths", [])), destinations=tuple(given.get("destinations", ()))
+            name=name,
+            paths=_globs(folder, given.get("paths", [])),
+            destinations=tuple(given.get("destinations", ())),
+            labels=given.get("labels", {}),
+            annotations=given.get("annotations", {}),
         )
         for name, given in data.get("clusters", {}).items()
     ]

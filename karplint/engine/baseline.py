@@ -25,6 +25,8 @@ class Occurrence(NamedTuple):
     """Its name in the baseline, which stays the same as other files come and go. Empty if nothing delivers it."""
     subject: str
     fingerprint: str
+    other_targets: Collection[str] = ()
+    """The names under which a baseline has it, if that was written before its cluster was known."""
 
 
 class Baseline:
@@ -49,7 +51,8 @@ class Baseline:
     def _accepts(self, occurrence: Occurrence) -> bool:
         targets = self._targets.get(occurrence.fingerprint, set())
         # A folder that is checked by itself has no cluster, so what any cluster accepts holds for it.
-        return occurrence.target in targets or bool(targets and not occurrence.target)
+        is_named = occurrence.target in targets or not targets.isdisjoint(occurrence.other_targets)
+        return is_named or bool(targets and not occurrence.target)
 
 
 def usual_path(config: Config) -> str:

@@ -63,13 +63,15 @@ class Collector:
                 fingerprint = sealer.next(rule.id, finding.repository_file, identity)
                 target = self._name_in_baseline(cluster, manifest, position)
                 found.problems.append(problem)
-                found.occurrences.append(Occurrence(cluster.name, target, str(manifest), fingerprint))
+                found.occurrences.append(
+                    Occurrence(cluster.name, target, str(manifest), fingerprint, self._other_names(manifest))
+                )
 
     def add_gap(self, rule: Rule, gap: Gap, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
         finding, identity = locating.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
         found = self._keep(gap.key, Found(finding, identity, gap=gap), [gap.position], declared_by)
-        if found and not gap.reason.is_failure_to_read:
+        if found and not gap.reason.leaves_input_unchecked:
             fingerprint = self._gap_sealer.next(rule.id, finding.repository_file, identity)
             found.occurrences.append(Occurrence("", "", " ".join(gap.subject or ()), fingerprint))
 
@@ -102,3 +104,9 @@ class Collector:
         is_by_itself = root is manifest.bundle and is_within(position.source.path, root.home)
         path = root.home
         return "" if is_by_itself or not os.path.isabs(path) else self._surveyed.workspace.relative(path)
+
+    def _other_names(self, manifest: Manifest) -> set[str]:
+        """Without the cluster's Secret, it goes by its server or by a selector, or nothing delivers the object."""
+        bundle = manifest.bundle
+        by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if bundle.selected_as else []
+        return {*filter(None, (bundle.destination, bundle.selected_as)), *by_itself}

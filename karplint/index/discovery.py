@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
+from karplint.index.entry import CLUSTER_SECRETS, DEPLOYER_KINDS, Entry, Summary
 from karplint.index.facts import Facts, defining_pools, facts_of
 from karplint.index.layout import Layout
 from karplint.sources import subject
@@ -39,9 +39,13 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
     if delivers or layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots:
         from karplint.index.roots import render_all
 
-        # Flux sources may be in an overlay that is built later, or never.
-        flux_sources = [_of_file(path, found, workspace) for path, found in facts.items() if found.has_flux_sources]
-        entries = render_all(entries, flux_sources, layout, set(named_charts), workspace)
+        # Flux sources and cluster Secrets may be in an overlay that is built later, or never.
+        referred_to = [
+            _of_file(path, found, workspace)
+            for path, found in facts.items()
+            if found.has_flux_sources or (CLUSTER_SECRETS in found.names and path in layout.overlay_resources)
+        ]
+        entries = render_all(entries, referred_to, layout, set(named_charts), workspace)
     flawed = [workspace.source(path) for path, found in facts.items() if found.is_flawed]
     embedding = [workspace.source(path) for path, found in facts.items() if found.embeds_pools]
     gaps = [*_damage(flawed, entries, layout), *_unread_pools(embedding, entries, layout, workspace)]

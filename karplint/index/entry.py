@@ -7,6 +7,7 @@ from typing import NamedTuple
 from karplint.cache import digest_of
 from karplint.karpenter import charts, providers
 from karplint.kube import names
+from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.gaps import Reason
 from karplint.sources.installs import install_in
@@ -17,6 +18,8 @@ KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
 DEPLOYER_KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization")
 CLASS_KINDS = tuple(dict.fromkeys(kind for _, kind in providers.BY_CLASS_KIND))
 _NAMED_KINDS = {"NodePool", "NodeClaim", *CLASS_KINDS, *DEPLOYER_KINDS, *REFERENCED_KINDS}
+CLUSTER_SECRETS = "cluster Secrets"
+"""In `Names`, it stands like a kind for the objects that register a cluster with Argo CD."""
 
 Names = dict[str, list[list[str]]]
 """By kind: the group, namespace and name of each object that grouping, matching or a deployer looks for."""
@@ -24,8 +27,11 @@ Names = dict[str, list[list[str]]]
 
 def names_in(manifests: Iterable[Manifest]) -> Names:
     found: Names = {}
-    for manifest in filter(_is_looked_for, manifests):
-        found.setdefault(manifest.kind, []).append([manifest.group, manifest.namespace, manifest.name])
+    for manifest in manifests:
+        if _is_looked_for(manifest):
+            found.setdefault(manifest.kind, []).append([manifest.group, manifest.namespace, manifest.name])
+        if is_a_cluster_secret(manifest):
+            found[CLUSTER_SECRETS] = []
     return found
 
 
@@ -55,6 +61,10 @@ class Summary(NamedTuple):
     may_hide_pools: bool = False
     other_inputs: Sequence[str] = ()
     """Files that shape its objects, although another source read them."""
+    is_guessed: bool = False
+    selected_as: str = ""
+    written_destination: str = ""
+    """As its deployer names the cluster, if that is not the cluster's usual name."""
 
     @staticmethod
     def of(bundle: Bundle, read: Collection[str] = ()) -> "Summary":
@@ -79,6 +89,8 @@ class Summary(NamedTuple):
             sorted({path for gap in failures for path in gap.inputs}),
             any(gap.may_hide_pools for gap in bundle.gaps),
             sorted(inputs.union(*(gap.inputs for gap in bundle.gaps)).difference(read)),
+            bool(bundle.guess),
+            bundle.selected_as,
         )
 
 

@@ -1,13 +1,14 @@
 """Follows Applications and Flux objects to what they deliver, without looping."""
 
 import json
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from karplint.index import recall
 from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.index.recall import Source
+from karplint.index.registry import Registry
 from karplint.snapshot.paths import ancestors
 from karplint.sources import subject
 from karplint.sources.context import REFERENCED_KINDS, Context
@@ -16,6 +17,8 @@ from karplint.sources.workspace import Workspace
 
 MAX_NESTING = 10
 MAX_BUNDLES = 20_000
+_SET = "ApplicationSet"
+_OTHER_DEPLOYERS = tuple(kind for kind in DEPLOYER_KINDS if kind != _SET)
 
 
 class _Pending(NamedTuple):
@@ -32,21 +35,31 @@ class Expansion:
         self._seen: set[tuple[Entry, str, str]] = set()
         self._referenced: dict[tuple[str, str], list[Entry]] = {}
         self._unlisted = list(known)
+        self.registry = Registry(workspace.clusters)
+        self.registry.add(self._unlisted)
 
     def context(self, near: Entry | None = None) -> Context:
         context = Context(self._workspace.for_one_source(), self._not_manifests)
-        context.nearest = partial(self._nearest, near) if near else context.nearest
+        if near:
+            context.nearest, context.registered = partial(self._nearest, near), partial(self.registry.seen_from, near)
         return context
 
     def grow(self, filled: list[Entry]) -> list[list[Entry]]:
         """For each root among these entries, itself and all the entries that it leads to."""
         trees: dict[Entry, list[Entry]] = {}
         waiting: list[_Pending] = []
+        with_sets: list[Entry] = []
         while filled:
             for entry in filled:
                 trees.setdefault(entry.lineage()[0], []).append(entry)
             self._unlisted += filled
-            waiting += [pending for parent in filled for pending in self._declared_in(parent)]
+            self.registry.add(filled)
+            with_sets += [entry for entry in filled if _SET in entry.summary.names]
+            waiting += [pending for parent in filled for pending in self._declared_in(parent, _OTHER_DEPLOYERS)]
+            if not waiting:
+                # They come last, because any Application may deliver the Secret of a cluster.
+                waiting = [pending for parent in with_sets for pending in self._declared_in(parent, (_SET,))]
+                with_sets.clear()
             if waiting:
                 self._list_referenced()
             turns = [pending.turn(self.context(pending.source.parent)) for pending in waiting]
@@ -56,15 +69,15 @@ class Expansion:
             filled = recall.entries_of(ready, self._workspace)
         return list(trees.values())
 
-    def _declared_in(self, parent: Entry) -> Iterator[_Pending]:
-        if parent.summary.names.keys().isdisjoint(DEPLOYER_KINDS):
+    def _declared_in(self, parent: Entry, kinds: Collection[str]) -> Iterator[_Pending]:
+        if parent.summary.names.keys().isdisjoint(kinds):
             return
         from karplint.sources.deployers import DEPLOYERS
 
-        bundle, context = parent.bundle, self.context()
+        bundle, context = parent.bundle, self.context(parent)
         weighed = len(bundle.gaps)
         for manifest in list(bundle.manifests):
-            if deployer := DEPLOYERS.get((manifest.group, manifest.kind)):
+            if manifest.kind in kinds and (deployer := DEPLOYERS.get((manifest.group, manifest.kind))):
                 for child in deployer.declare(manifest, context):
                     if (declared_by := child.declared_by) and self._is_new(child, declared_by, parent):
                         bundle.manifests += [declared_by] if declared_by.origin.is_generated else []
@@ -114,5 +127,5 @@ def _filled(fill: partial[None], bundle: Bundle, context: Context) -> list[Bundl
 
 def _recipe_of(child: Bundle, declared_by: Manifest) -> list[object]:
     origin, notes = declared_by.origin, [gap.message for gap in child.gaps]
-    place = [child.top_home, child.home, child.namespace, child.destination]
+    place = [child.top_home, child.home, child.namespace, child.destination, child.guess, child.selected_as]
     return [declared_by.obj, declared_by.namespace, sorted(origin.inputs()), origin.assumption, place, notes]

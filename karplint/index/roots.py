@@ -20,9 +20,9 @@ from karplint.sources.workspace import Workspace
 
 
 def render_all(
-    files: list[Entry], flux_sources: list[Entry], layout: Layout, named_charts: set[str], workspace: Workspace
+    files: list[Entry], referred_to: list[Entry], layout: Layout, named_charts: set[str], workspace: Workspace
 ) -> list[Entry]:
-    expansion = Expansion(workspace, layout.not_manifests, flux_sources)
+    expansion = Expansion(workspace, layout.not_manifests, referred_to)
 
     def source(run: Callable[..., list[Bundle]], *arguments: object) -> Source:
         return Source([run.__name__, *arguments], partial(run, *arguments), expansion.context())
@@ -38,7 +38,17 @@ def render_all(
     trees += expansion.grow(recall.entries_of(overlays, workspace))
     charts = [source(_chart, folder, folder in named_charts) for folder in not_delivered(layout.installable_charts())]
     trees += expansion.grow(recall.entries_of(charts, workspace))
-    return list(_without_repeats(trees, named_charts))
+    entries = list(_without_repeats(trees, named_charts))
+    _use_one_name_for_each_cluster(entries, expansion.registry.names())
+    return entries
+
+
+def _use_one_name_for_each_cluster(entries: list[Entry], names: dict[str, str]) -> None:
+    """One Application names a cluster by its server, and another by its name. Parents come before their children."""
+    for entry in entries:
+        if (written := entry.summary.destination) in names:
+            name = names[written] or (entry.parent.summary.destination if entry.parent else "")
+            entry.summary = entry.summary._replace(destination=name, written_destination=written)
 
 
 def _helmfile(path: str, context: Context) -> list[Bundle]:

@@ -116,7 +116,11 @@ class Change:
         """Whether an object of the state before may still be there, in something that was not read."""
         if self.may_hide(self.after, name) or earlier.bundle.label in self._incomplete_sources:
             return True
-        return self.difference is not None and self.difference.is_unread_now(self.difference.entry_of(earlier.bundle))
+        if self.difference is None:
+            return False
+        entry = self.difference.entry_of(earlier.bundle)
+        was_a_guess = earlier.bundle.is_a_guess and not self.pruning.successor(earlier.bundle)
+        return self.difference.is_unread_now(entry) or (was_a_guess and self.difference.still_gives(entry, earlier))
 
     def may_hide(self, state: Cluster, name: str) -> bool:
         """Whether the change may move an object into or out of something unread. What it does not reach stays put."""

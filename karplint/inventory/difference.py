@@ -80,6 +80,11 @@ class Difference:
         successors = {entry for file in culprits for entry in self._later_readers.get(file, ())}
         return any(_may_hide(name, entry.bundle) for entry in successors)
 
+    def still_gives(self, earlier: Entry, manifest: Manifest) -> bool:
+        """Whether the folder of a source gives one of its objects to any cluster after the change."""
+        later = self._later_by_home.get(self.later_path(earlier.home), ())
+        return any(manifest.identity in entry.identities(manifest.kind) for entry in later)
+
     def left_lying(self) -> set[Entry]:
         """The sources that something installed before, and that nothing installs now, with all that they deliver."""
         roots = [entry for entry in self.after.index.entries if not entry.parent]
@@ -124,6 +129,13 @@ class Difference:
         found: dict[str, list[Entry]] = {}
         for entry in (entry for side in self._sides for entry in side.index.entries):
             found.setdefault(entry.lineage()[0].home, []).append(entry)
+        return found
+
+    @cached_property
+    def _later_by_home(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.after.index.entries:
+            found.setdefault(entry.home, []).append(entry)
         return found
 
     @cached_property

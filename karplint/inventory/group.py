@@ -91,6 +91,11 @@ class Group:
                 return Install(manifest, *labelled, {})
         return None
 
+    @cached_property
+    def all_names(self) -> set[str]:
+        """Its own, and the servers and other names by which its Applications know it."""
+        return {self.name, *(entry.summary.written_destination for entry in self.entries)} - {""}
+
     @property
     def has_a_destination(self) -> bool:
         return any(entry.summary.destination for entry in self.entries)

@@ -37,7 +37,9 @@ def clusters_in(
     )
 
     def cluster_of(group: Group) -> Cluster:
-        extent, lender = Extent.FOLDER if group in only_folders else seen, lenders.get(group)
+        is_guessed = seen is Extent.WHOLE and any(entry.summary.is_guessed for entry in group.entries)
+        extent = Extent.FOLDER if group in only_folders else Extent.PART if is_guessed else seen
+        lender = lenders.get(group)
         neighbours, environment = sharing.get(lender or group, Neighbours()), environments.get(group, group.name)
         view = View(extent, group, lender, neighbours, environment, surroundings)
         return Cluster(group.name, group.entries, group.is_named, view, settings_of(group))
@@ -61,8 +63,17 @@ def _named_groups(
             local.append(entry)
         elif destination in names:
             remote.append(entry)
+    _add_what_all_selected_clusters_get(named)
     candidates = [folders.candidate_of(root, local, remote) for root, (local, remote) in trees.items() if local]
     return {name: Group(name, tuple(listed), is_named=True) for name, listed in named.items()}, candidates
+
+
+def _add_what_all_selected_clusters_get(named: dict[str, list[Entry]]) -> None:
+    """A cluster that was guessed from a path is one of those that its generator selects."""
+    for name, entries in named.items():
+        selections = {entry.summary.selected_as for entry in entries if entry.summary.is_guessed} - {name}
+        entries += [entry for selection in sorted(selections) for entry in named.get(selection, ())]
+        entries[:] = dict.fromkeys(entries)
 
 
 def _declared_names(entry: Entry, declared: Sequence[ClusterSettings]) -> list[str]:
@@ -77,7 +88,7 @@ def _declared_names(entry: Entry, declared: Sequence[ClusterSettings]) -> list[s
         by_destination = [
             settings.name
             for settings in declared
-            if step.summary.destination in (settings.name, *settings.destinations)
+            if {step.summary.destination, step.summary.written_destination} & {settings.name, *settings.destinations}
         ]
         if by_path or by_destination:
             return by_destination or by_path

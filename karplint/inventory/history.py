@@ -45,6 +45,12 @@ def _match_by_name(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> di
         old = unmatched.get(cluster.name)
         if old and (cluster.view.is_one_cluster or landmarks(old) & landmarks(cluster)):
             matches[cluster] = unmatched.pop(cluster.name)
+    # A cluster goes by its server until it has a Secret, and that Secret can be given another name.
+    by_any_name = {name: old for old in unmatched.values() if old.is_named for name in old.all_names}
+    for cluster in (cluster for cluster in clusters if cluster.is_named and cluster not in matches):
+        old = next(filter(None, map(by_any_name.get, sorted(cluster.all_names))), None)
+        if old and old.name in unmatched:
+            matches[cluster] = unmatched.pop(old.name)
     return matches
 
 

@@ -1,12 +1,13 @@
 """What the user says about clusters, on the command line or in a configuration."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from karplint.inventory.resource import Evidence
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
+from karplint.sources.argocd.registration import Registration
 
 
 class OtherNodes(NamedTuple):
@@ -30,6 +31,16 @@ class ClusterSettings(NamedTuple):
     instance_types: SavedInstanceTypes | None = None
     accepted_deletions: tuple[str, ...] = ()
     """The names of the pools and CRDs that are meant to go."""
+    labels: Mapping[str, str] = {}
+    """This and `annotations` are those of the cluster's Secret in Argo CD."""
+    annotations: Mapping[str, str] = {}
+
+    def registration(self) -> Registration:
+        server = next((name for name in self.destinations if "://" in name), self.name)
+        guess = "" if self.labels or self.annotations else f"Argo CD is assumed to have a cluster named {self.name}."
+        return Registration(
+            self.name, server, self.labels, self.annotations, guess=guess, destinations=self.destinations
+        )
 
 
 def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> ClusterSettings:

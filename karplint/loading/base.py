@@ -56,7 +56,7 @@ def _mirrored_paths(root: str, snapshot: Snapshot, current: State) -> list[str]:
 
 
 def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) -> Config:
-    """Today's grouping and excludes, with the versions that the base's own configuration gave."""
+    """Today's grouping and excludes, with the versions and labels that the base's own configuration gave."""
     config = current.config
     if not config.file:
         return Config(root)
@@ -72,6 +72,12 @@ def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) 
 
     def as_it_was(settings: ClusterSettings) -> ClusterSettings:
         earlier = by_name.get(settings.name, settings)
-        return settings._replace(release=earlier.release, kubernetes=earlier.kubernetes)
+        registered = earlier if earlier.labels or earlier.annotations else settings
+        return settings._replace(
+            release=earlier.release,
+            kubernetes=earlier.kubernetes,
+            labels=registered.labels,
+            annotations=registered.annotations,
+        )
 
     return replace(moved, defaults=as_it_was(moved.defaults), clusters=list(map(as_it_was, moved.clusters)))

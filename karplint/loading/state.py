@@ -86,6 +86,7 @@ def read(
     workspace = Workspace(
         session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
     )
+    workspace.clusters = [one.registration() for one in config.clusters if one.deployer in ("", "argocd")]
     named_charts = [folder for folder in coverage.given_folders if options.has_values and is_chart(folder, workspace)]
     if options.has_values and not named_charts and not earlier_root:
         raise KarplintError("--values and --set need a chart's folder among the paths")

@@ -147,7 +147,8 @@ def _as_edited(piped: SourceText, session: Session) -> SourceText:
 
 
 def _choose(changes: list[Change], name: str) -> Change:
-    by_name = {change.after.name: change for change in changes}
+    by_name = {other: change for change in changes for other in change.after.all_names}
+    by_name |= {change.after.name: change for change in changes}
     if name not in by_name:
         raise KarplintError(f"there is no cluster {name!r}{did_you_mean(name, by_name) or '; see `karplint clusters`'}")
     return by_name[name]

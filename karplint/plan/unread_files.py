@@ -11,9 +11,9 @@ from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Pools, Reach
 from karplint.snapshot.listing import has_manifest_or_code_name
+from karplint.sources.argocd.registration import SECRET_TYPE
 from karplint.sources.manifest import REGISTERED_CLUSTERS
 
-_CLUSTER_SECRET = "argocd.argoproj.io/secret-type"
 _NEW_KUBERNETES = "it may change the Kubernetes version, which replaces the nodes of every class with an alias"
 _NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint follows reads it"
 
@@ -29,7 +29,7 @@ class UnreadFiles:
         text, reach = ChangedText(file, self._reach.difference), self._reach
         if text.sets_the_kubernetes_version() and self._may_miss_a_new_kubernetes:
             yield Doubt([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
-        for entry in self._about_pools if _CLUSTER_SECRET in text.whole and text.lines else ():
+        for entry in self._about_pools if SECRET_TYPE in text.whole and text.lines else ():
             if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs:
                 yield Doubt([file], f"it registers a cluster for {entry.bundle.label}", reach.pools_of(entry))
         if not readers and text.lines:

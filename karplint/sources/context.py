@@ -6,6 +6,7 @@ from typing import Any
 
 from karplint.cache import digest_of
 from karplint.kube.objects import mapping
+from karplint.sources.argocd.registration import Registration
 from karplint.sources.manifest import Manifest
 from karplint.sources.workspace import Question, Workspace
 
@@ -18,6 +19,7 @@ class Context:
     not_manifests: Container[str] = ()
     """The templates, values files and patches of the repository."""
     nearest: Callable[[str, str], Manifest | None] = lambda _kind, _name: None
+    registered: Callable[[], list[Registration]] = list
     _found: dict[str, Manifest | None] = field(default_factory=dict)
     """A source that is loaded later must find what it would have found in its turn."""
 
@@ -34,7 +36,17 @@ class Context:
         found = self._object(f"{kind}/{name}")
         return digest_of(found and [sorted(mapping(found.obj, key).items()) for key in ("data", "stringData")])
 
+    def clusters(self) -> list[Registration]:
+        """Those that Argo CD knows. A change to the file of any may add or remove an Application."""
+        self.workspace.note(Question.CLUSTERS)
+        found = self.registered()
+        for path in (path for cluster in found if cluster.secret for path in cluster.secret.origin.inputs()):
+            self.workspace.note(Question.CONTENT, path)
+        return found
+
     def answerer(self, question: Question) -> Callable[[str], Any]:
+        if question is Question.CLUSTERS:
+            return lambda _subject: [[cluster.content, cluster.destinations] for cluster in self.registered()]
         if question is Question.OBJECT:
             return lambda name: (found := self._object(name)) and [found.obj, sorted(found.origin.inputs())]
         return self.is_a_manifest if question is Question.IS_A_MANIFEST else self.workspace.answerer(question)

@@ -205,6 +205,14 @@ class Bundle:
     """For a Terraform root: those of its variables that go into its objects."""
     spare_files: set[str] = field(default_factory=set)
     """The values files in its chart's folder that it is not rendered with."""
+    guess: str = ""
+    """Set if nothing shows that a cluster gets it as it was read. What it delivers has the same guess."""
+    selected_as: str = ""
+    """For what a cluster generator leads to: the generator's selector, in words."""
+
+    def __post_init__(self) -> None:
+        if self.parent:
+            self.guess, self.selected_as = self.guess or self.parent.guess, self.parent.selected_as
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":
@@ -224,6 +232,12 @@ class Bundle:
     def is_delivered(self) -> bool:
         """Whether an Application or a Flux object syncs it."""
         return self.kind.delivers
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether karplint chose its cluster or its values, for want of knowing them."""
+        has_no_cluster = any(REGISTERED_CLUSTERS in bundle.unseen_inputs for bundle in self.lineage())
+        return bool(self.guess) or has_no_cluster or self.kind is SourceKind.CHART
 
     @property
     def is_partly_read(self) -> bool:
@@ -256,8 +270,8 @@ class Bundle:
         message = f"{what} was not checked: {why}"
         self.gaps.append(Gap(Reason.SKIPPED, position, message, help, inputs=inputs, may_hide_pools=may_hide_pools))
 
-    def note_partial(self, position: Position, why: str, help: str = "") -> None:
-        message = f"{self.declared_by or self.label} was not fully read: {why}"
+    def note_partial(self, position: Position, why: str, help: str = "", subject: str = "") -> None:
+        message = f"{subject or self.declared_by or self.label} was not fully read: {why}"
         self.gaps.append(Gap(Reason.SKIPPED, position, message, help, is_partial=True))
 
     def note_empty(self, position: Position, why: str, help: str = "") -> None:

@@ -6,7 +6,7 @@ Every look at a file is a `Question`, and is noted. A source whose questions get
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from karplint.snapshot.listing import files_below, has_manifest_name
 from karplint.snapshot.paths import ancestors, git_setting, is_within
 from karplint.snapshot.snapshot import Kind, Snapshot
+from karplint.sources.argocd.registration import Registration
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 
@@ -35,8 +36,9 @@ class Question(StrEnum):
     CHANCE = "chance"
     """The network, or a time limit. No other session gets the same answer."""
     IS_A_MANIFEST = "is a manifest"
+    CLUSTERS = "clusters"
     OBJECT = "object"
-    """This and the one before are asked of a `Context`."""
+    """This and the two before are asked of a `Context`."""
 
 
 class RenderOptions(NamedTuple):
@@ -71,6 +73,8 @@ class Workspace:
     """Where `root` is in the repository, if the folders above it are not here."""
     sources: dict[str, SourceText] = field(default_factory=dict)
     """The files that have been opened, by path."""
+    clusters: Sequence[Registration] = ()
+    """Those of the configuration."""
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)
     _remembered: dict[Hashable, Any] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from karplint.kube.objects import dig, is_placeholder, mapping, string
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
+from karplint.sources.argocd.registration import IN_CLUSTER, plain_destination
 from karplint.sources.argocd.source import (
     Source,
     is_on_a_default_branch,
@@ -23,7 +24,6 @@ from karplint.sources.render.table import render
 from karplint.sources.render.tools import Tool, is_chart, kustomization_in, tool_for
 from karplint.sources.workspace import Workspace
 
-_IN_CLUSTER = ("https://kubernetes.default.svc", "https://kubernetes.default.svc.cluster.local", "in-cluster")
 _TOOLS = {"helm": Tool.HELM, "kustomize": Tool.KUSTOMIZE, "directory": Tool.NONE}
 
 
@@ -34,9 +34,9 @@ def declare(application: Manifest, _context: Context) -> Iterator[Bundle]:
 def bundle_of(application: Manifest, label: str, unknown_clusters: str = "") -> Bundle:
     """`unknown_clusters` names the destination where the Application has only a placeholder for it."""
     parent, given = application.bundle, mapping(application.obj, "spec", "destination")
-    name = (string(given, "name") or string(given, "server")).rstrip("/").removesuffix(":443")
+    name = plain_destination(string(given, "name") or string(given, "server"))
     name = unknown_clusters if unknown_clusters and is_placeholder(name) else name
-    destination = parent.destination if not name or name in _IN_CLUSTER else name
+    destination = parent.destination if not name or name in IN_CLUSTER else name
     return Bundle(SourceKind.ARGOCD, label, parent.home, parent, string(given, "namespace"), destination, application)
 
 

@@ -9,10 +9,11 @@ from karplint.sources import subject
 from karplint.sources.argocd import known_fields
 from karplint.sources.argocd.application import bundle_of
 from karplint.sources.argocd.generators import Generators, kind_of, within_the_limit
+from karplint.sources.argocd.likely_clusters import LikelyClusters
 from karplint.sources.argocd.parameters import Filler, Parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
-from karplint.sources.manifest import ARGOCD_FINALIZER, Bundle, Manifest, Origin, SourceKind
+from karplint.sources.manifest import ARGOCD_FINALIZER, REGISTERED_CLUSTERS, Bundle, Manifest, Origin, SourceKind
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output
 from karplint.sources.source_text import Address, Position, SourceText
@@ -46,9 +47,8 @@ class GeneratedOrigin(Origin):
 
     def _place(self, path: KeyPath) -> KeyPath | Address:
         """Where a value is written: in a generator if the template only names a parameter."""
-        match = re.fullmatch(r"\{\{-?\s*\.?([\w.-]+)\s*-?\}\}", string(self._owner.obj, *_TEMPLATE, *path))
-        for place in self._parameters.given_at if match else ():
-            keys = tuple(match[1].split(".")) if match else ()
+        keys = _keys_named_by(string(self._owner.obj, *_TEMPLATE, *path))
+        for place in self._parameters.given_at if keys else ():
             if isinstance(place, Address):
                 if dig(place.source.documents[place.document].data, *place.path, *keys) is not None:
                     return place.under(keys)
@@ -57,11 +57,18 @@ class GeneratedOrigin(Origin):
         return _TEMPLATE + path
 
 
+def _keys_named_by(template: str) -> KeyPath:
+    """For {{ .a.b }} and {{ index .a "b" }}. The key of a label or an annotation may have dots."""
+    match = re.fullmatch(r'\{\{-?\s*(?:index\s+)?\.?([\w./-]+)(?:\s+"([^"]+)")?\s*-?\}\}', template)
+    keys = match[1].split(".", 2 if match[1].startswith("metadata.") else -1) if match else []
+    return (*keys, match[2]) if match and match[2] else tuple(keys)
+
+
 def declare(owner: Manifest, context: Context) -> list[Bundle]:
     position, filler = owner.locate(("spec", "generators")), Filler(owner, context.workspace)
-    generators, is_ours = Generators(owner, filler, context.workspace), subject.names_pools(str(owner.obj))
+    generators, is_ours = Generators(owner, filler, context), subject.names_pools(str(owner.obj))
     try:
-        bundles = list(_bundles(owner, generators, filler))
+        bundles = list(_bundles(owner, generators, filler, context))
     except RenderError as error:
         failure = output.failure(position, str(owner), error, set(owner.origin.inputs()), is_excused=True)
         owner.bundle.gaps.append(failure._replace(may_hide_pools=True))
@@ -70,30 +77,57 @@ def declare(owner: Manifest, context: Context) -> list[Bundle]:
         owner.bundle.skip(position, str(owner), "its generators match nothing here", may_hide_pools=is_ours)
     unknown_fields = Bundle(SourceKind.ARGOCD, str(owner), "")
     note_unknown(owner, ("spec",), known_fields.APPLICATION_SET, unknown_fields)
-    if filler.left_out_a_block:
-        unknown_fields.note_partial(owner.locate(_TEMPLATE), "a block of its template depends on the cluster")
+    if filler.left_a_block_out_of_a_generator:
+        unknown_fields.note_partial(position, "a block of its generators depends on the cluster")
     for bundle in bundles:
         bundle.gaps += unknown_fields.gaps
         bundle.unseen_inputs |= generators.unseen_inputs
     return bundles
 
 
-def _bundles(owner: Manifest, generators: Generators, filler: Filler) -> Iterator[Bundle]:
+def _bundles(owner: Manifest, generators: Generators, filler: Filler, context: Context) -> Iterator[Bundle]:
     listed = list(entries(owner.obj, "spec", "generators"))
     results = [generators.run(generator, path) for path, generator in listed]
     within_the_limit(chain.from_iterable(results))
-    patch = string(owner.obj, "spec", "templatePatch")
+    patch, likely = string(owner.obj, "spec", "templatePatch"), LikelyClusters(owner.bundle.top_home, context.workspace)
     for (_, generator), found in zip(listed, results, strict=True):
         template = _with_defaults(mapping(generator, kind_of(generator), "template"), mapping(owner.obj, *_TEMPLATE))
-        for parameters, (obj, filled_patch) in zip(found, filler.fill([template, patch], found), strict=True):
-            patched = _patched(obj, filled_patch, parameters)
+        for parameters, ((obj, its_patch), is_whole) in zip(
+            found, filler.fill_each([template, patch], found), strict=True
+        ):
+            patched = _patched(obj, its_patch, parameters)
             assumption = "" if patched else f"The templatePatch of {owner} could not be worked out, and was left out."
-            origin = GeneratedOrigin(owner, parameters, assumption)
-            application = Manifest(_as_an_application(patched or obj, owner), origin, owner.bundle)
-            bundle = bundle_of(application, f"{application} of {owner}", parameters.needs or f"clusters of {owner}")
-            if not patched:
-                bundle.note_partial(owner.locate(("spec", "templatePatch")), "its templatePatch depends on the cluster")
-            yield bundle
+            for application, for_one_cluster in _for_each_likely_cluster(patched or obj, parameters, likely):
+                bundle = _bundle(application, owner, for_one_cluster, assumption)
+                if not patched:
+                    at = owner.locate(("spec", "templatePatch"))
+                    bundle.note_partial(at, "its templatePatch depends on the cluster")
+                if not is_whole:
+                    why = "a block of its template depends on the cluster"
+                    bundle.note_partial(owner.locate(_TEMPLATE), why, subject=str(owner))
+                yield bundle
+
+
+def _for_each_likely_cluster(
+    application: Object, parameters: Parameters, likely: LikelyClusters
+) -> list[tuple[Object, Parameters]]:
+    selection = parameters.selection
+    found = likely.of(application, selection) if selection and selection.selector is not None else ()
+    guessed = [(filled, parameters._replace(needs=name, guess=guess)) for filled, name, guess in found]
+    return guessed or [(application, parameters)]
+
+
+def _bundle(obj: Object, owner: Manifest, parameters: Parameters, assumption: str) -> Bundle:
+    application = Manifest(_as_an_application(obj, owner), GeneratedOrigin(owner, parameters, assumption), owner.bundle)
+    bundle = bundle_of(application, f"{application} of {owner}", parameters.needs or f"clusters of {owner}")
+    bundle.guess = parameters.guess or bundle.guess
+    if selection := parameters.selection:
+        bundle.selected_as = selection.description
+        if selection.cluster and bundle.destination == owner.bundle.destination:
+            bundle.destination = selection.cluster
+        if parameters.needs and not parameters.values.get("name"):
+            bundle.unseen_inputs[REGISTERED_CLUSTERS] = ""
+    return bundle
 
 
 def _with_defaults(own: Object, defaults: Object) -> Object:

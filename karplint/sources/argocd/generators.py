@@ -6,13 +6,13 @@ from itertools import islice
 
 from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
-from karplint.sources.argocd import git_generator
+from karplint.sources.argocd import cluster_generator, git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES
-from karplint.sources.manifest import REGISTERED_CLUSTERS, Manifest
+from karplint.sources.context import Context
+from karplint.sources.manifest import Manifest
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.source_text import SourceText
-from karplint.sources.workspace import Workspace
 
 MAX_APPLICATIONS = 5000
 
@@ -29,8 +29,8 @@ def within_the_limit(found: Iterable[Parameters]) -> list[Parameters]:
 
 
 class Generators:
-    def __init__(self, owner: Manifest, filler: Filler, workspace: Workspace) -> None:
-        self._owner, self._filler, self._workspace = owner, filler, workspace
+    def __init__(self, owner: Manifest, filler: Filler, context: Context) -> None:
+        self._owner, self._filler, self._context = owner, filler, context
         self._as_nested = filler.uses_go_templates
         self.unseen_inputs: dict[str, str] = {}
 
@@ -38,10 +38,13 @@ class Generators:
         """Raises RenderError where Argo CD would generate nothing but an error."""
         kind = kind_of(generator)
         options, at = mapping(generator, kind), (*path, kind)
-        method = {"list": self._list, "git": self._git, "matrix": self._matrix, "merge": self._merge}.get(kind)
+        methods = {"list": self._list, "git": self._git, "matrix": self._matrix, "merge": self._merge}
+        method = self._clusters if kind == "clusters" else methods.get(kind)
         found = within_the_limit(method(options, at)) if method else [self._ask_elsewhere(kind, options)]
         if extra := mapping(options, "values"):
             found = list(map(self._with_values, found, self._filler.fill(extra, found)))
+        if kind == "clusters" and options.get("flatList") is True:
+            found = [_as_one_list(found)]
         return [parameters for parameters in found if _is_selected(mapping(generator, "selector"), parameters)]
 
     def _with_values(self, parameters: Parameters, values: Object) -> Parameters:
@@ -49,15 +52,15 @@ class Generators:
         return parameters._replace(values=parameters.values | added, has_own_values=self._as_nested)
 
     def _ask_elsewhere(self, kind: str, options: Object) -> Parameters:
-        if kind == "clusters":
-            self.unseen_inputs[REGISTERED_CLUSTERS] = ""
-            return Parameters({}, needs=_describe_clusters(options))
         query = {key: value for key, value in options.items() if key not in ("values", "template")}
         self._note_unseen(f"the {kind} generator", query)
         return Parameters({}, needs=f"clusters of the {kind} generator")
 
     def _note_unseen(self, what: str, settings: object) -> None:
         self.unseen_inputs[what] = self.unseen_inputs.get(what, "") + json.dumps(settings, sort_keys=True)
+
+    def _clusters(self, options: Object, _at: KeyPath) -> Iterable[Parameters]:
+        return cluster_generator.generate(mapping(options, "selector"), self._context.clusters(), self._as_nested)
 
     def _list(self, options: Object, at: KeyPath) -> Iterator[Parameters]:
         for path, element in entries(options, "elements"):
@@ -79,7 +82,7 @@ class Generators:
         if any(is_placeholder(pattern.replace("{{", "")) for pattern, _ in patterns):
             self._note_unseen("the paths of the Git generator", patterns)
             return [Parameters({}, needs=f"clusters of {self._owner}")]
-        return git_generator.generate(options, self._owner.bundle.top_home, self._as_nested, self._workspace)
+        return git_generator.generate(options, self._owner.bundle.top_home, self._as_nested, self._context.workspace)
 
     def _matrix(self, options: Object, at: KeyPath) -> Iterator[Parameters]:
         children = list(entries(options, "generators"))
@@ -105,7 +108,7 @@ class Generators:
         if len(children) < 2 or not keys:
             raise RenderError("a merge needs mergeKeys, and at least two generators")
         base, *overrides = (self.run(child, at + path) for path, child in children)
-        if any(parameters.needs for found in (base, *overrides) for parameters in found):
+        if any(_is_unknown(parameters, keys) for found in (base, *overrides) for parameters in found):
             # Which override meets which cluster is not known, so only what is certain is merged.
             given = [[parameters.values for parameters in found] for found in overrides]
             self._note_unseen("what the merge generator overrides", [keys, given, [child for _, child in children[1:]]])
@@ -115,6 +118,12 @@ class Generators:
                 if key in merged and type(key) is str:
                     merged[key] = override.over(merged[key])
         return merged.values()
+
+
+def _as_one_list(found: list[Parameters]) -> Parameters:
+    if unknown := next((parameters for parameters in found if not parameters.values.get("name")), None):
+        return Parameters({}, needs=unknown.needs)
+    return Parameters({"clusters": [parameters.values for parameters in found]})
 
 
 def _flat_element(element: Object) -> Object:
@@ -130,25 +139,21 @@ def _refuse_a_clash(left: Object, right: Object) -> None:
         raise RenderError(f"both generators of its matrix give the parameter {clashing[0]}")
 
 
+def _is_unknown(parameters: Parameters, keys: list[str]) -> bool:
+    values = map(parameters.values.get, keys)
+    return bool(parameters.needs) and any(value is None or is_placeholder(value) for value in values)
+
+
 def _by_key(found: list[Parameters], keys: list[str]) -> dict[str | int, Parameters]:
     """A key is looked up whole, even with dots in it. Parameters whose key is unknown get a number instead."""
     by_key: dict[str | int, Parameters] = {}
     for index, parameters in enumerate(found):
         values = [parameters.values.get(key) for key in keys]
-        is_unknown = parameters.needs and any(value is None or is_placeholder(value) for value in values)
-        key = index if is_unknown else json.dumps(values, sort_keys=True)
+        key = index if _is_unknown(parameters, keys) else json.dumps(values, sort_keys=True)
         if key in by_key and not parameters.needs:
             raise RenderError(f"a generator of its merge gives the same {', '.join(keys)} twice")
         by_key[index if key in by_key else key] = parameters
     return by_key
-
-
-def _describe_clusters(options: Object) -> str:
-    """Names the clusters that a generator would find, so that equal selectors meet."""
-    terms = [f"{key}={value}" for key, value in mapping(options, "selector", "matchLabels").items()]
-    for _, term in entries(options, "selector", "matchExpressions"):
-        terms.append(f"{term.get('key')} {term.get('operator')} {','.join(map(str, sequence(term, 'values')))}".strip())
-    return "clusters with " + ", ".join(sorted(terms)) if terms else "all clusters"
 
 
 def _is_selected(selector: Object, parameters: Parameters) -> bool:

@@ -7,13 +7,26 @@ from typing import Any, NamedTuple
 from karplint.kube.objects import KeyPath, Object, dig, mapping, sequence, walk
 from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
-from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
+from karplint.sources.gotemplate.expand import Dialect, Expanded, Job, expand_all
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 
 _TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)
+
+
+class Selection(NamedTuple):
+    """What a cluster generator says of the Application that it makes."""
+
+    description: str = ""
+    """Its selector in words."""
+    cluster: str = ""
+    """In place of an in-cluster destination."""
+    selector: Object | None = None
+    """Set if the cluster is not known, and may be guessed."""
+    others: frozenset[str] = frozenset()
+    """The clusters that are known, and so are not the one to guess."""
 
 
 class Parameters(NamedTuple):
@@ -25,6 +38,9 @@ class Parameters(NamedTuple):
     """What is missing, for a generator that asks a cluster or a service."""
     has_own_values: bool = False
     """The key "values" comes from the generator's field of that name. To Go, it is then a map of strings."""
+    selection: Selection | None = None
+    guess: str = ""
+    """Set if it is not shown that Argo CD generates these parameters."""
 
     def over(self, weaker: "Parameters") -> "Parameters":
         """Raises RenderError."""
@@ -35,6 +51,8 @@ class Parameters(NamedTuple):
             self.given_at + weaker.given_at,
             self.needs or weaker.needs,
             (weaker if "values" in weaker.values else self).has_own_values,
+            weaker.selection or self.selection,
+            self.guess or weaker.guess,
         )
 
 
@@ -57,20 +75,29 @@ class Filler:
         self.uses_go_templates = dig(owner.obj, "spec", "goTemplate") is True
         is_strict = "missingkey=error" in sequence(owner.obj, "spec", "goTemplateOptions")
         self._dialect = Dialect(template_functions.translate, is_strict)
-        self.left_out_a_block = False
+        self.left_a_block_out_of_a_generator = False
 
     def fill(self, value: Any, every: Sequence[Parameters]) -> list[Any]:
-        """The value once for each set of parameters, with its keys and strings filled in. Raises RenderError."""
+        """For the settings of a generator. Raises RenderError."""
+        results = self.fill_each(value, every)
+        self.left_a_block_out_of_a_generator |= not all(is_whole for _, is_whole in results)
+        return [filled for filled, _ in results]
+
+    def fill_each(self, value: Any, every: Sequence[Parameters]) -> list[tuple[Any, bool]]:
+        """The value once for each set of parameters, and whether no block was left out. Raises RenderError."""
         texts = (text for path, part in walk(value) for text in (*path[-1:], part))
         templates = list(dict.fromkeys(text for text in texts if type(text) is str and "{{" in text))
         if self.uses_go_templates:
             jobs = [Job(template, given.values, bool(given.needs)) for given in every for template in templates]
-            expanded = expand_all(jobs, self._dialect, self._workspace)
-            self.left_out_a_block |= not all(result.is_whole for result in expanded)
-            results = iter([result.text for result in expanded])
+            results = iter(expand_all(jobs, self._dialect, self._workspace))
         else:
-            results = (_with_tags_replaced(template, given) for given in every for template in templates)
-        return [_replaced(value, {template: next(results) for template in templates}.get) for _ in every]
+            results = (Expanded(_with_tags_replaced(text, given), True) for given in every for text in templates)
+
+        def filled(expanded: dict[str, Expanded]) -> tuple[Any, bool]:
+            is_whole = all(result.is_whole for result in expanded.values())
+            return replaced(value, lambda text: expanded[text].text if text in expanded else text), is_whole
+
+        return [filled({template: next(results) for template in templates}) for _ in every]
 
 
 def _with_tags_replaced(template: str, parameters: Parameters) -> str:
@@ -82,9 +109,10 @@ def _with_tags_replaced(template: str, parameters: Parameters) -> str:
     return _TAG.sub(value_of, closed + braces) + rest
 
 
-def _replaced(value: Any, filled: Callable[[str, str], str]) -> Any:
+def replaced(value: Any, change: Callable[[str], str]) -> Any:
+    """With each key and string changed."""
     if type(value) is dict:
-        return {_replaced(key, filled): _replaced(child, filled) for key, child in value.items()}
+        return {replaced(key, change): replaced(child, change) for key, child in value.items()}
     if type(value) is list:
-        return [_replaced(child, filled) for child in value]
-    return filled(value, value) if type(value) is str else value
+        return [replaced(child, change) for child in value]
+    return change(value) if type(value) is str else value

@@ -14,6 +14,7 @@ _KEEP_A_PLACEHOLDER = (
     *("quote", "squote", "default", "required", "toYaml", "toJson", "toString", "indent", "nindent", "trim"),
     *("print", "printf", "index", "get", "getOrNil", "dig", "range", "with", "nil", "true", "false", "dict", "list"),
 )
+_MAY_HAVE_MORE_KEYS: tuple[list[str], ...] = ([], ["metadata"], ["metadata", "labels"], ["metadata", "annotations"])
 
 
 class Masking:
@@ -62,7 +63,7 @@ class Masking:
                 return True
             if start == "$" or (start == "." and is_at_the_top):
                 keys += _indexed_keys(action.tokens, index)
-                if self._is_open and (not keys or dig(self._data, *keys) is None):
+                if self._is_open and (keys in _MAY_HAVE_MORE_KEYS or dig(self._data, *keys) is None):
                     return True
                 if not keeps_placeholders and has_placeholder(dig(self._data, *keys)):
                     return True
@@ -74,8 +75,8 @@ def _changes_with_each_run(function: str) -> bool:
 
 
 def _indexed_keys(tokens: list[str], position: int) -> list[str]:
-    """In `index .a "b"`, the "b"."""
-    if tokens[position - 1 : position] != ["index"] or not tokens[position + 1 :]:
+    """In `index .a "b"` or `get .a "b"`, the "b"."""
+    if tokens[position - 1 : position] not in (["index"], ["get"]) or not tokens[position + 1 :]:
         return []
     key = tokens[position + 1]
     return [json.loads(key)] if key.startswith('"') and key.isprintable() and "\\" not in key and len(key) > 1 else []

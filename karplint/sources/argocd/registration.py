@@ -1,0 +1,73 @@
+"""A cluster that Argo CD knows. Of its Secret, only the name, server, project, labels and annotations are read."""
+
+import base64
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from karplint.kube.objects import KeyPath, Object, as_text, dig, is_placeholder, mapping, string
+from karplint.sources.manifest import Manifest
+
+SECRET_TYPE = "argocd.argoproj.io/secret-type"
+LOCAL_NAME, LOCAL_SERVER = "in-cluster", "https://kubernetes.default.svc"
+IN_CLUSTER = (LOCAL_SERVER, f"{LOCAL_SERVER}.cluster.local", LOCAL_NAME)
+# Where each kind of object describes the Secret that it stands for.
+_SECRET_AT: dict[str, KeyPath] = {
+    "Secret": (),
+    "SealedSecret": ("spec", "template"),
+    "ExternalSecret": ("spec", "target", "template"),
+}
+# kubectl puts the whole Secret into this annotation, with its credentials.
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+class Registration(NamedTuple):
+    name: str
+    """Empty if it is encrypted, or filled in later."""
+    server: str
+    labels: Mapping[str, str] = {}
+    annotations: Mapping[str, str] = {}
+    project: str = ""
+    secret: Manifest | None = None
+    """Without one, the cluster may have other labels and annotations too."""
+    guess: str = ""
+    """Set if it is not shown that Argo CD has this cluster."""
+    destinations: tuple[str, ...] = ()
+    """Those that the configuration gives it."""
+
+    @property
+    def is_local(self) -> bool:
+        return plain_destination(self.server) in IN_CLUSTER
+
+    @property
+    def content(self) -> list[object]:
+        return [self.name, self.server, dict(self.labels), dict(self.annotations), self.project, self.guess]
+
+
+def plain_destination(name: str) -> str:
+    return name.rstrip("/").removesuffix(":443")
+
+
+def is_a_cluster_secret(manifest: Manifest) -> bool:
+    at = _SECRET_AT.get(manifest.kind)
+    return at is not None and dig(manifest.obj, *at, "metadata", "labels", SECRET_TYPE) == "cluster"
+
+
+def registration_in(manifest: Manifest) -> Registration:
+    secret = mapping(manifest.obj, *_SECRET_AT[manifest.kind])
+    name, server, project = (_field(secret, key, manifest.kind == "Secret") for key in ("name", "server", "project"))
+    labels, annotations = (
+        {key: as_text(value) for key, value in mapping(secret, "metadata", part).items() if key != _LAST_APPLIED}
+        for part in ("labels", "annotations")
+    )
+    return Registration(name, server or name, labels, annotations, project, manifest)
+
+
+def _field(secret: Object, key: str, is_encoded: bool) -> str:
+    text, stored = string(secret, "stringData", key), string(secret, "data", key)
+    if not text and is_encoded:
+        with suppress(ValueError):
+            text = base64.b64decode(stored, validate=True).decode()
+    elif not text:
+        text = stored
+    return "" if is_placeholder(text) else text
