@@ -85,7 +85,7 @@ def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
 
     def report(listed: list[Gap]) -> None:
         for gap in listed:
-            if rule := selection.enabled.get(gap.reason.rule_id):
+            if rule := selection.enabled.get(gap.rule_id):
                 collector.add_gap(rule, gap, declarers.get(gap.key))
 
     report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])

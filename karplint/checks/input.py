@@ -1,27 +1,42 @@
 """Rules on the input as a whole. Those on single files are raised while reading, in karplint.sources."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from karplint.checks.problem import Problem, Related
+from karplint.findings import Severity
 from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.view import Extent
 from karplint.karpenter import providers
 from karplint.kube.names import ResourceScope
 from karplint.kube.objects import is_placeholder, string
+from karplint.sources.gaps import OFFER_OF_INIT
 from karplint.sources.manifest import Manifest
 
 
 def duplicate_object(change: Change) -> Iterator[Problem]:
     cluster = change.after
-    for (_, kind, _, name), copies in cluster.by_identity.items():
-        if len(copies) == 1 or not name or is_placeholder(name) or kind == "Namespace":
+    for (_, kind, namespace, name), copies in cluster.by_identity.items():
+        if len(copies) == 1 or not name or is_placeholder(name + namespace) or kind == "Namespace":
             continue
         certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.origin.may_be_absent]
         first, *others = certain or copies[:1]
+        first_at = {_place_of(first, cluster): first}
         for other in others:
-            if _are_one_object(first, other, cluster) and _content(other) != _content(first):
-                yield _duplicate(first, other, cluster)
+            earlier = first_at.setdefault(_place_of(other, cluster), other)
+            is_shown, earlier = (False, first) if earlier is other else (True, earlier)
+            if _are_one_object(earlier, other, cluster) and _content(other) != _content(earlier):
+                yield _duplicate(earlier, other, is_shown)
+
+
+def _place_of(manifest: Manifest, cluster: Cluster) -> Hashable:
+    """Equal for two objects only if they are shown to go to one cluster."""
+    bundle = manifest.bundle
+    if is_placeholder(bundle.destination) or (bundle.guess and bundle.selected_as):
+        return bundle
+    # What in-cluster means depends on the Argo CD that gets the top of the tree.
+    return None if cluster.is_named or cluster.view.extent is Extent.ONE_SOURCE else bundle.lineage()[0]
 
 
 def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:
@@ -36,17 +51,19 @@ def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:
     )
 
 
-def _duplicate(first: Manifest, other: Manifest, cluster: Cluster) -> Problem:
-    is_certain = cluster.view.is_one_cluster or other.bundle is first.bundle
-    return Problem(
+def _duplicate(first: Manifest, other: Manifest, is_shown: bool) -> Problem:
+    problem = Problem(
         other,
         ("metadata", "name"),
         f"{other} is defined twice, with different content",
         notes=("Whichever is applied last wins, and each sync may undo the other.",),
-        assumption="" if is_certain else "The two files are assumed to go to one cluster.",
         related=(Related(first, ("metadata", "name"), "also defined here"),),
-        is_aside=not _concerns_us(other) and not (first.bundle.is_delivered and other.bundle.is_delivered),
+        is_aside=not _concerns_us(other),
     )
+    if not is_shown:
+        problem.severity, problem.assumption = Severity.INFO, "Nothing shows whether the two go to one cluster."
+        problem.help = "say under clusters in .karplint.yaml where each goes" + OFFER_OF_INIT
+    return problem
 
 
 def _concerns_us(manifest: Manifest) -> bool:

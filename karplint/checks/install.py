@@ -28,11 +28,15 @@ def invalid(change: Change) -> Iterator[Problem]:
 
 
 def feature_off(change: Change) -> Iterator[Problem]:
+    """One problem for each gate, as one edit mends all the objects that need it."""
     cluster, install = change.after, change.after.install
     # With --karpenter-version, the gates of that release are not those of the install.
     if install is None or install.release != cluster.release or not _shows_its_gates(install):
         return
+    needing: dict[tuple[str, KeyPath, str], list[Manifest]] = {}
     for gate, manifest, path, effect in _gated_objects(cluster):
+        needing.setdefault((gate, path, effect), []).append(manifest)
+    for (gate, path, effect), (manifest, *others) in needing.items():
         name = feature_gates.name_of(gate)
         is_off = feature_gates.is_on(install.env[feature_gates.VARIABLE], name, default=False) is False
         if is_off and cluster.release in releases.GATES_OFF_BY_DEFAULT[gate] and not _has_unread_values(install):
@@ -44,7 +48,10 @@ def feature_off(change: Change) -> Iterator[Problem]:
                 help=f"set {spell((*GATES, gate))} to true in the chart's values",
                 assumption="It is assumed to go to the same cluster as that install."
                 * _only_lies_near(manifest, install, cluster),
-                related=(Related(install.manifest, _path_of_gate(install, name), "the install"),),
+                related=(
+                    Related(install.manifest, _path_of_gate(install, name), "the install"),
+                    *(Related(other, path, f"{other} needs it too") for other in others),
+                ),
             )
 
 
@@ -92,9 +99,10 @@ def _missing_cluster_name(install: Install) -> Iterator[Problem]:
         return
     is_required = chart.release in releases.CHART_REQUIRES_A_CLUSTER_NAME
     has_it = dig(values, "settings", "clusterName") if is_required else _may_set(install, _CLUSTER_NAME)
-    if has_it or chart.has_only_defaults or _has_unread_values(install) or type(values.get("settings")) is str:
-        return
     old = next((path for path in _OLD_PLACES_OF_THE_NAME if dig(values, *path)), None)
+    may_get_it = (chart.may_lack_values and not old) or _has_unread_values(install)
+    if has_it or may_get_it or type(values.get("settings")) is str:
+        return
     yield Problem(
         install.manifest,
         ("values", *(old or ("settings", "clusterName"))),
@@ -121,7 +129,7 @@ def _malformed_gates(install: Install) -> Iterator[Problem]:
         if chart and path[1:-1] == GATES:
             problem.help = f"set {spell(path[1:])} to true or false"
             if path[-1] not in mapping(install.manifest.origin.values, *GATES):
-                if _has_unread_values(install) or chart.has_only_defaults:
+                if _has_unread_values(install) or chart.may_lack_values:
                     continue
                 problem.notes += (f"The chart {chart.release} lacks a default for this gate.",)
         yield problem

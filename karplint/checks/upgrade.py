@@ -120,7 +120,9 @@ def _place(cluster: Cluster) -> tuple[Manifest, KeyPath] | None:
     """
     if cluster.installs:
         return cluster.installs[0].manifest, cluster.installs[0].path
-    if not cluster.resources_with_facts or (cluster.view.lender and not cluster.settings.release):
+    if not cluster.resources_with_facts or (
+        (cluster.view.lender or cluster.view.agreed_release) and not cluster.settings.release
+    ):
         return None
     return cluster.resources_with_facts[0].manifest, ("apiVersion",)
 

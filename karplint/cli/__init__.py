@@ -17,7 +17,7 @@ from karplint import __version__
 from karplint.cli.console import note
 from karplint.errors import KarplintError
 
-_NAMES = "argocd check clusters comment completion explain fit migrate plan render roundtrip rules test"
+_NAMES = "argocd check clusters comment completion explain fit init migrate plan render roundtrip rules test"
 
 
 class _Commands(UserDict[str, Any]):

@@ -18,26 +18,29 @@ _MOST_LISTED = 6
 @options.verbose
 @options.formats("text", "json")
 def command(format_name: str, **given: Any) -> None:
-    """List each cluster with its Karpenter release, its pools and classes, and its sources."""
+    """List each cluster that has pools, with its Karpenter release, its classes and its sources."""
     surveyed = survey(options.request(**given), options.session()).load()
-    described = [_describe(cluster) for cluster in surveyed.clusters]
+    described = [_describe(cluster) for cluster in sorted(surveyed.clusters, key=lambda one: not one.has_pools)]
     for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
         console.note(line)
     console.end_progress()
     if format_name == "json":
         console.emit(json.dumps({"clusters": described}, indent=2) + "\n")
     else:
-        console.emit_lines(line for cluster in described for line in _lines(cluster, given["verbose"]))
+        listed = described if given["verbose"] else [cluster for cluster in described if cluster["pools"]] or described
+        console.emit_lines(line for cluster in listed for line in _lines(cluster, given["verbose"]))
+        if rest := len(described) - len(listed):
+            console.emit_lines([f"and {counted(rest, 'group')} without pools; --verbose lists each"])
 
 
 def _describe(cluster: Cluster) -> dict[str, Any]:
-
     pools = sorted(pool.name for pool in cluster.pools)
     classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.BY_CLASS_KIND)
     return {
         "name": cluster.name,
         "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
         "evidence": str(cluster.evidence.source) if cluster.evidence else None,
+        "guesses": sorted({bundle.guess for bundle in cluster.bundles} - {""}),
         "objects": sum(not manifest.origin.is_modelled for manifest in cluster.manifests),
         "pools": len(pools),
         "classes": len(classes),
@@ -51,6 +54,7 @@ def _lines(cluster: dict[str, Any], verbose: bool) -> Iterator[str]:
     release = f"Karpenter {cluster['karpenter']}, from {cluster['evidence']}"
     release = release if cluster["karpenter"] else "no Karpenter version was found"
     yield f"{cluster['name']}: {release}; {counted(cluster['objects'], 'object')}"
+    yield from (f"  {guess}" for guess in cluster["guesses"])
     for noun, names in (
         ("pool", cluster["pool_names"]),
         ("class", cluster["class_names"]),

@@ -41,14 +41,16 @@ class Baseline:
         self, finding: Finding, occurrences: list[Occurrence], identity: str, inputs: Collection[str]
     ) -> list[Occurrence]:
         """The occurrences of a finding that are not accepted. `inputs` are the files that go into its object."""
-        if self._version == 1:
-            # Format 1 has no clusters, and may name the template or kustomization in place of the file with the value.
-            elsewhere = self._files.intersection(inputs) - {finding.repository_file}
-            known = [finding.fingerprint, *(seal(finding.rule, file, identity, 1) for file in elsewhere)]
-            return [] if any(fingerprint in self._targets for fingerprint in known) else occurrences
-        return [occurrence for occurrence in occurrences if not self._accepts(occurrence)]
+        # A baseline may name the template or kustomization in place of the file with the value.
+        other_files = self._files.intersection(inputs) - {finding.repository_file}
+        elsewhere = [seal(finding.rule, file, identity, 1) for file in other_files]
+        if self._version == 1:  # It has no clusters.
+            return [] if self._targets.keys() & {finding.fingerprint, *elsewhere} else occurrences
+        return [occurrence for occurrence in occurrences if not self._accepts(occurrence, elsewhere)]
 
-    def _accepts(self, occurrence: Occurrence) -> bool:
+    def _accepts(self, occurrence: Occurrence, elsewhere: list[str]) -> bool:
+        if occurrence.target and any(occurrence.target in self._targets.get(other, ()) for other in elsewhere):
+            return True
         targets = self._targets.get(occurrence.fingerprint, set())
         # A folder that is checked by itself has no cluster, so what any cluster accepts holds for it.
         is_named = occurrence.target in targets or not targets.isdisjoint(occurrence.other_targets)

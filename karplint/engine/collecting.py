@@ -46,7 +46,7 @@ class Collector:
             manifest = problem.manifest
             if manifest.origin.is_unsettled(problem.path):
                 continue
-            position = manifest.locate(problem.path, problem.at_key)
+            position = locating.line_to_edit(problem)
             if not self._filter.is_asked_for(problem, position):
                 continue
             position = locating.inside_the_value(problem, position)

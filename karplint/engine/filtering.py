@@ -7,6 +7,7 @@ from karplint.config.selectors import Closeness
 from karplint.engine.suppress import Suppressions
 from karplint.findings import Finding, Severity
 from karplint.loading.survey import Survey
+from karplint.sources.gaps import OFFER_OF_INIT
 from karplint.sources.manifest import Manifest
 from karplint.sources.source_text import Position
 
@@ -32,7 +33,9 @@ class Filter:
         return self._config.excludes_path(path) or self._config.ignores(finding.rule, path)
 
     def weigh(self, finding: Finding, position: Position) -> None:
-        """Gives a finding its configured severity, and unfolds a note that was asked for."""
+        """Gives a finding its configured severity and advice, and unfolds a note that was asked for."""
+        if self._config.file:
+            finding.help = finding.help.removesuffix(OFFER_OF_INIT)
         overrides = [selector for selector in self._config.severities if selectors.matches(finding.rule, [selector])]
         if overrides:
             finding.severity = self._config.severities[max(overrides, key=len)]

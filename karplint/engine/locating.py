@@ -22,14 +22,18 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     manifest = problem.manifest
     # Values that were not read may well fill in what is empty, and may change anything in a sketch.
     may_differ = manifest.origin.is_sketch or dig(manifest.obj, *problem.path) in (None, "")
-    assumptions = list(filter(None, (problem.assumption, manifest.origin.assumption if may_differ else "")))
+    guess = manifest.bundle.guess
+    assumptions = list(filter(None, (problem.assumption, *((manifest.origin.assumption, guess) if may_differ else ()))))
     severity = Severity.INFO if problem.is_aside else problem.severity or rule.severity
     if assumptions and severity is Severity.ERROR:
         severity = Severity.WARNING
     finding = _at(position, rule, severity, _message_with_label(problem), problem.help)
     finding.kind, finding.name, finding.namespace = manifest.kind, manifest.name, manifest.namespace or None
     finding.path, finding.title, finding.label = spell(problem.path), problem.message, problem.label
-    finding.notes, finding.is_aside = [*problem.notes, *assumptions], problem.is_aside
+    finding.notes, finding.is_aside = (
+        list(filter(None, dict.fromkeys([*problem.notes, *assumptions, guess]))),
+        problem.is_aside,
+    )
     finding.related = _related(problem, position, template)
     finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind is not SourceKind.FILE]
     if _is_safe_to_quote(position, manifest) and not _shows_other_user_data(
@@ -37,6 +41,16 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     ):
         finding.source_line = position.source.line(finding.line)
     return finding
+
+
+def line_to_edit(problem: Problem) -> Position:
+    """Where several fields of a rendered object clash, the cluster's own values are edited before the shared ones."""
+    manifest = problem.manifest
+    others = [related.path for related in problem.related if related.manifest is manifest]
+    if not others or problem.label or problem.fix:
+        return manifest.locate(problem.path, problem.at_key)
+    path = max([problem.path, *others], key=lambda path: manifest.origin.nearness(manifest, path))
+    return manifest.locate(path, problem.at_key and path == problem.path)
 
 
 def inside_the_value(problem: Problem, key: Position) -> Position:
@@ -73,6 +87,8 @@ def _message_with_label(problem: Problem) -> str:
 
 def _related(problem: Problem, position: Position, template: Position | None) -> list[Location]:
     messages = {related.manifest.locate(related.path): related.message for related in problem.related}
+    if problem.related and not problem.line_in_value:
+        messages.setdefault(problem.manifest.locate(problem.path, problem.at_key), "together with this")
     locations = [_location(place, message) for place, message in messages.items() if place != position]
     if template and not template.is_on_the_line_of(position):
         locations.append(_location(template, "rendered by this template"))

@@ -9,7 +9,7 @@ from karplint.inventory.cluster import Cluster
 from karplint.karpenter import providers, releases
 from karplint.karpenter.releases import Release
 from karplint.loading.survey import Survey
-from karplint.sources.gaps import Gap, Reason
+from karplint.sources.gaps import OFFER_OF_INIT, Gap, Reason
 
 
 class Tally(NamedTuple):
@@ -20,6 +20,8 @@ class Tally(NamedTuple):
     releases: list[Release]
     """The release that was found, or those that were assumed."""
     is_assumed: bool
+    is_undecided: bool = False
+    """Several installs may be its own, and they do not agree on a release."""
 
     @staticmethod
     def of(cluster: Cluster, surveyed: Survey) -> "Tally":
@@ -31,11 +33,12 @@ class Tally(NamedTuple):
             "classes": sum(kinds[kind] for kind in providers.BY_CLASS_KIND),
             "objects": kinds.total(),
             "clusters": int(bool(asked) and uses_karpenter),
+            "installs": sum(len(entry.summary.releases) for entry in cluster.entries),
         }
         if cluster.evidence:
             return Tally(counts, not cluster.manifests, [cluster.evidence.release], False)
         assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
-        return Tally(counts, not cluster.manifests, sorted(assumed), True)
+        return Tally(counts, not cluster.manifests, sorted(assumed), True, cluster.view.agreed_release == "")
 
 
 def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Gap]) -> dict[str, int]:
@@ -49,13 +52,23 @@ def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Gap]) -> dict[
         "objects": total("objects"),
         "clusters": total("clusters"),
         "skipped": sum(map(_is_an_unchecked_source, gaps)),
+        "installs_without_pools": 0 if total("pools") else _installs_without_pools(surveyed, total("installs")),
     }
+
+
+def _installs_without_pools(surveyed: Survey, installs: int) -> int:
+    """A run on some files, or on a commit, leaves the other pools out on purpose."""
+    is_a_part = surveyed.current.coverage.has_context or surveyed.staged_files is not None
+    return 0 if is_a_part and any(cluster.has_pools for cluster in surveyed.current.clusters) else installs
 
 
 def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
     """What was assumed or left out, said once."""
     tallies = [Tally.of(cluster, surveyed) for cluster in surveyed.clusters] if tallies is None else tallies
     notes = _notes_on_releases(tallies)
+    if count := sum(tally.is_undecided and bool(tally.releases) for tally in tallies):
+        advice = "say so under clusters in .karplint.yaml" + ("" if surveyed.config.file else OFFER_OF_INIT)
+        notes.append(f"the folders do not show which install serves {count} group(s) of pools; {advice}")
     if surveyed.staged_files is not None:
         notes.append("only the clusters that this commit touches were checked; `karplint check` checks all")
     elif all(tally.is_empty for tally in tallies) and not surveyed.gaps():

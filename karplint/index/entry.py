@@ -1,5 +1,6 @@
 """A bundle as the index knows it: by a small summary, with its objects loaded only when they are asked for."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.gaps import Reason
 from karplint.sources.installs import install_in
-from karplint.sources.manifest import Bundle, Identity, Manifest, SourceKind
+from karplint.sources.manifest import UNKNOWN_VERSION, Bundle, Identity, Manifest, SourceKind
+from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.unread import definitions
 
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
@@ -33,6 +35,10 @@ def names_in(manifests: Iterable[Manifest]) -> Names:
         if is_a_cluster_secret(manifest):
             found[CLUSTER_SECRETS] = []
     return found
+
+
+def releases_in(manifests: Iterable[Manifest]) -> list[str]:
+    return [str(install.release or "") for install in map(install_in, manifests) if install]
 
 
 def _is_looked_for(manifest: Manifest) -> bool:
@@ -63,14 +69,18 @@ class Summary(NamedTuple):
     """Files that shape its objects, although another source read them."""
     is_guessed: bool = False
     selected_as: str = ""
+    variant: str = ""
+    releases: Sequence[str] = ()
+    """That of each install of Karpenter. It is empty for an install that does not show its release."""
     written_destination: str = ""
     """As its deployer names the cluster, if that is not the cluster's usual name."""
 
     @staticmethod
     def of(bundle: Bundle, read: Collection[str] = ()) -> "Summary":
-        failed = {gap.position.source.path for gap in bundle.gaps if gap.reason is Reason.UNREAD_POOL}
+        failed = {gap.position.source.path for gap in bundle.gaps if gap.rule_id == Reason.UNREAD_POOL.rule_id}
         for gap in bundle.gaps:
             failed.update(gap.inputs if gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets else ())
+            failed.update([os.path.join(bundle.home, CHART_FILE)] if gap.substitute and gap.has_pools else ())
 
         def rendering(*kinds: str) -> list[str]:
             origins = {found.origin for found in bundle.manifests if found.origin.is_templated and found.kind in kinds}
@@ -91,6 +101,8 @@ class Summary(NamedTuple):
             sorted(inputs.union(*(gap.inputs for gap in bundle.gaps)).difference(read)),
             bool(bundle.guess),
             bundle.selected_as,
+            bundle.variant,
+            [*releases_in(bundle.manifests), *([""] if f"{UNKNOWN_VERSION} karpenter" in bundle.unseen_inputs else [])],
         )
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from karplint import parallel
 from karplint.cache import digest_of
-from karplint.index.entry import Names, names_in
+from karplint.index.entry import Names, names_in, releases_in
+from karplint.sources import catalogue, repositories
 from karplint.sources.manifest import Bundle
 from karplint.sources.source_text import SourceText
 from karplint.sources.unread import damage, definitions, pools, stray_patches
@@ -36,6 +37,11 @@ class Facts(NamedTuple):
     has_partial_objects: bool
     whole_objects: list[str]
     """The kind and name of each pool and class that is not partial."""
+    releases: list[str]
+    catalogued: list[str]
+    """For a catalogue of add-ons: how the paths of its charts end."""
+    claims: list[tuple[str, str]]
+    """The repository's URL and the path, for each source in Git that it names."""
 
     @staticmethod
     def of(source: SourceText, text: str) -> "Facts":
@@ -50,6 +56,9 @@ class Facts(NamedTuple):
             "karplint:" in text,
             bool(partial),
             [str(found) for found in set(manifests).difference(partial) if found.kind in definitions.KINDS],
+            releases_in(manifests),
+            [] if manifests else [ending for ending, _ in catalogue.add_ons_in(source)],
+            [claim for manifest in manifests for claim in repositories.claims_of(manifest)],
         )
 
 

@@ -4,23 +4,26 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from karplint.index import recall
-from karplint.index.entry import Entry, Summary
+from karplint.index import recall, trials
+from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.index.expansion import Expansion
 from karplint.index.layout import Layout
 from karplint.index.recall import Source
 from karplint.sources.context import Context
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.render import kustomization
-from karplint.sources.render.helm_values import standalone_settings
-from karplint.sources.render.recipes import LocalChart, Overlay
+from karplint.sources.render.recipes import Overlay
 from karplint.sources.render.table import render
-from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 
 def render_all(
-    files: list[Entry], referred_to: list[Entry], layout: Layout, named_charts: set[str], workspace: Workspace
+    files: list[Entry],
+    referred_to: list[Entry],
+    catalogues: dict[str, list[str]],
+    layout: Layout,
+    named_charts: set[str],
+    workspace: Workspace,
 ) -> list[Entry]:
     expansion = Expansion(workspace, layout.not_manifests, referred_to)
 
@@ -36,11 +39,24 @@ def render_all(
     trees = expansion.grow([*files, *recall.entries_of(tools, workspace)])
     overlays = [source(_overlay, layout.kustomizations[folder].file) for folder in not_delivered(layout.overlays())]
     trees += expansion.grow(recall.entries_of(overlays, workspace))
-    charts = [source(_chart, folder, folder in named_charts) for folder in not_delivered(layout.installable_charts())]
-    trees += expansion.grow(recall.entries_of(charts, workspace))
+    charts = not_delivered(layout.installable_charts())
+    tries = []
+    for folder in (folder for folder in charts if folder not in named_charts):
+        listing = [path for path, endings in catalogues.items() if folder.endswith(tuple(endings))]
+        tries += [source(trials.with_values, folder, trial) for trial in trials.trials_of(folder, listing, workspace)]
+    tried = recall.entries_of(tries, workspace)
+    alone = [source(trials.by_itself, folder, folder in named_charts) for folder in _still_to_try(charts, tried)]
+    trees += expansion.grow([*tried, *recall.entries_of(alone, workspace)])
     entries = list(_without_repeats(trees, named_charts))
     _use_one_name_for_each_cluster(entries, expansion.registry.names())
     return entries
+
+
+def _still_to_try(charts: list[str], tried: list[Entry]) -> list[str]:
+    """The charts from which no values have got a pool, an install or an Application."""
+    done = {entry.home for entry in tried if "NodePool" in entry.summary.names or entry.has_install}
+    done |= {entry.home for entry in tried if not entry.summary.names.keys().isdisjoint(DEPLOYER_KINDS)}
+    return [folder for folder in charts if folder not in done]
 
 
 def _use_one_name_for_each_cluster(entries: list[Entry], names: dict[str, str]) -> None:
@@ -66,16 +82,9 @@ def _terraform(path: str, context: Context) -> list[Bundle]:
 def _overlay(path: str, context: Context) -> list[Bundle]:
     workspace, folder = context.workspace, os.path.dirname(path)
     bundle = Bundle(SourceKind.OVERLAY, f"overlay {workspace.shown(folder)}", folder)
-    if kustomization.content(workspace.source(path)).get("kind") == "Component":
-        bundle.skip(Position(workspace.source(path)), "this component", "no overlay uses it")
-    else:
-        render(Overlay(folder), bundle, workspace)
-    return [bundle]
-
-
-def _chart(folder: str, use_flags: bool, context: Context) -> list[Bundle]:
-    bundle = Bundle(SourceKind.CHART, f"chart {context.workspace.shown(folder)}", folder)
-    render(LocalChart(folder, standalone_settings(folder, context.workspace, use_flags)), bundle, context.workspace)
+    if kustomization.is_a_component(workspace.source(path)):
+        bundle.guess = "No overlay here uses this component, so it was built by itself."
+    render(Overlay(folder), bundle, workspace)
     return [bundle]
 
 
@@ -83,11 +92,13 @@ def _without_repeats(trees: list[list[Entry]], always: set[str]) -> Iterator[Ent
     """Drops each root that another root delivers. Of two that deliver each other, the one that reaches more stays."""
     reach = {tree[0]: {path for entry in tree for path in entry.summary.consumed} for tree in trees}
     consumed: set[str] = set()
+    tried: set[str] = set()
     kept = set()
     delivered = {path for root, paths in reach.items() for path in paths if path != root.home}
     for root in sorted(reach, key=lambda root: (root.home in delivered, -len(reach[root]))):
-        if root.home not in consumed or root.home in always:
+        if root.home not in consumed or root.home in always or root.home in tried:
             kept.add(root)
+            tried |= {root.home} if root.summary.kind == SourceKind.CHART else set()
             consumed |= reach[root]
     for root, *children in trees:
         if root in kept:

@@ -14,7 +14,7 @@ from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import feature_gates, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
-from karplint.sources.installs import Install
+from karplint.sources.installs import Install, install_in
 from karplint.sources.manifest import Manifest, SourceKind
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
@@ -46,7 +46,9 @@ class Cluster(Group):
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        install = self.install
+        install, agreement = self.install, self.view.agreement
+        if not install and agreement and agreement.release:
+            install = next(filter(None, map(install_in, agreement.witness.bundle.manifests)))
         if self.nearest and not install:
             later = self.nearest.evidence
             return later if later and later.is_from_the_flag else self.settings.release or later

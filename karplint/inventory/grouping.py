@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from karplint.index.discovery import Index
 from karplint.index.entry import Entry
 from karplint.inventory import folders
+from karplint.inventory.agreement import Installs
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.folders import Candidate
 from karplint.inventory.group import Group
@@ -36,12 +37,22 @@ def clusters_in(
         {group: environment for group, environment in environments.items() if group.has_pools},
     )
 
+    installs = Installs(groups.values(), environments)
+
     def cluster_of(group: Group) -> Cluster:
         is_guessed = seen is Extent.WHOLE and any(entry.summary.is_guessed for entry in group.entries)
         extent = Extent.FOLDER if group in only_folders else Extent.PART if is_guessed else seen
         lender = lenders.get(group)
         neighbours, environment = sharing.get(lender or group, Neighbours()), environments.get(group, group.name)
-        view = View(extent, group, lender, neighbours, environment, surroundings)
+        view = View(
+            extent,
+            group,
+            lender,
+            neighbours,
+            environment,
+            surroundings,
+            None if lender else installs.agreement_for(group),
+        )
         return Cluster(group.name, group.entries, group.is_named, view, settings_of(group))
 
     return [cluster_of(groups[name]) for name in sorted(groups)]
@@ -99,6 +110,7 @@ def _free_name(candidate: Candidate, taken: dict[str, Group], workspace: Workspa
     name = workspace.relative(candidate.home) if candidate.home.startswith(workspace.root) else "."
     if name == ".":
         name = "in-cluster" if candidate.is_under_argocd else "default"
+    name += f" with {variant}" if (variant := candidate.entries[0].summary.variant) else ""
     while name in taken:
         name += "+"
     return name

@@ -34,8 +34,11 @@ class Resource:
         """As the object writes it, which may be a slip for that of its provider."""
         self.class_name = string(reference, "name")
         self.provider = providers.BY_GROUP.get(manifest.group) or providers.provider_of(self.class_kind)
-        # A pool of a provider that is not known meets the CRD of whichever install is there.
-        self.evidence = None if self.provider.numbers_its_own_releases else evidence
+        # An install is always AWS's. For a provider that is not known, only the user can name a release.
+        is_stated = evidence is not None and isinstance(evidence.source, str)
+        self.evidence = (
+            evidence if self.provider.has_release_facts or (is_stated and not self.provider.is_known) else None
+        )
         self.release = (
             self.evidence.release
             if self.evidence

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from karplint.cache import digest_of
 from karplint.index.entry import CLASS_KINDS, Entry
+from karplint.inventory.agreement import Agreement
 from karplint.inventory.group import Group
 from karplint.sources.gaps import Gap
 from karplint.sources.unread import definitions
@@ -92,16 +93,29 @@ class View:
     environment: str = ""
     """The name of the folder which says that it is one cluster among several, such as prod."""
     surroundings: Surroundings = field(default_factory=Surroundings)
+    agreement: Agreement | None = None
+    """With neither an install nor a lender: what the nearest installs say of its release."""
 
     @property
     def is_one_cluster(self) -> bool:
         return self.extent is not Extent.FOLDER
 
     @property
+    def agreed_release(self) -> str | None:
+        """Empty if the nearest installs differ, and None if there are none."""
+        return self.agreement and self.agreement.release
+
+    @property
     def version(self) -> str:
         """Of all that a rule can see of the cluster's input, and beyond it. Empty if that is not known."""
         _, surroundings = self.surroundings.parts_for(self.environment, self.own.has_install)
-        place = [self.own.name, self.own.is_named, self.extent.name, self.lender and self.lender.name]
+        place = [
+            self.own.name,
+            self.own.is_named,
+            self.extent.name,
+            self.lender and self.lender.name,
+            self.agreed_release,
+        ]
         return self.own.version and digest_of(self.own.version, place, self.neighbours.version, surroundings)
 
     @cached_property

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from karplint.karpenter import chart_values, feature_gates, releases
+from karplint.karpenter import chart_values, constraints, feature_gates, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, sequence, string
 
@@ -16,7 +16,15 @@ WEBHOOKS = {
 }
 CRDS = ("ec2nodeclasses.karpenter.k8s.aws", "nodeclaims.karpenter.sh", "nodepools.karpenter.sh")
 # Other providers give their charts and images the same name, and number them on their own.
-OTHER_PROVIDER = re.compile(r"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot", re.I)
+_OTHER_CLOUDS = (
+    "oci|oracle|oke|azure|aks|gcp|gke|alibaba|alibabacloud|alicloud|ibm|hetzner|hcloud|proxmox|openstack|vsphere|"
+    "scaleway|exoscale|linode|digitalocean|yandex|tke|huawei|kwok|capi|cluster-api"
+)
+OTHER_PROVIDER = re.compile(
+    rf"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot|karpenter[-_]({_OTHER_CLOUDS})\b", re.I
+)
+_AWS_ADDRESS = re.compile(r"ecr\.aws|amazonaws\.com|karpenter\.sh|aws/karpenter")
+_OTHER_PROVIDERS_SETTING = re.compile(r"compartment|^oci[A-Z]|tenancy|subscription|resourceGroup|projectID|^azure|^gcp")
 
 _DEFAULT_PORT = 8443
 CRDS_THAT_HOLD_NODES = ("nodepools.karpenter.sh", "nodeclaims.karpenter.sh")
@@ -40,6 +48,16 @@ class ChartInstall(NamedTuple):
     skip_crds: bool = False
     alias: str = ""
     """The name that an umbrella chart gives it."""
+
+
+def is_another_providers(repository: str, version: str, values: Object) -> bool:
+    """For a chart with one of the names of AWS's. Any other address may be a mirror, so it takes some sign."""
+    if OTHER_PROVIDER.search(repository) or _AWS_ADDRESS.search(repository):
+        return OTHER_PROVIDER.search(repository) is not None
+    release = releases.find_release(version) if constraints.is_exact(version) else None
+    was_skipped = release and releases.OLDEST < release < releases.NEWEST and release not in releases.KNOWN
+    is_foreign = any(map(_OTHER_PROVIDERS_SETTING.search, mapping(values, "settings")))
+    return is_foreign or bool(was_skipped and release not in releases.NEVER_PUBLISHED)
 
 
 def render(install: ChartInstall) -> list[Object]:

@@ -40,5 +40,9 @@ def _is_touched(change: Change) -> bool:
     assert change.before
     before, after = change.before.view, change.after.view
     version = version_of(after.entries)
-    is_the_same = version and version == version_of(before.entries) and before.extent is after.extent
+    is_the_same = (
+        version
+        and version == version_of(before.entries)
+        and (before.extent, before.agreed_release) == (after.extent, after.agreed_release)
+    )
     return not is_the_same or before.neighbours.classes != after.neighbours.classes

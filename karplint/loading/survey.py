@@ -22,11 +22,13 @@ from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
 from karplint.snapshot.paths import git_root, is_within
 from karplint.snapshot.snapshot import Snapshot
-from karplint.sources.gaps import Gap
+from karplint.sources.gaps import STATE_THE_RELEASE, Gap
 from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.session import Session
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+
+_PIN_IT = "the stated release is used for its pools; to have the chart's values checked too, write its version out"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,8 +59,16 @@ class Survey:
     def gaps(self) -> list[Gap]:
         """Input errors, without those of the clusters that are left out."""
         bundles = dict.fromkeys(bundle for cluster in self.clusters for bundle in cluster.bundles)
+        unstated = {bundle for cluster in self.clusters if not cluster.settings.release for bundle in cluster.bundles}
         of_files = (gap for gap in self.current.index.gaps if self.sees_every_use_of(gap.position.source.path))
-        return [*of_files, *(gap for bundle in bundles for gap in bundle.gaps)]
+        return [
+            *of_files,
+            *(
+                gap._replace(help=_PIN_IT) if gap.help == STATE_THE_RELEASE and bundle not in unstated else gap
+                for bundle in bundles
+                for gap in bundle.gaps
+            ),
+        ]
 
     def sees_every_use_of(self, path: str) -> bool:
         """False for a file that may also go to a cluster which the commit does not touch."""

@@ -50,4 +50,5 @@ def summary(report: Report) -> str:
     read = ", ".join(counted(totals[key], noun) for key, noun in nouns.items())
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
     nothing = "No new findings" if totals.get("existing") else "No findings"
-    return f"{', '.join(found) or nothing} in {read}" + "".join(f"; {count}" for count in aside) + "."
+    blind = " Karpenter is installed, but no pool was checked." if totals.get("installs_without_pools") else ""
+    return f"{', '.join(found) or nothing} in {read}" + "".join(f"; {count}" for count in aside) + "." + blind

@@ -8,6 +8,10 @@ from typing import NamedTuple
 from karplint.findings import Severity
 from karplint.sources.source_text import Position
 
+OFFER_OF_INIT = "; `karplint init` writes one"
+DECLARE_THE_CLUSTERS = "give the clusters their labels and annotations in .karplint.yaml" + OFFER_OF_INIT
+STATE_THE_RELEASE = "state the release with --karpenter-version"
+
 
 class Reason(Enum):
     """Each value is the id of the rule that reports it."""
@@ -47,8 +51,10 @@ class Gap(NamedTuple):
     """The files of the source that it concerns."""
     may_hide_pools: bool = False
     """What was not read may hold a pool or a class, or deliver one."""
+    has_pools: bool = False
+    """What was not read is seen to hold a pool or a class."""
     is_aside: bool = False
-    """It has nothing to do with Karpenter, and fails no sync."""
+    """It has nothing to do with Karpenter."""
     only_lacks_secrets: bool = False
     """The source was rendered whole, apart from the contents of its Secrets."""
     only_lacks_files: bool = False
@@ -57,6 +63,14 @@ class Gap(NamedTuple):
     """The source was rendered, but without a setting that may change its objects."""
     subject: tuple[str, str] | None = None
     """The kind and name of the object that it is in."""
+    substitute: str = ""
+    """For a failure that is not the user's: what karplint had put in place of something that it could not know."""
+
+    @property
+    def rule_id(self) -> str:
+        if self.substitute or (self.reason is Reason.SKIPPED and self.has_pools):
+            return (Reason.UNREAD_POOL if self.has_pools else Reason.SKIPPED).rule_id
+        return self.reason.rule_id
 
     @property
     def key(self) -> tuple[Reason, Position, str]:

@@ -11,7 +11,7 @@ from karplint.kube.objects import KeyPath, Object, entries, sequence, string
 from karplint.sources.manifest import Manifest
 
 _IMAGE = re.compile(r"(^|[/_-])karpenter(-provider-aws)?([/_-]controller)?$")
-_OTHER_PROVIDERS_ENV = ("ARM_", "AZURE_", "GCP_", "PROJECT_ID", "ALIBABA")
+_OTHER_PROVIDERS_ENV = ("ARM_", "AZURE_", "GCP_", "PROJECT_ID", "ALIBABA", "OCI_", "COMPARTMENT_")
 _CHART_LABEL = re.compile(r"karpenter(?:-crd)?-(v?\d.*)")
 
 

@@ -16,6 +16,8 @@ Identity = tuple[str, str, str, str]
 ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 REGISTERED_CLUSTERS = "the cluster generator"
 """Among a bundle's `unseen_inputs`: the labels and annotations of Argo CD's cluster Secrets."""
+UNKNOWN_VERSION = "the version of the chart"
+"""Among them too, with the name of one of Karpenter's charts."""
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
 
 
@@ -37,7 +39,7 @@ class SketchedChart(NamedTuple):
     tag: str
     """The exact version that is asked of an OCI registry. Empty for a range, or another kind of repository."""
     is_a_dependency: bool
-    has_only_defaults: bool
+    may_lack_values: bool
 
 
 class Origin:
@@ -78,6 +80,10 @@ class Origin:
     def address(self, manifest: "Manifest", path: KeyPath) -> Address | None:
         """Where the value at a path can be edited, if it is written out anywhere."""
         return None
+
+    def nearness(self, manifest: "Manifest", path: KeyPath) -> int:
+        """How specific to this cluster the text is that gave a value. A shared template has 0."""
+        return 0
 
     def template_result(self) -> TemplateResult | None:
         return None
@@ -207,6 +213,8 @@ class Bundle:
     """The values files in its chart's folder that it is not rendered with."""
     guess: str = ""
     """Set if nothing shows that a cluster gets it as it was read. What it delivers has the same guess."""
+    variant: str = ""
+    """For a chart that is tried several times: the values of this try."""
     selected_as: str = ""
     """For what a cluster generator leads to: the generator's selector, in words."""
 
@@ -266,9 +274,10 @@ class Bundle:
         help: str = "",
         may_hide_pools: bool = False,
         inputs: Collection[str] = (),
+        has_pools: bool = False,
     ) -> None:
         message = f"{what} was not checked: {why}"
-        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, inputs=inputs, may_hide_pools=may_hide_pools))
+        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, None, inputs, may_hide_pools, has_pools))
 
     def note_partial(self, position: Position, why: str, help: str = "", subject: str = "") -> None:
         message = f"{subject or self.declared_by or self.label} was not fully read: {why}"

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from karplint.kube.objects import Object, dig, walk
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
+from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 
 _VALUE = r"""["']?\s*:\s*["']?"""
@@ -14,6 +16,8 @@ _KARPENTER_KIND = deferred(rf"kind{_VALUE}(NodePool|NodeClaim|NodeOverlay|(EC2|A
 _INSTALL = deferred(rf"(chart|image|repository|url){_VALUE}\S{{0,200}}\bkarpenter\b(?!\.)|KARPENTER_SERVICE", re.I)
 _DELIVERS = deferred(rf"kind{_VALUE}(Application|ApplicationSet|HelmRelease)\b|kustomize\.toolkit\.fluxcd\.io/")
 _FROM_GIT = deferred(rf"\bpath{_VALUE}|GitRepository")
+_KEY_OF_POOLS = deferred(r"(karpenter|ec2|default|extra)?[-_]?node[-_]?(pools?|class(es)?)", re.I)
+_CHART_OF_POOLS = deferred(r"node-?class|karpenter.*(pool|nodes|config|resources|provisioner|manifests)", re.I)
 _POOL_WORDS = deferred(r"karpenter|node-?pool|node-?class", re.I)
 
 
@@ -38,13 +42,36 @@ def is_about_karpenter(text: str) -> bool:
     )
 
 
+def may_matter(text: str) -> bool:
+    return is_about_karpenter(text) or may_deliver_pools(text)
+
+
 def names_pools(name: str) -> bool:
     """Whether a path, a URL or a chart's name suggests that pools are kept there."""
     return _POOL_WORDS.search(name) is not None and "crd" not in name.lower()
 
 
+def makes_pools(chart: str, values: Object) -> bool:
+    """Whether a chart that was not read is shown to make pools or classes, by its name or by its values."""
+    keys = [
+        str(path[-1])
+        for path, value in walk(values)
+        if path and type(value) in (dict, list) and value and _KEY_OF_POOLS.fullmatch(str(path[-1]))
+        if dig(value, "enabled") is not False
+    ]
+    # Other projects have node pools too, but no node classes.
+    is_karpenters = "karpenter" in chart.lower() or any("class" in key.lower() for key in keys)
+    return bool(_CHART_OF_POOLS.search(chart) or (keys and is_karpenters))
+
+
 def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     """A bundle's gap, marked with whether it may hide a pool and whether it is beside the subject."""
+    gap = _weighed(gap, bundle, workspace)
+    is_an_unread_pool = gap.rule_id == Reason.UNREAD_POOL.rule_id
+    return bystanders.weighed(gap) if is_an_unread_pool and not bundle.is_delivered else gap
+
+
+def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     texts = _texts(gap.inputs, workspace)
     if gap.is_partial:
         groups = {manifest.group for manifest in bundle.manifests}
@@ -57,19 +84,43 @@ def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
         may_hide_pools = gap.may_hide_pools or any(map(holds_pools, texts))
         concerns_us = may_hide_pools or _POOL_WORDS.search(gap.message) is not None
         return gap._replace(may_hide_pools=may_hide_pools, is_aside=not concerns_us)
-    if gap.reason is not Reason.RENDER_FAILED:
-        return gap
-    if gap.only_lacks_secrets:
-        return gap._replace(is_aside=not bundle.is_delivered)
+    if gap.reason is Reason.EMPTY_APPLICATION:
+        return gap._replace(is_aside=not _may_be_ours(bundle, gap, workspace))
+    return _weighed_failure(gap, texts, bundle, workspace) if gap.reason is Reason.RENDER_FAILED else gap
+
+
+def _weighed_failure(gap: Gap, texts: list[str], bundle: Bundle, workspace: Workspace) -> Gap:
     concerns_us = gap.may_hide_pools or any(map(is_about_karpenter, texts))
+    if gap.only_lacks_secrets:
+        return gap._replace(is_aside=not (concerns_us and bundle.is_delivered))
     # Nothing can be said of what a file holds while it is missing.
     lacks_input = bundle.is_delivered and not all(map(workspace.exists, gap.inputs))
     shows_pools = concerns_us or any(map(may_deliver_pools, texts))
+    if gap.substitute:
+        message = f"{gap.message} (karplint ran it with {gap.substitute})"
+        gap = gap._replace(message=message, severity=None, has_pools=gap.has_pools or any(map(holds_pools, texts)))
     return gap._replace(
         may_hide_pools=shows_pools or lacks_input,
         only_lacks_files=lacks_input and not shows_pools,
-        is_aside=not concerns_us and not bundle.is_delivered,
+        is_aside=gap.is_aside or not (_may_concern_us(gap, bundle, workspace) if bundle.declared_by else concerns_us),
     )
+
+
+def _may_concern_us(gap: Gap, bundle: Bundle, workspace: Workspace) -> bool:
+    """For the source of a deployer. Other objects in the deployer's own file do not count."""
+    assert bundle.declared_by
+    texts = _texts(set(gap.inputs).difference(bundle.declared_by.origin.inputs()), workspace)
+    written = re.sub(
+        r"karpenter\.(sh|k8s\.aws)/[\w-]+", "", f"{bundle.declared_by.name} {bundle.declared_by.obj.get('spec')}"
+    )
+    return gap.may_hide_pools or names_pools(written) or any(map(may_matter, texts))
+
+
+def _may_be_ours(bundle: Bundle, gap: Gap, workspace: Workspace) -> bool:
+    """Whether a source that gives nothing seems to be meant for Karpenter, or for others that may be."""
+    files = workspace.files_in(bundle.home) if workspace.is_folder(bundle.home) else []
+    texts = _texts(files, workspace) if not bundle.parent or bundle.home != bundle.parent.home else []
+    return names_pools(gap.message) or any(map(may_matter, texts))
 
 
 def _texts(paths: Iterable[str], workspace: Workspace) -> list[str]:

@@ -6,7 +6,7 @@ Every look at a file is a `Question`, and is noted. A source whose questions get
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from karplint.snapshot.listing import files_below, has_manifest_name
 from karplint.snapshot.paths import ancestors, git_setting, is_within
 from karplint.snapshot.snapshot import Kind, Snapshot
+from karplint.sources import repositories
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
@@ -31,7 +32,9 @@ class Question(StrEnum):
     ENTRIES = "entries"
     FILES = "files"
     ALL_FILES = "all files"
+    CHARTS = "charts"
     REMOTES = "remotes"
+    OTHER_REPOSITORIES = "other repositories"
     PROGRAM = "program"
     CHANCE = "chance"
     """The network, or a time limit. No other session gets the same answer."""
@@ -76,6 +79,7 @@ class Workspace:
     clusters: Sequence[Registration] = ()
     """Those of the configuration."""
     asked: dict[Question, set[str]] = field(default_factory=dict)
+    _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)
     _remembered: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -96,7 +100,9 @@ class Workspace:
             Question.ENTRIES: self.entries,
             Question.FILES: self.files_in,
             Question.ALL_FILES: self.all_files_in,
+            Question.CHARTS: self.charts_named,
             Question.REMOTES: lambda _subject: self._remotes(),
+            Question.OTHER_REPOSITORIES: self._other_repositories,
             Question.PROGRAM: self.version_of,
             Question.CHANCE: lambda _subject: self.session.id,
         }
@@ -176,6 +182,14 @@ class Workspace:
         left_out = {os.path.dirname(file) for file in found if has_manifest_name(file) and file not in listed}
         return sorted(file for file in found if file in listed or os.path.dirname(file) not in left_out)
 
+    def charts_named(self, name: str) -> list[str]:
+        """The folders of this name that hold a chart."""
+        self.note(Question.CHARTS, name)
+        folders = self._once(
+            Question.CHARTS, lambda: [os.path.dirname(f) for f in self.files if f.endswith("/Chart.yaml")]
+        )
+        return [folder for folder in folders if folder.endswith(os.sep + name)]
+
     def relative(self, path: str) -> str:
         relative = _relative(path, self.root)
         return (os.path.normpath(os.path.join(self.prefix, relative)) if self.prefix else relative).replace(os.sep, "/")
@@ -190,14 +204,29 @@ class Workspace:
         # Every repository has a root, so there the URL must decide.
         if "\0" in path or (relative == "." and self.is_this_repository(repository_url) is False):
             return None
-        candidates = (os.path.normpath(os.path.join(base, relative)) for base in self.bases(near))
-        return next((found for found in candidates if self.exists(found) and self.contains(found)), None)
+        for base in self.bases(near):
+            if self.exists(found := os.path.normpath(os.path.join(base, relative))) and self.contains(found):
+                return None if repositories.name_of(repository_url) in self._other_repositories(base) else found
+        return None
+
+    def note_claims(self, by_file: Mapping[str, Sequence[Sequence[str]]]) -> None:
+        """Learns from the sources that the files name which URLs mean other repositories than the one at each base."""
+        scout, by_base = self.for_one_source(), dict[str, dict[str, dict[str, bool]]]()
+        for file, (name, path) in ((file, claim) for file, claims in by_file.items() for claim in claims):
+            found = scout.follow(path, file)
+            base = found.removesuffix(os.path.normpath(os.sep + path).rstrip(os.sep)) if found else self.root
+            by_base.setdefault(base, {}).setdefault(name, {})[os.path.normpath(path)] = found is not None
+        self._others.update({base: repositories.others(claims, self._remotes()) for base, claims in by_base.items()})
+
+    def _other_repositories(self, base: str) -> list[str]:
+        self.note(Question.OTHER_REPOSITORIES, base)
+        return self._others.get(base, [])
 
     def is_this_repository(self, url: str) -> bool | None:
         """Whether a URL names one of the Git remotes. None where that cannot be told."""
         if url.startswith("oci://"):
             return False
-        return _repository_name(url) in self._remotes() if self._remotes() and url and "${" not in url else None
+        return repositories.name_of(url) in self._remotes() if self._remotes() and url and "${" not in url else None
 
     def bases(self, near: str) -> list[str]:
         """Where the paths in a file may start: what is checked may hold a repository, or be only a part of one."""
@@ -209,7 +238,7 @@ class Workspace:
     def _remotes(self) -> list[str]:
         self.note(Question.REMOTES)
         config = self._once(Question.REMOTES, lambda: git_setting(self.root, "config"))
-        return [_repository_name(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)]
+        return [repositories.name_of(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)]
 
     def _once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         if key not in self._remembered:
@@ -220,7 +249,3 @@ class Workspace:
 def _relative(path: str, folder: str) -> str:
     prefix = os.path.join(folder, "")
     return path[len(prefix) :] if path.startswith(prefix) else os.path.relpath(path, folder)
-
-
-def _repository_name(url: str) -> str:
-    return url.rstrip("/").removesuffix(".git").rpartition("/")[2].lower()

@@ -49,7 +49,8 @@ EKS = 'module "eks" {\n  source = "terraform-aws-modules/eks/aws"\n  cluster_ver
         (NODES | {"a.ts": PROGRAM}, "settings.ts", "export const sizes = X;", "unknown", "unchanged"),
         (NODES | {"a.ts": PROGRAM}, "other.ts", "export const sizes = X;", "unrelated", "unchanged"),
         (CHART, "chart/values.yaml", "role: aX\n", "read", "replaces-all"),
-        (CHART, "chart/values-prod.yaml", "role: aX\n", "unknown", "unknown"),
+        (CHART, "chart/values-prod.yaml", "role: aX\n", "read", "replaces-all"),
+        (CHART, "chart/prod.yaml", "role: aX\n", "unknown", "unknown"),
         (
             CHART | {"a.yaml": app("chart", helm={"valueFiles": ["b.yaml"]})},
             "chart/b.yaml",
@@ -57,7 +58,7 @@ EKS = 'module "eks" {\n  source = "terraform-aws-modules/eks/aws"\n  cluster_ver
             "read",
             "replaces-all",
         ),
-        (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "envs/prod/values.yaml", "role: aX\n", "unknown", "unknown"),
+        (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "envs/prod/values.yaml", "role: aX\n", "read", "replaces-all"),
         (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "envs/prod/other.yaml", "role: aX\n", "unrelated", "unchanged"),
         (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "argocd/prod.yaml", SECRET, "unknown", "unknown"),
         ({"main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "aX"\n', "unknown", "unknown"),

@@ -54,6 +54,8 @@ def test_the_same_object_twice_in_one_cluster(repo):
     write({"install.yaml": controller("1.14.1"), "a/pool.yaml": pool(weight=1), "b/pool.yaml": pool(weight=1)})
     assert fired() == []
     write({"b/pool.yaml": pool(weight=2)})
+    assert fired() == []
+    write({".karplint.yaml": "clusters: {prod: {paths: ['*']}}"})
     assert fired() == ["input/duplicate-object"]
 
 

@@ -313,19 +313,19 @@ def test_kubectl_stands_in_for_kustomize(repo, tmp_path):
 def test_a_renderers_error_does_not_show_a_secret(repo, files):
     write(files)
     output = run("check", "--verbose").output
-    assert "input/render-failed" in output
+    assert " failed: " in output or "input/render-failed" in output
     assert "hunter2" not in output
     assert "104 117 110" not in output
 
 
 @needs("helm")
-def test_a_chart_that_lacks_values_fails_only_if_it_concerns_karpenter(repo):
+def test_a_chart_that_lacks_values_is_read_without_them(repo):
     chart(**{"values.yaml": ""})
-    assert fired() == ["input/render-failed"]
-    chart(**{"values.yaml": "", "templates/pool.yaml": "a: {{ .Values.global.name }}"})
-    assert (fired(), report()["summary"]["skipped"]) == ([], 1)
+    assert (fired(), report()["summary"]["pools"]) == ([], 1)
 
 
-def test_a_component_that_no_overlay_uses_is_counted_as_skipped(repo):
-    write({"kustomization.yaml": "kind: Component\nresources: [pool.yaml]", "pool.yaml": pool(weight=0)})
-    assert [each["rule"] for each in report()["findings"]] == ["input/skipped"]
+@needs("kustomize")
+def test_a_component_that_no_overlay_uses_is_checked(repo):
+    listing = "kind: Component\nresources: [pool.yaml]\npatches: [{path: patch.yaml}]"
+    write({"kustomization.yaml": listing, "pool.yaml": pool(weight=0), "patch.yaml": pool("elsewhere")})
+    assert [each["rule"] for each in report()["findings"]] == ["input/skipped", "schema/invalid"]

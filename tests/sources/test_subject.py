@@ -20,12 +20,16 @@ UNRELATED = {
 
 @needs("helm", "kustomize")
 @pytest.mark.parametrize("files", UNRELATED.values(), ids=UNRELATED)
-def test_an_unrelated_fault_is_a_note_until_something_delivers_it(repo, files):
+def test_an_unrelated_fault_is_a_note_until_it_stops_a_sync_of_pools(repo, files):
     write({"nodes.yaml": [pool(), node_class()], **files})
     assert [each["severity"] for each in report()["findings"]] == ["info"]
     assert run("plan", "--base", ".").exit_code == 0
     write({"app.yaml": application("web", folder_source("web"))})
-    assert len(findings()) == 1
+    assert [each["severity"] for each in report()["findings"]] == ["info"]
+    if "a: [" in str(files) or "kustomization.yaml" in str(files) or "Chart.yaml" in str(files):
+        write({"web/templates/pool.yaml" if "web/Chart.yaml" in files else "web/pool.yaml": pool("web")})
+        write({name: "resources: [generated.yaml, pool.yaml]\n" for name in files if "kustomization" in name})
+        assert len(findings()) == 1
 
 
 def test_notes_are_folded_unless_asked_for(repo):

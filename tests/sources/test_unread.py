@@ -162,16 +162,18 @@ def test_a_flux_kustomization_that_delivers_nothing(repo):
     spec = {"path": "prod", "sourceRef": {"kind": "GitRepository", "name": "a"}}
     flux = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "a"}}
     write({"app.yaml": flux | {"spec": spec}, "prod/README.md": ""})
+    assert [(each["rule"], each["severity"]) for each in report()["findings"]] == [("input/empty-application", "info")]
+    write({"app.yaml": flux | {"metadata": {"name": "nodepools"}, "spec": spec}})
     assert fired() == ["input/empty-application"]
 
 
 def test_a_missing_path_is_a_finding_only_in_this_repository(repo):
-    write({"app.yaml": application("a", folder_source("prdo"))})
+    write({"app.yaml": application("nodepools", folder_source("prdo"))})
     commit()
     assert fired() == []
     git("remote", "add", "origin", REMOTE)
     assert fired() == ["input/empty-application"]
-    write({"app.yaml": application("a", folder_source("prdo", targetRevision="rendered"))})
+    write({"app.yaml": application("nodepools", folder_source("prdo", targetRevision="rendered"))})
     assert fired() == []
 
 

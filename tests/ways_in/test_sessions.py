@@ -108,7 +108,16 @@ def test_check_uses_the_plugins_directory_parameters(repo):
 )
 def test_only_a_kind_that_is_known_to_be_cluster_scoped_clashes_without_a_namespace(repo, api, kind, is_a_duplicate):
     for name in ("a", "b"):
-        write({f"{name}/obj.yaml": {"apiVersion": api, "kind": kind, "metadata": {"name": "x"}, "spec": {"a": name}}})
+        write(
+            {
+                f"{name}/obj.yaml": {
+                    "apiVersion": api,
+                    "kind": kind,
+                    "metadata": {"name": "karpenter"},
+                    "spec": {"a": name},
+                }
+            }
+        )
     write({"apps.yaml": [application(name, folder_source(name), namespace="") for name in ("a", "b")]})
     assert fired() == ["input/duplicate-object"] * is_a_duplicate
 

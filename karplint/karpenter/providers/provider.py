@@ -50,8 +50,3 @@ class Provider(NamedTuple):
         if not self.is_known:
             return "/" in key
         return key.startswith(self.label_prefixes) or key in self.labels("NodePool", "v1", release)
-
-    @property
-    def numbers_its_own_releases(self) -> bool:
-        """If so, the version of an AWS install nearby says nothing about its pools."""
-        return self.is_known and not self.has_release_facts

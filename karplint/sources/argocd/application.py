@@ -16,8 +16,9 @@ from karplint.sources.argocd.source import (
 )
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
+from karplint.sources.gaps import DECLARE_THE_CLUSTERS, Gap
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.render.recipes import Files, LocalChart, Recipe, RemoteChart
 from karplint.sources.render.table import render
@@ -46,8 +47,20 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
         try:
             _render_source(source, bundle, context)
         except RenderError as error:
-            failure = output.failure(source.locate(), f"a source of {application}", error, set())
-            bundle.gaps.append(failure._replace(may_hide_pools=True))
+            bundle.gaps.append(_failure(source, error, bundle, context.workspace))
+
+
+def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Workspace) -> Gap:
+    files = workspace.files_in(bundle.home) if bundle.parent and bundle.home != bundle.parent.home else []
+    texts = [workspace.source(path).searchable_text for path in files]
+    is_ours = subject.names_pools(f"{source.application.name} {source.options}") or any(map(subject.may_matter, texts))
+    gap = output.failure(source.locate(), f"a source of {source.application}", error, set())
+    gap = gap._replace(may_hide_pools=True, is_aside=not is_ours and not isinstance(error, PastALimit))
+    if bundle.guess or bundle.is_partly_read:
+        substitute = "a cluster that it guessed" if bundle.guess else "a part left out that depends on the cluster"
+        has_pools = any(map(subject.holds_pools, texts))
+        return gap._replace(substitute=substitute, has_pools=has_pools, help=DECLARE_THE_CLUSTERS)
+    return gap
 
 
 def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) -> Recipe:
@@ -91,7 +104,11 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
     if (options.get("ref") and not options.get("path")) or workspace.options.for_cluster:
         note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
         return
-    folder = workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if options else None
+    # The root is meant by no path only if no block was left out, which may have had the path.
+    has_a_path = bool(options) and ("path" in options or not bundle.is_partly_read)
+    folder = (
+        workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if has_a_path else None
+    )
     if folder is None or not workspace.is_folder(folder):
         _note_absent_path(source, bundle, workspace)
         return
@@ -143,9 +160,9 @@ def _help_for_an_empty(recipe: Recipe, source: Source, folder: str, workspace: W
 
 def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> None:
     written, position = string(source.options, "path"), source.locate("path")
-    if is_placeholder(written):
+    if is_placeholder(written) or (not written and bundle.is_partly_read):
         why = "its path depends on the cluster"
-    elif is_the_work_tree(source.options, workspace):
+    elif is_the_work_tree(source.options, workspace) and not bundle.guess:
         bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
         return
     else:

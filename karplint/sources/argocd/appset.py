@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, merged, string
+from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, merged, string, walk
 from karplint.sources import subject
 from karplint.sources.argocd import known_fields
 from karplint.sources.argocd.application import bundle_of
@@ -14,7 +14,7 @@ from karplint.sources.argocd.parameters import Filler, Parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.manifest import ARGOCD_FINALIZER, REGISTERED_CLUSTERS, Bundle, Manifest, Origin, SourceKind
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.source_text import Address, Position, SourceText
 
@@ -71,7 +71,8 @@ def declare(owner: Manifest, context: Context) -> list[Bundle]:
         bundles = list(_bundles(owner, generators, filler, context))
     except RenderError as error:
         failure = output.failure(position, str(owner), error, set(owner.origin.inputs()), is_excused=True)
-        owner.bundle.gaps.append(failure._replace(may_hide_pools=True))
+        is_aside = not is_ours and not isinstance(error, PastALimit) and _delivers_only_remote_charts(owner)
+        owner.bundle.gaps.append(failure._replace(may_hide_pools=True, is_aside=is_aside))
         return []
     if not bundles:
         owner.bundle.skip(position, str(owner), "its generators match nothing here", may_hide_pools=is_ours)
@@ -83,6 +84,11 @@ def declare(owner: Manifest, context: Context) -> list[Bundle]:
         bundle.gaps += unknown_fields.gaps
         bundle.unseen_inputs |= generators.unseen_inputs
     return bundles
+
+
+def _delivers_only_remote_charts(owner: Manifest) -> bool:
+    keys = {path[-1] for path, _ in walk(owner.obj.get("spec")) if path}
+    return keys.isdisjoint(("path", "templatePatch"))
 
 
 def _bundles(owner: Manifest, generators: Generators, filler: Filler, context: Context) -> Iterator[Bundle]:

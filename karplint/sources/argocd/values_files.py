@@ -6,6 +6,7 @@ import re
 from karplint.errors import closest
 from karplint.findings import Severity
 from karplint.kube.objects import Object, dig, entries, is_placeholder, sequence, string
+from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_the_work_tree, sources_of
@@ -85,7 +86,9 @@ class ValuesFiles:
             return None
         fixed, pattern = globs.split(filled)
         if filled.startswith("/"):
-            path = self.workspace.follow(fixed, self.bundle.top_home)
+            repository = self._lenders.get(name.partition("/")[0], self.source.options)
+            url = string(repository, "repoURL") if fixed.strip("/") else ""
+            path = self.workspace.follow(fixed, self.bundle.top_home, url)
         else:
             path = os.path.normpath(os.path.join(self.folder, fixed)) if self.folder else None
         if path is None or not self.workspace.contains(path):
@@ -104,7 +107,10 @@ class ValuesFiles:
         if lender and (help := self._help_if_it_belongs_here(self._filled(name).lstrip("/"), lender)):
             message = f"the values file {name} of {self.source.application} does not exist, so the sync fails"
             severity = None if is_the_work_tree(lender, self.workspace) else Severity.WARNING
-            self.bundle.gaps.append(Gap(Reason.RENDER_FAILED, position, message, help, severity, chart_files))
+            gap = Gap(Reason.RENDER_FAILED, position, message, help, severity, chart_files)
+            is_ours = subject.names_pools(string(self.source.options, "chart"))
+            substitute = "a cluster that it guessed" if self.bundle.guess else ""
+            self.bundle.gaps.append(gap._replace(may_hide_pools=is_ours, substitute=substitute))
         elif self.folder or "karpenter" in string(self.source.options, "chart"):
             self.bundle.skip(position, f"the values file {name}", "it is not in this repository", inputs=chart_files)
 

@@ -162,7 +162,10 @@ class Release:
         chart = RemoteChart(urls.get(repository, repository), name, version, position, None, ChartSettings(self.name))
         # The values of a chart that will not be rendered need not be worked out.
         is_rendered = (
-            remote_chart.is_karpenters(chart) or subject.names_pools(name) or self._workspace.options.fetch_charts
+            remote_chart.is_karpenters(chart, [])
+            or subject.names_pools(name)
+            or self._workspace.options.fetch_charts
+            or remote_chart.published_from(chart, self._workspace)
         )
         return chart._replace(settings=self._settings(bundle)) if is_rendered else chart
 

@@ -15,7 +15,7 @@ def render(recipe: Files, bundle: Bundle, workspace: Workspace) -> None:
         bundle.add_file(source, with_tool_settings=will_be_applied)
         # Otherwise discovery reports the faults of all files, whether or not they are delivered.
         if will_be_applied:
-            bundle.gaps += [*damage_of(source, Usage(is_delivered=True)), *_left_out(source)]
+            bundle.gaps += [*damage_of(source, Usage(is_delivered=True, feeds_karpenter=True)), *_left_out(source)]
 
 
 def _left_out(source: SourceText) -> list[Gap]:

@@ -4,13 +4,15 @@ import os
 import re
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, entries
+from karplint.kube.objects import KeyPath, Object, entries, spell
+from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
-from karplint.sources.render import helm_defaults, helm_schemas, output, remote_chart
+from karplint.sources.render import helm_schemas, output, remote_chart
+from karplint.sources.render.helm_mending import Mending
 from karplint.sources.render.helm_stage import COPY, StagedChart
 from karplint.sources.render.helm_trace import TemplateOrigin
-from karplint.sources.render.helm_values import ChartSettings, first_mapping
+from karplint.sources.render.helm_values import ChartSettings, first_mapping, locate_value
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.running import SCRATCH, Job, result_of
 from karplint.sources.render.tools import CHART_FILE
@@ -19,33 +21,32 @@ from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
 _SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
+GIVE_VALUES = "name the chart's folder, and pass its real values with --values or --set"
+_MOST_MENDINGS = 30
 _Rendered = list[tuple[str, list[Object]]]
 """Each template's name, and what it gave."""
 
 
 def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> None:
     bundle.consumed.add(chart.folder)
-    staged = StagedChart(chart, bundle, workspace)
-    gaps_before = len(bundle.gaps)
+    staged, mending = StagedChart(chart, bundle, workspace), None
     try:
-        _add_objects(_stage_and_run(staged), staged)
+        mending = Mending(staged, staged.stage())
+        _add_objects(_rendered(mending, workspace.shown(chart.folder), workspace), staged)
+        _note_what_was_mended(mending, staged)
     except RenderError as error:
-        chart_file = workspace.source(os.path.join(chart.folder, CHART_FILE))
-        position = _blamed_line(error, chart.folder, workspace) or Position(chart_file)
-        # It may well render with the values or dependencies that were not read.
-        settings = chart.settings
-        lacks_values = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
-        is_excused = lacks_values or len(bundle.gaps) > gaps_before
         files = set(filter(workspace.exists, staged.files))
-        bundle.gaps.append(
-            output.failure(position, f"the chart {workspace.shown(chart.folder)}", error, files, is_excused)
-        )
+        substitute = mending.substitute_behind(error.message) if mending and isinstance(error, ProgramFailed) else ""
+        bundle.gaps.append(_failure(error, "the chart", files, substitute, staged))
 
 
 def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> None:
     settings = chart.settings
-    if remote_chart.is_karpenters(chart):
+    if remote_chart.is_karpenters(chart, settings.layers):
         remote_chart.sketch(chart, bundle, settings.layers)
+        return
+    if folder := remote_chart.published_from(chart, workspace):
+        render_local(LocalChart(folder, settings), bundle, workspace)
         return
     if not workspace.options.fetch_charts or workspace.options.for_cluster:
         remote_chart.skip(chart, bundle, settings.layers)
@@ -60,16 +61,42 @@ def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> N
         bundle.gaps.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
 
 
-def _stage_and_run(staged: StagedChart) -> _Rendered:
-    (folder, settings), workspace, copy = staged.chart, staged.workspace, staged.stage()
-    if not any(path.startswith((f"{COPY}/templates/", f"{COPY}/charts/", f"{COPY}/crds/")) for path in copy):
+def _rendered(mending: Mending, shown_as: str, workspace: Workspace) -> _Rendered:
+    if not any(path.startswith((f"{COPY}/templates/", f"{COPY}/charts/", f"{COPY}/crds/")) for path in mending.files):
         return []
-    try:
-        return _template(COPY, copy, settings, workspace.shown(folder), workspace)
-    except ProgramFailed:
-        if not settings.has_only_defaults or (lenient := helm_defaults.requiring_nothing(copy)) == copy:
-            raise
-        return _template(COPY, lenient, settings, workspace.shown(folder), workspace)
+    for _ in range(0 if workspace.options.for_cluster else _MOST_MENDINGS):
+        try:
+            return _template(COPY, mending.files, mending.settings, shown_as, workspace)
+        except ProgramFailed as error:
+            if not mending.mend(error.message):
+                raise
+    return _template(COPY, mending.files, mending.settings, shown_as, workspace)
+
+
+def _note_what_was_mended(mending: Mending, staged: StagedChart) -> None:
+    bundle, workspace, folder = staged.bundle, staged.workspace, staged.chart.folder
+    chart_file = Position(workspace.source(os.path.join(folder, CHART_FILE)))
+    for name in mending.helpers:
+        why = "it is in a dependency that was left out, so a placeholder stands for it"
+        bundle.skip(chart_file, f"the helper {name}", why, "put the dependency into the chart's charts/ folder")
+    for path in mending.unset:
+        why = f"its value {spell(path)} is not known, so the chart's default was used"
+        bundle.note_partial(locate_value(staged.layers, path) or chart_file, why)
+    for name, (error, substitute) in mending.left_out.items():
+        inputs = {os.path.join(folder, name)} if workspace.is_file(os.path.join(folder, name)) else set()
+        bundle.gaps.append(_failure(ProgramFailed(error), f"{name} of the chart", inputs, substitute, staged))
+
+
+def _failure(error: RenderError, what: str, inputs: set[str], substitute: str, staged: StagedChart) -> Gap:
+    (folder, settings), workspace = staged.chart, staged.workspace
+    position = _blamed_line(error, folder, workspace) or Position(workspace.source(os.path.join(folder, CHART_FILE)))
+    # It may well render with values that were not read.
+    is_excused = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
+    gap = output.failure(position, f"{what} {workspace.shown(folder)}", error, inputs, is_excused)
+    if not substitute:
+        return gap
+    help = "pass --fetch-charts" if "dependency" in substitute else GIVE_VALUES
+    return gap._replace(substitute=substitute, help=help)
 
 
 def _add_objects(rendered: _Rendered, staged: StagedChart) -> None:
@@ -85,7 +112,7 @@ def _add_objects(rendered: _Rendered, staged: StagedChart) -> None:
         else:
             template = _dependency_line(workspace.source(os.path.join(folder, CHART_FILE)), under)
         origin = TemplateOrigin(
-            template, staged.layers, under, staged.files, settings.assumption, settings.has_only_defaults
+            template, staged.layers, under, staged.files, settings.assumption, settings.may_lack_values
         )
         origin.is_in_crds_folder = "crds" in inside[:-1] and "templates" not in inside
         origin.is_never_upgraded = settings.keeps_old_crds and origin.is_in_crds_folder
@@ -122,7 +149,7 @@ def _template(
 
 def _checked_name(name: str) -> str:
     """helm runs a name as a template, with functions that read the environment."""
-    name = re.sub(r"\$\{[^{}]*\}", "unknown", name)
+    name = re.sub(r"\$\{[^{}]*\}|<<[^<>]*>>", "unknown", name)
     if not re.fullmatch(r"[a-z0-9][-a-z0-9.]{0,52}", name):
         raise RenderError(f"{name[:80]!r} is not a valid release name")
     return name

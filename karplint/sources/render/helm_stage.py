@@ -9,7 +9,7 @@ from karplint.snapshot.snapshot import Kind
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
-from karplint.sources.render.helm_schemas import MAX_NESTED_CHARTS
+from karplint.sources.render.helm_archives import MAX_NESTED_CHARTS
 from karplint.sources.render.helm_values import Layer, combined, file_layers, first_mapping
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.tools import CHART_FILE
@@ -28,6 +28,8 @@ class StagedChart:
         """The files that shape its objects, with those of its local dependencies."""
         self.layers: list[Layer] = []
         """All of its values, weakest first. Known once it has been staged."""
+        self.absent_dependencies: dict[KeyPath, RemoteChart] = {}
+        """Those that are not in the copy, by the place of their values."""
         self._copied: dict[str, bytes] = {}
 
     def stage(self) -> dict[str, bytes]:
@@ -115,8 +117,11 @@ class StagedChart:
 
     def _supply_remote(self, chart: RemoteChart, charts_folder: str, under: KeyPath) -> bool:
         options = self.workspace.options
-        if remote_chart.is_karpenters(chart) and not options.for_cluster:
+        if remote_chart.is_karpenters(chart, self.layers, under) and not options.for_cluster:
             remote_chart.sketch(chart, self.bundle, self.layers, under)
+        elif folder := remote_chart.published_from(chart, self.workspace):
+            self._supply_local(folder, f"{charts_folder}/{chart.name}", under)
+            return True
         elif options.fetch_charts:
             name, archive = remote_chart.fetch(chart, self.workspace)
             self._copied[f"{charts_folder}/{name}"] = archive
@@ -127,6 +132,7 @@ class StagedChart:
             )
         else:
             remote_chart.skip(chart, self.bundle, self.layers, under)
+        self.absent_dependencies[under] = chart
         return False
 
     def _is_enabled(self, dependency: Object, under: KeyPath) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, dig, walk
+from karplint.kube.objects import KeyPath, Object, dig, walk
 from karplint.kube.violation import Violation
 from karplint.sources.manifest import Manifest, Origin
 from karplint.sources.render.helm_values import Layer, combined, locate_value
@@ -13,6 +14,8 @@ from karplint.sources.source_text import Position, SourceText
 _VALUES_REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")
 _FIELD_NAME = re.compile(r"\.(\w+)\b(?!\.)")
 _KEY_LINE = re.compile(r"""[ \t-]*["']?([^\s"':{}#]+)["']?:(?:[ \t]+|$)(.*)""")
+_CONTROL_LINE = re.compile(r"\s*(#|$|\{\{-?\s*(if|with|range|else|end)\b[^{}]*\}\}\s*$)")
+_MOST_LINES_OF_AN_EXPRESSION = 3
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
@@ -24,6 +27,7 @@ class _KeyLine(NamedTuple):
     key: str
     value: str
     value_start: int
+    starts_an_item: bool
 
 
 class _Spot(NamedTuple):
@@ -34,6 +38,9 @@ class _Spot(NamedTuple):
     """Whether that is the path's last key."""
     block: str = ""
     """The template's text from that key to the next one that is not nested in it."""
+    expression: str = ""
+    """The text that gives the key's value, unless that has keys of its own."""
+    path: KeyPath = ()
 
 
 class TemplateOrigin(Origin):
@@ -46,33 +53,55 @@ class TemplateOrigin(Origin):
         under: KeyPath,
         files: set[str],
         assumption: str,
-        has_only_defaults: bool = False,
+        may_lack_values: bool = False,
     ) -> None:
         """`template` is a position where the template is in an archive. A subchart's values are `under` its name."""
         self._template, self._layers, self._under, self._files = template, layers, under, files
-        self.assumption, self._has_only_defaults = assumption, has_only_defaults
+        self.assumption, self._may_lack_values = assumption, may_lack_values
 
     def inputs(self) -> Collection[str]:
         return self._files
 
     def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        among_the_values = self._value_behind(manifest, path, at_key)
+        found = locate_value(self._layers, among_the_values) if among_the_values else None
+        return found or self._spot(manifest, path).position
+
+    def nearness(self, manifest: Manifest, path: KeyPath) -> int:
+        among_the_values = self._value_behind(manifest, path, at_key=False)
+        return self._strength(among_the_values) if among_the_values else 0
+
+    def _value_behind(self, manifest: Manifest, path: KeyPath, at_key: bool) -> KeyPath | None:
+        """The path among the chart's values that gave a field. None if the template spells it out."""
         spot, value = self._spot(manifest, path), dig(manifest.obj, *path)
-        written = spot.position.source.text[spot.position.start : spot.position.end] if spot.is_exact else ""
+        written = spot.expression if spot.is_exact else ""
         if spot.is_exact and (at_key or "{{" not in written):
-            return spot.position
-        references = list(self._references(written))
-        # Of `.Values.a | default .Values.b`, the one that gave the value is wanted.
-        references.sort(key=lambda reference: not _is_rendered_as(self._value(reference), value))
-        for reference in references:
-            if found := locate_value(self._layers, reference):
-                return found
-        return self._copied_value(manifest, path, _FIELD_NAME.findall(written)) or spot.position
+            return None
+        # Of a long text with a few insertions, it is not known which gave the part at fault.
+        written = written if len(written.splitlines()) <= _MOST_LINES_OF_AN_EXPRESSION else ""
+        references = [reference for reference in self._references(written) if self._strength(reference)]
+        if references:
+            # Of `.Values.a | default .Values.b`, the one that gave the value is wanted.
+            given = min(references, key=lambda reference: not _is_rendered_as(self._value(reference), value))
+            inner = path[len(spot.path) :]
+            return given + inner if inner and _is_rendered_as(self._value(given + inner), value) else given
+        copied = self._copied_value(manifest, path, _FIELD_NAME.findall(written), bool(written))
+        if copied or not path or type(path[-1]) is not int or type(value) is not dict:
+            return copied
+        # The template spells out the item, as for a requirement, and fills in some of its fields.
+        parts = filter(None, (self._value_behind(manifest, (*path, key), at_key=False) for key in value))
+        return max(parts, key=self._strength, default=None)
+
+    def _strength(self, path: KeyPath) -> int:
+        """The number of the strongest layer that sets a value, from 1."""
+        numbered = enumerate(self._layers, 1)
+        return max((number for number, layer in numbered if dig(layer.data, *path) is not None), default=0)
 
     def declared_at(self, manifest: Manifest, path: KeyPath) -> Position | None:
         return self._spot(manifest, path).position
 
     def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
-        if not self._has_only_defaults:
+        if not self._may_lack_values:
             return False
         spot, value = self._spot(manifest, violation.path), dig(manifest.obj, *violation.path)
         # Charts write 0 for "not set" where the real value has a unit.
@@ -98,52 +127,66 @@ class TemplateOrigin(Origin):
             yield (*self._under, *reference[1:].split("."))
 
     def _value(self, path: KeyPath) -> Any:
-        return dig(combined(self._layers), *path)
+        return dig(self._values, *path)
+
+    @cached_property
+    def _values(self) -> Object:
+        return combined(self._layers)
 
     def _spot(self, manifest: Manifest, path: KeyPath) -> _Spot:
         if isinstance(self._template, Position):
             return _Spot(self._template)
-        source = self._template
+        source, path = self._template, path or ("kind",)
         lines, end = _document_of(manifest, list(_key_lines(source)), len(source.text))
         spot = _Spot(Position(source, lines[0].start if lines else 0))
-        keys = [step for step in path or ("kind",) if type(step) is str]
-        for depth, key in enumerate(keys, 1):
-            value = dig(manifest.obj, *path) if depth == len(keys) else None
+        for depth, key in enumerate(path, 1):
+            value = dig(manifest.obj, *path[:depth])
+            if type(key) is int:
+                lines, end = _item_like(value, lines, end)
+                continue
             candidates = [index for index, line in enumerate(lines) if line.key == key]
             if not candidates:
                 return spot
-            index = min(candidates, key=lambda index: _rank(lines[index], value))
+            index = min(candidates, key=lambda index: _rank(lines[index], None if type(value) is dict else value))
             line, following = lines[index], lines[index + 1 :]
             count = next((count for count, other in enumerate(following) if other.indent <= line.indent), None)
             lines, end = following[:count], end if count is None else following[count].start
             start, marked = (line.value_start, line.value) if line.value else (line.start + line.indent, line.key)
-            spot = _Spot(Position(source, start, start + len(marked)), False, source.text[line.start : end])
-        ends_in_a_key = type(path[-1] if path else "") is str
-        return spot._replace(is_exact=ends_in_a_key or "{{" in source.text[spot.position.start : spot.position.end])
+            block = source.text[line.start : end]
+            is_below = line.value.startswith(("|", ">")) or not (line.value or lines)
+            expression = _without_trailing_controls(block) if is_below else line.value
+            spot = _Spot(Position(source, start, start + len(marked)), False, block, expression, path[:depth])
+        return spot._replace(is_exact=type(path[-1]) is str or "{{" in spot.expression)
 
-    def _copied_value(self, manifest: Manifest, path: KeyPath, field_names: list[str]) -> Position | None:
+    def _copied_value(
+        self, manifest: Manifest, path: KeyPath, field_names: list[str], is_filled_in: bool
+    ) -> KeyPath | None:
         """For toYaml, range and variables: the equal value that is most likely the one.
 
-        Its key must be one that the template names, or its path must end as the field's does.
+        Its key must be one that the template names, or its path must end as the field's does. Where the template is
+        seen to fill the field in, it is enough that no other value is equal.
         """
         value = dig(manifest.obj, *path)
-        best, best_score = None, (False, 0)
-        for layer in self._layers if value is not None else ():
-            for candidate, found in walk(layer.data):
-                if not layer.locate or not _is_rendered_as(found, value):
-                    continue
-                last_key = next((step for step in reversed(candidate) if type(step) is str), "")
-                likeness = _shared_ending(path, candidate) + 2 * (last_key in field_names)
-                score = (_belongs_to(manifest.name, layer.data, candidate), likeness)
-                if likeness and score >= best_score:
-                    best, best_score = layer.locate(candidate), score
-        return best
+        scores: dict[KeyPath, tuple[bool, bool, int, int]] = {}
+        for candidate, found in walk(self._values) if value is not None else ():
+            is_named = next((step for step in reversed(candidate) if type(step) is str), "") in field_names
+            is_a_part = is_named and type(value) is str and type(found) in (int, str) and str(found) in value
+            if (is_equal := _is_rendered_as(found, value)) or (is_a_part and found != ""):
+                likeness = _shared_ending(path, candidate) + 2 * is_named
+                belongs = _belongs_to(manifest.name, self._values, candidate)
+                scores[candidate] = belongs, is_equal, likeness, self._strength(candidate)
+        alike = [candidate for candidate, score in scores.items() if score[2]]
+        own = [candidate for candidate, score in scores.items() if score[0]] or list(scores)
+        is_the_only_one = is_filled_in and len(own) == 1 and type(value) is not bool
+        return max(reversed([*alike, *own] if is_the_only_one else alike), key=scores.__getitem__, default=None)
 
 
 def _key_lines(source: SourceText) -> Iterator[_KeyLine]:
     for number, start in enumerate(source.line_starts, 1):
         if match := _KEY_LINE.match(source.line(number)):
-            yield _KeyLine(start, match.start(1), match[1], match[2], start + match.start(2))
+            yield _KeyLine(
+                start, match.start(1), match[1], match[2], start + match.start(2), "-" in match[0][: match.start(1)]
+            )
 
 
 def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
@@ -152,10 +195,37 @@ def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> tuple[l
 
     def likeness(span: tuple[int, int]) -> tuple[bool, bool]:
         pairs = [(line.key, line.value.strip("\"' ")) for line in lines[slice(*span)]]
-        return ("kind", manifest.kind) in pairs, ("name", manifest.name) in pairs[:6]
+        kinds = [line.value.strip("\"' ") for line in lines[slice(*span)] if line.key == "kind" and not line.indent]
+        return manifest.kind in kinds, ("name", manifest.name) in pairs[:6]
 
     first, last = max(zip(starts, [*starts[1:], len(lines)], strict=True), key=likeness)
     return lines[first:last], lines[last].start if last < len(lines) else end
+
+
+def _item_like(item: Any, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
+    """Of the items that a template spells out, the one that may have given this one; and where it ends."""
+    indent = min((line.indent for line in lines), default=0)
+    starts = [index for index, line in enumerate(lines) if line.starts_an_item and line.indent == indent]
+    if not starts or type(item) is not dict:
+        return lines, end
+
+    def agreement(span: tuple[int, int]) -> int:
+        own = (line for line in lines[slice(*span)] if line.indent == indent and type(item.get(line.key)) is str)
+        literal = [(line.value.strip("\"' "), item[line.key]) for line in own if line.value and "{{" not in line.value]
+        return sum(1 if written.startswith(given) else -len(item) for written, given in literal)
+
+    best = max(zip(starts, [*starts[1:], len(lines)], strict=True), key=agreement)
+    if agreement(best) < 0:
+        return [], end  # A toYaml beside them gave it.
+    return lines[slice(*best)], lines[best[1]].start if best[1] < len(lines) else end
+
+
+def _without_trailing_controls(block: str) -> str:
+    """An `if` or a `with` at the end of a key's block belongs to the next key."""
+    lines = block.rstrip().splitlines()
+    while lines and _CONTROL_LINE.match(lines[-1]):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def _rank(line: _KeyLine, value: Any) -> tuple[int, bool, bool]:
@@ -173,9 +243,9 @@ def _lines_without_key(block: str) -> list[str]:
 
 
 def _is_rendered_as(given: Any, rendered: Any) -> bool:
-    """A template may add quotes to a number, or drop them."""
+    """A template may add quotes to a number or drop them, and a line break to a text."""
     is_scalar = type(given) in (int, str) and type(rendered) in (int, str)
-    return str(given) == str(rendered) if is_scalar else given == rendered
+    return str(given).strip() == str(rendered).strip() if is_scalar else given == rendered
 
 
 def _shared_ending(one: KeyPath, other: KeyPath) -> int:

@@ -23,11 +23,16 @@ class Layer(NamedTuple):
     """For a parameter: the argument that gives it to helm, whose parser has the last word."""
     content: bytes | None = None
     """For a parameter that is read from a file. The flag then lacks only the file's name."""
+    is_a_file: bool = False
 
     def nested_under(self, keys: KeyPath) -> "Layer":
         """A subchart's values, as its parent sees them."""
         locate = self.locate
-        return Layer(nested(keys, self.data), (lambda path: locate(path[len(keys) :])) if locate else None)
+        return Layer(
+            nested(keys, self.data),
+            (lambda path: locate(path[len(keys) :])) if locate else None,
+            is_a_file=self.is_a_file,
+        )
 
 
 @dataclass
@@ -55,10 +60,8 @@ class ChartSettings:
     """Some values stand for what is known only later, so the chart may fail on them."""
     is_standalone: bool = False
     """Nothing in the repository installs the chart."""
-
-    @property
-    def has_only_defaults(self) -> bool:
-        return self.is_standalone and not self.layers
+    may_lack_values: bool = False
+    """Whoever installs it may give it more values than were found."""
 
     def add_file(self, source: SourceText) -> None:
         self.files.add(source.path)
@@ -90,7 +93,7 @@ def file_layers(source: SourceText) -> list[Layer]:
     documents = {index: document.data for index, document in enumerate(source.documents) if document.data is not None}
     if source.error or any(type(data) is not dict for data in documents.values()):
         raise RenderError(f"the values in {source.name} cannot be read: {source.error or 'they are not a mapping'}")
-    return [Layer(data, partial(source.locate, index)) for index, data in documents.items()]
+    return [Layer(data, partial(source.locate, index), is_a_file=True) for index, data in documents.items()]
 
 
 def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
@@ -118,7 +121,7 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
         )
         return Position(key.source, start, start + found.end - found.start)
 
-    return [layer._replace(locate=locate) for layer in file_layers(embedded)]
+    return [layer._replace(locate=locate, is_a_file=False) for layer in file_layers(embedded)]
 
 
 def keys_of(name: str) -> list[str]:
@@ -166,7 +169,7 @@ def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> C
         settings = ChartSettings(
             re.sub(r"[^-a-z0-9]", "-", os.path.basename(folder).lower())[:53].strip("-") or "release"
         )
-    settings.is_standalone = True
+    settings.is_standalone, settings.may_lack_values = True, not use_flags
     if use_flags:
         for file in workspace.options.values_files:
             try:

@@ -58,6 +58,8 @@ class Inputs:
     remote: list[Address] = field(default_factory=list)
     missing: list[MissingFile] = field(default_factory=list)
     helm_charts: list[Address] = field(default_factory=list)
+    without_a_target: list[Address] = field(default_factory=list)
+    """The edits that are left out of a second try, because what they edit is not here."""
     folders: set[str] = field(default_factory=set)
     unreadable: list[SourceText] = field(default_factory=list)
     """Files that may name other inputs, and could not be searched for them."""
@@ -76,6 +78,10 @@ def content(source: SourceText) -> Object:
 def is_kustomization(source: SourceText) -> bool:
     """Flux's Kustomization objects are often kept under the same file name."""
     return "fluxcd.io" not in str(content(source).get("apiVersion"))
+
+
+def is_a_component(source: SourceText) -> bool:
+    return content(source).get("kind") == "Component"
 
 
 def written_in(folder: str, workspace: Workspace) -> Object:

@@ -1,16 +1,18 @@
 """Builds a kustomization with the real kustomize."""
 
 import os
+import re
 from typing import Any
 
 from karplint.findings import Severity
-from karplint.kube.objects import Object, clone, dig, mapping, sequence
+from karplint.kube.objects import Object, clone, dig, mapping, sequence, string
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import kustomization, kustomize_charts, output
 from karplint.sources.render.kustomization import Inputs, MissingFile
+from karplint.sources.render.kustomize_targets import Targets
 from karplint.sources.render.kustomize_trace import OverlayOrigin
 from karplint.sources.render.recipes import Edits, Overlay
 from karplint.sources.render.running import SCRATCH, Job, is_installed, result_of
@@ -18,6 +20,10 @@ from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
 from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
+
+_NO_TARGET = re.compile(
+    r"no matches for|no resource matches|unique target|nothing selected|does not exist; cannot|cannot be mapped"
+)
 
 
 def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
@@ -34,10 +40,20 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
         return position if address.source is additions else address.locate()
 
     try:
-        objects = _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
+        objects = _build_what_is_here(top, additions, edits, inputs, workspace)
     except RenderError as error:
-        bundle.gaps.append(_failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs))
+        gap = _failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs)
+        if _NO_TARGET.search(error.message) and (absent := _absent_part(top, inputs)):
+            gap = gap._replace(
+                substitute=f"{absent} left out", help="pipe the output of the real build to `karplint check -`"
+            )
+        bundle.gaps.append(gap)
     else:
+        for address in inputs.without_a_target:
+            why = f"what it edits is in {_absent_part(top, inputs)}"
+            bundle.skip(
+                place_of(address), "this edit", why, may_hide_pools=subject.holds_pools(_text_of(address, workspace))
+            )
         for missing in inputs.missing:
             bundle.gaps.append(_lacking(missing, place_of(missing.listed_at), inputs, bundle, workspace))
         origin = OverlayOrigin(inputs, workspace, position, edits.host if edits else None)
@@ -49,6 +65,32 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
         bundle.unseen_inputs[f"the remote resource {address.value}"] = ""
     if not workspace.options.for_cluster:
         kustomize_charts.render(overlay, inputs, bundle, workspace)
+
+
+def _absent_part(top: SourceText, inputs: Inputs) -> str:
+    """What the real build has, and karplint's lacks."""
+    if inputs.remote or inputs.helm_charts:
+        return "a remote resource" if inputs.remote else "a chart"
+    return "the overlay that uses it" if kustomization.is_a_component(top) else ""
+
+
+def _build_what_is_here(
+    top: SourceText, additions: SourceText | None, edits: Edits | None, inputs: Inputs, workspace: Workspace
+) -> list[Object]:
+    try:
+        return _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
+    except ProgramFailed:
+        if workspace.options.for_cluster or not _absent_part(top, inputs):
+            raise
+        inputs.without_a_target = list(Targets(inputs, additions, workspace).edits_without_one())
+        return _build(top, _edited(top, additions, edits, inputs), inputs, workspace)
+
+
+def _text_of(edit: Address, workspace: Workspace) -> str:
+    name = edit.value if type(edit.value) is str else string(edit.value, "path")
+    path = os.path.normpath(os.path.join(os.path.dirname(edit.source.path), name))
+    is_a_file = name.isprintable() and workspace.is_file(path)
+    return workspace.source(path).searchable_text if is_a_file else str(edit.value)
 
 
 def build(folder: str, files: dict[str, bytes], workspace: Workspace, may_read_above: bool = False) -> list[Object]:
@@ -110,7 +152,8 @@ def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Wo
 
 
 def _dropped(source: SourceText, inputs: Inputs) -> list[Address]:
-    return [address for address in [*inputs.remote, *inputs.helm_charts] if address.source is source]
+    dropped = [*inputs.remote, *inputs.helm_charts, *inputs.without_a_target]
+    return [address for address in dropped if address.source is source]
 
 
 def _staged(source: SourceText, inputs: Inputs) -> bytes:
@@ -120,13 +163,17 @@ def _staged(source: SourceText, inputs: Inputs) -> bytes:
 
 def _without(source: SourceText, dropped: list[Address]) -> list[Any]:
     documents = [clone(document.data) for document in source.documents]
-    for address in reversed(dropped):
-        document = documents[address.document]
+    places: set[tuple[Any, ...]] = set()
+    for address in dropped:
         # A patch is dropped whole, with its target.
-        path = address.path[:2] if type(dig(document, address.path[0])) is list else address.path
-        if dig(document, *path) is not None:
-            del dig(document, *path[:-1])[path[-1]]
-        if os.path.basename(source.path) in KUSTOMIZATION_FILES:
+        is_in_a_list = type(dig(documents[address.document], *address.path[:1])) is list
+        places.add((address.document, *(address.path[:2] if is_in_a_list else address.path)))
+    for place in sorted(places, reverse=True):
+        if len(place) == 1:
+            documents[place[0]] = None
+        elif dig(documents, *place) is not None:
+            del dig(documents, *place[:-1])[place[-1]]
+        if os.path.basename(source.path) in KUSTOMIZATION_FILES and (document := documents[place[0]]) is not None:
             # kustomize refuses a kustomization with nothing left in it.
             document.setdefault("metadata", {"name": "staged"})
     return [document for document in documents if document is not None]

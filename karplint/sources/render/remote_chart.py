@@ -1,5 +1,6 @@
 """Charts that are not in the repository. Karpenter's own are sketched; the others are fetched only on request."""
 
+import os
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
@@ -7,20 +8,46 @@ from pathlib import Path
 from karplint.cache import digest_of
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, dig, is_placeholder, mapping, walk
+from karplint.kube.objects import KeyPath, dig, entries, is_placeholder, mapping, walk
 from karplint.sources import programs, subject
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import CHART_VERSION, Bundle, Manifest, Origin, SketchedChart, UnfetchedChart
+from karplint.sources.gaps import STATE_THE_RELEASE, Gap, Reason
+from karplint.sources.manifest import (
+    CHART_VERSION,
+    UNKNOWN_VERSION,
+    Bundle,
+    Manifest,
+    Origin,
+    SketchedChart,
+    UnfetchedChart,
+)
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
+from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.source_text import Address, Position
 from karplint.sources.workspace import Question, Workspace
 
 IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
 
 
-def is_karpenters(chart: RemoteChart) -> bool:
-    return chart.name in charts.CHARTS and not charts.OTHER_PROVIDER.search(chart.repository)
+def is_karpenters(chart: RemoteChart, layers: list[Layer], under: KeyPath = ()) -> bool:
+    """Whether it is one of the two charts of the AWS provider."""
+    return chart.name in charts.CHARTS and not charts.is_another_providers(
+        chart.repository, chart.version, mapping(combined(layers), *under)
+    )
+
+
+def published_from(chart: RemoteChart, workspace: Workspace) -> str | None:
+    """The folder of the only chart in the repository that has this name and version, and is no wrapper of it."""
+    if workspace.options.fetch_charts or workspace.options.for_cluster:
+        return None
+    found = []
+    for folder in workspace.charts_named(chart.name):
+        documents = workspace.source(os.path.join(folder, CHART_FILE)).documents
+        about = mapping(documents[0].data) if documents else {}
+        wraps_it = any(dependency.get("name") == chart.name for _, dependency in entries(about, "dependencies"))
+        if about.get("name") == chart.name and not wraps_it:
+            found += [folder] if constraints.allows(chart.version, str(about.get("version"))) else []
+    return found[0] if len(found) == 1 else None
 
 
 class SketchOrigin(Origin):
@@ -37,7 +64,7 @@ class SketchOrigin(Origin):
         self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
         is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
         tag = chart.version if is_a_tag else ""
-        self.sketched_chart = SketchedChart(chart.name, release, tag, bool(under), settings.has_only_defaults)
+        self.sketched_chart = SketchedChart(chart.name, release, tag, bool(under), settings.may_lack_values)
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
 
@@ -62,10 +89,8 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
     if version is None or version < releases.OLDEST:
         why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
         message = f"the chart {chart.name} was not checked: {why}"
-        bundle.unseen_inputs[f"the version of the chart {chart.name}"] = chart.version
-        bundle.gaps.append(
-            Gap(Reason.SKIPPED, chart.declared_at, message, "state the release with --karpenter-version")
-        )
+        bundle.unseen_inputs[f"{UNKNOWN_VERSION} {chart.name}"] = chart.version
+        bundle.gaps.append(Gap(Reason.SKIPPED, chart.declared_at, message, STATE_THE_RELEASE))
         return
     origin, settings = SketchOrigin(chart, version, layers, under), chart.settings
     alias = str(under[-1]) if under else ""
@@ -77,13 +102,17 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
 
 
 def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
-    values, may_hide_pools = mapping(combined(layers), *under), subject.names_pools(chart.name)
+    values = mapping(combined(layers), *under)
+    has_pools = subject.makes_pools(chart.name, values)
+    may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
     bundle.unfetched_charts.append(UnfetchedChart(chart.name, values, chart.declared_at))
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)
-    what, why = f"the chart {chart.name}", "it is not in this repository"
-    bundle.skip(chart.declared_at, what, why, "pass --fetch-charts", may_hide_pools=may_hide_pools)
+    why = "it makes pools or classes, and is not in this repository" if has_pools else "it is not in this repository"
+    bundle.skip(
+        chart.declared_at, f"the chart {chart.name}", why, "pass --fetch-charts", may_hide_pools, has_pools=has_pools
+    )
 
 
 def fetch(chart: RemoteChart, workspace: Workspace) -> tuple[str, bytes]:

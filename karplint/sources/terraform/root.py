@@ -144,8 +144,11 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle) -> None:
         bundle.unseen_inputs[f"the count or for_each of {instance.address}"] = instance.doubt
     if isinstance(value, Unknown) and instance.block.kind == "module":
         bundle.unseen_inputs[f"the inputs of {instance.address}"] = value.name
-        why, help = "it may make pools, and is not in this repository", "check the output of `terraform show -json`"
-        bundle.skip(position, instance.address, why, help, may_hide_pools=True)
+        why, help = (
+            "it is given pools or classes, and is not in this repository",
+            "check the output of `terraform show -json`",
+        )
+        bundle.skip(position, instance.address, why, help, may_hide_pools=True, has_pools=True)
     elif isinstance(value, Fields):
         helm_release.fill(value, position, files.folder, files.read, bundle, files.workspace)
     elif isinstance(value, Items):

@@ -32,6 +32,8 @@ class Usage(NamedTuple):
     """It goes into a chart or a kustomization that concerns Karpenter, or it was piped in."""
     is_rendered: bool = False
     """helm or kustomize reads it, not kubectl."""
+    shares_a_sync: bool = False
+    """It is delivered together with Karpenter's objects, or with deployers that may lead to them."""
 
 
 def is_flawed(source: SourceText) -> bool:
@@ -53,10 +55,10 @@ def damage_of(source: SourceText, usage: Usage) -> list[Gap]:
 
 def _weighed(gap: Gap, usage: Usage, concerns_us: bool, delivers: bool) -> Gap:
     # A broken Application fails its sync, but a template of one is some other tool's input.
-    fails_a_sync = usage.is_delivered or (delivers and gap.reason is Reason.SYNTAX and not gap.severity)
+    fails_a_sync = gap.reason is Reason.SYNTAX and (usage.shares_a_sync or (delivers and not gap.severity))
     return gap._replace(
         may_hide_pools=gap.reason is Reason.SYNTAX and (concerns_us or delivers),
-        is_aside=not (concerns_us or fails_a_sync or usage.feeds_karpenter),
+        is_aside=not (concerns_us or fails_a_sync or usage.feeds_karpenter or (delivers and usage.is_delivered)),
     )
 
 

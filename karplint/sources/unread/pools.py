@@ -1,7 +1,7 @@
 """Reports the files that define a pool or a class which karplint did not read."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from karplint.kube.objects import KeyPath, string, walk
@@ -9,7 +9,7 @@ from karplint.snapshot.paths import ancestors
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
 from karplint.sources.source_text import Position, SourceText
-from karplint.sources.unread import definitions
+from karplint.sources.unread import bystanders, definitions
 from karplint.sources.workspace import Workspace
 
 _OR_EXCLUDE = "; then list the file under excludes in .karplint.yaml"
@@ -26,8 +26,17 @@ def are_mentioned_in(text: str) -> bool:
     return "NodePool" in text or "NodeClass" in text
 
 
-def in_charts(files: Iterable[str], charts: set[str], is_covered: IsCovered, workspace: Workspace) -> Iterator[Gap]:
-    """One gap for each chart that has a template for pools, or for classes, and rendered none."""
+def in_charts(
+    files: Iterable[str],
+    charts: set[str],
+    is_covered: IsCovered,
+    is_settled: Callable[[str], bool],
+    workspace: Workspace,
+) -> Iterator[Gap]:
+    """One gap for each chart that has a template for pools, or for classes, and rendered none.
+
+    A chart `is_settled` if its values are known, so that what it did not render reaches no cluster.
+    """
     reported = set()
     for path in files:
         chart = next(folder for folder in ancestors(path) if folder in charts)
@@ -36,15 +45,24 @@ def in_charts(files: Iterable[str], charts: set[str], is_covered: IsCovered, wor
             if chart not in reported and not is_covered(chart_file, kind):
                 reported.add(chart)
                 message = f"the chart {workspace.shown(chart)} rendered no {kind}, so this one was not checked"
-                yield _gap(Position(workspace.source(path), start, end), message, _GIVE_VALUES)
+                gap = _gap(Position(workspace.source(path), start, end), message, _GIVE_VALUES)
+                yield bystanders.as_a_note(gap, "its values leave it off") if is_settled(chart) else gap
 
 
-def in_other_files(files: Iterable[str], is_covered: IsCovered, workspace: Workspace) -> Iterator[Gap]:
-    for path in files:
-        for kind, start, end in definitions.in_text(workspace.source(path).text):
-            if not is_covered(path, kind):
-                yield _in_code(Position(workspace.source(path), start, end), kind)
-                break
+def in_other_files(
+    files: Iterable[str], is_covered: IsCovered, checked: Mapping[str, Collection[str]], workspace: Workspace
+) -> Iterator[Gap]:
+    """`checked` has the kinds in each file that was read."""
+    by_name: dict[str, list[str]] = {}
+    for path in checked:
+        by_name.setdefault(os.path.basename(path), []).append(path)
+    for source in map(workspace.source, files):
+        unread = [found for found in definitions.in_text(source.text) if not is_covered(source.path, found.kind)]
+        outputs = [path for name in bystanders.outputs_of(source.text) for path in by_name.get(name, ())]
+        rest = [found for found in unread if not any(found.kind in checked[path] for path in outputs)]
+        for kind, start, end in (rest or unread)[:1]:
+            gap = _in_code(Position(source, start, end), kind)
+            yield gap if rest else bystanders.as_a_note(gap, f"its output {workspace.shown(outputs[0])} was checked")
 
 
 def in_text(source: SourceText, what: str = "file") -> Gap | None:

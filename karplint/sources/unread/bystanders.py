@@ -1,0 +1,40 @@
+"""Tells the unread pools that reach no cluster from those that do."""
+
+import os
+import re
+from collections.abc import Collection
+
+from karplint.findings import Severity
+from karplint.patterns import deferred
+from karplint.sources.gaps import Gap
+
+_WORDS = r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?"
+# In a folder of environments, "test" is one of them.
+_FOLDER = deferred(rf"(?<!clusters)(?<!envs)(?<!environments)(?<!overlays)(?<!stages)/[._]*({_WORDS})_*/", re.I)
+_FILE = deferred(r"/(test|example|sample)s?([-_.][^/]*)?$|[-_.](test|spec|example|sample)s?\.\w+$|Tests?\.\w+$")
+_WRITES = deferred(r"(?<![-=<])>|\b(filename|out|output|dest|write|tee)|[\"']w[\"']", re.I)
+_MANIFEST = deferred(r"(?<![\w.-])[\w.-]{1,100}\.(?:ya?ml|json)\b")
+_TEMPLATE_ENDING = deferred(r"\.(tmpl|tpl|tftpl|template|j2|jinja2?|in|gotmpl|envsubst)\b")
+
+
+def as_a_note(gap: Gap, why: str) -> Gap:
+    return gap._replace(message=f"{gap.message}; {why}", severity=Severity.INFO)
+
+
+def weighed(gap: Gap, checked_files: Collection[str] = ()) -> Gap:
+    """`checked_files` hold pools or classes, and were read."""
+    if gap.severity is Severity.INFO:
+        return gap
+    source = gap.position.source
+    name = "/" + source.repository_name
+    if source.path and (_FOLDER.search(name) or _FILE.search(name)):
+        return as_a_note(gap, "it seems to be a test or an example")
+    without_ending = _TEMPLATE_ENDING.sub("", source.path)
+    if without_ending != source.path and without_ending in checked_files:
+        return as_a_note(gap, f"its output {os.path.basename(without_ending)} was checked")
+    return gap
+
+
+def outputs_of(program: str) -> list[str]:
+    """The names of the manifests that a program writes. Those that it only applies do not count."""
+    return sorted({name for line in program.splitlines() if _WRITES.search(line) for name in _MANIFEST.findall(line)})
