@@ -1,6 +1,6 @@
 """Compares `karplint render` with the real Argo CD, `flux build` and helmfile, on generated repositories.
 
-    python tools/compare_render.py [applications] [applicationsets] [flux] [helmfile] [--count N] [--seed N]
+    python tools/compare_render.py [applications] [applicationsets] [clusters] [flux] [helmfile] [--count N] [--seed N]
 
 Two results agree if they hold the same objects, or if both are errors. The programs that it needs are those that
 .ci/run installs. All servers listen on loopback only.
@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from click.testing import CliRunner
-from generated import application_sets, applications, flux, helmfiles
+from generated import application_sets, applications, cluster_generators, flux, helmfiles
 from generated.choices import Chance, Files
 from real.argocd import ArgoCd, Refused, argocd, commit
 
@@ -32,9 +32,11 @@ from karplint.yamlio.writer import stream
 GENERATORS: dict[str, Callable[[Chance, str, str], Files]] = {
     "applications": applications.repository,
     "applicationsets": application_sets.repository,
+    "clusters": cluster_generators.repository,
     "flux": flux.repository,
     "helmfile": helmfiles.repository,
 }
+_GENERATE_APPLICATIONS = ("applicationsets", "clusters")
 # What each program adds to mark an object as its own.
 _OWNER_MARKS = (
     *("argocd.argoproj.io/tracking-id", "kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"),
@@ -51,14 +53,20 @@ def write(files: Files, folder: Path) -> None:
 
 def by_karplint(kind: str, folder: Path, flags: list[str]) -> list[Object]:
     """Raises Refused."""
-    flags = flags if kind == "applicationsets" else [*flags, "--cluster=target", "--verbose"]
+    flags = flags if kind in _GENERATE_APPLICATIONS else [*flags, "--cluster=target", "--verbose"]
     result = CliRunner().invoke(cli, ["render", str(folder), "--format=json", *flags], catch_exceptions=False)
     if "internal error" in result.stderr or "not fully read" in result.stderr:
         raise SystemExit(f"{folder}: {result.stderr}")
     if result.exit_code or (kind == "helmfile" and "was not checked" in result.stderr):
         raise Refused(result.stderr)
     objects = [obj for cluster in json.loads(result.stdout)["clusters"] for obj in cluster["objects"]]
-    return [obj for obj in objects if kind != "applicationsets" or obj["kind"] == "Application"]
+    return [obj for obj in objects if kind not in _GENERATE_APPLICATIONS or obj["kind"] == "Application"]
+
+
+def by_argocd_with(cluster_secrets: list[Object], application_set: Object, server: ArgoCd) -> list[Object]:
+    """Raises Refused."""
+    with server.registering(cluster_secrets):
+        return server.generate(application_set)
 
 
 def by_flux(deployer: Object, folder: Path) -> list[Object]:
@@ -122,6 +130,7 @@ def compare(kind: str, name: str, folder: Path, server: Callable[[], ArgoCd]) ->
     real = {
         "applications": lambda: server().manifests(deployer),
         "applicationsets": lambda: server().generate(deployer),
+        "clusters": lambda: by_argocd_with(files["clusters.yaml"], deployer, server()),
         "flux": lambda: by_flux(deployer, folder),
         "helmfile": lambda: by_helmfile(folder),
     }

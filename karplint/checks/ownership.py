@@ -1,5 +1,6 @@
 """Objects that Argo CD stops seeing, because they have an owner."""
 
+import os
 import shlex
 from collections.abc import Iterator
 
@@ -146,7 +147,15 @@ def declared_owner(change: Change) -> Iterator[Problem]:
         notes += (
             ["Argo CD does not prune an object that has an owner."] if change.after.is_under_argocd(manifest) else []
         )
-        yield Problem(manifest, _OWNERS, f"{manifest} declares an owner", notes=tuple(notes), fix=_disown())
+        problem = Problem(manifest, _OWNERS, f"{manifest} declares an owner", notes=tuple(notes), fix=_disown())
+        problem.is_aside = _is_a_saved_copy(manifest)
+        yield problem
+
+
+def _is_a_saved_copy(manifest: Manifest) -> bool:
+    """The output of `kubectl get`, which nothing delivers, of an object that is not Karpenter's."""
+    is_output = bool(dig(manifest.obj, "metadata", "resourceVersion")) and manifest.bundle.kind is SourceKind.FILE
+    return is_output and "karpenter" not in manifest.group + manifest.name and os.path.isabs(manifest.bundle.home)
 
 
 def invalid_owner(change: Change) -> Iterator[Problem]:

@@ -5,11 +5,12 @@ import re
 from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
 from karplint.findings import Finding, Location, Severity
-from karplint.kube.objects import dig, spell
+from karplint.kube.objects import as_text, dig, spell
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Manifest, SourceKind
 from karplint.sources.source_text import Position
+from karplint.yamlio.patches import Put
 
 _LONGEST_LINE = 2000
 _ONLY_A_KEY = deferred(r"""[ \t-]*["']?[\w.-]+["']? *[:=] *([|>][-+\d]*|<<-?\w+)? *""")
@@ -27,7 +28,8 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     severity = Severity.INFO if problem.is_aside else problem.severity or rule.severity
     if assumptions and severity is Severity.ERROR:
         severity = Severity.WARNING
-    finding = _at(position, rule, severity, _message_with_label(problem), problem.help)
+    help = "add `| quote` to the template's expression" if _is_for_the_template_to_quote(problem) else problem.help
+    finding = _at(position, rule, severity, _message_with_label(problem), help)
     finding.kind, finding.name, finding.namespace = manifest.kind, manifest.name, manifest.namespace or None
     finding.path, finding.title, finding.label = spell(problem.path), problem.message, problem.label
     finding.notes, finding.is_aside = (
@@ -46,11 +48,21 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
 def line_to_edit(problem: Problem) -> Position:
     """Where several fields of a rendered object clash, the cluster's own values are edited before the shared ones."""
     manifest = problem.manifest
+    if _is_for_the_template_to_quote(problem) and (template := manifest.origin.declared_at(manifest, problem.path)):
+        return template
     others = [related.path for related in problem.related if related.manifest is manifest]
     if not others or problem.label or problem.fix:
         return manifest.locate(problem.path, problem.at_key)
     path = max([problem.path, *others], key=lambda path: manifest.origin.nearness(manifest, path))
     return manifest.locate(path, problem.at_key and path == problem.path)
+
+
+def _is_for_the_template_to_quote(problem: Problem) -> bool:
+    manifest, patches = problem.manifest, problem.fix.patches if problem.fix else ()
+    if not patches or not manifest.origin.is_templated:
+        return False
+    is_quoting = patches == (Put(problem.path, as_text(dig(manifest.obj, *problem.path))),)
+    return is_quoting and manifest.origin.drops_quotes(manifest, problem.path)
 
 
 def inside_the_value(problem: Problem, key: Position) -> Position:

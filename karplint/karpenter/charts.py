@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from karplint.karpenter import chart_values, constraints, feature_gates, releases
+from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, sequence, string
 
@@ -50,14 +50,10 @@ class ChartInstall(NamedTuple):
     """The name that an umbrella chart gives it."""
 
 
-def is_another_providers(repository: str, version: str, values: Object) -> bool:
-    """For a chart with one of the names of AWS's. Any other address may be a mirror, so it takes some sign."""
-    if OTHER_PROVIDER.search(repository) or _AWS_ADDRESS.search(repository):
-        return OTHER_PROVIDER.search(repository) is not None
-    release = releases.find_release(version) if constraints.is_exact(version) else None
-    was_skipped = release and releases.OLDEST < release < releases.NEWEST and release not in releases.KNOWN
-    is_foreign = any(map(_OTHER_PROVIDERS_SETTING.search, mapping(values, "settings")))
-    return is_foreign or bool(was_skipped and release not in releases.NEVER_PUBLISHED)
+def is_another_providers(repository: str, values: Object) -> bool:
+    """For a chart with one of the names of AWS's. An unknown address may be a mirror, so it takes some sign."""
+    has_foreign_settings = any(map(_OTHER_PROVIDERS_SETTING.search, mapping(values, "settings")))
+    return bool(OTHER_PROVIDER.search(repository) or (has_foreign_settings and not _AWS_ADDRESS.search(repository)))
 
 
 def render(install: ChartInstall) -> list[Object]:

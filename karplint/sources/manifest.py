@@ -85,6 +85,10 @@ class Origin:
         """How specific to this cluster the text is that gave a value. A shared template has 0."""
         return 0
 
+    def drops_quotes(self, manifest: "Manifest", path: KeyPath) -> bool:
+        """Whether a value is given as a text, and its template turns it into a number or a boolean."""
+        return False
+
     def template_result(self) -> TemplateResult | None:
         return None
 

@@ -67,8 +67,9 @@ def makes_pools(chart: str, values: Object) -> bool:
 def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     """A bundle's gap, marked with whether it may hide a pool and whether it is beside the subject."""
     gap = _weighed(gap, bundle, workspace)
-    is_an_unread_pool = gap.rule_id == Reason.UNREAD_POOL.rule_id
-    return bystanders.weighed(gap) if is_an_unread_pool and not bundle.is_delivered else gap
+    # What a deployer in another file delivers reaches a cluster, wherever it lies.
+    is_delivered = bundle.is_delivered and gap.position.source.path != bundle.top_home
+    return bystanders.weighed(gap) if gap.rule_id == Reason.UNREAD_POOL.rule_id and not is_delivered else gap
 
 
 def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:

@@ -19,7 +19,7 @@ TEMPLATE = stream([pool(weight="WEIGHT"), node_class()]).replace("WEIGHT", "{{ .
 @pytest.mark.parametrize(
     "kinds",
     [
-        pytest.param(["applications", "applicationsets"], marks=needs_argocd),
+        pytest.param(["applications", "applicationsets", "clusters"], marks=needs_argocd),
         pytest.param(["flux"], marks=needs("flux", "kustomize", "git")),
         pytest.param(["helmfile"], marks=needs("helmfile", "helm", "git")),
     ],

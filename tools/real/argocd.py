@@ -18,6 +18,7 @@ from real.kubernetes import CRDS, ApiServer, api_server, free_port
 
 PROGRAMS = ("argocd", "etcd", "kube-apiserver", "redis-server", "openssl", "git", "helm", "kustomize")
 _OBJECTS = "/apis/argoproj.io/v1alpha1/namespaces/argocd"
+_SECRETS = "/api/v1/namespaces/argocd/secrets"
 
 
 class Refused(Exception):
@@ -41,6 +42,25 @@ class ArgoCd:
         """Raises Refused."""
         answer = self._ask("POST", "applicationsets/generate", {"applicationSet": application_set})
         return list(answer.get("applications") or [])
+
+    @contextmanager
+    def registering(self, cluster_secrets: list[Object]) -> Iterator[None]:
+        """Argo CD knows these clusters, and no others. Without its controllers, it connects to none of them."""
+        for secret in cluster_secrets:
+            _create(self._kubernetes, _SECRETS, secret)
+        self._wait_for_clusters(len(cluster_secrets))
+        try:
+            yield
+        finally:
+            for secret in cluster_secrets:
+                self._kubernetes.call("DELETE", f"{_SECRETS}/{secret['metadata']['name']}")
+            self._wait_for_clusters(0)
+
+    def _wait_for_clusters(self, count: int) -> None:
+        registered = {"matchExpressions": [{"key": "argocd.argoproj.io/secret-type", "operator": "Exists"}]}
+        template = {"metadata": {"name": "probe"}, "spec": {"project": "default", "destination": {}}}
+        spec = {"generators": [{"clusters": {"selector": registered}}], "template": template}
+        _wait_until(lambda: len(self.generate({"metadata": {"name": "probe"}, "spec": spec})) == count)
 
     def application_names(self) -> list[str]:
         listed = self._ask("GET", "applications?fields=items.metadata.name").get("items") or []

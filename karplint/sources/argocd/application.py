@@ -180,6 +180,8 @@ def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> Remot
         name = string(options, "path").strip("/").removeprefix("charts/")
     if not name:
         return None
+    # In an OCI registry, the path may be split anywhere between the two.
+    repository, _, name = f"{repository}/{name}".rpartition("/")
     version, address = (
         str(options.get("targetRevision") or ""),
         source.application.address(source.path_of("targetRevision")),

@@ -10,6 +10,8 @@ _ONLY_IN_HELM = (
 )
 _NORMALIZED = '(regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-.")'
 _DEFAULT_SLUG_LENGTH = "50"
+# In these, a key that is missing gives an empty text.
+_MAPS_OF_STRINGS = (".metadata.labels", ".metadata.annotations")
 
 
 def normalize(name: str) -> str:
@@ -23,6 +25,14 @@ def translate(tokens: list[str], definitions: set[str]) -> list[str]:
         token = remaining.pop()
         if token in _ONLY_IN_HELM:
             raise RenderError(f"a template fails: Argo CD has no function {token}")
+        if (
+            token == "index"
+            and len(remaining) > 1
+            and remaining[-2] != "("
+            and remaining[-1].lstrip("$") in _MAPS_OF_STRINGS
+        ):
+            translated += ["(", token, remaining.pop(), remaining.pop(), "|", "default", '""', ")"]
+            continue
         if token == "normalize":
             name, body = token, f"{{{{{_NORMALIZED}}}}}"
         elif token == "slugify":

@@ -82,6 +82,8 @@ def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> l
 
 def _substituted(parts: Parts, data: Object, dialect: Dialect) -> str | None:
     """None unless each action only names a scalar, or a key that is missing."""
+    if any(not isinstance(part, str) and len(part.tokens) != 1 for part in parts):
+        return None  # Inside a block, a key may be of something else, or never be looked up.
     texts = [part if isinstance(part, str) else _named_value(part, data, dialect) for part in parts]
     return None if None in texts else "".join(filter(None, texts))
 

@@ -24,7 +24,7 @@ def switches_before(template: str, offset: int, values: Object) -> dict[KeyPath,
     root = {"Values": values}
     blocks: list[tuple[_Scope, dict[KeyPath, Any]]] = [({".": [()], "$": [()]}, {})]
     for action in actions:
-        scope, (keyword, *words) = blocks[-1][0], action.tokens or [""]
+        scope, (keyword, *words) = blocks[-1][0], _with_indexes_as_references(action.tokens) or [""]
         if keyword == "if":
             blocks.append((dict(scope), dict(_making_true(words, scope, root))))
         elif keyword in ("range", "with", "define", "block"):
@@ -36,6 +36,21 @@ def switches_before(template: str, offset: int, values: Object) -> dict[KeyPath,
         elif words[:1] == [":="]:
             scope[keyword] = _paths(words[1], scope) if words[1:] else []
     return {path[1:]: value for _, wanted in blocks for path, value in wanted.items() if path[:1] == ("Values",)}
+
+
+def _with_indexes_as_references(tokens: list[str]) -> list[str]:
+    """`index .a "b-c"` becomes .a.b-c."""
+    result: list[str] = []
+    is_in_an_index = False
+    for token in tokens:
+        if is_in_an_index and (key := _QUOTED.fullmatch(token)) and "." not in key[1]:
+            result[-1] += f".{key[1]}"
+        elif result[-1:] == ["index"] and syntax.reference(token):
+            result[-1], is_in_an_index = token, True
+        else:
+            result.append(token)
+            is_in_an_index = False
+    return result
 
 
 def _paths(token: str, scope: _Scope) -> list[KeyPath]:

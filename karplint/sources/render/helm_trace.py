@@ -71,6 +71,11 @@ class TemplateOrigin(Origin):
         among_the_values = self._value_behind(manifest, path, at_key=False)
         return self._strength(among_the_values) if among_the_values else 0
 
+    def drops_quotes(self, manifest: Manifest, path: KeyPath) -> bool:
+        is_unquoted = type(dig(manifest.obj, *path)) in (int, float, bool)
+        given = self._value_behind(manifest, path, at_key=False) if is_unquoted else None
+        return given is not None and type(self._value(given)) is str
+
     def _value_behind(self, manifest: Manifest, path: KeyPath, at_key: bool) -> KeyPath | None:
         """The path among the chart's values that gave a field. None if the template spells it out."""
         spot, value = self._spot(manifest, path), dig(manifest.obj, *path)

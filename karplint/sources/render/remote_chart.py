@@ -32,7 +32,7 @@ IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
 def is_karpenters(chart: RemoteChart, layers: list[Layer], under: KeyPath = ()) -> bool:
     """Whether it is one of the two charts of the AWS provider."""
     return chart.name in charts.CHARTS and not charts.is_another_providers(
-        chart.repository, chart.version, mapping(combined(layers), *under)
+        chart.repository, mapping(combined(layers), *under)
     )
 
 

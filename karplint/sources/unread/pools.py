@@ -7,13 +7,14 @@ from typing import Any
 from karplint.kube.objects import KeyPath, string, walk
 from karplint.snapshot.paths import ancestors
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import is_object, unwrap
+from karplint.sources.manifest import is_object, objects_in, unwrap
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import bystanders, definitions
 from karplint.sources.workspace import Workspace
 
 _OR_EXCLUDE = "; then list the file under excludes in .karplint.yaml"
 _PIPE_IT = "pipe the manifests that come from it to `karplint check -`" + _OR_EXCLUDE
+_NAME_IT = "name the file among the paths of `karplint check`; its placeholders count as unknown"
 _GIVE_VALUES = "name the chart's folder, and pass the values that turn it on with --values or --set"
 
 
@@ -62,6 +63,7 @@ def in_other_files(
         rest = [found for found in unread if not any(found.kind in checked[path] for path in outputs)]
         for kind, start, end in (rest or unread)[:1]:
             gap = _in_code(Position(source, start, end), kind)
+            gap = gap._replace(help=_NAME_IT) if any(objects_in(source)) and not source.error else gap
             yield gap if rest else bystanders.as_a_note(gap, f"its output {workspace.shown(outputs[0])} was checked")
 
 
