@@ -7,12 +7,19 @@ from typing import NamedTuple
 from karplint.index.entry import Entry
 from karplint.inventory.group import Group
 from karplint.snapshot.paths import ancestors
+from karplint.sources.installs import Install, install_in
 
 
 class Agreement(NamedTuple):
     release: str
     """Empty if the installs differ, or if one does not show its release."""
-    witness: Entry
+    installs: list[Entry]
+
+    def install_for(self, group: Group) -> Install:
+        """The one to name as the evidence: that whose path has most in common with the group's."""
+        own = {part for entry in group.entries for part in entry.home.split(os.sep)}
+        entry = max(self.installs, key=lambda entry: len(own.intersection(entry.lineage()[0].home.split(os.sep))))
+        return next(filter(None, map(install_in, entry.bundle.manifests)))
 
 
 class Installs:
@@ -23,7 +30,8 @@ class Installs:
         for group in groups:
             for entry, release in ((own, one) for own in group.entries for one in own.summary.releases):
                 for folder in ancestors(entry.lineage()[0].home):
-                    earlier = self._below.setdefault(folder, Agreement(release, entry))
+                    earlier = self._below.setdefault(folder, Agreement(release, []))
+                    earlier.installs.append(entry)
                     self._below[folder] = earlier if earlier.release == release else earlier._replace(release="")
                     self._holders.setdefault(folder, set()).add(group)
 

@@ -14,7 +14,7 @@ from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import feature_gates, providers, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
-from karplint.sources.installs import Install, install_in
+from karplint.sources.installs import Install
 from karplint.sources.manifest import Manifest, SourceKind
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
@@ -47,12 +47,17 @@ class Cluster(Group):
     @cached_property
     def evidence(self) -> Evidence | None:
         install, agreement = self.install, self.view.agreement
-        if not install and agreement and agreement.release:
-            install = next(filter(None, map(install_in, agreement.witness.bundle.manifests)))
+        if not install and agreement and agreement.release and self._has_objects_for_aws:
+            install = agreement.install_for(self)
         if self.nearest and not install:
             later = self.nearest.evidence
             return later if later and later.is_from_the_flag else self.settings.release or later
         return self.settings.release or (Evidence(install.release, install) if install and install.release else None)
+
+    @property
+    def _has_objects_for_aws(self) -> bool:
+        ours = (manifest for manifest in self.manifests if manifest.group in KARPENTER_GROUPS)
+        return any(Resource(manifest, None, providers.AWS).provider.has_release_facts for manifest in ours)
 
     @cached_property
     def release(self) -> Release:

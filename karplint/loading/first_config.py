@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from karplint.inventory.cluster import Cluster
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import is_within
+from karplint.snapshot.paths import ancestors, is_within
 from karplint.sources.gaps import Gap, Reason
 
 _HEAD = """\
@@ -17,7 +17,6 @@ version: 1
 # With the version of Kubernetes, karplint checks that Karpenter and the AMI family support it.
 # kubernetes-version: "1.33"
 """
-_MOST_PATHS = 8
 
 
 def text_for(surveyed: Survey, folder: str) -> str:
@@ -25,8 +24,9 @@ def text_for(surveyed: Survey, folder: str) -> str:
     shown = [cluster for cluster in clusters if _servers_of(cluster)]
     lines = [*_HEAD.splitlines(), ""]
     lines += ["clusters:" if shown else "# clusters:"] if clusters else ["# No pool and no install was found."]
+    owners = _owners_of_folders(surveyed.clusters)
     for cluster in [*shown, *(cluster for cluster in clusters if cluster not in shown)]:
-        lines += _about_a_cluster(cluster, folder)
+        lines += _about_a_cluster(cluster, _paths_of(cluster, folder, owners))
     lines += _about_unread_sources(surveyed.gaps(), folder)
     # A line break in a name must not end a comment.
     return "".join("".join(one if one.isprintable() else "?" for one in line) + "\n" for line in lines)
@@ -37,7 +37,7 @@ def _servers_of(cluster: Cluster) -> list[str]:
     return sorted(name for name in cluster.all_names - {cluster.name} if "://" in name and "@" not in name)
 
 
-def _about_a_cluster(cluster: Cluster, folder: str) -> Iterator[str]:
+def _about_a_cluster(cluster: Cluster, paths: list[str]) -> Iterator[str]:
     servers, pools = _servers_of(cluster), sorted({pool.name for pool in cluster.pools})
     off = "" if servers else "# "
     is_selected = any(bundle.selected_as for bundle in cluster.bundles) and not servers
@@ -51,9 +51,11 @@ def _about_a_cluster(cluster: Cluster, folder: str) -> Iterator[str]:
     elif cluster.is_named:
         yield f"    {off}destinations: {json.dumps(servers or [cluster.name])}"
     else:
-        yield f"    # paths: {json.dumps(_paths_of(cluster, folder))}"
+        yield f"    # paths: {json.dumps(paths)}"
     if evidence := cluster.evidence:
         yield f"    ## Found at {evidence.source}. Stating it here would hide an upgrade of that install."
+    elif not cluster.resources_with_facts:
+        return
     else:
         yield "    ## No release was found, so this one is assumed. State the one that runs."
     yield f'    # karpenter-version: "{cluster.release}"'
@@ -64,11 +66,21 @@ def _labels_of(cluster: Cluster) -> dict[str, str]:
     return dict(pair for selection in selections for pair in re.findall(r"([\w./-]+)=([\w.-]*)", selection))
 
 
-def _paths_of(cluster: Cluster, folder: str) -> list[str]:
-    roots = [entry for entry in cluster.entries if not entry.parent]
-    telling = {entry.lineage()[0] for entry in cluster.entries if entry.summary.names}
-    homes = {(root.home, not root.is_a_file) for root in (roots if len(roots) <= _MOST_PATHS else telling)}
-    return sorted(_pattern(home, folder) + "/" * is_a_folder for home, is_a_folder in homes if is_within(home, folder))
+def _owners_of_folders(clusters: list[Cluster]) -> dict[str, set[Cluster]]:
+    owners: dict[str, set[Cluster]] = {}
+    for cluster in clusters:
+        for path in (path for entry in cluster.entries if not entry.parent for path in ancestors(entry.home)):
+            owners.setdefault(path, set()).add(cluster)
+    return owners
+
+
+def _paths_of(cluster: Cluster, folder: str, owners: dict[str, set[Cluster]]) -> list[str]:
+    """For each of its sources, the highest folder that holds no other cluster."""
+    paths = set()
+    for entry in (entry for entry in cluster.entries if not entry.parent and is_within(entry.home, folder)):
+        own = [path for path in ancestors(entry.home) if owners[path] == {cluster} and is_within(path, folder)]
+        paths.add(own[-1] if own else entry.home)
+    return sorted(_pattern(path, folder) for path in paths)
 
 
 def _pattern(path: str, folder: str) -> str:

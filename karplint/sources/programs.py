@@ -17,7 +17,8 @@ _POLL_SECONDS = 0.008
 _SECONDS_FOR_A_VERSION = 5
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
-    r"""map\[|\{\{?(?!template ")["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`|invalid value|(?<=anchor )'|(?<=key: )"""
+    r"""map\[|\{\{?(?!template ")["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`"""
+    r"|invalid value|(?<=anchor )'|(?<=key: )"
     r"|(?<=iterate over )|(?<=evaluate field )(?=\W)|(?<=unable to cast )|(?<=with value )"
     r"|(?<=error calling fail: )|(?<=parsing )\"|(?<=secret )'|(?<=literal source )|(?<=literal sources )"
     r"|(?<=: line )\[|(?<=\]: )\\?\"|(?<=repeats the key )|(?<=cannot unmarshal )"
