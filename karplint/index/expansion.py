@@ -128,4 +128,12 @@ def _filled(fill: partial[None], bundle: Bundle, context: Context) -> list[Bundl
 def _recipe_of(child: Bundle, declared_by: Manifest) -> list[object]:
     origin, notes = declared_by.origin, [gap.message for gap in child.gaps]
     place = [child.top_home, child.home, child.namespace, child.destination, child.guess, child.selected_as]
-    return [declared_by.obj, declared_by.namespace, sorted(origin.inputs()), origin.assumption, place, notes]
+    return [
+        declared_by.obj,
+        declared_by.namespace,
+        sorted(origin.inputs()),
+        origin.assumption,
+        origin.may_lack_values,
+        place,
+        notes,
+    ]

@@ -59,6 +59,8 @@ class Origin:
     """helm or Terraform rendered the object."""
     assumption = ""
     """What had to be guessed to render it."""
+    may_lack_values = False
+    """Its chart was rendered without the values of whoever installs it."""
     is_in_crds_folder = False
     """The object is in a chart's crds/ folder, from which Helm never deletes."""
     sketched_chart: SketchedChart | None = None

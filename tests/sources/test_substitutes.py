@@ -4,7 +4,7 @@ import io
 import tarfile
 
 import pytest
-from support import application, fired, folder_source, needs, pool, report, write
+from support import application, fired, folder_source, needs, node_class, pool, report, write
 
 from karplint.sources.render.helm_archives import unpacked
 from karplint.yamlio.writer import stream
@@ -98,3 +98,12 @@ def test_a_placeholder_in_place_of_a_mapping(repo, use):
     write({"Chart.yaml": CHART, "templates/pool.yaml": f"# {use}\n{BAD_POOL}"}, "nodes")
     write({"main.tf": release})
     assert (fired(), gaps()) == (["schema/invalid"], [("input/skipped", "info")])
+
+
+@pytest.mark.parametrize(("role", "expected"), [("{{ .Values.role }}", []), ("nodes", ["schema/invalid"])])
+def test_a_chart_without_values_passes_its_blanks_on(repo, role, expected):
+    app = application("nodes", folder_source("nodes", helm={"valuesObject": {"role": "ROLE"}}))
+    write({"Chart.yaml": CHART, "templates/app.yaml": stream([app]).replace("ROLE", role)}, "root")
+    template = stream([node_class(role="ROLE")]).replace("ROLE", "{{ .Values.other }}")
+    write({"Chart.yaml": CHART, "templates/class.yaml": template}, "nodes")
+    assert fired() == expected

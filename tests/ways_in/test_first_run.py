@@ -98,6 +98,8 @@ def test_a_path_in_another_repository_is_not_followed(repo):
         ({"envs/test/nodes.sh": SCRIPT}, "warning"),
         ({"examples/nodes.sh": SCRIPT}, "info"),
         ({"nodes_test.sh": SCRIPT}, "info"),
+        ({"a.tftpl": pool(), "main.tf": 'locals { a = "b.tftpl" }'}, "info"),
+        ({"a.tftpl": pool(), "main.tf": 'locals { a = "a.tftpl" }'}, "warning"),
         ({"nodes.sh": SCRIPT.replace("cat", "cat > k8s/a.yaml"), "k8s/a.yaml": pool()}, "info"),
         ({"nodes.sh": SCRIPT + "kubectl apply -f k8s/a.yaml", "k8s/a.yaml": pool()}, "warning"),
         ({"a.yaml.j2": "{% if a %}\n" + stream([pool()]), "a.yaml": pool()}, "info"),

@@ -27,6 +27,7 @@ class GeneratedOrigin(Origin):
     def __init__(self, owner: Manifest, parameters: Parameters, assumption: str) -> None:
         self._owner, self._parameters = owner, parameters
         self.assumption = assumption or owner.origin.assumption
+        self.may_lack_values = owner.origin.may_lack_values
 
     def inputs(self) -> Collection[str]:
         files = [place.source.path for place in self._parameters.given_at if isinstance(place, Address)]

@@ -57,7 +57,7 @@ class TemplateOrigin(Origin):
     ) -> None:
         """`template` is a position where the template is in an archive. A subchart's values are `under` its name."""
         self._template, self._layers, self._under, self._files = template, layers, under, files
-        self.assumption, self._may_lack_values = assumption, may_lack_values
+        self.assumption, self.may_lack_values = assumption, may_lack_values
 
     def inputs(self) -> Collection[str]:
         return self._files
@@ -106,7 +106,7 @@ class TemplateOrigin(Origin):
         return self._spot(manifest, path).position
 
     def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
-        if not self._may_lack_values:
+        if not self.may_lack_values:
             return False
         spot, value = self._spot(manifest, violation.path), dig(manifest.obj, *violation.path)
         # Charts write 0 for "not set" where the real value has a unit.

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from karplint.errors import KarplintError
-from karplint.kube.objects import KeyPath, Object, dig, merged, nested
+from karplint.kube.objects import KeyPath, Object, dig, merged, nested, walk
 from karplint.sources.manifest import Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.render.output import content_of
@@ -62,6 +62,11 @@ class ChartSettings:
     """Nothing in the repository installs the chart."""
     may_lack_values: bool = False
     """Whoever installs it may give it more values than were found."""
+
+    def note_blanks_from(self, deployer: Manifest) -> None:
+        """A deployer that was itself rendered without its values passes blanks on, where it would pass those."""
+        given = (value for layer in self.layers if not layer.is_a_file for _, value in walk(layer.data))
+        self.may_lack_values |= deployer.origin.may_lack_values and any(value in (None, "") for value in given)
 
     def add_file(self, source: SourceText) -> None:
         self.files.add(source.path)

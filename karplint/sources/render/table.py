@@ -27,4 +27,6 @@ RENDERERS: dict[type, Renderer] = {
 
 
 def render(recipe: Recipe, bundle: Bundle, workspace: Workspace) -> None:
+    if isinstance(recipe, LocalChart | RemoteChart) and bundle.declared_by:
+        recipe.settings.note_blanks_from(bundle.declared_by)
     RENDERERS[type(recipe)](recipe, bundle, workspace)

@@ -8,7 +8,10 @@ from karplint.findings import Severity
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap
 
-_WORDS = r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?"
+_WORDS = (
+    r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|"
+    r"old|archived?|deprecated|unused"
+)
 # In a folder of environments, "test" is one of them.
 _FOLDER = deferred(rf"(?<!clusters)(?<!envs)(?<!environments)(?<!overlays)(?<!stages)/[._]*({_WORDS})_*/", re.I)
 _FILE = deferred(r"/(test|example|sample)s?([-_.][^/]*)?$|[-_.](test|spec|example|sample)s?\.\w+$|Tests?\.\w+$")
@@ -28,7 +31,7 @@ def weighed(gap: Gap, checked_files: Collection[str] = ()) -> Gap:
     source = gap.position.source
     name = "/" + source.repository_name
     if source.path and (_FOLDER.search(name) or _FILE.search(name)):
-        return as_a_note(gap, "it seems to be a test or an example")
+        return as_a_note(gap, "it seems to be a test, an example or a left-over")
     without_ending = _TEMPLATE_ENDING.sub("", source.path)
     if without_ending != source.path and without_ending in checked_files:
         return as_a_note(gap, f"its output {os.path.basename(without_ending)} was checked")
