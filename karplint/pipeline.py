@@ -146,5 +146,5 @@ def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:
     rendered_from = found.problems[0].manifest.origin.inputs() if found.problems else ()
     inputs = [surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
     new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
-    found.finding.clusters = [occurrence.cluster for occurrence in new if occurrence.cluster]
+    found.finding.clusters = list(dict.fromkeys(occurrence.cluster for occurrence in new if occurrence.cluster))
     return bool(new)

@@ -196,7 +196,7 @@ def _stale_with_its_cure(pool: Resource, carried: Carried, node_class: Resource 
         return problem
     problem.help = removal
     if not carried.only_live:
-        risk = "releases before 1.0 need it" if pool.assumption else ""
+        risk = "releases before 1.0 need it" if not pool.evidence else ""
         problem.fix = Fix((remove_and_tidy(pool.manifest.obj, kubelet.ANNOTATION_PATH),), risk)
     return problem
 

@@ -43,7 +43,7 @@ def invalid(change: Change) -> Iterator[Problem]:
             )
             if error.path in elsewhere:
                 problem.assumption = f"{resource.assumption} {elsewhere[error.path]} accepts this."
-            elif resource.evidence:
+            if resource.evidence:
                 problem.notes = (f"By the CRD of {resource.karpenter}.",)
             advice.on_refusal(problem, error, resource)
             if resource.manifest.origin.awaits_a_value(resource.manifest, error):
@@ -91,13 +91,14 @@ def removed_api(change: Change) -> Iterator[Problem]:
             continue
         if help := _way_to_a_served_api(resource):
             karpenter = resource.karpenter if resource.evidence else "Karpenter"
+            is_beyond_the_known = resource.release > releases.NEWEST and not span
             yield Problem(
                 manifest,
                 ("apiVersion",) if manifest.kind in _KNOWN_KINDS else ("kind",),
                 f"{karpenter} does not serve {manifest.obj['apiVersion']} {manifest.kind}",
                 label="the sync fails here",
                 help=help,
-                assumption="A newer release may serve it." if resource.release > releases.NEWEST and not span else "",
+                assumption="A newer release may serve it." if is_beyond_the_known else resource.assumption * bool(span),
             )
 
 
@@ -156,9 +157,9 @@ def immutable(change: Change) -> Iterator[Problem]:
 def _accepted_elsewhere(
     resource: Resource, paths: list[KeyPath], faulted: Callable[[Admission], list[KeyPath]]
 ) -> dict[KeyPath, str]:
-    """Where the release is only assumed: for each path, a release that finds no fault with it."""
+    """Where the release is assumed or borrowed: for each path, a release that finds no fault with it."""
     found: dict[KeyPath, str] = {}
-    if resource.evidence or not paths:
+    if not resource.assumption or not paths:
         return found
     kind, version = resource.kind, resource.manifest.version
     # Only the rules on labels depend on the release in ways that the schema does not show.

@@ -1,7 +1,6 @@
 """Gathers problems and gaps into findings. The same fault in several clusters is one finding."""
 
 import os
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -40,7 +39,7 @@ class Collector:
         self.suppressed: set[Hashable] = set()
 
     def add_problems(self, cluster: Cluster, problems: list[tuple[Rule, Problem]]) -> None:
-        repeats: Counter[Hashable] = Counter()
+        messages: dict[Hashable, dict[str, int]] = {}
         sealer = fingerprints.Sealer()
         for rule, problem in problems:
             manifest = problem.manifest
@@ -57,9 +56,10 @@ class Collector:
             )
             # Overlays rename objects, so the same fault is known by its place, not by its message.
             place = (rule.id, position, finding.severity, finding.label, problem.path)
-            repeats[place] += 1
+            at_this_place = messages.setdefault(place, {})
+            number = at_this_place.setdefault(finding.message, len(at_this_place))
             positions = [position, template] if template else [position]
-            if found := self._keep((place, repeats[place]), Found(finding, identity), positions, manifest):
+            if found := self._keep((place, number), Found(finding, identity), positions, manifest):
                 fingerprint = sealer.next(rule.id, finding.repository_file, identity)
                 target = self._name_in_baseline(cluster, manifest, position)
                 found.problems.append(problem)

@@ -35,7 +35,7 @@ class Expansion:
         self._seen: set[tuple[Entry, str, str]] = set()
         self._referenced: dict[tuple[str, str], list[Entry]] = {}
         self._unlisted = list(known)
-        self.registry = Registry(workspace.clusters)
+        self.registry = Registry(workspace)
         self.registry.add(self._unlisted)
 
     def context(self, near: Entry | None = None) -> Context:

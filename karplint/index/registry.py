@@ -12,18 +12,20 @@ from karplint.sources.argocd.registration import (
     plain_destination,
     registration_in,
 )
+from karplint.sources.unread import bystanders
+from karplint.sources.workspace import Workspace
 
 
 class Registry:
-    def __init__(self, configured: Sequence[Registration] = ()) -> None:
-        self._configured = configured
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._holders: list[Entry] = []
         self._folders_with_sets: set[str] = set()
         self._read: list[tuple[str, Registration]] | None = None
 
     def add(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
-            if CLUSTER_SECRETS in entry.summary.names:
+            if CLUSTER_SECRETS in entry.summary.names and not self._is_a_sample(entry):
                 self._holders.append(entry)
                 self._read = None
             if "ApplicationSet" in entry.summary.names and entry.is_a_file:
@@ -34,7 +36,7 @@ class Registry:
         homes = [step.home for step in holder_of_a_set.lineage()]
         near = [found for scope, found in self._secrets() if any(is_within(home, scope) for home in homes)]
         by_name = _by_name(near or [found for _, found in self._secrets()])
-        for configured in self._configured:
+        for configured in self._workspace.clusters:
             secret = by_name.get(configured.name) or _with_a_server_in(configured.destinations, by_name.values())
             by_name[secret.name if secret else configured.name] = _completed(secret, configured)
         return list(by_name.values())
@@ -48,6 +50,10 @@ class Registry:
         unique = {server: min(found) for server, found in names.items() if len(found) == 1}
         local = {name: "" for server, name in unique.items() if server in IN_CLUSTER}
         return {server: name for server, name in unique.items() if server not in IN_CLUSTER} | local
+
+    def _is_a_sample(self, entry: Entry) -> bool:
+        name = self._workspace.relative(entry.home) if entry.is_a_file else ""
+        return bystanders.is_one(name) or "template" in os.path.basename(name).lower()
 
     def _secrets(self) -> list[tuple[str, Registration]]:
         """Each with the nearest folder above it that holds an ApplicationSet."""

@@ -45,18 +45,22 @@ def render_all(
         listing = [path for path, endings in catalogues.items() if folder.endswith(tuple(endings))]
         tries += [source(trials.with_values, folder, trial) for trial in trials.trials_of(folder, listing, workspace)]
     tried = recall.entries_of(tries, workspace)
-    alone = [source(trials.by_itself, folder, folder in named_charts) for folder in _still_to_try(charts, tried)]
+    fruitful = list(filter(_has_objects_to_check, tried))
+    deployed = {entry.home for entry in fruitful if not trials.is_a_sample(entry.summary.variant)}
+    sampled = {entry.home for entry in fruitful}
+    alone = [
+        source(trials.by_itself, folder, folder in named_charts, folder not in sampled)
+        for folder in charts
+        if folder not in deployed
+    ]
     trees += expansion.grow([*tried, *recall.entries_of(alone, workspace)])
     entries = list(_without_repeats(trees, named_charts))
     _use_one_name_for_each_cluster(entries, expansion.registry.names())
     return entries
 
 
-def _still_to_try(charts: list[str], tried: list[Entry]) -> list[str]:
-    """The charts from which no values have got a pool, an install or an Application."""
-    done = {entry.home for entry in tried if "NodePool" in entry.summary.names or entry.has_install}
-    done |= {entry.home for entry in tried if not entry.summary.names.keys().isdisjoint(DEPLOYER_KINDS)}
-    return [folder for folder in charts if folder not in done]
+def _has_objects_to_check(entry: Entry) -> bool:
+    return entry.has_install or not entry.summary.names.keys().isdisjoint(("NodePool", *DEPLOYER_KINDS))
 
 
 def _use_one_name_for_each_cluster(entries: list[Entry], names: dict[str, str]) -> None:

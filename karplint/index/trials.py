@@ -53,8 +53,8 @@ def _trials(folder: str, catalogues: list[str], workspace: Workspace) -> list[Tr
     beside = [path for path, name in names.items() if _VALUES_FILE.fullmatch(name) and not _NOT_FOR_HELM.search(name)]
     if not (beside or catalogues) or not _concerns_karpenter(names, workspace):
         return []
-    shared = [path for path in beside if _SHARED.search(names[path]) and not names[path].startswith("ci/")]
-    own = [Trial([path] if names[path].startswith("ci/") else [*shared, path]) for path in beside if path not in shared]
+    shared = [path for path in beside if _SHARED.search(names[path]) and not is_a_sample(names[path])]
+    own = [Trial([path] if is_a_sample(names[path]) else [*shared, path]) for path in beside if path not in shared]
     listed = [trial for path in catalogues for trial in _in_a_catalogue(folder, path, workspace)]
     return [*(own or ([Trial(shared)] if shared else [])), *listed]
 
@@ -75,6 +75,11 @@ def _in_a_catalogue(folder: str, path: str, workspace: Workspace) -> Iterator[Tr
             shared = [file for file in files if f"/default/addons/{at[-1]}/" in file][:1]
             own = [Trial([*shared, file], path, at) for file in files if file not in shared]
             yield from own or [Trial(shared, path, at)]
+
+
+def is_a_sample(variant: str) -> bool:
+    """Such values show how a chart can be used, where those of an environment show how it is used."""
+    return variant.startswith("ci/") or "example" in variant or "sample" in variant
 
 
 def with_values(folder: str, listed: Sequence[Any], context: Context) -> list[Bundle]:
@@ -104,7 +109,7 @@ def _add_the_catalogues_values(trial: Trial, settings: ChartSettings, workspace:
     settings.files.add(source.path)
 
 
-def by_itself(folder: str, use_flags: bool, context: Context) -> list[Bundle]:
+def by_itself(folder: str, use_flags: bool, may_switch: bool, context: Context) -> list[Bundle]:
     workspace = context.workspace
 
     def rendered(switches: Object) -> Bundle:
@@ -115,7 +120,7 @@ def by_itself(folder: str, use_flags: bool, context: Context) -> list[Bundle]:
         return bundle
 
     plain = rendered({})
-    switches = {} if use_flags else _switches(folder, _kinds_in(plain), workspace)
+    switches = {} if use_flags or not may_switch else _switches(folder, _kinds_in(plain), workspace)
     values: Object = {}
     for path, value in switches.items():
         values = merged(values, nested(path, value))

@@ -20,6 +20,8 @@ from karplint.sources.manifest import Manifest, SourceKind
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
 _MOST_COPIES_COMPARED = 20
 
+_BORROWED = "The nearest install of Karpenter is assumed to serve this cluster too."
+
 _Result = TypeVar("_Result")
 _OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 
@@ -52,7 +54,10 @@ class Cluster(Group):
         if self.nearest and not install:
             later = self.nearest.evidence
             return later if later and later.is_from_the_flag else self.settings.release or later
-        return self.settings.release or (Evidence(install.release, install) if install and install.release else None)
+        if self.settings.release or not install or not install.release:
+            return self.settings.release
+        is_own = install in (self.own_install, self.running_install)
+        return Evidence(install.release, install, guess="" if is_own else _BORROWED)
 
     @property
     def _has_objects_for_aws(self) -> bool:

@@ -20,6 +20,8 @@ class Evidence(NamedTuple):
     release: Release
     source: Install | str
     is_from_the_flag: bool = False
+    guess: str = ""
+    """Set if only the layout of folders links the install to this cluster."""
 
     def __str__(self) -> str:
         return f"Karpenter {self.release} ({self.source})"
@@ -55,7 +57,7 @@ class Resource:
 
     @property
     def assumption(self) -> str:
-        return "" if self.evidence else assumed(self.release)
+        return self.evidence.guess if self.evidence else assumed(self.release)
 
     @cached_property
     def has_schema(self) -> bool:

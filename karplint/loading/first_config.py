@@ -34,7 +34,7 @@ def text_for(surveyed: Survey, folder: str) -> str:
 
 def _servers_of(cluster: Cluster) -> list[str]:
     """Those that a Secret gives it. Only such a cluster is certain to be what its name says."""
-    return sorted(name for name in cluster.all_names - {cluster.name} if "://" in name and "@" not in name)
+    return sorted(name for name in cluster.all_names - {cluster.name} if "://" in name)
 
 
 def _about_a_cluster(cluster: Cluster, paths: list[str]) -> Iterator[str]:

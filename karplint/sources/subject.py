@@ -6,14 +6,17 @@ from collections.abc import Iterable
 from karplint.kube.objects import Object, dig, walk
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle
+from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 
 _VALUE = r"""["']?\s*:\s*["']?"""
 _KARPENTER_API = deferred(rf"apiVersion{_VALUE}karpenter\b", re.I)
 _KARPENTER_KIND = deferred(rf"kind{_VALUE}(NodePool|NodeClaim|NodeOverlay|(EC2|AKS)?NodeClass)\b", re.I)
-_INSTALL = deferred(rf"(chart|image|repository|url){_VALUE}\S{{0,200}}\bkarpenter\b(?!\.)|KARPENTER_SERVICE", re.I)
+_ITS_NAME = r"(?<![\w-])karpenter(-crd|-provider-aws|[-/]controller|/karpenter|/webhook)?/?(?![\w./-])"
+_INSTALL = deferred(rf"(chart|image|repository|url){_VALUE}\S{{0,200}}{_ITS_NAME}|KARPENTER_SERVICE", re.I)
+_PATH = deferred(rf"\bpath{_VALUE}([^\s,\"']+)")
+_NOT_ABOUT_THE_SOURCE = {"repoURL", "values", "valuesObject", "parameters", "patches", "ignoreDifferences"}
 _DELIVERS = deferred(rf"kind{_VALUE}(Application|ApplicationSet|HelmRelease)\b|kustomize\.toolkit\.fluxcd\.io/")
 _FROM_GIT = deferred(rf"\bpath{_VALUE}|GitRepository")
 _KEY_OF_POOLS = deferred(r"(karpenter|ec2|default|extra)?[-_]?node[-_]?(pools?|class(es)?)", re.I)
@@ -40,10 +43,6 @@ def is_about_karpenter(text: str) -> bool:
         or has_webhooks
         or bool(_INSTALL.search(text) or (_DELIVERS.search(text) and names_pools(text)))
     )
-
-
-def may_matter(text: str) -> bool:
-    return is_about_karpenter(text) or may_deliver_pools(text)
 
 
 def names_pools(name: str) -> bool:
@@ -111,17 +110,30 @@ def _may_concern_us(gap: Gap, bundle: Bundle, workspace: Workspace) -> bool:
     """For the source of a deployer. Other objects in the deployer's own file do not count."""
     assert bundle.declared_by
     texts = _texts(set(gap.inputs).difference(bundle.declared_by.origin.inputs()), workspace)
-    written = re.sub(
-        r"karpenter\.(sh|k8s\.aws)/[\w-]+", "", f"{bundle.declared_by.name} {bundle.declared_by.obj.get('spec')}"
-    )
-    return gap.may_hide_pools or names_pools(written) or any(map(may_matter, texts))
+    return gap.may_hide_pools or is_named_for_pools(bundle.declared_by) or lead_to_pools(texts, bundle, workspace)
+
+
+def is_named_for_pools(deployer: Manifest) -> bool:
+    """By its own name, its path or its chart. Any workload's values may select a pool."""
+    fields = walk(deployer.obj.get("spec"))
+    texts = (value for path, value in fields if type(value) is str and _NOT_ABOUT_THE_SOURCE.isdisjoint(path))
+    return any(map(names_pools, (deployer.name, *texts)))
+
+
+def lead_to_pools(texts: list[str], bundle: Bundle, workspace: Workspace) -> bool:
+    """Whether some files concern Karpenter, or hold deployers whose paths may."""
+    paths = {path for text in filter(may_deliver_pools, texts) for path in _PATH.findall(text)}
+    if any(map(is_about_karpenter, texts)) or any(re.search(r"[{$*]", path) for path in paths):
+        return True
+    folders = filter(None, (workspace.follow(path, bundle.top_home) for path in sorted(paths) if path[0] != "/"))
+    return any(names_pools(workspace.relative(file)) for folder in folders for file in workspace.files_in(folder))
 
 
 def _may_be_ours(bundle: Bundle, gap: Gap, workspace: Workspace) -> bool:
     """Whether a source that gives nothing seems to be meant for Karpenter, or for others that may be."""
     files = workspace.files_in(bundle.home) if workspace.is_folder(bundle.home) else []
     texts = _texts(files, workspace) if not bundle.parent or bundle.home != bundle.parent.home else []
-    return names_pools(gap.message) or any(map(may_matter, texts))
+    return names_pools(gap.message) or lead_to_pools(texts, bundle, workspace)
 
 
 def _texts(paths: Iterable[str], workspace: Workspace) -> list[str]:

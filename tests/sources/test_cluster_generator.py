@@ -177,3 +177,8 @@ def test_the_plan_follows_a_secret(repo, before, after, expected):
 def test_a_guessed_cluster_that_loses_its_file_is_not_said_to_lose_its_pools(repo):
     write(CHART | {"set.yaml": application_set(), "clusters/prod/values.yaml": "weight: 3"})
     assert actions(lambda: shutil.rmtree("clusters/prod")) == {"dev": "unchanged", "prod": "unknown"}
+
+
+def test_a_sample_of_a_secret_registers_no_cluster(repo):
+    write(CHART | {"set.yaml": application_set(a="b"), "cluster-template.yaml": secret("NAME", a="b")})
+    assert list(pools_by_cluster()) == ["dev", "prod"]

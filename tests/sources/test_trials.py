@@ -26,6 +26,11 @@ def test_a_chart_is_tried_with_each_values_file_beside_it(repo, name):
     assert findings()[0]["notes"] == [f"Nothing here installs this chart, so it was tried with {name}."]
 
 
+def test_test_values_do_not_stand_in_for_the_defaults(repo):
+    chart(POOL, "weight: 0", **{"ci/a-values.yaml": "weight: 1"})
+    assert places() == ["values.yaml:1"]
+
+
 def test_shared_values_go_below_those_of_each_environment(repo):
     chart(POOL, "weight: 0", **{"values-common.yaml": "weight: 5", "values-dev.yaml": "a: 1"})
     assert (fired(), report()["summary"]["pools"]) == ([], 1)

@@ -56,7 +56,7 @@ def test_a_pool_that_was_not_read(repo, name, content):
     write({name: content})
     [finding] = findings()
     assert (finding["rule"], finding["severity"], finding["file"]) == ("input/unread-pool", "warning", name)
-    assert "karplint check -" in finding["help"]
+    assert "`karplint check" in finding["help"]
     write({"a.txt": ""}, "../empty")
     assert [run("plan", "--base", base).exit_code for base in (".", "../empty")] == [0, 2]
 

@@ -56,7 +56,7 @@ def test_applications_below_one_root_meet(repo):
 def test_the_nearest_installs_give_their_release_if_they_agree(repo):
     write({f"one/envs/{name}/install.yaml": controller("1.3.3") for name in ("a", "b")} | {"one/pools/a.yaml": OLD})
     write({"two/envs/a/install.yaml": controller("1.0.14")})
-    assert fired() == ["schema/removed-api"]
+    assert severities("schema/removed-api") == ["warning"]
     write({"one/envs/b/install.yaml": controller("1.0.14")})
     assert (fired(), "karplint init" in report()["notes"][-1]) == ([], True)
     write({".karplint.yaml": "version: 1"})
@@ -163,3 +163,15 @@ def test_init_writes_what_was_found_and_changes_no_finding(repo):
     assert (run("init").exit_code, run("init", "envs").exit_code, Path(".karplint.yaml").read_text()) == (2, 2, text)
     write({".karplint.yaml": re.sub(r"(?m)^( *)# (?=\S+:|\"|- )", r"\1", text)})
     assert (fired(), report()["summary"]["clusters"]) == (["upgrade/unsupported-kubernetes", "schema/removed-api"], 2)
+
+
+def test_a_file_that_one_cluster_gets_twice_has_its_fault_once(repo):
+    write({"apps.yaml": [application(name, folder_source("nodes")) for name in "ab"], "nodes/a.yaml": pool(weight=0)})
+    assert fired() == ["schema/invalid"]
+
+
+@pytest.mark.parametrize(("path", "expected"), [("web", "info"), ("infra", "error"), ("*", "error")])
+def test_a_broken_app_of_apps_fails_only_if_it_may_lead_to_pools(repo, path, expected):
+    write({"root.yaml": application("root", folder_source("apps", helm={"releaseName": "a"}))})
+    write({"apps/a.yaml": application("a", folder_source(path)), "web/a.yaml": "", "infra/karpenter/a.yaml": ""})
+    assert severities("input/render-failed") == [expected]

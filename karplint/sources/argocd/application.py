@@ -53,7 +53,7 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
 def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Workspace) -> Gap:
     files = workspace.files_in(bundle.home) if bundle.parent and bundle.home != bundle.parent.home else []
     texts = [workspace.source(path).searchable_text for path in files]
-    is_ours = subject.names_pools(f"{source.application.name} {source.options}") or any(map(subject.may_matter, texts))
+    is_ours = subject.is_named_for_pools(source.application) or subject.lead_to_pools(texts, bundle, workspace)
     gap = output.failure(source.locate(), f"a source of {source.application}", error, set())
     gap = gap._replace(may_hide_pools=True, is_aside=not is_ours and not isinstance(error, PastALimit))
     if bundle.guess or bundle.is_partly_read:

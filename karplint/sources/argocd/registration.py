@@ -1,6 +1,7 @@
 """A cluster that Argo CD knows. Of its Secret, only the name, server, project, labels and annotations are read."""
 
 import base64
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -60,6 +61,7 @@ def registration_in(manifest: Manifest) -> Registration:
         {key: as_text(value) for key, value in mapping(secret, "metadata", part).items() if key != _LAST_APPLIED}
         for part in ("labels", "annotations")
     )
+    server = re.sub(r"//[^/]*@", "//", server)  # A URL can hold a password.
     return Registration(name, server or name, labels, annotations, project, manifest)
 
 

@@ -82,7 +82,13 @@ class ValuesFiles:
     def _find(self, name: str) -> list[str] | None:
         """The files that a name or a pattern stands for. None if they are elsewhere, or depend on the cluster."""
         filled = self._filled(name)
-        if "://" in filled or "\0" in filled or "${" in filled or filled.startswith("$"):
+        if (
+            "://" in filled
+            or "\0" in filled
+            or "${" in filled
+            or re.search(r"\{\{ *[A-Z_]+ *\}\}|<<", filled)
+            or filled.startswith("$")
+        ):
             return None
         fixed, pattern = globs.split(filled)
         if filled.startswith("/"):

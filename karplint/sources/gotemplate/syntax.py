@@ -38,6 +38,8 @@ def parse(template: str) -> Parts:
         text = template[position:start].lstrip(" \t\r\n" if trims_next else "")
         parts.append(text.rstrip(" \t\r\n" if match[1] else ""))
         if not match[2].lstrip().startswith("/*"):
+            if dashed := re.search(r"\.([A-Za-z_]\w*-[A-Za-z][\w-]*)", re.sub(_QUOTED, "", match[2])):
+                raise RenderError(f"a template fails: the key {dashed[1][:60]} has a dash, so it needs `index`")
             parts.append(Action(_TOKEN.findall(match[2])))
         position, trims_next = match.end(), bool(match[3])
     return [*parts, template[position:].lstrip(" \t\r\n" if trims_next else "")]

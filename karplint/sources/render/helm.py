@@ -149,7 +149,7 @@ def _template(
 
 def _checked_name(name: str) -> str:
     """helm runs a name as a template, with functions that read the environment."""
-    name = re.sub(r"\$\{[^{}]*\}|<<[^<>]*>>", "unknown", name)
+    name = re.sub(r"\$\{[^{}]*\}|<<[^<>]*>>|\{\{ *[A-Z][A-Z0-9_]* *\}\}", "unknown", name)
     if not re.fullmatch(r"[a-z0-9][-a-z0-9.]{0,52}", name):
         raise RenderError(f"{name[:80]!r} is not a valid release name")
     return name

@@ -20,6 +20,11 @@ _MANIFEST = deferred(r"(?<![\w.-])[\w.-]{1,100}\.(?:ya?ml|json)\b")
 _TEMPLATE_ENDING = deferred(r"\.(tmpl|tpl|tftpl|template|j2|jinja2?|in|gotmpl|envsubst)\b")
 
 
+def is_one(name: str) -> bool:
+    """By a file's path in the repository."""
+    return bool(_FOLDER.search(f"/{name}") or _FILE.search(f"/{name}"))
+
+
 def as_a_note(gap: Gap, why: str) -> Gap:
     return gap._replace(message=f"{gap.message}; {why}", severity=Severity.INFO)
 
@@ -29,8 +34,7 @@ def weighed(gap: Gap, checked_files: Collection[str] = ()) -> Gap:
     if gap.severity is Severity.INFO:
         return gap
     source = gap.position.source
-    name = "/" + source.repository_name
-    if source.path and (_FOLDER.search(name) or _FILE.search(name)):
+    if source.path and is_one(source.repository_name):
         return as_a_note(gap, "it seems to be a test, an example or a left-over")
     without_ending = _TEMPLATE_ENDING.sub("", source.path)
     if without_ending != source.path and without_ending in checked_files:

@@ -63,7 +63,8 @@ def in_other_files(
         rest = [found for found in unread if not any(found.kind in checked[path] for path in outputs)]
         for kind, start, end in (rest or unread)[:1]:
             gap = _in_code(Position(source, start, end), kind)
-            gap = gap._replace(help=_NAME_IT) if any(objects_in(source)) and not source.error else gap
+            is_yaml = ".yaml" in source.path and "{%" not in source.text and any(objects_in(source))
+            gap = gap._replace(help=_NAME_IT) if is_yaml and not source.error else gap
             yield gap if rest else bystanders.as_a_note(gap, f"its output {workspace.shown(outputs[0])} was checked")
 
 
