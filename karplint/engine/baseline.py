@@ -49,12 +49,12 @@ class Baseline:
         return [occurrence for occurrence in occurrences if not self._accepts(occurrence, elsewhere)]
 
     def _accepts(self, occurrence: Occurrence, elsewhere: list[str]) -> bool:
-        if occurrence.target and any(occurrence.target in self._targets.get(other, ()) for other in elsewhere):
+        names = {occurrence.target, *occurrence.other_targets}
+        if any(not names.isdisjoint(self._targets.get(fingerprint, ())) for fingerprint in elsewhere):
             return True
         targets = self._targets.get(occurrence.fingerprint, set())
         # A folder that is checked by itself has no cluster, so what any cluster accepts holds for it.
-        is_named = occurrence.target in targets or not targets.isdisjoint(occurrence.other_targets)
-        return is_named or bool(targets and not occurrence.target)
+        return not names.isdisjoint(targets) or bool(targets and not occurrence.target)
 
 
 def usual_path(config: Config) -> str:

@@ -108,5 +108,6 @@ class Collector:
     def _other_names(self, manifest: Manifest) -> set[str]:
         """Without the cluster's Secret, it goes by its server or by a selector, or nothing delivers the object."""
         bundle = manifest.bundle
-        by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if bundle.selected_as else []
+        was_by_itself = bundle.selected_as or bundle.guess
+        by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
         return {*filter(None, (bundle.destination, bundle.selected_as)), *by_itself}

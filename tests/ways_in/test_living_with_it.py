@@ -149,7 +149,8 @@ def test_a_baseline_survives_a_new_name_for_a_cluster_of_folders(repo):
 
 
 @needs("helm")
-def test_a_baseline_of_version_1_that_names_the_template_still_accepts_the_value(repo):
+@pytest.mark.parametrize(("version", "cluster"), [(1, {}), (2, {"cluster": ""})])
+def test_a_baseline_that_names_the_template_still_accepts_the_value(repo, version, cluster):
     template = "{{- $p := .Values.pool }}\n" + BAD.replace("weight: 0", "weight: {{ $p.rank }}")
     write(
         {
@@ -159,8 +160,8 @@ def test_a_baseline_of_version_1_that_names_the_template_still_accepts_the_value
         }
     )
     assert [each["file"] for each in findings()] == ["values.yaml"]
-    entry = {"file": "templates/a.yaml", "fingerprint": "008340e15a1514cd660691216d4758b1"}
-    write({".karplint-baseline.json": json.dumps({"version": 1, "findings": [entry]})})
+    entry = {"file": "templates/a.yaml", "fingerprint": "008340e15a1514cd660691216d4758b1", **cluster}
+    write({".karplint-baseline.json": json.dumps({"version": version, "findings": [entry]})})
     assert fired() == []
 
 
