@@ -82,29 +82,33 @@ def _spelled(value: Any) -> str:
     return re.sub(r"-+0(?![.\d])", "0", json.dumps(value, sort_keys=True))
 
 
-def fits(ours: Any, theirs: Any) -> bool:
-    """Whether the real value is one that ours may stand for."""
+def fits(ours: Any, theirs: Any, is_exact: bool = False) -> bool:
+    """Whether the real value is one that ours may stand for. With `is_exact`, a text must fit around its unknowns."""
     if is_known(ours):
         return _spelled(plain(ours)) == _spelled(theirs)
-    if isinstance(ours, Unknown | str):
+    if isinstance(ours, Unknown) or (isinstance(ours, str) and not is_exact):
         return True
+    if isinstance(ours, str):
+        return re.fullmatch(".*".join(map(re.escape, re.split(r"<<[\w.-]+>>", ours))), theirs, re.S) is not None
     if isinstance(ours, dict):
         certain = {key: child for key, child in ours.items() if "<<" not in key and not isinstance(child, Unknown)}
         has_no_other_keys = getattr(ours, "is_open", False) or theirs.keys() <= ours.keys()
-        return has_no_other_keys and all(key in theirs and fits(certain[key], theirs[key]) for key in certain)
+        return has_no_other_keys and all(key in theirs and fits(certain[key], theirs[key], is_exact) for key in certain)
     if ours.is_open:
         return all(any(fits(item, other) for other in theirs) for item in ours if is_known(item))
-    return len(ours) == len(theirs) and all(map(fits, ours, theirs))
+    return len(ours) == len(theirs) and all(fits(one, other, is_exact) for one, other in zip(ours, theirs, strict=True))
 
 
-def verdict_on(ours: Any, without_variables: Any, theirs: Any) -> str:
+def verdict_on(text: str, ours: Any, without_variables: Any, theirs: Any) -> str:
     if theirs == REFUSED and not is_known(ours):
         return "unknown to karplint"
     if not fits(ours, theirs):
         return "differ"
     if theirs == REFUSED:
         return "both refuse"
-    if without_variables == REFUSED or not fits(without_variables, theirs):
+    # Where an unknown chooses between lines or repeats them, karplint reads one of the possible texts.
+    is_exact = not re.search(r"%\{|\\n|\n|templatefile|join|encode|format|indent|trim(space)?\(|chomp", text)
+    if without_variables == REFUSED or not fits(without_variables, theirs, is_exact):
         return "differ"
     return "same value" if is_known(ours) else "unknown to karplint"
 
@@ -123,7 +127,7 @@ def main() -> int:
         rows = list(zip(written, by_karplint(folder), without_variables, by_tofu(folder), strict=True))
     verdicts: Counter[str] = Counter()
     for text, ours, partly, theirs in sorted(rows, key=lambda row: len(row[0])):
-        verdicts[verdict := verdict_on(ours, partly, theirs)] += 1
+        verdicts[verdict := verdict_on(text, ours, partly, theirs)] += 1
         if verdict == "differ":
             print(f"{text}\n  karplint: {plain(ours)!r}, or without variables {plain(partly)!r}\n  tofu: {theirs!r}")
     print(", ".join(f"{verdicts[key]} {key}" for key in ("same value", "both refuse", "unknown to karplint", "differ")))

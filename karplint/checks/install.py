@@ -14,13 +14,16 @@ from karplint.sources.manifest import CHART_VERSION, Manifest, SketchedChart, So
 from karplint.yamlio.patches import Put
 
 _CLUSTER_NAME = "CLUSTER_NAME"
+_RUN_HELM = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
 _CONTROLLER: KeyPath = ("values", "controller")
 _OLD_PLACES_OF_THE_NAME: tuple[KeyPath, ...] = (("settings", "aws", "clusterName"), ("clusterName",))
 
 
 def invalid(change: Change) -> Iterator[Problem]:
     for manifest, chart in sketched_charts(change.after):
-        if manifest.bundle.kind is SourceKind.ARGOCD and chart.tag and not chart.is_a_dependency:
+        kind = manifest.bundle.kind
+        is_pulled_by_tag = kind is SourceKind.ARGOCD or (kind in _RUN_HELM and chart.names_oci)
+        if is_pulled_by_tag and chart.tag and not chart.is_a_dependency:
             yield from _missing_tag(manifest, chart)
     for install in change.after.installs:
         yield from _missing_cluster_name(install)
@@ -79,7 +82,7 @@ def _missing_tag(manifest: Manifest, chart: SketchedChart) -> Iterator[Problem]:
         help = f"that release was never published; use {releases.tag_of(following)}"
         yield Problem(manifest, CHART_VERSION, message, help=help)
     elif chart.tag != tag and chart.tag.removeprefix("v") == str(chart.release):
-        why = "Argo CD asks the registry for exactly this tag. Those up to 0.34 start with v, and later ones do not."
+        why = "Helm asks the registry for exactly this tag. Those up to 0.34 start with v, and later ones do not."
         fix = Fix((Put(CHART_VERSION, tag),))
         yield Problem(manifest, CHART_VERSION, message, notes=(why,), help=f"write {tag}", fix=fix)
 

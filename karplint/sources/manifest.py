@@ -38,6 +38,8 @@ class SketchedChart(NamedTuple):
     release: Release
     tag: str
     """The exact version that is asked of an OCI registry. Empty for a range, or another kind of repository."""
+    names_oci: bool
+    """Its address starts with oci://. Only Argo CD takes one without a scheme for a registry too."""
     is_a_dependency: bool
     may_lack_values: bool
 

@@ -46,6 +46,8 @@ _FORMS = {
         *("tostring(@number)", "coalesce(@text, @text)", 'lookup(@map, "a", @text)', "element(@list, @number)"),
         *("@list[@number]", "@map.a", "@map[@text]", "try(@map.b, @text)", "(@flag ? @text : @text)"),
         *("(@flag ? @number : @text)", "jsonencode(@any)", "base64encode(@text)", "basename(@text)", "one(@list)"),
+        *('upper("a-${@text}-b")', 'replace("ab-${@text}-ba", @text, "Z")', 'trimprefix("a,${@text}", @text)'),
+        *('trimsuffix("${@text}.large", @text)', 'element(["p", @text], @number)'),
         *("yamlencode({ k = [@number, @flag], m = { n = @number }, e = [] })", "yamldecode(yamlencode(@text))"),
     ],
     "number": [
@@ -103,6 +105,8 @@ _FORMS = {
         ),
         *('[for k, v in @map : "${k}${v}"]', "[for k, v in toset(@list) : k]", "(@flag ? @list : @list)"),
         *('formatlist("%s!", @list)', "coalescelist(@list, @list)", "[{ n = @text }, { n = @text }][*].n"),
+        *("sort(setintersection(@list, @list))", "flatten(chunklist(@list, @number))", 'split("-", "x-${@text}-y")'),
+        *("coalescelist([], [@text, @text])", "reverse([@text, @text])", 'formatlist("%s!", [@text, "k"])'),
         *("sort(setunion(@list, @list))", "sort(setsubtract(@list, @list))", '[for n in range(@number) : "n${n}"]'),
     ],
     "map": [

@@ -63,8 +63,8 @@ class SketchOrigin(Origin):
         self.is_in_crds_folder = chart.name == "karpenter"
         self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
         is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
-        tag = chart.version if is_a_tag else ""
-        self.sketched_chart = SketchedChart(chart.name, release, tag, bool(under), settings.may_lack_values)
+        tag, names_oci = chart.version if is_a_tag else "", chart.repository.startswith("oci:")
+        self.sketched_chart = SketchedChart(chart.name, release, tag, names_oci, bool(under), settings.may_lack_values)
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
 

@@ -35,7 +35,7 @@ def release_of(call: Instance) -> Fields | None:
         given = Fields({"chart_version": given, "values": given})
     settings = given.get("set") or []
     cluster_name = Fields({"name": "settings.clusterName", "value": Unknown("cluster_name")})
-    fields = {"name": "karpenter", "namespace": "karpenter", "chart": "karpenter", **given}
+    fields = {"name": "karpenter", "namespace": "karpenter", "repository": "oci://", "chart": "karpenter", **given}
     fields["set"] = [cluster_name, *(settings if isinstance(settings, list) else Items([settings]))]
     default = Unknown("chart_version") if given.is_open else _default_chart(call.value("version"))
     fields["version"] = given.get("chart_version") or default

@@ -30,6 +30,8 @@ from karplint.sources.terraform.values import (
 )
 
 MAX_STEPS = 2_000_000
+# A loop is refused early if its other rounds, each as cheap as the cheapest so far, would pass the limit.
+_ROUNDS_TO_FORESEE_FROM = 3
 _PASSES_ITS_CHILD_ON = ("literal_value", "collection_value", "template_expr", "operation", "for_expr")
 
 
@@ -105,27 +107,27 @@ class Scope:
 
     def _chain(self, parts: list[Expression]) -> Any:
         """A term, and the attributes, indexes and splats after it."""
-        if parts[0].node.type == "(":
+        if parts[0].kind == "(":
             return self._steps(self.evaluate(parts[1]), parts[3:])
         first, *steps = parts
-        if first.node.type != "variable_expr":
+        if first.kind != "variable_expr":
             return self._steps(self._term(first), steps)
         if first.text in self.names:
             return self._steps(self.names[first.text], steps)
-        keys = [step.children[-1].text if step.node.type == "get_attr" else "" for step in steps]
+        keys = [step.children[-1].text if step.kind == "get_attr" else "" for step in steps]
         value, used = self.surroundings.look_up(first.text, keys[: [*keys, ""].index("")])
         return self._steps(value, steps[used:])
 
     def _steps(self, value: Any, steps: list[Expression]) -> Any:
         for index, step in enumerate(steps):
-            if step.node.type == "splat":
+            if step.kind == "splat":
                 splat = step.children[0]
                 # A [*] takes in all that follows it.
-                rest = steps[index + 1 :] if splat.node.type == "full_splat" else []
+                rest = steps[index + 1 :] if splat.kind == "full_splat" else []
                 value = self._splat(value, [*splat.children[1:], *rest])
                 if rest:
                     break
-            elif step.node.type == "get_attr":
+            elif step.kind == "get_attr":
                 value = operators.item_of(value, step.children[-1].text)
             else:
                 inner = step.children[0].all("expression")
@@ -139,9 +141,9 @@ class Scope:
         return Items((self._steps(item, steps) for item in items), is_open=items.is_open)
 
     def _term(self, term: Expression) -> Any:
-        while term.node.type in _PASSES_ITS_CHILD_ON:
+        while term.kind in _PASSES_ITS_CHILD_ON:
             term = term.children[0]
-        return _TERMS[term.node.type](self, term)
+        return _TERMS[term.kind](self, term)
 
     def _string(self, term: Expression) -> Any:
         return self._joined(templates.parts_of(term), term)
@@ -156,10 +158,12 @@ class Scope:
             texts.append(text)
             length += len(text)
             check_size(length / 16)
-        return Text.of("".join(texts), segments, all(map(is_known, texts)))
+        result = Text.of("".join(texts), segments, all(map(is_known, texts)))
+        result.template = template.position
+        return result
 
     def _pieces(self, parts: list[Part], template: Expression) -> Iterator[tuple[str, Position]]:
-        code, is_heredoc = template.code, template.node.type == "heredoc_template"
+        code, is_heredoc = template.code, template.kind == "heredoc_template"
         for part in parts:
             self._count_a_step()
             if isinstance(part, Literal):
@@ -177,7 +181,7 @@ class Scope:
     def _directive(self, directive: Directive, template: Expression) -> Iterator[tuple[str, Position]]:
         tag = directive.tag
         value = self.evaluate(tag.all("expression")[0])
-        if tag.node.type == "template_for_start":
+        if tag.kind == "template_for_start":
             for scope in self._loop(tag, value):
                 yield from scope._pieces(directive.body, template)
         else:
@@ -192,20 +196,27 @@ class Scope:
 
     def _loop(self, intro: Expression, collection: Any) -> Iterator["Scope"]:
         names = [name.text for name in intro.all("identifier")]
-        for pair in pairs_of(collection):
-            self._count_a_step()
+        pairs, cheapest = pairs_of(collection), MAX_STEPS
+        for done, pair in enumerate(pairs, 1):
+            start = self.run.steps
             yield self.with_names(dict(zip(names, pair[-len(names) :], strict=True)))
+            cheapest = min(cheapest, self.run.steps - start)
+            self._count_a_step(foreseen=cheapest * (len(pairs) - done) if done >= _ROUNDS_TO_FORESEE_FROM else 0)
 
-    def _count_a_step(self) -> None:
+    def _count_a_step(self, foreseen: int = 0) -> None:
         self.run.steps += 1
-        if self.run.steps > MAX_STEPS:
+        if self.run.steps + foreseen > MAX_STEPS:
             raise PastALimit(f"its expressions take more than {MAX_STEPS:,} steps")
 
     def _for(self, term: Expression) -> Any:
         [intro], results = term.all("for_intro"), term.all("expression")
         collection = with_certain_keys(self.evaluate(intro.all("expression")[0]))
         rows, is_open = [], isinstance(collection, Unknown) or getattr(collection, "is_open", False)
-        for scope in self._loop(intro, collection):
+        # The stand-in for unknown items may stand for none, so an error on it is no error.
+        looping = Scope(self.surroundings, self.run, self.names) if is_open else self
+        # The order of a set depends on all its items.
+        is_open |= getattr(collection, "is_set", False) and len(collection) > 1 and not is_known(collection)
+        for scope in looping._loop(intro, collection):
             tests = [scope.evaluate(test.all("expression")[0]) for test in term.all("for_cond")]
             if not all(map(is_known, tests)):
                 # Whether the row is there is not known, so neither is the row.
@@ -235,7 +246,7 @@ class Scope:
         fields, places = {}, {}
         for element in term.all("object_elem"):
             key, value = element.all("expression")
-            is_a_name = [child.node.type for child in key.children] == ["variable_expr"] or key.text == "null"
+            is_a_name = [child.kind for child in key.children] == ["variable_expr"] or key.text == "null"
             name = key.text if is_a_name else as_text(self.evaluate(key))
             fields[name], places[name] = self.evaluate(value), _place_of(key, value)
         return Fields(fields, places, not all(map(is_known, fields)))
@@ -264,10 +275,10 @@ class Scope:
 
     def _operation(self, term: Expression) -> Any:
         parts = term.children
-        if term.node.type == "unary_operation":
+        if term.kind == "unary_operation":
             return operators.unary(parts[0].text, self._chain(parts[1:]))
-        at = next(index for index, part in enumerate(parts) if part.node.type in operators.BINARY)
-        sign, sides = parts[at].node.type, (parts[:at], parts[at + 1 :])
+        at = next(index for index, part in enumerate(parts) if part.kind in operators.BINARY)
+        sign, sides = parts[at].kind, (parts[:at], parts[at + 1 :])
         if sign not in ("&&", "||"):
             return operators.binary(sign, *map(self._chain, sides))
         # A side that settles the result hides an error in the other.

@@ -6,9 +6,10 @@ import math
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
-from karplint.sources.terraform import encoding
+from karplint.sources.terraform import encoding, partly_known
 from karplint.sources.terraform.operators import item_of
 from karplint.sources.terraform.values import (
     Choice,
@@ -24,20 +25,22 @@ from karplint.sources.terraform.values import (
     check_size,
     is_known,
     pairs_of,
+    sensitive,
     size_of,
     traced,
     unknown,
     with_certain_keys,
 )
 
-ON_FILES = ("file", "fileexists", "fileset", "templatefile")
+ON_FILES = ("abspath", "file", "fileexists", "fileset", "templatefile")
 _VERB = re.compile(r"%([-0]?)(\d{0,3})(?:\.(\d{1,2}))?([a-z%])")
 _LONGEST_RANGE = 1024
 
 
 def call(name: str, arguments: list[Any]) -> Any:
     """Raises Invalid."""
-    function = _WITH_UNKNOWN_PARTS.get(name) or (_ON_KNOWN_VALUES.get(name) if all(map(is_known, arguments)) else None)
+    table = _ON_KNOWN_VALUES if all(map(is_known, arguments)) else _ON_PARTLY_KNOWN_VALUES
+    function = _WITH_UNKNOWN_PARTS.get(name) or table.get(name)
     if function is None or (name not in _WITH_UNKNOWN_ARGUMENTS and any(isinstance(one, Unknown) for one in arguments)):
         return unknown(name, arguments)
     if name in ("keys", "values", "length"):
@@ -161,9 +164,14 @@ def _format(form: str, *values: Any) -> str:
 
 def _format_list(form: str, *values: Any) -> list[str]:
     [length] = {len(value) for value in values if isinstance(value, Items)} or {1}
-    return [
-        _format(form, *(value[row] if isinstance(value, Items) else value for value in values)) for row in range(length)
-    ]
+    rows = ([value[row] if isinstance(value, Items) else value for value in values] for row in range(length))
+    return [Text.of(_format(form, *row), is_known=all(map(is_known, row))) for row in rows]
+
+
+def _chunks(items: Any, size: int) -> list[list[Any]]:
+    if size < 0:
+        raise ValueError
+    return [items[start : start + size] for start in range(0, len(_items(items)), size)] if size else [_items(items)]
 
 
 def _replace(text: str, old: str, new: str) -> Any:
@@ -237,11 +245,12 @@ def _keeping_its_source(trim: Callable[[str], str]) -> Callable[[Any], str]:
 
 _WITH_UNKNOWN_ARGUMENTS = (
     *("merge", "concat", "lookup", "coalesce", "format", "yamlencode", "jsonencode", "yamldecode", "jsondecode"),
-    "nonsensitive",
+    *("coalescelist", "nonsensitive", "sensitive"),
 )
 _WITH_UNKNOWN_PARTS: dict[str, Any] = {
     "chomp": _keeping_its_source(lambda text: text.rstrip("\r\n")),
     "coalesce": _coalesce,
+    "coalescelist": partly_known.first_filled,
     "compact": lambda items: Items(
         (as_text(item) for item in _items(items) if item not in (None, "")), None, not items.is_known
     ),
@@ -261,6 +270,7 @@ _WITH_UNKNOWN_PARTS: dict[str, Any] = {
     "provider::kubernetes::manifest_decode": encoding.decode,
     "provider::kubernetes::manifest_decode_multi": lambda text: encoding.documents_in(as_text(text)),
     "provider::kubernetes::manifest_encode": encoding.to_yaml,
+    "sensitive": sensitive,
     "tolist": _to_list,
     "tomap": _merge,
     "toset": as_set,
@@ -278,7 +288,7 @@ _ON_KNOWN_VALUES: dict[str, Any] = {
     "base64encode": _on_text(lambda text: base64.b64encode(text.encode()).decode()),
     "basename": _on_text(lambda path: posixpath.basename(posixpath.normpath(path))),
     "ceil": _on_numbers(math.ceil),
-    "coalescelist": lambda *lists: _first(filter(_items, lists)),
+    "chunklist": _chunks,
     "contains": lambda items, wanted: repr(wanted) in map(repr, _items(items)),
     "dirname": _on_text(lambda path: posixpath.normpath(posixpath.dirname(path))),
     "element": lambda items, index: _items(items)[as_number(index) % len(items)],
@@ -293,6 +303,7 @@ _ON_KNOWN_VALUES: dict[str, Any] = {
     "range": _range,
     "replace": _on_text(_replace),
     "reverse": lambda items: _items(items)[::-1],
+    "setintersection": lambda *lists: as_set(Items(set.intersection(*(set(_items(one)) for one in lists)))),
     "setproduct": lambda *lists: list(_product(*lists)),
     "setsubtract": lambda items, others: as_set(Items(set(_items(items)) - set(_items(others)))),
     "setunion": lambda *lists: as_set(_concat(*lists)),
@@ -311,4 +322,22 @@ _ON_KNOWN_VALUES: dict[str, Any] = {
     "trimsuffix": _on_text(str.removesuffix),
     "upper": _on_text(str.upper),
     "zipmap": lambda keys, values: dict(zip(map(as_text, _items(keys)), _items(values), strict=True)),
+}
+_ON_PARTLY_KNOWN_VALUES: dict[str, Any] = {
+    **{
+        name: partly_known.by_position(_ON_KNOWN_VALUES[name])
+        for name in ("chunklist", "element", "formatlist", "one", "reverse", "setproduct", "slice")
+    },
+    "alltrue": partial(partly_known.settled_by, False, False),
+    "anytrue": partial(partly_known.settled_by, True, True),
+    "contains": lambda items, wanted: partly_known.settled_by(wanted, True, items),
+    "lower": partial(partly_known.on_each_literal, "lower", str.lower),
+    "replace": partial(partly_known.replace, _replace),
+    "setunion": partly_known.union,
+    "sort": partly_known.in_any_order,
+    "split": partly_known.split,
+    "trimprefix": partly_known.without_prefix,
+    "trimsuffix": partly_known.without_suffix,
+    "upper": partial(partly_known.on_each_literal, "upper", str.upper),
+    "zipmap": partly_known.by_position(partly_known.with_known_keys),
 }

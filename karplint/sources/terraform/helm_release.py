@@ -18,7 +18,7 @@ from karplint.sources.terraform.values import Fields, Invalid, Items, as_text, i
 from karplint.sources.workspace import Workspace
 
 SINGLE = ("name", "namespace", "repository", "chart", "version", "skip_crds")
-REPEATED = ("values", "set", "set_list", "set_sensitive", "postrender")
+REPEATED = ("values", "set", "set_list", "set_sensitive", "set_wo", "postrender")
 
 
 def fill(
@@ -57,13 +57,13 @@ def _add_values(release: Fields, position: Position, settings: ChartSettings, bu
             _assume(settings, is_whole=isinstance(values, Fields))
         if values is not None and not isinstance(values, Fields):
             bundle.unseen_inputs[f"the values {values}"] = ""
-    for field in ("set", "set_list", "set_sensitive"):
+    for field in ("set", "set_list", "set_sensitive", "set_wo"):
         for entry in _listed(release, field):
             if not (isinstance(entry, Fields) and isinstance(entry.get("name"), str) and is_known(entry["name"])):
                 bundle.unseen_inputs[f"the setting {unknown(field, entry)}"] = ""
                 _assume(settings, is_whole=False)
                 continue
-            value = unknown("sensitive", entry) if field == "set_sensitive" else entry.get("value")
+            value = unknown("sensitive", entry) if field in ("set_sensitive", "set_wo") else entry.get("value")
             if field == "set_list" and not isinstance(value, Items):
                 value = Items([value])
             settings.layers.append(_parameter(entry, value, position_in(entry, ("value",), False, position)))

@@ -7,6 +7,8 @@ from karplint.sources.source_text import Position, Splice
 from karplint.sources.terraform.values import Text
 
 _TEMPLATE_SYNTAX = re.compile(r"[$%]\{")
+_KEY = re.compile(r"([\w./-]{1,300})[\"']?:(?=\s|$)")
+_LINE_OF_AN_EXPRESSION = re.compile(r"^[ \t]*\$\{", re.M)
 
 
 def splice_in(result: Text, start: int, end: int, new: str) -> Splice | None:
@@ -31,7 +33,22 @@ def splice_in(result: Text, start: int, end: int, new: str) -> Splice | None:
         old, new = _indented(result[start:end], indent), _indented(new, indent)
     if source.text[written_start:written_end] != old or _TEMPLATE_SYNTAX.search(new):
         return None
-    return Splice(Position(source, written_start, written_end), new)
+    splice = Splice(Position(source, written_start, written_end), new)
+    return splice if _holds_on_every_branch(splice, result.template or Position(source, 0, len(source.text))) else None
+
+
+def _holds_on_every_branch(splice: Splice, template: Position) -> bool:
+    """Other variables may take another branch, or give other lines, and a fix is tried only with today's."""
+    source, start, end = splice.region
+    old, whole = source.text[start:end], source.text[template.start : template.end]
+    if _KEY.findall(old) == _KEY.findall(splice.text) and old.count("\n") == splice.text.count("\n"):
+        return True
+    added = set(_KEY.findall(splice.text)) - set(_KEY.findall(old))
+    if added and (_LINE_OF_AN_EXPRESSION.search(whole) or ("%{" in whole and added.intersection(_KEY.findall(whole)))):
+        return False
+    # Lines that an expression gives next to the edit may belong to a key that it removes.
+    following = source.text[end : template.end].lstrip()
+    return not following.startswith(("%{", "${"))
 
 
 def _column(text: str, offset: int) -> int:

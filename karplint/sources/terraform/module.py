@@ -163,6 +163,8 @@ class Module:
         path = self.files.path_of(as_text(arguments[0])) if is_known(arguments[0]) else None
         if path is None or (name == "fileset" and not is_known(arguments[1])):
             return unknown(name, arguments)
+        if name == "abspath":
+            return path
         if name == "fileexists":
             return self.files.workspace.is_file(path)
         if name == "fileset":
@@ -234,11 +236,15 @@ class Module:
         return found
 
     def _folder_of(self, call: Block) -> str | None:
-        source = Instance("", call, self.scope).value("source")
-        if not isinstance(source, str) or not source.startswith(("./", "../")):
-            return None
-        folder = self.files.path_of(os.path.join(self._folder, source))
-        return folder if folder and self.files.workspace.is_folder(folder) else None
+        def find() -> str | None:
+            source = Instance("", call, self.scope).value("source")
+            if not isinstance(source, str) or not source.startswith(("./", "../")):
+                return None
+            folder = self.files.path_of(os.path.join(self._folder, source))
+            return folder if folder and self.files.workspace.is_folder(folder) else None
+
+        folder = self._once(("folder", *call.labels), find)
+        return None if isinstance(folder, Unknown) else folder
 
     def _children(self, call: Block) -> list[tuple[Any, "Module"]]:
         def load() -> list[tuple[Any, Module]]:
@@ -253,17 +259,22 @@ class Module:
     def _outputs(self, call: Block, wanted: list[str]) -> tuple[Any, int]:
         """Where one output is asked for, only that one is evaluated: the others may depend on the caller."""
         children = self._children(call)
-        if [key for key, _ in children] == [None]:
+        if len(children) == 1 and children[0][0] is None:
             outputs = children[0][1]._own_outputs(wanted)
             return (
                 (outputs.get(wanted[0], Unknown(f"module.{call.labels[0]}.{wanted[0]}")), 2) if wanted else (outputs, 1)
             )
+        outputs = self._once(("outputs", *call.labels), lambda: self._outputs_by_key(call))
+        return (Unknown("module"), 0) if isinstance(outputs, Unknown) else (outputs, 1)
+
+    def _outputs_by_key(self, call: Block) -> Any:
+        children = self._children(call)
         if not all(is_known(key) for key, _ in children):
-            return Unknown("module"), 0
+            return Unknown("module")
         by_key = {key: child._own_outputs([]) for key, child in children}
         if "count" in call.attributes:
-            return Items(by_key.values()), 1
-        return Fields({as_text(key): outputs for key, outputs in by_key.items()}), 1
+            return Items(by_key.values())
+        return Fields({as_text(key): outputs for key, outputs in by_key.items()})
 
     def _own_outputs(self, wanted: list[str]) -> Fields:
         names = [

@@ -23,6 +23,11 @@ from karplint.sources.terraform.values import (
 )
 
 _CONVERSIONS: dict[str, Any] = {"string": as_text, "integer": as_number, "boolean": as_bool}
+_TEXT = {"type": "string"}
+_TEXTS = {"additionalProperties": _TEXT}
+_TYPES_OF_METADATA = {
+    "properties": {"metadata": {"properties": {"name": _TEXT, "labels": _TEXTS, "annotations": _TEXTS}}}
+}
 
 
 def position_in(value: Any, path: KeyPath, at_key: bool, fallback: Position) -> Position:
@@ -76,7 +81,7 @@ def add_objects(value: Any, position: Position, files: Collection[str], bundle: 
     parts = list(unwrap(plain(value)))
     for obj, path in parts:
         if is_object(obj) and "<<" not in obj["apiVersion"] + obj["kind"]:
-            typed = _as_its_schema_says(obj, next(_schemas_of(obj), {})) if is_typed else obj
+            typed = _as_the_provider_sends(obj) if is_typed else obj
             bundle.add(typed, TerraformOrigin(value, path, position, files))
         else:
             return False
@@ -94,6 +99,11 @@ def _schemas_of(obj: Object) -> Iterator[Object]:
     served = releases.SERVED.get((group, obj["kind"], version))
     if served and obj["kind"] in KINDS_WITH_SCHEMAS and (release := max(r for r in releases.KNOWN if r in served)):
         yield schema_for(obj["kind"], version, release) or {}
+
+
+def _as_the_provider_sends(obj: Object) -> Object:
+    """The provider types `metadata` as Kubernetes does, whatever the CRD says of it."""
+    return _as_its_schema_says(_as_its_schema_says(obj, next(_schemas_of(obj), {})), _TYPES_OF_METADATA)
 
 
 def _as_its_schema_says(value: Any, schema: Object) -> Any:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import tree_sitter_hcl
@@ -38,24 +39,29 @@ class Code(NamedTuple):
         return self.inside or Position(self.source, max(start + self.shift, 0), end + self.shift)
 
 
-class Expression(NamedTuple):
-    node: Node
-    code: Code
+class Expression:
+    """A node of the syntax tree. A loop evaluates it many times, so it keeps what it has worked out."""
 
-    @property
+    def __init__(self, node: Node, code: Code) -> None:
+        self.node, self.code, self.kind = node, code, node.type
+        self._by_kind: dict[str, list[Expression]] = {}
+
+    @cached_property
     def text(self) -> str:
         return self.code.text[self.node.start_byte : self.node.end_byte]
 
-    @property
+    @cached_property
     def position(self) -> Position:
         return self.code.position(self.node.start_byte, self.node.end_byte)
 
-    @property
+    @cached_property
     def children(self) -> list["Expression"]:
         return [Expression(child, self.code) for child in self.node.children if child.type != "comment"]
 
     def all(self, kind: str) -> list["Expression"]:
-        return [Expression(child, self.code) for child in self.node.children if child.type == kind]
+        if kind not in self._by_kind:
+            self._by_kind[kind] = [child for child in self.children if child.kind == kind]
+        return self._by_kind[kind]
 
 
 class JsonExpression(NamedTuple):
@@ -129,7 +135,7 @@ def _block(kind: str, labels: list[str], holder: Expression, position: Position)
     for body in holder.all("body"):
         attributes |= {part.children[0].text: part.all("expression")[0] for part in body.all("attribute")}
         for part in body.all("block"):
-            head = [child for child in part.children if child.node.type in ("identifier", "string_lit")]
+            head = [child for child in part.children if child.kind in ("identifier", "string_lit")]
             blocks.append(_block(head[0].text, [label.text.strip('"') for label in head[1:]], part, head[0].position))
     return Block(kind, labels, attributes, blocks, position)
 

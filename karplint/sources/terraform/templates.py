@@ -40,7 +40,7 @@ Part = Literal | Expression | Directive
 
 
 def parts_of(template: Expression) -> list[Part]:
-    text, is_heredoc = template.code.text, template.node.type == "heredoc_template"
+    text, is_heredoc = template.code.text, template.kind == "heredoc_template"
     start, end = template.node.start_byte + 1, template.node.end_byte - 1
     if is_heredoc:
         opening, closing = template.all("heredoc_identifier")
@@ -59,9 +59,9 @@ def parts_of(template: Expression) -> list[Part]:
 
 def _tags_in(holder: Expression) -> Iterator[Expression]:
     for child in holder.children:
-        if child.node.type in _NESTS:
+        if child.kind in _NESTS:
             yield from _tags_in(child)
-        elif child.node.type in _TAGS:
+        elif child.kind in _TAGS:
             yield child
 
 
@@ -104,11 +104,11 @@ def _nested(tokens: Iterator[Literal | Expression]) -> tuple[list[Part], str]:
     """The parts up to the tag that ends them, and the kind of that tag."""
     parts: list[Part] = []
     for token in tokens:
-        if isinstance(token, Literal) or token.node.type == "template_interpolation":
+        if isinstance(token, Literal) or token.kind == "template_interpolation":
             parts.append(token)
-        elif token.node.type in ("template_if_intro", "template_for_start"):
+        elif token.kind in ("template_if_intro", "template_for_start"):
             body, ending = _nested(tokens)
             parts.append(Directive(token, body, _nested(tokens)[0] if ending == "template_else_intro" else []))
         else:
-            return parts, token.node.type
+            return parts, token.kind
     return parts, ""

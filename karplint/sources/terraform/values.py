@@ -81,6 +81,8 @@ class Text(str):
 
     segments: list[Segment]
     is_known: bool
+    template: Position | None = None
+    """The heredoc or the file, if this is the whole result of one, or a part of that."""
     encodes: Any = None
     """The value, if this is the whole result of yamlencode or jsonencode."""
 
@@ -93,7 +95,9 @@ class Text(str):
     def part(self, start: int, end: int) -> "Text":
         first, last = (bisect_right(self.segments, at, key=lambda segment: segment.offset) for at in (start, end))
         kept = [segment._replace(offset=segment.offset - start) for segment in self.segments[max(first - 1, 0) : last]]
-        return Text.of(self[start:end], kept, self.is_known or "<<" not in self[start:end])
+        result = Text.of(self[start:end], kept, self.is_known or "<<" not in self[start:end])
+        result.template = self.template
+        return result
 
     def written_at(self, start: int, end: int) -> Position | None:
         index = bisect_right(self.segments, start, key=lambda segment: segment.offset) - 1
