@@ -26,6 +26,7 @@ from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Module
 from karplint.sources.terraform.values import Unknown, is_known, plain
+from karplint.sources.terraform.variables import Variables
 from karplint.sources.workspace import Workspace
 
 REFUSED = "refused"
@@ -56,7 +57,7 @@ def write_module(folder: Path, count: int, seed: int) -> list[str]:
 def by_karplint(folder: Path) -> list[Any]:
     with Session() as session:
         files = Files(str(folder), Workspace(session, WorkTree(str(folder)), str(folder)))
-        module = Module(str(folder), files, Run())
+        module = Module(str(folder), files, Run(given=Variables(files=files.automatic_variables())))
         results, _ = module.look_up("local", ["all"])
         if files.faults:
             raise SystemExit(

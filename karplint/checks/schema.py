@@ -17,9 +17,19 @@ from karplint.karpenter.providers.provider import LifetimeLimit
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_at, schema_for
 from karplint.kube.duration import HOUR, parse_duration
 from karplint.kube.objects import KeyPath, is_placeholder, mapping, show, spell
+from karplint.sources.manifest import SourceKind
 
 _SUCCESSORS = {"Provisioner": "NodePool", "AWSNodeTemplate": "EC2NodeClass", "Machine": "NodeClaim"}
 _KNOWN_KINDS = [kind for _, kind, _ in releases.SERVED]
+
+_ONLY_A_CHARTS_DEFAULTS = (
+    "The chart was rendered with only its defaults, which leave this value empty.",
+    "name the chart's folder, and pass its real values with --values or --set",
+)
+_ONLY_A_MODULES_DEFAULTS = (
+    "The module was evaluated with only its defaults, which leave this value empty.",
+    "pass its real variables with --var-file or --var",
+)
 
 
 def invalid(change: Change) -> Iterator[Problem]:
@@ -48,8 +58,9 @@ def invalid(change: Change) -> Iterator[Problem]:
             advice.on_refusal(problem, error, resource)
             if resource.manifest.origin.awaits_a_value(resource.manifest, error):
                 problem.severity = Severity.INFO
-                problem.notes += ("The chart was rendered with only its defaults, which leave this value empty.",)
-                problem.help = "name the chart's folder, and pass its real values with --values or --set"
+                is_a_module = resource.manifest.bundle.kind is SourceKind.TERRAFORM
+                note, problem.help = _ONLY_A_MODULES_DEFAULTS if is_a_module else _ONLY_A_CHARTS_DEFAULTS
+                problem.notes += (note,)
             yield problem
 
 

@@ -37,6 +37,12 @@ def _not_empty(_context: click.Context, _parameter: click.Parameter, value: str 
     return value
 
 
+def _assignments(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    if not all("=" in assignment[1:] for assignment in given):
+        raise click.BadParameter("write it as NAME=VALUE")
+    return given
+
+
 sources = _all(
     click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False)),
     click.option(
@@ -51,6 +57,21 @@ sources = _all(
     ),
     click.option(
         "--set", "set_values", multiple=True, metavar="KEY=VALUE", help="A value for a chart among the paths."
+    ),
+    click.option(
+        "--var-file",
+        "variable_files",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False),
+        help="A file of variables for Terraform, in place of each of a root's own.",
+    ),
+    click.option(
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_assignments,
+        help="A variable for Terraform.",
     ),
     click.option("--fetch-charts", is_flag=True, help="Download the remote charts that karplint does not model."),
     click.option(
@@ -100,10 +121,11 @@ def request(
     set_values: tuple[str, ...],
     fetch_charts: bool,
     render_timeout: float,
+    variable_files: tuple[str, ...],
     **rest: Any,
 ) -> Request:
     render = RenderOptions(tuple(map(os.path.abspath, values_files)), set_values, fetch_charts, render_timeout)
-    return Request(paths or (".",), render=render, **rest)
+    return Request(paths or (".",), render=render, variable_files=tuple(map(os.path.abspath, variable_files)), **rest)
 
 
 def session(with_cache: bool = True) -> Session:

@@ -1,5 +1,6 @@
 """The settings in .karplint.yaml."""
 
+import json
 import os
 import re
 from collections.abc import Collection
@@ -19,7 +20,7 @@ from karplint.snapshot.listing import Patterns
 from karplint.snapshot.paths import ancestors, is_within
 from karplint.snapshot.snapshot import Snapshot
 from karplint.sources.source_text import SourceText
-from karplint.sources.workspace import Workspace
+from karplint.sources.workspace import GivenVariables, Workspace
 
 FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"
@@ -93,6 +94,7 @@ def load(path: str, workspace: Workspace, folder: str = "") -> Config:
             destinations=tuple(given.get("destinations", ())),
             labels=given.get("labels", {}),
             annotations=given.get("annotations", {}),
+            variables=_variables(file, name, folder, workspace),
         )
         for name, given in data.get("clusters", {}).items()
     ]
@@ -150,6 +152,22 @@ def _named(folder: str, name: str, workspace: Workspace) -> str:
         workspace.snapshot.allow(path)
     workspace.snapshot.borrow(path)
     return path
+
+
+def _variables(file: OwnFile, cluster: str, folder: str, workspace: Workspace) -> GivenVariables:
+    at = ("clusters", cluster)
+    names, paths = sequence(file.data, *at, "var-files"), _globs(folder, sequence(file.data, *at, "paths"))
+    files = tuple(_named(folder, name, workspace) for name in names)
+    # With a folder of its own, it is being read for the base, where a file may not exist yet.
+    for index, path in enumerate(files if folder == os.path.dirname(file.source.path) else ()):
+        if not workspace.is_file(path):
+            raise file.error((*at, "var-files", index), f"there is no file {names[index]}")
+    texts = {
+        name: json.dumps(value) if type(value) in (dict, list, bool) else file.as_written((*at, "vars", name))
+        for name, value in mapping(file.data, *at, "vars").items()
+    }
+    assignments = tuple(f"{name}={text}" for name, text in texts.items())
+    return GivenVariables(files, assignments, cluster, lambda path: bool(paths.verdict(path, is_folder=True)))
 
 
 def _other_nodes(file: OwnFile, at: KeyPath) -> tuple[OtherNodes, ...]:

@@ -23,6 +23,10 @@ class Request:
     whole_repository: bool = False
     """Read the rest of the repository for a folder too, as is done for a file."""
     render: RenderOptions = field(default_factory=RenderOptions)
+    variable_files: tuple[str, ...] = ()
+    """Absolute."""
+    variables: tuple[str, ...] = ()
+    """Terraform's, each as NAME=VALUE."""
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     rule_folders: tuple[str, ...] = ()

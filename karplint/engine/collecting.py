@@ -110,4 +110,6 @@ class Collector:
         bundle = manifest.bundle
         was_by_itself = bundle.selected_as or bundle.guess
         by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
+        if module_file := bundle.lineage()[0].module_file:
+            by_itself += ["", self._surveyed.workspace.relative(module_file)]
         return {*filter(None, (bundle.destination, bundle.selected_as)), *by_itself}

@@ -34,7 +34,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
     facts |= facts_of([file for file in workspace.files if file not in layout.templates], workspace)
     entries = list(_plain_files(facts, layout, workspace))
     delivers = any(kind in entry.summary.names for entry in entries for kind in DEPLOYER_KINDS)
-    if delivers or layout.charts or layout.kustomizations or layout.helmfiles or layout.terraform_roots:
+    if delivers or layout.charts or layout.kustomizations or layout.helmfiles or layout.delivering_modules.roots:
         from karplint.index.roots import render_all
 
         # Flux sources and cluster Secrets may be in an overlay that is built later, or never.

@@ -72,6 +72,7 @@ class Summary(NamedTuple):
     variant: str = ""
     releases: Sequence[str] = ()
     """That of each install of Karpenter. It is empty for an install that does not show its release."""
+    is_switched_on: bool = False
     written_destination: str = ""
     """As its deployer names the cluster, if that is not the cluster's usual name."""
 
@@ -103,6 +104,7 @@ class Summary(NamedTuple):
             bundle.selected_as,
             bundle.variant,
             [*releases_in(bundle.manifests), *([""] if f"{UNKNOWN_VERSION} karpenter" in bundle.unseen_inputs else [])],
+            bundle.is_switched_on,
         )
 
 

@@ -45,7 +45,7 @@ def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout) -> 
     ours = [found for found in summaries if found.names.keys() - REFERENCED_KINDS or found.releases]
     beside_ours = delivered & {path for found in ours for path in found.consumed}
     feeding = {path for found in summaries for path in found.feeding}
-    roots = set(layout.terraform_roots)
+    roots = {*layout.delivering_modules.roots, *layout.terragrunt_units}
     templates = {*layout.helmfiles, *(path for found in summaries if found.home in roots for path in found.consumed)}
     for source in sources:
         if source.path in layout.terraform or (source.path in templates and re.search(r"[{$%]\{", source.text)):

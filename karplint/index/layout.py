@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from karplint.index import recall
@@ -11,6 +12,7 @@ from karplint.sources.context import Context
 from karplint.sources.render import kustomization
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_helmfile
 from karplint.sources.terraform import search
+from karplint.sources.terraform.environments import Environments, Root
 from karplint.sources.workspace import Workspace
 
 _TEMPLATE_FOLDERS = ("templates", "files")
@@ -42,7 +44,8 @@ class Layout:
         self.terraform = sorted(filter(search.is_configuration, [*workspace.files, *workspace.code_files]))
         self.not_manifests.update(self.helmfiles, self.terraform)
 
-        self.terraform_roots = search.find(self.terraform, workspace)
+        self.delivering_modules, self.building_modules = search.find(self.terraform, workspace)
+        self.terragrunt_units = sorted(filter(search.is_a_unit, [*workspace.files, *workspace.code_files]))
 
         listed = [file for file in _named(workspace.files, *KUSTOMIZATION_FILES) if file not in self.templates]
         self.kustomizations = {os.path.dirname(found.file): found for found in _kustomizations(listed, workspace)}
@@ -53,6 +56,17 @@ class Layout:
     def is_rendered(self, path: str) -> bool:
         """Whether a file is the input of helm or kustomize, and so not a manifest by itself."""
         return path in self.not_manifests or path in self.overlay_resources
+
+    def terraform_roots(self, modules: search.Modules) -> list[Root]:
+        """With every Terragrunt unit, as only its evaluation tells its module."""
+        if not modules.folders and not self.terragrunt_units:
+            return []
+        files = [*modules.roots, *self.terragrunt_units]
+        return [root for file in files for root in self._environments.roots_of(file)]
+
+    @cached_property
+    def _environments(self) -> Environments:
+        return Environments(self._workspace)
 
     def overlays(self) -> list[str]:
         """The kustomizations that no other builds on. Of those in a loop, all: kustomize will name the fault."""

@@ -14,6 +14,8 @@ from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.render import kustomization
 from karplint.sources.render.recipes import Overlay
 from karplint.sources.render.table import render
+from karplint.sources.terraform.environments import Root
+from karplint.sources.terraform.search import is_a_unit
 from karplint.sources.workspace import Workspace
 
 
@@ -35,7 +37,9 @@ def render_all(
         return [folder for folder in folders if folder not in consumed]
 
     tools = [source(_helmfile, path) for path in layout.helmfiles]
-    tools += [source(_terraform, path) for path in layout.terraform_roots]
+    modules = layout.delivering_modules
+    for root in layout.terraform_roots(modules) if modules.folders else ():
+        tools.append(source(_terraform, root, modules.folders if is_a_unit(root.file) else []))
     trees = expansion.grow([*files, *recall.entries_of(tools, workspace)])
     overlays = [source(_overlay, layout.kustomizations[folder].file) for folder in not_delivered(layout.overlays())]
     trees += expansion.grow(recall.entries_of(overlays, workspace))
@@ -77,10 +81,10 @@ def _helmfile(path: str, context: Context) -> list[Bundle]:
     return bundles_of(context.workspace.source(path), context.workspace)
 
 
-def _terraform(path: str, context: Context) -> list[Bundle]:
+def _terraform(root: Root, delivering: list[str], context: Context) -> list[Bundle]:
     from karplint.sources.terraform.root import bundles_of
 
-    return bundles_of(context.workspace.source(path), context.workspace)
+    return bundles_of(root, delivering, context.workspace)
 
 
 def _overlay(path: str, context: Context) -> list[Bundle]:

@@ -109,6 +109,17 @@ class Difference:
             lying.update(dropped if dropped and not self.is_unread_now(earlier) else ())
         return {entry for entry in self.after.index.entries if entry.lineage()[0] in lying} if lying else set()
 
+    def only_guessed_on(self, side: Side) -> set[Entry]:
+        """What karplint switched on in one state, where the other shows that the switch is the change itself."""
+        guessed = [entry for entry in side.index.entries if entry.summary.is_switched_on]
+        other = self.before if side is self.after else self.after
+        shown = {
+            os.path.dirname(other.name_of(entry.lineage()[0].home))
+            for entry in (other.index.entries if guessed else ())
+            if "NodePool" in entry.summary.names and not entry.summary.is_guessed
+        }
+        return {entry for entry in guessed if os.path.dirname(side.name_of(entry.lineage()[0].home)) in shown}
+
     @property
     def _sides(self) -> tuple[Side, Side]:
         return self.before, self.after
@@ -182,8 +193,9 @@ class Difference:
         return found
 
     def _place_of(self, entry: Entry) -> tuple[str, ...]:
-        root = os.path.dirname(self.side_of(entry).name_of(entry.lineage()[0].home))
-        return root, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
+        top = entry.lineage()[0]
+        root = os.path.dirname(self.side_of(entry).name_of(top.home))
+        return root, top.summary.variant, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
 
 
 def _as_a_key(manifest: Manifest) -> str:

@@ -10,6 +10,7 @@ from karplint.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
 from karplint.snapshot.paths import is_within
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.manifest import SourceKind
+from karplint.sources.terraform.environments import stem_of
 
 _HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
 _NAMES_A_STAGE = re.compile(
@@ -62,6 +63,10 @@ class Candidate:
 
 def candidate_of(root: Entry, local: list[Entry], remote: list[Entry]) -> Candidate:
     group = Candidate(root.home, local, stays_apart=not root.is_a_file, is_a_folder=not root.is_a_file)
+    if root.is_a_file and root.summary.variant:
+        # One environment of a Terraform root.
+        group.home, group.is_a_folder = os.path.dirname(root.home), True
+        group.set_apart(os.path.join(group.home, stem_of(root.summary.variant)))
     for entry in local:
         kinds = entry.summary.names.keys() - REFERENCED_KINDS
         group.marks.update(

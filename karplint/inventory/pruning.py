@@ -39,7 +39,8 @@ class Pruning:
         if bundle.kind is SourceKind.FLUX and bundle.declared_by:
             return self._kept_by_flux(earlier, bundle.declared_by)
         if bundle.kind is SourceKind.TERRAFORM:
-            return f"{bundle.label} has apply_only" if bundle.installation.is_never_deleted else ""
+            why = bundle.installation.why_never_deleted
+            return why and f"{bundle.label} {why}"
         # The deployer was not found, but its marks show which it is.
         return _argocd_option(earlier, "Prune=false") or _flux_mark(earlier)
 

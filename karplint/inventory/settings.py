@@ -8,6 +8,7 @@ from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
 from karplint.sources.argocd.registration import Registration
+from karplint.sources.workspace import GivenVariables
 
 
 class OtherNodes(NamedTuple):
@@ -34,6 +35,7 @@ class ClusterSettings(NamedTuple):
     labels: Mapping[str, str] = {}
     """This and `annotations` are those of the cluster's Secret in Argo CD."""
     annotations: Mapping[str, str] = {}
+    variables: GivenVariables = GivenVariables()
 
     def registration(self) -> Registration:
         server = next((name for name in self.destinations if "://" in name), self.name)

@@ -25,7 +25,7 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
     repository = git_root(top)
     if not os.path.exists(base):
         snapshot = snapshots.of_revision(base, repository, session)
-        for path in request.render.values_files:
+        for path in (*request.render.values_files, *request.variable_files):
             snapshot.borrow(path)
         # Reading what was read for context too lets objects move between the files.
         paths = earlier_paths([*current.coverage.folders, *current.coverage.given], current.workspace, snapshot)
@@ -44,8 +44,15 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
         is_one_file = len(given) == 1 and not current.coverage.given_folders
         tops = (root, given[0]) if is_one_file else (os.path.dirname(root), tops[1])
         root, request = os.path.dirname(root), replace(request, isolated=True)
+    request = replace(request, variable_files=tuple(_copy_of(path, *tops, snapshot) for path in request.variable_files))
     state = read(request, paths, _config_at(root, snapshot, request, current), snapshot, session, earlier_root=root)
     return state, Difference(state.side(tops[0]), current.side(tops[1]))
+
+
+def _copy_of(path: str, earlier_top: str, top: str, snapshot: Snapshot) -> str:
+    """The same file in a folder that --base names, if that has one."""
+    copy = os.path.join(earlier_top, os.path.relpath(path, top))
+    return copy if is_within(path, top) and snapshot.exists(copy) else path
 
 
 def _mirrored_paths(root: str, snapshot: Snapshot, current: State) -> list[str]:
@@ -76,6 +83,7 @@ def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) 
         return settings._replace(
             release=earlier.release,
             kubernetes=earlier.kubernetes,
+            variables=earlier.variables._replace(covers=settings.variables.covers),
             labels=registered.labels,
             annotations=registered.annotations,
         )

@@ -16,6 +16,7 @@ from karplint.sources.session import Session
 def current(request: Request, paths: list[str], session: Session) -> Snapshot:
     """The work tree or the index, with the session's edits."""
     named = [request.config, request.live, request.baseline, *request.rule_folders, *request.render.values_files]
+    named += request.variable_files
     named_files = [os.path.abspath(path) for path in named if path]
     for path in paths or [os.getcwd()]:
         allow_its_repository(path, session.work_tree)

@@ -1,7 +1,7 @@
 """One state of a repository, read into clusters: the work tree, or the base of a change."""
 
 import os
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from karplint.config import config as configuration
@@ -23,7 +23,7 @@ from karplint.sources.gaps import Gap
 from karplint.sources.render.tools import is_chart
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
-from karplint.sources.workspace import Workspace
+from karplint.sources.workspace import GivenVariables, Workspace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +43,9 @@ class State:
             self.workspace, self.index, top, self.is_input, self.config.excludes_path, self.config.is_karplints_own
         )
 
-    def without(self, entries: Container[Entry]) -> "State":
+    def without(self, entries: Collection[Entry]) -> "State":
+        if not entries:
+            return self
         index = replace(self.index, entries=[entry for entry in self.index.entries if entry not in entries])
         return replace(self, index=index, clusters=_clusters(index, self.workspace, self.config, self.settings))
 
@@ -87,12 +89,17 @@ def read(
         session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
     )
     workspace.clusters = [one.registration() for one in config.clusters if one.deployer in ("", "argocd")]
+    workspace.variables = [one for one in _variables(request, config) if one.files or one.assignments]
     named_charts = [folder for folder in coverage.given_folders if options.has_values and is_chart(folder, workspace)]
     if options.has_values and not named_charts and not earlier_root:
         raise KarplintError("--values and --set need a chart's folder among the paths")
     index = discover(workspace, named_charts, piped)
     clusters = _clusters(index, workspace, config, strongest_first)
     return State(config, coverage, workspace, index, clusters, strongest_first, is_input)
+
+
+def _variables(request: Request, config: Config) -> list[GivenVariables]:
+    return [GivenVariables(request.variable_files, request.variables), *(one.variables for one in config.clusters)]
 
 
 def _clusters(index: Index, workspace: Workspace, config: Config, settings: Sequence[ClusterSettings]) -> list[Cluster]:

@@ -123,7 +123,9 @@ def survey(request: Request, session: Session) -> Survey:
         current = read(request, paths, config, snapshot, session, piped)
     if request.base:
         base, difference = read_base(request, request.base, current, session)
-        current = current.without(lying) if (lying := difference.left_lying()) else current
+        lying = difference.left_lying()
+        current = current.without(lying | difference.only_guessed_on(difference.after))
+        base = base.without(difference.only_guessed_on(difference.before))
     clusters = current.clusters
     changes = history.changes_between(base.clusters, clusters, difference) if base else list(map(Change, clusters))
     chosen = [_choose(changes, request.cluster)] if request.cluster else changes

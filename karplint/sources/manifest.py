@@ -62,7 +62,7 @@ class Origin:
     assumption = ""
     """What had to be guessed to render it."""
     may_lack_values = False
-    """Its chart was rendered without the values of whoever installs it."""
+    """Its chart or module was read without the values of whoever installs it."""
     is_in_crds_folder = False
     """The object is in a chart's crds/ folder, from which Helm never deletes."""
     sketched_chart: SketchedChart | None = None
@@ -105,7 +105,7 @@ class Origin:
         return False
 
     def awaits_a_value(self, manifest: "Manifest", violation: Violation) -> bool:
-        """Whether the fault comes from a chart's default that is left empty, for whoever installs it to set."""
+        """Whether the fault comes from a default that is left empty, for whoever installs it to set."""
         return False
 
 
@@ -183,7 +183,8 @@ class Installation(NamedTuple):
     is_recreated: bool = False
     """A saved plan says that Terraform deletes it, and creates it again."""
     is_recreated_on_edit: bool = False
-    is_never_deleted: bool = False
+    why_never_deleted: str = ""
+    """Reads on from the bundle's label."""
 
 
 @dataclass(eq=False)
@@ -217,12 +218,16 @@ class Bundle:
     """For a Terraform root: the new address of each old one that a `moved` block names."""
     variables: set[str] = field(default_factory=set)
     """For a Terraform root: those of its variables that go into its objects."""
+    module_file: str = ""
+    """For a Terragrunt unit: a file of its module."""
+    is_switched_on: bool = False
+    """A Terraform resource that exists only with the variables that its root's `guess` names."""
     spare_files: set[str] = field(default_factory=set)
     """The values files in its chart's folder that it is not rendered with."""
     guess: str = ""
     """Set if nothing shows that a cluster gets it as it was read. What it delivers has the same guess."""
     variant: str = ""
-    """For a chart that is tried several times: the values of this try."""
+    """For a chart or a Terraform root that is read several times: the values or variables of this time."""
     selected_as: str = ""
     """For what a cluster generator leads to: the generator's selector, in words."""
 

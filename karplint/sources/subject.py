@@ -45,9 +45,13 @@ def is_about_karpenter(text: str) -> bool:
     )
 
 
+def mentions_pools(text: str) -> bool:
+    return _POOL_WORDS.search(text) is not None
+
+
 def names_pools(name: str) -> bool:
     """Whether a path, a URL or a chart's name suggests that pools are kept there."""
-    return _POOL_WORDS.search(name) is not None and "crd" not in name.lower()
+    return mentions_pools(name) and "crd" not in name.lower()
 
 
 def makes_pools(chart: str, values: Object) -> bool:

@@ -59,6 +59,17 @@ class RenderOptions(NamedTuple):
         return bool(self.values_files or self.set_values)
 
 
+class GivenVariables(NamedTuple):
+    """Terraform's variables, from the command line or from a cluster of the configuration."""
+
+    files: tuple[str, ...] = ()
+    assignments: tuple[str, ...] = ()
+    """Each as NAME=VALUE."""
+    cluster: str = ""
+    covers: Callable[[str], bool] | None = None
+    """Whether a folder is among the cluster's paths."""
+
+
 @dataclass(eq=False)
 class Workspace:
     session: Session
@@ -78,6 +89,7 @@ class Workspace:
     """The files that have been opened, by path."""
     clusters: Sequence[Registration] = ()
     """Those of the configuration."""
+    variables: Sequence[GivenVariables] = ()
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)

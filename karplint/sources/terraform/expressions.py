@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from karplint.sources.programs import PastALimit
 from karplint.sources.source_text import Position
 from karplint.sources.terraform import functions, operators, syntax, templates
-from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
+from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression
 from karplint.sources.terraform.templates import Directive, Literal, Part
 from karplint.sources.terraform.values import (
     Fields,
@@ -28,6 +28,7 @@ from karplint.sources.terraform.values import (
     unknown,
     with_certain_keys,
 )
+from karplint.sources.terraform.variables import VariablePath, Variables
 
 MAX_STEPS = 2_000_000
 # A loop is refused early if its other rounds, each as cheap as the cheapest so far, would pass the limit.
@@ -42,7 +43,7 @@ class Surroundings(Protocol):
         """The value of a reference such as var.x.y, and how many of the keys went into finding it."""
 
     def call(self, name: str, arguments: list[Any]) -> Any:
-        """The result of a function that reads files. Raises Invalid."""
+        """The result of a function that is not pure, such as one that reads files. Raises Invalid."""
 
 
 @dataclass
@@ -51,13 +52,32 @@ class Run:
 
     guess: bool = True
     """Text cannot be half known, so an unknown condition that chooses between lines is taken as this."""
+    given: Variables = field(default_factory=Variables)
     guessed: list[Any] = field(default_factory=list)
-    """Those conditions. If there are any, a second run takes the other way, and the objects of the two are compared."""
+    """The conditions that were guessed. With any, a second run takes the other way, and the two are compared."""
     steps: int = 0
     variables: set[str] = field(default_factory=set)
     """Those of the root module that were looked up."""
+    defaults: set[VariablePath] = field(default_factory=set)
+    """The parts of those that were looked up, where the variable has its default."""
+    off: list[Block] = field(default_factory=list)
+    """The blocks that have no instance."""
     references: dict[tuple[str, str], Callable[[], Any]] = field(default_factory=dict)
     """By module and name, for each attribute that only a provider knows: what gives the arguments that decide it."""
+
+
+class Memory:
+    """Values that are worked out when they are first needed."""
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[str, ...], Any] = {}
+
+    def once(self, key: tuple[str, ...], work: Callable[[], Any]) -> Any:
+        if key not in self._results:
+            # A value that refers to itself finds this.
+            self._results[key] = Unknown(".".join(key))
+            self._results[key] = work()
+        return self._results[key]
 
 
 @dataclass(frozen=True)
@@ -303,9 +323,7 @@ class Scope:
             if isinstance(last, Unknown) or getattr(last, "is_open", False):
                 return unknown(name, arguments, last)
             arguments += [item for _, item in pairs_of(last)]
-        return (
-            self.surroundings.call(name, arguments) if name in functions.ON_FILES else functions.call(name, arguments)
-        )
+        return functions.call(name, arguments) if functions.has(name) else self.surroundings.call(name, arguments)
 
     def _try(self, name: str, attempts: list[Expression]) -> Any:
         trying = Scope(self.surroundings, self.run, self.names, is_trying=True)

@@ -1,12 +1,15 @@
 """The files that a root module reads. None is outside the repository."""
 
 import os
+from collections.abc import Iterable
+from copy import copy
 from functools import partial
 from typing import Any
 
 from karplint.sources.argocd import globs
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import syntax
+from karplint.sources.terraform.environments import is_automatic
 from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
 from karplint.sources.terraform.values import Invalid, Items, Segment, Text, as_set
@@ -17,6 +20,8 @@ from karplint.yamlio.faults import ReadError
 class Files:
     def __init__(self, folder: str, workspace: Workspace) -> None:
         self.folder, self.workspace = folder, workspace
+        self.laid_over = ""
+        """A folder whose files Terragrunt copies over those of the module."""
         self.read: set[str] = set()
         self.faults: dict[str, Unparsable] = {}
 
@@ -24,18 +29,28 @@ class Files:
         path = os.path.normpath(os.path.join(self.folder, name.replace("\0", "")))
         return path if self.workspace.contains(path) else None
 
+    def for_a_trial(self) -> "Files":
+        """A copy that keeps its own account of what is read."""
+        other = copy(self)
+        other.read, other.faults = set(), dict(self.faults)
+        return other
+
     def configuration_in(self, folder: str) -> list[Block]:
         """OpenTofu reads x.tofu in place of x.tf. An override file comes last."""
-        names = [name for name in self._names_in(folder) if is_configuration(name)]
-        names = [name for name in names if ".tf" not in name or name.replace(".tf", ".tofu") not in names]
-        return self._parsed(folder, sorted(names, key=is_an_override))
+        paths = {name: path for name, path in self._paths_in(folder).items() if is_configuration(name)}
+        names = [name for name in paths if ".tf" not in name or name.replace(".tf", ".tofu") not in paths]
+        return self.parsed(paths[name] for name in sorted(names, key=is_an_override))
 
-    def variable_files(self) -> list[Block]:
-        """Those that Terraform reads without being told to, weakest first."""
-        names = self._names_in(self.folder)
-        automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-        usual = [name for name in names if name in ("terraform.tfvars", "terraform.tfvars.json")]
-        return self._parsed(self.folder, [*usual, *automatic])
+    def first_file(self) -> str:
+        names = filter(is_configuration, self.workspace.entries(self.folder))
+        return os.path.join(self.folder, next(names, ""))
+
+    def automatic_variables(self) -> list[Block]:
+        """The files that Terraform reads without being told to, weakest first."""
+        paths = self._paths_in(self.folder)
+        return self.parsed(
+            paths[name] for name in sorted(filter(is_automatic, paths), key=lambda name: ".auto." in name)
+        )
 
     def text_of(self, path: str) -> tuple[Text, SourceText]:
         """Raises Invalid."""
@@ -52,12 +67,16 @@ class Files:
         names = (os.path.relpath(file, folder) for file in below)
         return as_set(Items(name for name in names if globs.matches_by_folder(name, os.path.normpath(pattern))))
 
-    def _names_in(self, folder: str) -> list[str]:
-        return [name for name in self.workspace.entries(folder) if not name.startswith(".")]
+    def _paths_in(self, folder: str) -> dict[str, str]:
+        """By name, sorted."""
+        folders = [folder, self.laid_over] if self.laid_over and folder == self.folder else [folder]
+        paths = {name: os.path.join(one, name) for one in folders for name in self.workspace.entries(one)}
+        return {name: paths[name] for name in sorted(paths) if not name.startswith(".")}
 
-    def _parsed(self, folder: str, names: list[str]) -> list[Block]:
+    def parsed(self, paths: Iterable[str]) -> list[Block]:
+        """A file that does not parse is left out, and noted in `faults`."""
         parsed = []
-        for path in (os.path.join(folder, name) for name in names):
+        for path in paths:
             self.read.add(path)
             source = self.workspace.source(path)
             try:

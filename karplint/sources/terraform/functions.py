@@ -1,4 +1,4 @@
-"""Terraform's common string and collection functions. Any other gives an unknown."""
+"""Terraform's common string and collection functions."""
 
 import base64
 import itertools
@@ -32,9 +32,12 @@ from karplint.sources.terraform.values import (
     with_certain_keys,
 )
 
-ON_FILES = ("abspath", "file", "fileexists", "fileset", "templatefile")
 _VERB = re.compile(r"%([-0]?)(\d{0,3})(?:\.(\d{1,2}))?([a-z%])")
 _LONGEST_RANGE = 1024
+
+
+def has(name: str) -> bool:
+    return name in _WITH_UNKNOWN_PARTS or name in _ON_KNOWN_VALUES
 
 
 def call(name: str, arguments: list[Any]) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from karplint.kube.objects import is_placeholder, string
+from karplint.kube.objects import is_placeholder, string, walk
 from karplint.sources.manifest import Bundle, Installation
 from karplint.sources.render.helm_values import ChartSettings, Layer, parameter_layer, set_layer
 from karplint.sources.render.recipes import LocalChart, RemoteChart
@@ -22,7 +22,13 @@ REPEATED = ("values", "set", "set_list", "set_sensitive", "set_wo", "postrender"
 
 
 def fill(
-    release: Fields, position: Position, folder: str, files: Collection[str], bundle: Bundle, workspace: Workspace
+    release: Fields,
+    position: Position,
+    folder: str,
+    files: Collection[str],
+    bundle: Bundle,
+    workspace: Workspace,
+    may_lack_values: bool = False,
 ) -> None:
     """`folder` is the one that Terraform runs in."""
     given = plain(release)
@@ -32,7 +38,7 @@ def fill(
     name = "release" if is_placeholder(given.get("name")) else string(given, "name")
     settings = ChartSettings(name, bundle.namespace, skip_crds=given.get("skip_crds") is True, keeps_old_crds=True)
     _add_values(release, position, settings, bundle)
-    settings.files = set(files)
+    settings.files, settings.may_lack_values = set(files), may_lack_values
     local = os.path.normpath(os.path.join(folder, repository, chart).replace("\0", ""))
     if chart and workspace.contains(local) and is_chart(local, workspace):
         bundle.home = local
@@ -43,6 +49,15 @@ def fill(
         render(RemoteChart(repository or start, chart, version, at, None, settings), bundle, workspace)
     if given.get("postrender") and bundle.manifests:
         bundle.note_partial(position, "karplint does not run its postrender")
+
+
+def has_blanks(release: Fields) -> bool:
+    """Whether it gives its chart an empty value."""
+    given = [
+        _listed(release, "values"),
+        [entry.get("value") for entry in _listed(release, "set") if isinstance(entry, Fields)],
+    ]
+    return any(value in (None, "") for _, value in walk(plain(given)))
 
 
 def _add_values(release: Fields, position: Position, settings: ChartSettings, bundle: Bundle) -> None:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
 from karplint.sources.source_text import Position
-from karplint.sources.terraform import encoding, syntax, variable_types
-from karplint.sources.terraform.expressions import Run, Scope
+from karplint.sources.terraform import encoding, file_functions, syntax, variable_types
+from karplint.sources.terraform.expressions import Memory, Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override
-from karplint.sources.terraform.operators import item_of
-from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression, Unparsable
+from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression
 from karplint.sources.terraform.values import (
     Fields,
     Invalid,
@@ -26,6 +25,7 @@ from karplint.sources.terraform.values import (
     unknown,
     with_certain_keys,
 )
+from karplint.sources.terraform.variables import NOT_GIVEN
 
 MAX_INSTANCES = 1000
 MAX_DEPTH = 10
@@ -90,7 +90,8 @@ class Module:
         self._blocks: dict[tuple[str, ...], Block] = {}
         self._locals: dict[str, Attribute] = {}
         self._moves: list[Block] = []
-        self._results: dict[tuple[str, ...], Any] = {}
+        self._once = Memory().once
+        self._with_defaults: set[str] = set()
         for block in (block for file in files.configuration_in(folder) for block in file.blocks):
             key = (block.kind, *block.labels)
             if block.kind == "locals":
@@ -103,8 +104,6 @@ class Module:
                 )
             else:
                 self._blocks[key] = block
-        variable_files = [] if caller else files.variable_files()
-        self._from_files = {name: value for file in variable_files for name, value in file.attributes.items()}
 
     def instances(self, is_wanted: Callable[[Block], bool]) -> Iterator[Instance]:
         """Its own, and those of its local modules."""
@@ -129,7 +128,9 @@ class Module:
         first = "".join(keys[:1])
         if name == "var" and ("variable", first) in self._blocks:
             self.scope.run.variables.update(() if self._caller else [first])
-            return self._once(("var", first), lambda: self._variable(first)), 1
+            value = self._once(("var", first), lambda: self._variable(first))
+            self.scope.run.defaults.update([tuple(keys)] if first in self._with_defaults else ())
+            return value, 1
         if name == "local" and first in self._locals:
             return self._once(("local", first), lambda: self.scope.evaluate(self._locals[first])), 1
         if name == "path" and keys:
@@ -158,55 +159,61 @@ class Module:
         self.scope.run.references[self._prefix, ".".join(steps[: length + 1])] = arguments
 
     def call(self, name: str, arguments: list[Any]) -> Any:
-        if len(arguments) != (2 if name in ("fileset", "templatefile") else 1):
-            raise Invalid
-        path = self.files.path_of(as_text(arguments[0])) if is_known(arguments[0]) else None
-        if path is None or (name == "fileset" and not is_known(arguments[1])):
-            return unknown(name, arguments)
-        if name == "abspath":
-            return path
-        if name == "fileexists":
-            return self.files.workspace.is_file(path)
-        if name == "fileset":
-            return self.files.matching(path, as_text(arguments[1]))
-        text, source = self.files.text_of(path)
-        if name == "file":
-            return text
-        names = arguments[1] if isinstance(arguments[1], Fields) else {}
-        try:
-            return Scope(_Template(self, arguments[1]), self.scope.run, names).template(text, Position(source), True)
-        except Unparsable as fault:
-            self.files.faults[path] = fault
-            raise Invalid from None
+        return file_functions.call(name, arguments, self.files, self.scope.run)
 
-    def _once(self, key: tuple[str, ...], work: Callable[[], Any]) -> Any:
-        if key not in self._results:
-            # A value that refers to itself finds this.
-            self._results[key] = Unknown(".".join(key))
-            self._results[key] = work()
-        return self._results[key]
+    def conditions(self) -> Iterator[Callable[[], Any]]:
+        """Its own validations and preconditions, each as a function that evaluates it."""
+        for block in self._blocks.values():
+            inner = [one for part in block.blocks for one in (part.blocks if part.kind == "lifecycle" else [part])]
+            tests = [one for one in inner if one.kind in ("validation", "precondition")]
+            for _, instance in self._instances_of(block)[:1] if tests else ():
+                yield from (partial(instance._replace(block=test).value, "condition") for test in tests)
+
+    def forget(self) -> None:
+        """So that the run notes again what is looked up."""
+        self._once = Memory().once
+        self.scope.run.defaults.clear()
+
+    @property
+    def has_blanks_for_callers(self) -> bool:
+        """Whether it is meant to be called, since nothing shows it to be run, and has used an empty default."""
+        run = self.scope.run
+        blocks = (one for block in self._blocks.values() for one in (block, *block.blocks))
+        if (
+            run.given.is_stated
+            or run.given.files
+            or any(one.kind in ("provider", "backend", "cloud") for one in blocks)
+        ):
+            return False
+        return any(self._once(("var", path[0]), lambda: None) in (None, "") for path in run.defaults)
 
     def _variable(self, name: str) -> Any:
         declared = Instance("", self._blocks["variable", name], self.scope)
-        if self._caller and name in self._caller.block.attributes:
-            value = self._caller.value(name)
-        elif name in self._from_files:
-            value = self.scope.evaluate(self._from_files[name])
-        elif "default" in declared.block.attributes and not self._may_be_set_in_a_broken_file():
-            value = declared.value("default")
+        given = self.scope.run.given
+        if self._caller:
+            value = self._caller.value(name) if name in self._caller.block.attributes else NOT_GIVEN
         else:
+            value = given.value_of(declared.block, self.scope.evaluate)
+        is_a_default = value is NOT_GIVEN
+        if is_a_default and ("default" not in declared.block.attributes or self._may_be_set_in_a_broken_file()):
             return Unknown(f"var.{name}")
-        if value is None and declared.value("nullable") is False:
+        if is_a_default or (value is None and declared.value("nullable") is False):
             value = declared.value("default")
         if declared.value("sensitive") is True:
             return unknown(f"var.{name}", value)
         kind = declared.block.attributes.get("type")
         if isinstance(kind, JsonExpression):
             kind = syntax.parse_expression(str(kind.value), kind.position)
-        return variable_types.convert(value, kind, self.scope.evaluate) if isinstance(kind, Expression) else value
+        value = variable_types.convert(value, kind, self.scope.evaluate) if isinstance(kind, Expression) else value
+        if is_a_default and not self._caller:
+            self._with_defaults.add(name)
+            return given.in_place_of(name, value)
+        return value
 
     def _may_be_set_in_a_broken_file(self) -> bool:
-        return not self._caller and any(".tfvars" in os.path.basename(path) for path in self.files.faults)
+        return not self._caller and any(
+            ".tfvars" in os.path.basename(path) or path.endswith(".hcl") for path in self.files.faults
+        )
 
     def _instances_of(self, block: Block) -> list[tuple[Any, Instance]]:
         """Each with its key. An unknown count or for_each gives one."""
@@ -228,6 +235,7 @@ class Module:
         is_doubtful = isinstance(given, Unknown) or getattr(given, "is_open", False)
         doubt = whole.doubt + (unknown("instances", [key for key, _ in pairs]).name if is_doubtful else "")
         found: list[tuple[Any, Instance]] = []
+        self.scope.run.off += [] if pairs else [block]
         for key, value in pairs:
             names = {"count": Fields({"index": key})} if is_counted else {"each": Fields({"key": key, "value": value})}
             index = "*" if not is_known(key) else f'"{_shortened(key)}"' if isinstance(key, str) else key
@@ -307,18 +315,3 @@ class Module:
         documents = [document for text in texts for document in encoding.split(text)]
         by_link = {encoding.self_link(document) or str(index): document for index, document in enumerate(documents)}
         return Fields({"documents": Items(documents), "manifests": Fields(by_link)})
-
-
-class _Template(NamedTuple):
-    """A template file sees only the names that it is given."""
-
-    module: Module
-    given: Any
-
-    def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
-        return item_of(self.given, name), 0
-
-    def call(self, name: str, arguments: list[Any]) -> Any:
-        if name == "templatefile":
-            return unknown(name, arguments)
-        return self.module.call(name, arguments)

@@ -1,5 +1,6 @@
 """Turns a Terraform value into Kubernetes objects, each of which leads back to where it was written."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
@@ -7,7 +8,8 @@ from typing import Any
 
 from karplint.karpenter import releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
-from karplint.kube.objects import KeyPath, Object, api_of, mapping
+from karplint.kube.objects import KeyPath, Object, api_of, dig, mapping, walk
+from karplint.kube.violation import Violation
 from karplint.sources.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
 from karplint.sources.source_text import Position
 from karplint.sources.terraform import literals
@@ -23,6 +25,7 @@ from karplint.sources.terraform.values import (
 )
 
 _CONVERSIONS: dict[str, Any] = {"string": as_text, "integer": as_number, "boolean": as_bool}
+_REFERS = re.compile(r"\$\{|\b(var|local|each)\.")
 _TEXT = {"type": "string"}
 _TEXTS = {"additionalProperties": _TEXT}
 _TYPES_OF_METADATA = {
@@ -64,6 +67,14 @@ class TerraformOrigin(Origin):
         text, document = self._value.decoded_from
         return TemplateResult(document.under(self._start), partial(literals.splice_in, text))
 
+    def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
+        if not self.may_lack_values:
+            return False
+        holder = dig(plain(self._value), *self._start, *violation.path)
+        blanks = (violation.path + path for path, value in walk(holder) if value in (None, "") and len(path) < 3)
+        positions = (self.locate(manifest, path, False) for path in blanks)
+        return any(_REFERS.search(at.source.line(at.source.line_and_column(at.start)[0])) for at in positions)
+
     def is_unsettled(self, path: KeyPath) -> bool:
         holder, value = None, self._value
         for step in self._start + path:
@@ -91,7 +102,7 @@ def add_objects(value: Any, position: Position, files: Collection[str], bundle: 
 def installation_of(bundle: Bundle, force_new: Any, apply_only: Any) -> Installation:
     """For a manifest resource. Neither provider can change its apiVersion in place."""
     identity = {"apiVersion": bundle.manifests[0].obj["apiVersion"]} if bundle.manifests else {}
-    return Installation(identity, is_recreated_on_edit=force_new is True, is_never_deleted=apply_only is True)
+    return Installation(identity, False, force_new is True, "has apply_only" if apply_only is True else "")
 
 
 def _schemas_of(obj: Object) -> Iterator[Object]:

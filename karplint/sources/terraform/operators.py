@@ -11,6 +11,7 @@ from karplint.sources.terraform.values import (
     Invalid,
     Items,
     Unknown,
+    Unlike,
     as_bool,
     as_number,
     as_text,
@@ -48,6 +49,8 @@ def binary(sign: str, left: Any, right: Any) -> Any:
     is_null_test = (left is None or right is None) and not any(isinstance(side, Unknown) for side in (left, right))
     if sign in ("==", "!=") and is_null_test:
         return (left is right) == (sign == "==")
+    if sign in ("==", "!=") and (_excludes(left, right) or _excludes(right, left)):
+        return sign == "!="
     if not (is_known(left) and is_known(right)):
         return unknown("operation", sign, left, right)
     if sign in ("==", "!="):
@@ -57,6 +60,10 @@ def binary(sign: str, left: Any, right: Any) -> Any:
     if sign in ("/", "%") and as_number(right) == 0:
         raise Invalid
     return traced(_ON_NUMBERS[sign](as_number(left), as_number(right)))
+
+
+def _excludes(one: Any, other: Any) -> bool:
+    return isinstance(one, Unlike) and repr(one.excluded) == repr(other)
 
 
 def item_of(holder: Any, key: Any) -> Any:

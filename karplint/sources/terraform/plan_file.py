@@ -11,8 +11,8 @@ from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import encoding, helm_release, hiding
+from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.objects import add_objects, installation_of
-from karplint.sources.terraform.root import MANIFEST_FIELDS
 from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced, unknown
 from karplint.sources.workspace import Workspace
 

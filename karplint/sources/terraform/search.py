@@ -1,37 +1,60 @@
-"""Finds the root modules that may deliver something, from their text alone. This loads no parser."""
+"""Finds the Terraform that may concern a cluster, from its text alone. This loads no parser."""
 
 import os
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from karplint.patterns import deferred
 from karplint.snapshot.snapshot import Kind
 from karplint.sources.workspace import Workspace
 
+UNIT_FILE = "terragrunt.hcl"
 _ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_DELIVERS = deferred(r"\b(kubectl_manifest|kubernetes_manifest|helm_release|enable_karpenter|local_file)\b")
+_DELIVERS = deferred(r"\b(kubectl_manifest|kubernetes_manifest|helm_release|enable_karpenter|local_file|local-exec)\b")
+_BUILDS = deferred(r"karpenter|(?<![a-z])eks|AmazonEKS|kubernetes\.io/|aws.auth", re.I)
 _LOCAL_SOURCE = deferred(r"""\bsource"?\s*[=:]\s*"(\.\.?/[^"\0]*)\"""")
+
+
+class Modules(NamedTuple):
+    """Some modules, with all that call them."""
+
+    folders: list[str]
+    roots: list[str]
+    """One file of each that no other calls."""
 
 
 def is_configuration(path: str) -> bool:
     return path.endswith(_ENDINGS)
 
 
-def find(files: Iterable[str], workspace: Workspace) -> list[str]:
-    """One file of each. A root module is a folder that no other calls."""
+def is_a_unit(path: str) -> bool:
+    """Whether Terragrunt may be run in the folder of this file."""
+    return os.path.basename(path) == UNIT_FILE and ".terragrunt-cache" not in path
+
+
+def find(files: Iterable[str], workspace: Workspace) -> tuple[Modules, Modules]:
+    """Those that may deliver objects, and those that may build a cluster or a part of one."""
     first_files: dict[str, str] = {}
     callers: dict[str, set[str]] = {}
-    pending = []
+    delivering, building = set(), set()
     for path in files:
         folder, text = os.path.dirname(path), workspace.source(path).searchable_text
         first_files.setdefault(folder, path)
         for source in _LOCAL_SOURCE.findall(re.sub(r"(?m)^\s*(#|//).*", "", text)):
             callers.setdefault(os.path.normpath(os.path.join(folder, source)), set()).add(folder)
         if _DELIVERS.search(text) or workspace.kind(path) is Kind.OUTSIDE:
-            pending.append(folder)
-    reached = set(pending)
-    while pending:
-        new = callers.get(pending.pop(), set()) - reached
-        reached |= new
-        pending += new
-    return [first_files[folder] for folder in sorted(reached) if not callers.get(folder, set()) - {folder}]
+            delivering.add(folder)
+        if _BUILDS.search(text):
+            building.add(folder)
+
+    def with_callers(reached: set[str]) -> Modules:
+        pending = list(reached)
+        while pending:
+            new = callers.get(pending.pop(), set()) - reached
+            reached |= new
+            pending += new
+        folders = sorted(reached)
+        return Modules(folders, [first_files[one] for one in folders if not callers.get(one, set()) - {one}])
+
+    return with_callers(delivering), with_callers(building)

@@ -90,6 +90,14 @@ class Block(NamedTuple):
     blocks: list["Block"]
     position: Position
 
+    @property
+    def text(self) -> str:
+        """Its labels, names and expressions, to search in."""
+        written = (
+            f"{name} {one.text if isinstance(one, Expression) else one.value}" for name, one in self.attributes.items()
+        )
+        return " ".join([*self.labels, *written, *(inner.text for inner in self.blocks)])
+
 
 def parse_file(source: SourceText) -> Block:
     """Raises Unparsable."""

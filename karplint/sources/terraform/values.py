@@ -3,7 +3,7 @@
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -51,6 +51,16 @@ class Choice(Unknown):
         return Choice(unknown("index", alternatives, key).name, alternatives, key)
 
 
+@dataclass(frozen=True, repr=False)
+class Unlike(Unknown):
+    """Any value but one."""
+
+    excluded: Any = field(compare=False)
+
+    def __repr__(self) -> str:
+        return repr(Unknown(self.name))
+
+
 def sensitive(value: Any) -> Unknown:
     """What stands for a value that must not be shown. It differs exactly when that value does."""
     return unknown(SENSITIVE if is_known(value) else "hidden", value)
@@ -92,6 +102,21 @@ class Text(str):
         result.segments, result.is_known = list(segments), is_known
         return result
 
+    @staticmethod
+    def joined(parts: Sequence[str]) -> "Text":
+        segments, length = list[Segment](), 0
+        for part in filter(None, parts):
+            own = getattr(part, "segments", ())
+            segments += [
+                segment._replace(offset=max(segment.offset, 0) + length, written=_from_zero(segment)) for segment in own
+            ]
+            if segments and not own:
+                segments.append(
+                    Segment(length, _from_zero(segments[-1]._replace(offset=segments[-1].offset - length)), False)
+                )
+            length += len(part)
+        return Text.of("".join(parts), segments, all(map(is_known, parts)))
+
     def part(self, start: int, end: int) -> "Text":
         first, last = (bisect_right(self.segments, at, key=lambda segment: segment.offset) for at in (start, end))
         kept = [segment._replace(offset=segment.offset - start) for segment in self.segments[max(first - 1, 0) : last]]
@@ -108,6 +133,13 @@ class Text(str):
             return written
         shift = written.start - offset
         return Position(written.source, start + shift, min(end + shift, written.end))
+
+
+def _from_zero(segment: Segment) -> Position:
+    """Where the start of a text is written, if its first segment starts before it."""
+    written = segment.written
+    shift = max(-segment.offset, 0) if segment.is_verbatim else 0
+    return Position(written.source, min(written.start + shift, written.end), written.end)
 
 
 class Collection:

@@ -1,0 +1,114 @@
+"""Pairs each root module with the sets of variables that it is run with. This loads no parser."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from karplint.snapshot.paths import ancestors
+from karplint.sources.terraform.search import is_a_unit, is_configuration
+from karplint.sources.workspace import GivenVariables, Workspace
+
+_ENDINGS = (".tfvars", ".tfvars.json")
+_SHARED = re.compile(r"(^|[-_.])(common|globals?|shared|defaults?|base|secrets?)($|[-_.])", re.I)
+_NOT_RUN = re.compile(r"(^|[-_./])(backend|examples?|samples?|template|tests|fixtures?)($|[-_./])", re.I)
+_SAYS_NOTHING = ("terraform", "variables", "vars", "inputs", "values", "main")
+_DECLARED = re.compile(r'^\s*variable\s+"?([\w-]+)', re.M)
+_ASSIGNED = re.compile(r'(?:^|[{,])\s*"?([\w-]+)"?\s*[=:]', re.M)
+_OF_A_BACKEND = {"bucket", "key", "region", "profile", "dynamodb_table", "encrypt"}
+
+
+class Root(NamedTuple):
+    """A folder, and a set of variables."""
+
+    file: str
+    """One of the module's files, or the file of a Terragrunt unit."""
+    variable_files: Sequence[str] = ()
+    """Those that Terraform is given by name, weakest first."""
+    assignments: Sequence[str] = ()
+    """Each as NAME=VALUE."""
+    environment: str = ""
+    """If the module is run in several ways: the file or folder that gives this one."""
+    cluster: str = ""
+    """The cluster of the configuration that gives the variables."""
+
+
+def is_automatic(name: str) -> bool:
+    """Whether Terraform reads a file of this name without being told to."""
+    return name.removesuffix(".json") == "terraform.tfvars" or name.endswith((".auto.tfvars", ".auto.tfvars.json"))
+
+
+class Environments:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        files = sorted([*workspace.files, *workspace.code_files])
+        self._configuration: dict[str, list[str]] = {}
+        for path in (path for path in files if is_configuration(path) or is_a_unit(path)):
+            self._configuration.setdefault(os.path.dirname(path), []).append(path)
+        self._variable_files: dict[str | None, list[str]] = {}
+        for path in (path for path in files if path.endswith(_ENDINGS)):
+            self._variable_files.setdefault(self._owner_of(path), []).append(path)
+
+    def roots_of(self, file: str) -> list[Root]:
+        folder = os.path.dirname(file)
+        found = [] if is_a_unit(file) else list(self._environments_of(file))
+        given = [one for one in self._workspace.variables if self._is_for(one, folder, has_its_own=bool(found))]
+        flags = next((one for one in given if not one.cluster), GivenVariables())
+        declared = [one for one in given if one.cluster] or ([GivenVariables()] if given else [])
+        return [
+            Root(file, [*one.files, *flags.files], [*one.assignments, *flags.assignments], cluster=one.cluster)
+            for one in declared
+        ] or (found or [Root(file)])
+
+    def _owner_of(self, path: str) -> str | None:
+        return next(filter(self._configuration.__contains__, ancestors(os.path.dirname(path))), None)
+
+    def _is_for(self, given: GivenVariables, folder: str, has_its_own: bool) -> bool:
+        """A file that lies in another module is for this one too, unless this one has files of its own."""
+        owners = set(map(self._owner_of, given.files)) - {None}
+        if folder in owners:
+            return True
+        if given.covers and any(map(given.covers, self._configuration)):
+            return given.covers(folder)
+        named = {assignment.partition("=")[0] for assignment in given.assignments}
+        is_used = not self._declared_in(folder).isdisjoint(named.union(*map(self._assigned_in, given.files)))
+        return is_used and not (owners and has_its_own)
+
+    def _environments_of(self, file: str) -> Iterator[Root]:
+        folder = os.path.dirname(file)
+        names = (os.path.relpath(path, folder) for path in self._variable_files.get(folder, ()))
+        names = (name for name in names if not _NOT_RUN.search(name) and (os.sep in name or not is_automatic(name)))
+        paths = [os.path.join(folder, name) for name in names]
+        declared = self._declared_in(folder) if paths else set()
+        keys = {path: assigned & declared for path in paths if _is_for_a_module(assigned := self._assigned_in(path))}
+        shared = [path for path in keys if keys[path] and _SHARED.search(stem_of(path))]
+        by_folder: dict[str, list[str]] = {}
+        for path in (path for path in keys if keys[path] and path not in shared):
+            by_folder.setdefault(os.path.dirname(path), []).append(path)
+        named: dict[str, list[str]] = {}
+        for holder, listed in by_folder.items():
+            # Files that set no variable twice are the parts of one environment.
+            are_parts = sum(len(keys[path]) for path in listed) == len(set().union(*map(keys.__getitem__, listed)))
+            is_one = are_parts and (len(listed) > 1 or stem_of(listed[0]) in _SAYS_NOTHING)
+            named |= {holder: listed} if is_one else {path: [path] for path in listed}
+        for name, listed in (named or {path: [path] for path in shared[:1]}).items():
+            above = set(ancestors(os.path.dirname(listed[0])))
+            common = [path for path in shared if os.path.dirname(path) in above and path not in listed]
+            yield Root(file, [*common, *listed], environment=os.path.relpath(name, folder) if len(named) > 1 else "")
+
+    def _declared_in(self, folder: str) -> set[str]:
+        sources = [self._workspace.source(path) for path in self._configuration.get(folder, ())]
+        patterns = (_ASSIGNED if source.path.endswith(".json") else _DECLARED for source in sources)
+        return {name for one, pattern in zip(sources, patterns, strict=True) for name in pattern.findall(one.text)}
+
+    def _assigned_in(self, path: str) -> set[str]:
+        return set(_ASSIGNED.findall(re.sub(r"(?m)^\s*(#|//).*", "", self._workspace.source(path).searchable_text)))
+
+
+def stem_of(path: str) -> str:
+    """Such as prod, for envs/prod.tfvars."""
+    return os.path.basename(path).partition(".tfvars")[0]
+
+
+def _is_for_a_module(assigned: set[str]) -> bool:
+    return not ({"bucket", "key"} & assigned and assigned <= _OF_A_BACKEND)
