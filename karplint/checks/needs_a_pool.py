@@ -13,6 +13,10 @@ def unschedulable(change: Change) -> Iterator[Problem]:
         from karplint.checks import pending
 
         yield from pending.unschedulable(change)
+    if change.after.installs and change.after.other_nodes:
+        from karplint.checks import controller_placement
+
+        yield from controller_placement.unschedulable(change.after)
 
 
 def stranded(change: Change) -> Iterator[Problem]:
@@ -24,6 +28,6 @@ def stranded(change: Change) -> Iterator[Problem]:
 
 def may_need_a_pool(cluster: Cluster) -> bool:
     """False if no workload could show that it is meant for Karpenter, so that the scheduler need not be loaded."""
-    if cluster.settings.other_nodes is not None:
-        return bool(cluster.workloads)
+    if cluster.workloads and cluster.other_nodes is not None:
+        return True
     return any(workload.selects_nodes and not install_in(workload.manifest) for workload in cluster.workloads)

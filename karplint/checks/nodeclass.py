@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from karplint.checks.aws import on_kubernetes
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
 from karplint.inventory.resource import Resource
@@ -48,11 +49,10 @@ def unsupported_ami(change: Change) -> Iterator[Problem]:
         is_al2 = amis.alias_of(spec).startswith("al2@") or (
             spec.get("amiFamily") == "AL2" and not spec.get("amiSelectorTerms")
         )
-        if is_al2 and (change.after.settings.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
-            message = (
-                f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{change.after.settings.kubernetes}"
-            )
-            yield Problem(node_class.manifest, path, message, help="move to al2023 or bottlerocket, and adapt userData")
+        if is_al2 and (change.after.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
+            message = f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{change.after.kubernetes}"
+            help = "move to al2023 or bottlerocket, and adapt userData"
+            yield on_kubernetes(Problem(node_class.manifest, path, message, help=help), change.after)
         if (
             "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))
             and node_class.release in releases.STORES_V1

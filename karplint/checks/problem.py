@@ -1,11 +1,13 @@
 """What a check yields. It names keys, not lines: the engine finds the position, and `--fix` the text to edit."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from karplint.findings import Severity
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import Manifest
+from karplint.sources.source_text import Position
 from karplint.yamlio.patches import Patch
 
 
@@ -25,6 +27,15 @@ class Related(NamedTuple):
     message: str
 
 
+class Cited(NamedTuple):
+    """A line that is in no object, such as one of Terraform's."""
+
+    position: Position
+    message: str
+    inputs: Collection[str]
+    """The files that go into what it says."""
+
+
 @dataclass(eq=False)
 class Problem:
     manifest: Manifest
@@ -40,6 +51,9 @@ class Problem:
     assumption: str = ""
     """What the input did not settle. With one, an error is only a warning."""
     related: tuple[Related, ...] = ()
+    cites: tuple[Cited, ...] = ()
+    edit_at: Cited | None = None
+    """The line to change, if it is not the object's. Its message is shown at the object."""
     fix: Fix | None = None
     at_key: bool = False
     line_in_value: str = ""

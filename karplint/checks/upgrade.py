@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from karplint.checks.aws import on_kubernetes
 from karplint.checks.problem import Problem, Related
 from karplint.findings import Severity
 from karplint.inventory.change import Change
@@ -80,7 +81,7 @@ def steps(change: Change) -> Iterator[Problem]:
 
 
 def unsupported_kubernetes(change: Change) -> Iterator[Problem]:
-    cluster, minor = change.after, change.after.settings.kubernetes
+    cluster, minor = change.after, change.after.kubernetes
     supported = releases.supported_kubernetes(cluster.evidence.release) if cluster.evidence else None
     if not supported or not minor or minor in supported or not (place := _place(cluster)):
         return
@@ -93,7 +94,8 @@ def unsupported_kubernetes(change: Change) -> Iterator[Problem]:
             else f"use Karpenter {fitting[-1]} or earlier"
         )
     message = f"Karpenter {cluster.release} does not support Kubernetes 1.{minor}"
-    yield Problem(*place, message, notes=(f"It supports 1.{supported[0]} to 1.{supported[-1]}.",), help=help)
+    note = f"It supports 1.{supported[0]} to 1.{supported[-1]}."
+    yield on_kubernetes(Problem(*place, message, notes=(note,), help=help), cluster)
 
 
 def ignored_value(change: Change) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from karplint.inventory.cluster import Cluster
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
 from karplint.report.words import counted
+from karplint.sources.account import is_whole
 
 _MOST_LISTED = 6
 
@@ -40,6 +41,8 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
         "name": cluster.name,
         "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
         "evidence": str(cluster.evidence.source) if cluster.evidence else None,
+        "kubernetes": f"1.{cluster.kubernetes}" if cluster.kubernetes else None,
+        "built_by": _built_by(cluster),
         "guesses": sorted({bundle.guess for bundle in cluster.bundles} - {""}),
         "objects": sum(not manifest.origin.is_modelled for manifest in cluster.manifests),
         "pools": len(pools),
@@ -50,10 +53,23 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
     }
 
 
+def _built_by(cluster: Cluster) -> dict[str, Any] | None:
+    built = cluster.infrastructure
+    if not built or not built.cluster:
+        return None
+    zones = sorted(filter(is_whole, set(built.own.zones)))
+    groups = None if built.other_nodes is None else len(built.other_nodes)
+    return {"name": built.name, "at": str(built.cluster.at), "zones": zones, "node_groups": groups}
+
+
 def _lines(cluster: dict[str, Any], verbose: bool) -> Iterator[str]:
     release = f"Karpenter {cluster['karpenter']}, from {cluster['evidence']}"
     release = release if cluster["karpenter"] else "no Karpenter version was found"
     yield f"{cluster['name']}: {release}; {counted(cluster['objects'], 'object')}"
+    if built := cluster["built_by"]:
+        version = f" on Kubernetes {cluster['kubernetes']}" if cluster["kubernetes"] else ""
+        zones = f", in {', '.join(built['zones'])}" if built["zones"] else ""
+        yield f"  the EKS cluster {built['name']}{version}{zones}, from {built['at']}"
     yield from (f"  {guess}" for guess in cluster["guesses"])
     for noun, names in (
         ("pool", cluster["pool_names"]),

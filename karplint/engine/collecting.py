@@ -49,7 +49,7 @@ class Collector:
             if not self._filter.is_asked_for(problem, position):
                 continue
             position = locating.inside_the_value(problem, position)
-            template = manifest.origin.declared_at(manifest, problem.path)
+            template = None if problem.edit_at else manifest.origin.declared_at(manifest, problem.path)
             finding, identity = (
                 locating.from_problem(rule, problem, position, template),
                 fingerprints.identity_of_problem(problem),
@@ -58,7 +58,8 @@ class Collector:
             place = (rule.id, position, finding.severity, finding.label, problem.path)
             at_this_place = messages.setdefault(place, {})
             number = at_this_place.setdefault(finding.message, len(at_this_place))
-            positions = [position, template] if template else [position]
+            other = manifest.locate(problem.path) if problem.edit_at else template
+            positions = [position, other] if other else [position]
             if found := self._keep((place, number), Found(finding, identity), positions, manifest):
                 fingerprint = sealer.next(rule.id, finding.repository_file, identity)
                 target = self._name_in_baseline(cluster, manifest, position)

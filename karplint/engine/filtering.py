@@ -23,7 +23,9 @@ class Filter:
         if not surveyed.current.coverage.has_context:
             return True
         is_own_file_asked = surveyed.was_asked_for(position.source.path) or surveyed.covers(problem.manifest)
-        return is_own_file_asked or any(surveyed.covers(related.manifest) for related in problem.related)
+        cited = (path for one in filter(None, (*problem.cites, problem.edit_at)) for path in one.inputs)
+        is_related = any(surveyed.covers(related.manifest) for related in problem.related)
+        return is_own_file_asked or is_related or any(map(surveyed.was_asked_for, cited))
 
     def is_suppressed(self, finding: Finding, positions: list[Position], manifest: Manifest | None) -> bool:
         return self._suppressions is not None and self._suppressions.silence(finding.rule, positions, manifest)

@@ -48,6 +48,8 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
 def line_to_edit(problem: Problem) -> Position:
     """Where several fields of a rendered object clash, the cluster's own values are edited before the shared ones."""
     manifest = problem.manifest
+    if problem.edit_at:
+        return problem.edit_at.position
     if _is_for_the_template_to_quote(problem) and (template := manifest.origin.declared_at(manifest, problem.path)):
         return template
     others = [related.path for related in problem.related if related.manifest is manifest]
@@ -99,6 +101,9 @@ def _message_with_label(problem: Problem) -> str:
 
 def _related(problem: Problem, position: Position, template: Position | None) -> list[Location]:
     messages = {related.manifest.locate(related.path): related.message for related in problem.related}
+    messages |= {cited.position: cited.message for cited in problem.cites}
+    if problem.edit_at:
+        messages[problem.manifest.locate(problem.path)] = problem.edit_at.message
     if problem.related and not problem.line_in_value:
         messages.setdefault(problem.manifest.locate(problem.path, problem.at_key), "together with this")
     locations = [_location(place, message) for place, message in messages.items() if place != position]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from karplint.index import accounts
 from karplint.index.entry import CLUSTER_SECRETS, DEPLOYER_KINDS, Entry, Summary
 from karplint.index.facts import Facts, facts_of
 from karplint.index.file_gaps import gaps_of_files
@@ -24,6 +25,8 @@ class Index:
     files: list[str] = field(default_factory=list)
     """The files that were read as YAML or JSON."""
     with_suppressions: list[SourceText] = field(default_factory=list)
+    accounts: list[Entry] = field(default_factory=list)
+    """What the repository creates in AWS."""
 
 
 def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequence[SourceText] = ()) -> Index:
@@ -48,7 +51,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
         entries = render_all(entries, referred_to, catalogues, layout, set(named_charts), workspace)
     gaps = gaps_of_files(facts, entries, layout, workspace)
     commented = [workspace.source(path) for path, found in facts.items() if found.may_suppress]
-    return Index(entries, gaps, list(facts), commented)
+    return Index(entries, gaps, list(facts), commented, accounts.find(entries, layout, workspace))
 
 
 def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) -> Iterator[Entry]:

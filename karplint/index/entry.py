@@ -8,6 +8,7 @@ from typing import NamedTuple
 from karplint.cache import digest_of
 from karplint.karpenter import charts, providers
 from karplint.kube import names
+from karplint.sources.account import Account
 from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.gaps import Reason
@@ -19,9 +20,11 @@ from karplint.sources.unread import definitions
 KARPENTER_GROUPS = ("karpenter.sh", "karpenter.k8s.aws")
 DEPLOYER_KINDS = ("Application", "ApplicationSet", "HelmRelease", "Kustomization")
 CLASS_KINDS = tuple(dict.fromkeys(kind for _, kind in providers.BY_CLASS_KIND))
-_NAMED_KINDS = {"NodePool", "NodeClaim", *CLASS_KINDS, *DEPLOYER_KINDS, *REFERENCED_KINDS}
+_NAMED_KINDS = {"NodePool", "NodeClaim", *CLASS_KINDS, *DEPLOYER_KINDS, *REFERENCED_KINDS, "ClusterConfig"}
 CLUSTER_SECRETS = "cluster Secrets"
 """In `Names`, it stands like a kind for the objects that register a cluster with Argo CD."""
+BUILT_CLUSTERS, SERVED_CLUSTERS = "built clusters", "served clusters"
+"""They stand like kinds too, for the EKS clusters that an account creates, and for those that it adds to."""
 
 Names = dict[str, list[list[str]]]
 """By kind: the group, namespace and name of each object that grouping, matching or a deployer looks for."""
@@ -35,6 +38,11 @@ def names_in(manifests: Iterable[Manifest]) -> Names:
         if is_a_cluster_secret(manifest):
             found[CLUSTER_SECRETS] = []
     return found
+
+
+def _clusters_in(account: Account) -> Names:
+    built, served = [cluster.name for cluster in account.clusters], sorted(account.served)
+    return {BUILT_CLUSTERS: [["", "", name] for name in built], SERVED_CLUSTERS: [["", "", name] for name in served]}
 
 
 def releases_in(manifests: Iterable[Manifest]) -> list[str]:
@@ -92,7 +100,7 @@ class Summary(NamedTuple):
         return Summary(
             bundle.kind,
             bundle.home,
-            names_in(bundle.manifests),
+            _clusters_in(bundle.account) if bundle.account else names_in(bundle.manifests),
             bundle.destination,
             sorted(bundle.consumed),
             rendering(definitions.POOL),

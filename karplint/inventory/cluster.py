@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.group import Group
+from karplint.inventory.infrastructure import Infrastructure
 from karplint.inventory.resource import Evidence, Resource
-from karplint.inventory.settings import ClusterSettings
+from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.inventory.view import View
 from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import feature_gates, providers, releases
@@ -70,6 +71,24 @@ class Cluster(Group):
         if self.evidence:
             return self.evidence.release
         return min((resource.release for resource in self.resources_with_facts), default=releases.NEWEST)
+
+    @cached_property
+    def infrastructure(self) -> Infrastructure | None:
+        """What the repository creates for it in AWS."""
+        view = self.view
+        install = self.installs[0] if len(self.installs) == 1 else None if self.installs else self.install
+        return view.surroundings.accounts.infrastructure_of(self, install, view.environment)
+
+    @property
+    def kubernetes(self) -> int | None:
+        """The minor version: as the user says, or else as the cluster is built."""
+        return self.settings.kubernetes or (self.infrastructure.kubernetes if self.infrastructure else None)
+
+    @property
+    def other_nodes(self) -> tuple[OtherNodes, ...] | None:
+        """None if neither the user nor what builds the cluster says."""
+        built = self.infrastructure if self.settings.other_nodes is None else None
+        return built.other_nodes if built else self.settings.other_nodes
 
     @property
     def detects_drift(self) -> bool:

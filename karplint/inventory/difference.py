@@ -36,6 +36,10 @@ class Difference:
         """The changed files that a source read or looked for, whether or not they made a difference to it."""
         return self.among([entry.home, *entry.read, *entry.summary.other_inputs])
 
+    def accounts_reading(self, file: ChangedFile) -> list[Entry]:
+        """In either state."""
+        return self._account_readers.get(file, [])
+
     def files_into(self, entry: Entry) -> set[ChangedFile]:
         """The changed files that reach a source. Empty if it is the same in both states."""
         if entry not in self._files_into:
@@ -127,6 +131,14 @@ class Difference:
     @cached_property
     def _by_path(self) -> dict[str, ChangedFile]:
         return {path: file for file in self.files for path in (file.earlier_path, file.path)}
+
+    @cached_property
+    def _account_readers(self) -> dict[ChangedFile, list[Entry]]:
+        readers: dict[ChangedFile, list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.accounts):
+            for file in self.read_by(entry):
+                readers.setdefault(file, []).append(entry)
+        return readers
 
     @cached_property
     def _classes(self) -> list[Counter[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from karplint.index.discovery import Index
 from karplint.index.entry import Entry
 from karplint.inventory import folders
+from karplint.inventory.accounts import Accounts
 from karplint.inventory.agreement import Installs
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.folders import Candidate
@@ -35,6 +36,7 @@ def clusters_in(
     surroundings = Surroundings(
         tuple(gap for gap in index.gaps if gap.leaves_its_file_unread),
         {group: environment for group, environment in environments.items() if group.has_pools},
+        Accounts(index.accounts, index.entries),
     )
 
     installs = Installs(groups.values(), environments)

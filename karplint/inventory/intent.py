@@ -11,7 +11,9 @@ from karplint.karpenter.requirements import Allowed
 from karplint.karpenter.scheduling.pods import Pod
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import Term
+from karplint.kube.objects import is_placeholder
 from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
+from karplint.sources.account import may_equal
 
 # Not all of karpenter.sh: karpenter.sh/controller is a common label for the node group that runs Karpenter itself.
 _OWN_LABELS = (labels.NODEPOOL, labels.CAPACITY_TYPE)
@@ -61,8 +63,10 @@ class PoolLabels:
         return Intent.LIKELY if term.operator == "In" and term.values and is_given else Intent.NOT_SHOWN
 
 
-def may_run_on(pod: Pod, nodes: OtherNodes) -> bool:
+def may_run_on(pod: Pod, nodes: OtherNodes, namespace: str = "") -> bool:
     """By labels and taints alone: the size of other nodes is not known."""
+    if nodes.namespace and namespace and not is_placeholder(namespace) and not may_equal(nodes.namespace, namespace):
+        return False
     if any(taint.effect != PREFER_NO_SCHEDULE for taint in untolerated(nodes.taints, pod.tolerations)):
         return False
     return any(all(_holds(term, nodes) for term in (*pod.selector, *terms)) for terms in pod.alternatives)
@@ -70,7 +74,8 @@ def may_run_on(pod: Pod, nodes: OtherNodes) -> bool:
 
 def _holds(term: Term, nodes: OtherNodes) -> bool:
     value = nodes.labels.get(term.key, nodes.labels.get(term.label))
-    if value is None and term.label in _OF_EVERY_NODE:
+    may_have_it = term.label in _OF_EVERY_NODE or term.key.startswith(nodes.other_labels)
+    if value is None and may_have_it and not _is_karpenters(term.key):
         return True
     allowed = Allowed()
     allowed.narrow(term.operator, list(term.values))

@@ -88,11 +88,11 @@ class Placements:
                 yield self.of(workload), shown
 
     def intent_of(self, workload: Workload) -> Intent:
-        other_nodes = self.cluster.settings.other_nodes
+        other_nodes = self.cluster.other_nodes
         if (other_nodes is None and not workload.selects_nodes) or workload.is_a_daemon or workload.is_parked:
             return Intent.NOT_SHOWN
         pod = self.of(workload).pod
-        if pod is None or self._fits_other_nodes(pod) or install_in(workload.manifest):
+        if pod is None or self._fits_other_nodes(workload, pod) or install_in(workload.manifest):
             return Intent.NOT_SHOWN
         return self._pool_labels.intent_of(pod) if other_nodes is None else Intent.CERTAIN
 
@@ -152,7 +152,7 @@ class Placements:
             return Placement(workload, pod, Where.POOL, fit)
         if fit := next(self._static.every_fit(pod), None):
             return Placement(workload, pod, Where.STATIC_POOL, fit)
-        if self._fits_other_nodes(pod):
+        if self._fits_other_nodes(workload, pod):
             return Placement(workload, pod, Where.OTHER_NODES)
         doubt = self.doubt(pod)
         return Placement(workload, pod, Where.UNKNOWN if doubt else Where.NO_POOL, doubt=doubt)
@@ -175,8 +175,9 @@ class Placements:
     def pool_names(self) -> set[str]:
         return {pool.name for pool in self.resources}
 
-    def _fits_other_nodes(self, pod: Pod) -> bool:
-        return any(intent.may_run_on(pod, nodes) for nodes in self.cluster.settings.other_nodes or ())
+    def _fits_other_nodes(self, workload: Workload, pod: Pod) -> bool:
+        namespace = workload.manifest.namespace
+        return any(intent.may_run_on(pod, nodes, namespace) for nodes in self.cluster.other_nodes or ())
 
     @cached_property
     def _pool_labels(self) -> PoolLabels:

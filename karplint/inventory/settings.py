@@ -8,6 +8,7 @@ from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
 from karplint.sources.argocd.registration import Registration
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import GivenVariables
 
 
@@ -16,6 +17,12 @@ class OtherNodes(NamedTuple):
 
     labels: dict[str, str]
     taints: tuple[Taint, ...]
+    other_labels: tuple[str, ...] = ()
+    """They may have any label that starts with one of these."""
+    namespace: str = ""
+    """For Fargate: that of the pods which it takes."""
+    at: Position | None = None
+    """Where Terraform or eksctl defines them."""
 
 
 class ClusterSettings(NamedTuple):

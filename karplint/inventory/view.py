@@ -7,6 +7,7 @@ from functools import cached_property
 
 from karplint.cache import digest_of
 from karplint.index.entry import CLASS_KINDS, Entry
+from karplint.inventory.accounts import Accounts
 from karplint.inventory.agreement import Agreement
 from karplint.inventory.group import Group
 from karplint.sources.gaps import Gap
@@ -60,6 +61,7 @@ class Surroundings:
     unread_files: tuple[Gap, ...] = ()
     inferred: Mapping[Group, str] = field(default_factory=dict)
     """The groups with pools that were only inferred from folders, each with its environment."""
+    accounts: Accounts = field(default_factory=Accounts)
     _parts: dict[tuple[str, bool], tuple[list[Group], str]] = field(default_factory=dict)
 
     def parts_for(self, environment: str, has_install: bool) -> tuple[list[Group], str]:
@@ -115,6 +117,7 @@ class View:
             self.extent.name,
             self.lender and self.lender.name,
             self.agreed_release,
+            self.surroundings.accounts.version,
         ]
         return self.own.version and digest_of(self.own.version, place, self.neighbours.version, surroundings)
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from karplint.karpenter import chart_values, feature_gates, releases
+from karplint.karpenter import chart_values, feature_gates, labels, releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, sequence, string
+from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, merged, sequence, string
 
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {
@@ -94,6 +94,17 @@ def render(install: ChartInstall) -> list[Object]:
         # The chart's crds/ folder is not templated.
         objects += _crds(install, {"name": "karpenter", "namespace": "kube-system", "port": _DEFAULT_PORT})
     return objects
+
+
+def placement(values: Object) -> Object:
+    """The fields of the controller's pod that decide where it runs."""
+    avoiding = {"nodeSelectorTerms": [{"matchExpressions": [{"key": labels.NODEPOOL, "operator": "DoesNotExist"}]}]}
+    defaults = {
+        "nodeSelector": {labels.OS: "linux"},
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": avoiding}},
+        "tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}],
+    }
+    return merged(defaults, {key: values[key] for key in defaults if key in values})
 
 
 def _webhooks_on(install: ChartInstall) -> bool:

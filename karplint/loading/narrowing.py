@@ -1,10 +1,12 @@
 """Chooses the clusters to check: those that the named files go to, or those that a commit touches."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from karplint.config.request import Request
-from karplint.index.entry import version_of
+from karplint.index.entry import Entry, version_of
 from karplint.inventory.change import Change
+from karplint.inventory.cluster import Cluster
 from karplint.loading import snapshots
 from karplint.loading.survey import Survey
 from karplint.snapshot.paths import git_root
@@ -14,15 +16,28 @@ def to_named_files(surveyed: Survey) -> Survey:
     """No other cluster can have a finding in these files."""
     coverage = surveyed.current.coverage
 
-    def reads_one(change: Change) -> bool:
-        for entry in {step for own in change.after.view.entries for step in own.lineage()}:
+    def reads_one(entries: Iterable[Entry]) -> bool:
+        for entry in {step for own in entries for step in own.lineage()}:
             files = [entry.home, *entry.read, *entry.summary.other_inputs]
             is_in_a_folder = coverage.given_folders and any(map(coverage.is_given, files))
             if is_in_a_folder or not coverage.given.isdisjoint(files) or not entry.version:
                 return True
         return False
 
-    return replace(surveyed, changes=list(filter(reads_one, surveyed.changes)))
+    # Which cluster an account is for shows only in the cluster's objects.
+    is_in_an_account = reads_one(surveyed.current.index.accounts)
+    return replace(
+        surveyed,
+        changes=[
+            change
+            for change in surveyed.changes
+            if (is_in_an_account and _may_have_an_account(change.after)) or reads_one(change.after.view.entries)
+        ],
+    )
+
+
+def _may_have_an_account(cluster: Cluster) -> bool:
+    return cluster.has_install or bool(cluster.identities("NodePool", "EC2NodeClass"))
 
 
 def to_the_commit(surveyed: Survey, request: Request) -> Survey:
@@ -45,4 +60,9 @@ def _is_touched(change: Change) -> bool:
         and version == version_of(before.entries)
         and (before.extent, before.agreed_release) == (after.extent, after.agreed_release)
     )
+    if (
+        _may_have_an_account(change.after)
+        and before.surroundings.accounts.version != after.surroundings.accounts.version
+    ):
+        return True
     return not is_the_same or before.neighbours.classes != after.neighbours.classes

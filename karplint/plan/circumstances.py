@@ -28,7 +28,7 @@ def causes(pool: Resource, change: Change) -> Iterator[Cause]:
             why = "the nodes that have drifted since their launch are replaced now"
             yield Cause("Karpenter", "feature gate Drift", False, True, Effect.MAY_REPLACE, why)
         yield from _ca_bundle(before, after)
-    old, new = before.settings.kubernetes, after.settings.kubernetes
+    old, new = before.kubernetes, after.kubernetes
     if old and new and old != new and after.detects_drift and (effect := effect_of_a_new_kubernetes(pool, after)):
         why = "an alias, even a pinned one, stands for the AMI of the cluster's version"
         why = why if effect is Effect.REPLACES else "its class may take the AMI of the cluster's version"

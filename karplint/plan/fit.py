@@ -121,7 +121,7 @@ def _workload_fit(placement: Placement, placements: Placements, in_detail: bool)
             found.types = _nodes(pool, types) if in_detail else None
     elif pod and placement.where is not Where.UNKNOWN:
         found.reason = placements.explain(pod)[0]
-        is_open = placements.cluster.settings.other_nodes is None
+        is_open = placements.cluster.other_nodes is None
         if is_open and placements.intent_of(placement.workload) is Intent.NOT_SHOWN:
             found.reason += "; it may run on nodes that are not Karpenter's"
     if pod and in_detail:

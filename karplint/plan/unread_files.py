@@ -9,6 +9,7 @@ from karplint.inventory.changed_files import ChangedFile
 from karplint.inventory.mentions import Mentions
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
+from karplint.plan.kubernetes_versions import KubernetesVersions
 from karplint.plan.reach import Doubt, Pools, Reach
 from karplint.snapshot.listing import has_manifest_or_code_name
 from karplint.sources.argocd.registration import SECRET_TYPE
@@ -21,13 +22,14 @@ _NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint fol
 class UnreadFiles:
     def __init__(self, reach: Reach) -> None:
         self._reach, self._after = reach, reach.difference.after
+        self._versions = KubernetesVersions(reach)
 
     def doubts(self, file: ChangedFile, readers: list[Entry]) -> Iterator[Doubt]:
         is_input = has_manifest_or_code_name(os.path.basename(file.name))
         if not is_input or self._after.is_own(file.path) or self._after.is_excluded(file.path):
             return
         text, reach = ChangedText(file, self._reach.difference), self._reach
-        if text.sets_the_kubernetes_version() and self._may_miss_a_new_kubernetes:
+        if self._versions.may_change_unseen(file, text) and self._may_miss_a_new_kubernetes:
             yield Doubt([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
         for entry in self._about_pools if SECRET_TYPE in text.whole and text.lines else ():
             if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs:

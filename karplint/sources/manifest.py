@@ -9,6 +9,7 @@ from karplint.karpenter.releases import Release
 from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
+from karplint.sources.account import Account
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.source_text import Address, Position, SourceText, Splice
 
@@ -218,6 +219,8 @@ class Bundle:
     """For a Terraform root: the new address of each old one that a `moved` block names."""
     variables: set[str] = field(default_factory=set)
     """For a Terraform root: those of its variables that go into its objects."""
+    account: Account | None = None
+    """For a Terraform root that is read for what it creates in AWS."""
     module_file: str = ""
     """For a Terragrunt unit: a file of its module."""
     is_switched_on: bool = False

@@ -61,8 +61,9 @@ EKS = 'module "eks" {\n  source = "terraform-aws-modules/eks/aws"\n  cluster_ver
         (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "envs/prod/values.yaml", "role: aX\n", "read", "replaces-all"),
         (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "envs/prod/other.yaml", "role: aX\n", "unrelated", "unchanged"),
         (CHART | {"a.yaml": FOR_EACH_CLUSTER}, "argocd/prod.yaml", SECRET, "unknown", "unknown"),
-        ({"main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "aX"\n', "unknown", "unknown"),
-        ({"main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "a"\ndatabase = "aX"\n', "unrelated", "unchanged"),
+        ({"main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "aX"\n', "read", "replaces-all"),
+        ({"eks/main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "aX"\n', "unknown", "unknown"),
+        ({"eks/main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "a"\ndatabase = "aX"\n', "unrelated", "unchanged"),
         ({"main.tf": TERRAFORM}, "terraform.tfvars", 'role = "aX"\n', "read", "replaces-all"),
         ({"main.tf": TERRAFORM}, "eks.tf", EKS, "unknown", "unknown"),
         (

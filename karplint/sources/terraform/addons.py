@@ -1,7 +1,9 @@
 """Remote modules: the Helm release that eks-blueprints-addons makes, and the others that may make pools."""
 
 import re
+from collections.abc import Iterator
 
+from karplint.sources.terraform import versions
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.syntax import Block, Expression
 from karplint.sources.terraform.values import Fields, Items, Unknown
@@ -33,24 +35,29 @@ def release_of(call: Instance) -> Fields | None:
     given = call.value("karpenter") or Fields({})
     if not isinstance(given, Fields):
         given = Fields({"chart_version": given, "values": given})
-    settings = given.get("set") or []
-    cluster_name = Fields({"name": "settings.clusterName", "value": Unknown("cluster_name")})
     fields = {"name": "karpenter", "namespace": "karpenter", "repository": "oci://", "chart": "karpenter", **given}
-    fields["set"] = [cluster_name, *(settings if isinstance(settings, list) else Items([settings]))]
+    settings = given.get("set") or []
+    fields["set"] = [*_own_settings(call, given), *(settings if isinstance(settings, list) else Items([settings]))]
     default = Unknown("chart_version") if given.is_open else _default_chart(call.value("version"))
     fields["version"] = given.get("chart_version") or default
     place = given.places.get("chart_version") or (lambda _at_key: call.position_of("version"))
     return Fields(fields, {"version": place})
 
 
+def _own_settings(call: Instance, given: Fields) -> Iterator[Fields]:
+    outputs = Unknown(f"module.{call.block.labels[0]}.karpenter")
+    settings = {
+        "settings.clusterName": call.value("cluster_name") or Unknown("cluster_name"),
+        "serviceAccount.name": Unknown("name") if given.is_open else given.get("service_account_name") or "karpenter",
+    }
+    if given.get("create_role") is not False:
+        settings[r"serviceAccount.annotations.eks\.amazonaws\.com/role-arn"] = outputs.under("iam_role_arn")
+    for name, value in settings.items():
+        yield Fields({"name": name, "value": value})
+
+
 def _default_chart(constraint: object) -> str:
-    """Terraform takes the newest version of a module that the constraint allows."""
-    written, version = str(constraint).strip(), None
-    if exact := re.fullmatch(r"=?\s*v?(\d{1,3})\.(\d{1,3})\.(\d{1,3})", written):
-        version = tuple(map(int, exact.groups()))
-    elif patches := re.fullmatch(r"~>\s*1\.(\d{1,3})\.\d+", written):
-        version = min((1, int(patches[1]), 999), _NEWEST_MODULE)
-    elif re.fullmatch(r"~>\s*1\.\d+", written):
-        version = _NEWEST_MODULE
-    known = (chart for since, chart in _DEFAULT_CHART_SINCE.items() if version and since <= version <= _NEWEST_MODULE)
+    version = versions.newest_allowed(constraint) or ()
+    version = min(version, _NEWEST_MODULE) if version[:1] == (1,) and versions.LAST in version else version
+    known = (chart for since, chart in _DEFAULT_CHART_SINCE.items() if since <= version <= _NEWEST_MODULE)
     return next(known, "the module's default")

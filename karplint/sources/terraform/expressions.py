@@ -53,6 +53,8 @@ class Run:
     guess: bool = True
     """Text cannot be half known, so an unknown condition that chooses between lines is taken as this."""
     given: Variables = field(default_factory=Variables)
+    attributes_of: Callable[[Any, str], Any] | None = None
+    """Gives the known attributes of an instance of a resource or a remote module. Without it, all are unknown."""
     guessed: list[Any] = field(default_factory=list)
     """The conditions that were guessed. With any, a second run takes the other way, and the two are compared."""
     steps: int = 0

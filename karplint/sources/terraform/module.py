@@ -54,15 +54,20 @@ class Instance(NamedTuple):
         """Those of this name, whether they are written as a list, as blocks, or as a dynamic block."""
         listed = self.value(name)
         found = list(listed) if isinstance(listed, Items) else [] if listed is None else [listed]
+        return found + [_fields_of(part.block, part.scope) for part in self.inner(name)]
+
+    def inner(self, name: str) -> list["Instance"]:
+        """Its blocks of this name, with those that a dynamic block gives."""
+        found = []
         for block in self.block.blocks:
             if block.kind == name:
-                found.append(_fields_of(block, self.scope))
+                found.append(self._replace(block=block))
             elif block.kind == "dynamic" and block.labels == [name] and "for_each" in block.attributes:
                 iterator = getattr(block.attributes.get("iterator"), "text", name)
                 collection = self.scope.evaluate(block.attributes["for_each"])
                 for key, value in pairs_of(collection) if isinstance(collection, Items | Fields | Unknown) else ():
                     scope = self.scope.with_names({iterator: Fields({"key": key, "value": value})})
-                    found += [_fields_of(content, scope) for content in block.blocks]
+                    found += [self._replace(block=content, scope=scope) for content in block.blocks]
         return found
 
 
@@ -114,15 +119,24 @@ class Module:
             elif is_wanted(block):
                 yield from (instance for _, instance in self._instances_of(block))
 
-    def moves(self) -> Iterator[tuple[str, str]]:
-        """The old and the new address of each `moved` block, here and in its local modules."""
-        for block in self._moves:
-            ends = [block.attributes.get(end) for end in ("from", "to")]
-            if len(texts := [_address_in(end) for end in ends if end]) == 2:
-                yield self._prefix + texts[0], self._prefix + texts[1]
+    def with_descendants(self) -> Iterator["Module"]:
+        yield self
         for block in self._blocks.values():
             for _, child in self._children(block) if block.kind == "module" and self._folder_of(block) else ():
-                yield from child.moves()
+                yield from child.with_descendants()
+
+    def moves(self) -> Iterator[tuple[str, str]]:
+        """The old and the new address of each `moved` block, here and in its local modules."""
+        for module in self.with_descendants():
+            for block in module._moves:
+                ends = [block.attributes.get(end) for end in ("from", "to")]
+                if len(texts := [_address_in(end) for end in ends if end]) == 2:
+                    yield module._prefix + texts[0], module._prefix + texts[1]
+
+    def declares(self, name: str, keys: list[str]) -> bool:
+        """Whether a reference is to one of its resources, data sources or remote modules."""
+        block = self._block_named([name, *keys])
+        return block is not None and not (block.kind == "module" and self._folder_of(block))
 
     def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
         first = "".join(keys[:1])
@@ -137,16 +151,39 @@ class Module:
             return os.path.relpath(self._folder, self.files.folder) if first == "module" else ".", 1
         if name == "module" and (block := self._blocks.get((name, first))) and self._folder_of(block):
             return self._outputs(block, keys[1:2])
-        if name == "data" and first in _DATA_SOURCES and (block := self._blocks.get((name, *keys[:2]))):
-            return self._once((name, *keys[:2]), lambda: self._documents(block)), 2
+        if name == "data" and first in _DATA_SOURCES and (data := self._blocks.get((name, *keys[:2]))):
+            return self._once((name, *keys[:2]), lambda: self._documents(data)), 2
+        if self.scope.run.attributes_of and (block := self._block_named([name, *keys])):
+            used = 2 if name == "data" else 1
+            wanted = "".join(keys[used : used + 1]) if name == "module" else ""
+            found = self._once((name, *keys[:used], wanted), lambda: self._attributes(block, wanted))
+            if found is not None:
+                return found, used
         self._note_reference([name, *keys])
         return Unknown(name), 0
+
+    def _block_named(self, steps: list[str]) -> Block | None:
+        length = 3 if steps[0] == "data" else 2
+        is_a_resource = steps[0] not in ("data", "module")
+        return self._blocks.get(("resource", *steps[:length]) if is_a_resource else tuple(steps[:length]))
+
+    def _attributes(self, block: Block, wanted: str) -> Any:
+        """None if they are not known."""
+        attributes_of = self.scope.run.attributes_of
+        assert attributes_of
+        is_repeated = bool(block.attributes.keys() & {"count", "for_each"})
+        by_key = {key: attributes_of(one, "" if is_repeated else wanted) for key, one in self._instances_of(block)}
+        if not is_repeated or any(value is None for value in by_key.values()):
+            return by_key.get(None)
+        if all(map(is_known, by_key)):
+            return Items(by_key.values()) if "count" in block.attributes else Fields(by_key)
+        # Whoever takes the first of an unknown number takes this one.
+        return Items(by_key.values()) if "count" in block.attributes else None
 
     def _note_reference(self, steps: list[str]) -> None:
         """A data source depends on all its arguments. Other attributes, on their namesake, or on the names."""
         length = 3 if steps[0] == "data" else 2
-        block = self._blocks.get(tuple(steps[:length])) or self._blocks.get(("resource", *steps[:length]))
-        if block is None:
+        if (block := self._block_named(steps)) is None:
             return
         names = [name for name in steps[length : length + 1] if name in block.attributes and length == 2]
         names = names or [name for name in block.attributes if length == 3 or name in _NAMING_ARGUMENTS]

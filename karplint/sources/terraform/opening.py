@@ -34,13 +34,7 @@ def unit_of(root: Root, files: Files) -> terragrunt.Unit | None:
 
 
 def evaluate(root: Root, unit: terragrunt.Unit | None, files: Files) -> Evaluation:
-    named = [*(unit.variable_files if unit else ()), *root.variable_files]
-    stated = Variables(
-        unit and unit.inputs,
-        [*files.automatic_variables(), *files.parsed(named)],
-        root.assignments,
-        is_stated=bool(unit or named or root.assignments),
-    )
+    stated = _stated(root, unit, files)
     plain = _evaluate(stated, files)
     if stated.is_stated or any(found.may_give_pools for found in plain.deliveries.values()):
         return plain
@@ -49,6 +43,20 @@ def evaluate(root: Root, unit: terragrunt.Unit | None, files: Files) -> Evaluati
         return plain
     module, found, *_ = _evaluate(replace(stated, assumed=switches), files)
     return Evaluation(module, found, defaults.spelled(switches), frozenset(found.keys() - plain.deliveries.keys()))
+
+
+def variables_of(root: Root, unit: terragrunt.Unit | None, files: Files) -> tuple[Variables, str]:
+    """Those that `evaluate` goes by, and the switches among them in words."""
+    if unit or root.variable_files or root.assignments:
+        return defaults.without_refused(_stated(root, unit, files), files), ""
+    evaluation = evaluate(root, unit, files)
+    return evaluation.module.scope.run.given, evaluation.switches
+
+
+def _stated(root: Root, unit: terragrunt.Unit | None, files: Files) -> Variables:
+    named = [*(unit.variable_files if unit else ()), *root.variable_files]
+    parsed = [*files.automatic_variables(), *files.parsed(named)]
+    return Variables(unit and unit.inputs, parsed, root.assignments, is_stated=bool(unit or named or root.assignments))
 
 
 def _evaluate(given: Variables, files: Files) -> Evaluation:

@@ -1,0 +1,100 @@
+"""Names in the manifests that match nothing which Terraform creates for their cluster."""
+
+from collections.abc import Iterator, Sequence
+
+from karplint.checks import aws_tags
+from karplint.checks.aws_evidence import cite, classes_of, controller_of, shown
+from karplint.checks.problem import Problem
+from karplint.errors import closest
+from karplint.inventory.change import Change
+from karplint.inventory.controller import Controller, Setting
+from karplint.inventory.infrastructure import Infrastructure
+from karplint.karpenter.permissions import PASS_ROLE
+from karplint.kube.objects import string
+from karplint.sources.account import Kind, Named, is_whole, may_equal, name_in
+
+_NO_NODES = "The class is not ready, or its instances fail to launch."
+
+
+def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
+    if controller := controller_of(change):
+        yield from _of_the_controller(controller, built)
+    node_roles = _node_roles(built)
+    names = {role.name for role in node_roles}
+    profiles = [Named(one.name, one.at) for one in built.own.profiles if one.role in names]
+    for manifest, spec in classes_of(change):
+        yield from aws_tags.mismatches(manifest, spec, built)
+        if built.sees_all(Kind.ROLES):
+            role, profile = (Setting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile"))
+            yield from _unmatched(role, "role", node_roles, _existing_roles(built), built, _NO_NODES)
+            existing = [one.name for one in built.possible.profiles]
+            yield from _unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES)
+
+
+def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterator[Problem]:
+    own, possible = built.own, built.possible
+    if built.cluster:
+        cluster, effect = Named(built.name, built.cluster.at), "It does not find its cluster, or its nodes join none."
+        yield from _unmatched(controller.cluster_name, "cluster", [cluster], [built.name], built, effect)
+    if built.sees_all(Kind.QUEUES):
+        read = {
+            name_in(arn) for grant in own.grants for one in grant.statements for arn in one.resources if ":sqs:" in arn
+        }
+        queues = [queue for queue in own.queues if queue.is_for_karpenter or queue.name in read]
+        effect = "The controller exits at start, or handles no interruption."
+        yield from _unmatched(controller.queue, "queue", queues, [one.name for one in possible.queues], built, effect)
+    if built.sees_all(Kind.ROLES, Kind.IDENTITIES) and not possible.associations:
+        roles = [Named(role.name, role.at) for role in own.roles if role.is_for_the_controller]
+        effect = "The controller gets no credentials."
+        yield from _unmatched(controller.role, "role", roles, _existing_roles(built), built, effect)
+
+
+def _node_roles(built: Infrastructure) -> list[Named]:
+    """Those that are created for Karpenter's nodes, by their name or by what is done with them."""
+    passed = _passed_roles(built)
+    return [
+        Named(role.name, role.at)
+        for role in built.own.roles
+        if role.is_created
+        and (role.is_for_nodes or role.name in passed or (role.is_for_instances and _has_an_entry(role.name, built)))
+    ]
+
+
+def _has_an_entry(role: str, built: Infrastructure) -> bool:
+    return any(one.role == role and not one.is_of_a_node_group for one in built.own.access)
+
+
+def _passed_roles(built: Infrastructure) -> set[str]:
+    statements = (one for grant in built.own.grants for one in grant.statements if PASS_ROLE in one.actions)
+    return {name_in(arn) for one in statements for arn in one.resources}
+
+
+def _existing_roles(built: Infrastructure) -> list[str]:
+    """A role that Terraform only names is taken to be made elsewhere."""
+    named = _passed_roles(built) | {one.role for one in built.possible.access}
+    named |= {profile.role for profile in built.possible.profiles}
+    return [
+        *(role.name for role in built.possible.roles),
+        *(name for name in named if is_whole(name) and "*" not in name),
+    ]
+
+
+def _unmatched(
+    setting: Setting, noun: str, created: Sequence[Named], existing: list[str], built: Infrastructure, effect: str
+) -> Iterator[Problem]:
+    """`created` are those that it is meant to name. With a random suffix on one of them, nothing is said."""
+    name = name_in(built.value_of(setting))
+    is_known = name and is_whole(name) and created and all(is_whole(one.name) for one in created)
+    if is_known and not any(may_equal(name, other) for other in existing):
+        by_name = {one.name: one for one in created}
+        near = by_name[closest(name, by_name, 0) or created[0].name]
+        yield Problem(
+            setting.manifest,
+            setting.path,
+            f"{setting.manifest} names the {noun} {name}, which Terraform does not create for {shown(built.name)}"
+            if noun != "cluster"
+            else f"{setting.manifest} names the cluster {name}, which Terraform does not create",
+            notes=(effect,),
+            help=f"did you mean {near.name}?",
+            cites=(cite(built, near.at, f"Terraform names it {near.name}"),),
+        )

@@ -1,0 +1,129 @@
+"""terraform-aws-modules/eks, with its submodules for nodes and for aws-auth."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from karplint.sources.account import ANY, Access, EksCluster, Kind, Named, name_in
+from karplint.sources.terraform.aws import nodes, resources
+from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged
+from karplint.sources.terraform.aws.remote_module import RemoteModule
+from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.values import Fields, Unknown
+
+
+class EksOfAnyVersion(RemoteModule):
+    """Every version takes the cluster's name and version under one of two names."""
+
+    @property
+    def name(self) -> Named:
+        return self._either("cluster_name", "name")
+
+    def outputs(self, wanted: str) -> Any:
+        return attributes(cluster_name=self.name.name)
+
+    def add_to(self, built: Builder) -> None:
+        if self.call.may_be_on("create"):
+            built.account.clusters.append(self._cluster(ANY))
+            super().add_to(built)
+
+    def _cluster(self, authentication: str) -> EksCluster:
+        is_own = NETWORK in repr([self.call.value("vpc_id"), self.call.value("subnet_ids")])
+        return EksCluster(*self.name[:2], self._either("cluster_version", "kubernetes_version"), authentication, is_own)
+
+    def _either(self, old: str, new: str) -> Named:
+        return self.call.named(old if old in self.call.names else new, ANY)
+
+
+class Eks(EksOfAnyVersion):
+    majors = (18, 19, 20, 21)
+
+    def outputs(self, wanted: str) -> Any:
+        more = {"cluster_id": self.name.name} if self.version < (19,) else {}
+        # A node group may itself refer to the other outputs.
+        more |= {wanted: self._roles_of_groups()} if wanted == "eks_managed_node_groups" else {}
+        return attributes(cluster_name=self.name.name, **more)
+
+    def _roles_of_groups(self) -> Any:
+        roles = {key: nodes.role_of_group(group, key).name for key, group in self._groups("eks_managed_node_group")}
+        groups = {key: attributes(iam_role_name=name, iam_role_arn=arn_of("role", name)) for key, name in roles.items()}
+        return Unknown("eks_managed_node_groups") if ANY in groups else Fields(groups)
+
+    def add_to(self, built: Builder) -> None:
+        call, account, name = self.call, built.account, self.name.name
+        if not call.may_be_on("create"):
+            return
+        mode = call.text("authentication_mode", "API_AND_CONFIG_MAP") if self.version >= (20,) else "CONFIG_MAP"
+        account.clusters.append(self._cluster(mode))
+        self._add_security_groups(built)
+        for key, group in self._groups("eks_managed_node_group"):
+            nodes.add_module_group(account, name, group, key)
+        for key, group in self._groups("self_managed_node_group"):
+            nodes.add_self_managed(account, name, group, key)
+        for _, profile in self._groups("fargate_profile"):
+            nodes.add_fargate(account, name, list(profile.blocks("selectors")))
+        if call.part(self._spelled("compute_config")).may_be_on("enabled", False):
+            account.unseen.add(Kind.NODES)
+        for _, entry in call.each("access_entries"):
+            account.access.append(resources.access_of(entry, name, bool(entry.value("policy_associations"))))
+        if self.version < (20,):
+            AwsAuth(call, self.version).add_to(built)
+
+    def _spelled(self, name: str) -> str:
+        """Before 21, many arguments start with cluster_."""
+        return name if self.version >= (21,) else f"cluster_{name}"
+
+    def _groups(self, kind: str) -> Iterator[tuple[str, Arguments]]:
+        """Before 21, a group takes what it does not set from the module's defaults."""
+        defaults = self.call.value(f"{kind}_defaults") if self.version < (21,) else None
+        for key, group in self.call.each(f"{kind}s"):
+            if group.may_be_on("create"):
+                yield key, group.over(defaults)
+
+    def _add_security_groups(self, built: Builder) -> None:
+        call, name, tags = self.call, self.name.name, self.call.value("tags")
+        copies_tags = call.may_be_on(f"create_{self._spelled('primary_security_group_tags')}")
+        resources.add_primary_group(built, name, call.at, *([tags, call.value("cluster_tags")] if copies_tags else []))
+        owned = {f"kubernetes.io/cluster/{name}": "owned"}
+        for group, ending, own in (
+            (self._spelled("security_group"), "cluster", {}),
+            ("node_security_group", "node", owned),
+        ):
+            if call.may_be_on(f"create_{group}"):
+                title = call.text(f"{group}_name", f"{name}-{ending}")
+                layers = [*built.default_tags, tags, {"Name": title, **own}, call.value(f"{group}_tags")]
+                named = call.name_or_prefix(f"{group}_name", title, f"{group}_use_name_prefix")
+                built.account.security_groups.append(
+                    tagged(call.position_of(f"{group}_tags"), *layers, name=named.name)
+                )
+
+
+class AwsAuth(RemoteModule):
+    def add_to(self, built: Builder) -> None:
+        call, is_the_submodule = self.call, self.version >= (20,)
+        if call.may_be_on("manage_aws_auth_configmap", is_the_submodule) or call.may_be_on(
+            "create_aws_auth_configmap", False
+        ):
+            built.account.manages_aws_auth = True
+        arns = [(row.text("rolearn", ANY), row.at) for _, row in call.each("aws_auth_roles")]
+        for system in ("windows", "non_windows"):
+            arns += [(arn, call.at) for arn in call.texts(f"aws_auth_node_iam_role_arns_{system}")]
+        built.account.access += [Access(ANY, name_in(arn), at) for arn, at in arns]
+
+
+class ManagedNodeGroup(RemoteModule):
+    def outputs(self, wanted: str) -> Any:
+        name = nodes.role_of_group(self.call, "").name
+        return attributes(iam_role_name=name, iam_role_arn=arn_of("role", name))
+
+    def add_to(self, built: Builder) -> None:
+        nodes.add_module_group(built.account, self.call.text("cluster_name", ANY), self.call, "")
+
+
+class SelfManagedNodeGroup(RemoteModule):
+    def add_to(self, built: Builder) -> None:
+        nodes.add_self_managed(built.account, self.call.text("cluster_name", ANY), self.call, "")
+
+
+class FargateProfile(RemoteModule):
+    def add_to(self, built: Builder) -> None:
+        nodes.add_fargate(built.account, self.call.text("cluster_name", ANY), list(self.call.blocks("selectors")))

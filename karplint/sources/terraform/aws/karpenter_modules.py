@@ -1,0 +1,201 @@
+"""The modules that make Karpenter's roles and queue: the karpenter submodule of eks, and eks-blueprints-addons."""
+
+from typing import Any
+
+from karplint.karpenter import permissions
+from karplint.sources.account import ANY, Access, Association, Grant, Named, Profile, Role, Statement, name_in
+from karplint.sources.terraform.aws import policies
+from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
+from karplint.sources.terraform.aws.remote_module import RemoteModule
+from karplint.sources.terraform.aws.resources import Builder
+
+_ADDED_TO_THE_SUBMODULE = {
+    "eks:DescribeCluster": (19, 8),
+    "iam:ListInstanceProfiles": (21, 2),
+    "ec2:DescribeCapacityReservations": (21, 3, 1),
+    "ec2:DescribePlacementGroups": (21, 18),
+    "ec2:DescribeInstanceStatus": (21, 19),
+}
+
+
+def _add_queue(built: Builder, queue: Named) -> None:
+    """Both modules give it its rules and its policy."""
+    built.account.queues.append(queue._replace(is_for_karpenter=True))
+    built.account.targets.append(queue)
+    built.account.queues_with_a_policy.append(queue.name)
+
+
+def _grant(call: Arguments, controller: str, actions: list[str], node_role: str, remedy: str) -> Grant:
+    passing = Statement([permissions.PASS_ROLE], [arn_of("role", node_role)], call.at)
+    return Grant(controller, [Statement(actions, [ANY], call.at), passing], remedy)
+
+
+def _further(holder: Arguments, name: str) -> list[Statement]:
+    written = [(policies.as_json(one), one.at) for _, one in holder.each(name)]
+    return [found for statement, at in written for found in policies.statement_of(statement, at)]
+
+
+class KarpenterSubmodule(RemoteModule):
+    """In 19, the arguments of the nodes' role start with iam_role, and those of the controller's with irsa."""
+
+    majors = (19, 20, 21)
+
+    @property
+    def _cluster(self) -> str:
+        return self.call.text("cluster_name", ANY)
+
+    @property
+    def _node(self) -> str:
+        return "node_iam_role" if self.version >= (20,) else "iam_role"
+
+    @property
+    def _own_node_name(self) -> Named:
+        node = self._node
+        return self.call.name_or_prefix(f"{node}_name", f"Karpenter-{self._cluster}", f"{node}_use_name_prefix")
+
+    @property
+    def _node_role(self) -> Role:
+        call, node = self.call, self._node
+        if call.value(f"create_{node}", True) is True:
+            return Role(*self._own_node_name[:2], is_for_nodes=True)
+        name = ANY if call.may_be_on(f"create_{node}") else name_in(call.text(f"{node}_arn", ANY))
+        return Role(name, call.position_of(f"{node}_arn"), is_created=False)
+
+    @property
+    def _controller(self) -> Named:
+        if self.version < (20,):
+            return self.call.name_or_prefix("irsa_name", f"KarpenterIRSA-{self._cluster}", "irsa_use_name_prefix")
+        return self.call.name_or_prefix("iam_role_name", "KarpenterController", "iam_role_use_name_prefix")
+
+    @property
+    def _queue(self) -> Named:
+        return self.call.named("queue_name", f"Karpenter-{self._cluster}")
+
+    def outputs(self, wanted: str) -> Any:
+        controller, node = ("iam_role", "node_iam_role") if self.version >= (20,) else ("irsa", "role")
+        roles = {controller: self._controller.name, node: self._node_role.name}
+        return attributes(
+            **{f"{key}_name": name for key, name in roles.items()},
+            **{f"{key}_arn": arn_of("role", name) for key, name in roles.items()},
+            instance_profile_name=self._own_node_name.name,
+            queue_name=self._queue.name,
+            queue_arn=arn_of("queue", self._queue.name),
+            namespace=self.call.text("namespace", "kube-system"),
+            service_account=self.call.text("service_account", "karpenter"),
+        )
+
+    def add_to(self, built: Builder) -> None:
+        call, account, is_old, node = self.call, built.account, self.version < (20,), self._node_role
+        if not call.may_be_on("create"):
+            return
+        account.roles.append(node)
+        if call.may_be_on("create_instance_profile", is_old):
+            account.profiles.append(Profile(*self._own_node_name[:2], node.name))
+        if not is_old and call.may_be_on("create_access_entry"):
+            account.access.append(Access(self._cluster, node.name, call.at))
+        if call.may_be_on("enable_spot_termination"):
+            _add_queue(built, self._queue)
+        if call.may_be_on("create_irsa" if is_old else "create_iam_role"):
+            self._add_the_controller(built, node.name)
+
+    def _add_the_controller(self, built: Builder, node_role: str) -> None:
+        call, account, (name, at, _), is_old = self.call, built.account, self._controller, self.version < (20,)
+        account.roles.append(Role(name, at, is_for_the_controller=True, trusts=self._trusted()))
+        has_pod_identity = self.version >= (20, 10) and call.may_be_on("enable_pod_identity")
+        if has_pod_identity and call.may_be_on("create_pod_identity_association", self.version >= (21,)):
+            user = f"{call.text('namespace', 'kube-system')}:{call.text('service_account', 'karpenter')}"
+            account.associations.append(Association(self._cluster, Named(user, call.position_of("namespace")), name))
+        makes_profiles = not is_old or call.may_be_on("enable_karpenter_instance_profile_creation", False)
+        actions = [*permissions.OF_EVERY_MODULE, *permissions.ON_PROFILES * makes_profiles]
+        actions += permissions.ON_THE_QUEUE * call.may_be_on("enable_spot_termination")
+        actions += [action for action, since in _ADDED_TO_THE_SUBMODULE.items() if self.version >= since]
+        extra = "policies" if is_old else "iam_role_policies"
+        remedy = "iam_policy_statements" if self.version >= (20, 16) else f"a policy under {extra}"
+        account.grants.append(_grant(call, name, actions, node_role, f"{remedy} of {call.address}"))
+        account.grants.append(Grant(name, _further(call, "iam_policy_statements")))
+        built.attach([name], call.texts(extra), call.at)
+
+    def _trusted(self) -> list[Named]:
+        call, listed = self.call, "irsa_namespace_service_accounts"
+        if self.version >= (21,):
+            names = [f"iam_role_{kind}_assume_policy_documents" for kind in ("source", "override")]
+            documents = ((one, call.position_of(name)) for name in names for one in policies.listed(call.value(name)))
+            return [found for document, at in documents for found in policies.trusted(document, at)]
+        if self.version >= (20,) and not call.may_be_on("enable_irsa", False):
+            return []
+        return [Named(user, call.position_of(listed)) for user in call.texts(listed) or ["karpenter:karpenter"]]
+
+
+class Addons(RemoteModule):
+    """It gives the role of the nodes no access to the cluster."""
+
+    majors = (1,)
+
+    @property
+    def _usual_name(self) -> str:
+        return f"karpenter-{self.call.text('cluster_name', ANY)}"
+
+    @property
+    def _node_role(self) -> Role:
+        node = self.call.part("karpenter_node")
+        if node.value("create_iam_role", True) is not True:
+            return Role(name_in(node.text("iam_role_arn", ANY)), node.at, is_created=False)
+        name, at, _ = node.name_or_prefix("iam_role_name", self._usual_name, "iam_role_use_name_prefix")
+        return Role(name, at, is_for_nodes=True)
+
+    @property
+    def _profile(self) -> Named:
+        node = self.call.part("karpenter_node")
+        default = node.text("iam_role_name", self._usual_name)
+        return node.name_or_prefix("instance_profile_name", default, "iam_role_use_name_prefix")
+
+    @property
+    def _controller(self) -> Named:
+        return self.call.part("karpenter").name_or_prefix("role_name", "karpenter", "role_name_use_prefix")
+
+    @property
+    def _queue(self) -> Named:
+        return self.call.part("karpenter_sqs").named("queue_name", self._usual_name)
+
+    def outputs(self, wanted: str) -> Any:
+        if wanted not in ("karpenter", ""):
+            return None
+        node, controller = self._node_role.name, self._controller.name
+        karpenter = attributes(
+            node_iam_role_name=node,
+            node_iam_role_arn=arn_of("role", node),
+            node_instance_profile_name=self._profile.name,
+            iam_role_name=controller,
+            iam_role_arn=arn_of("role", controller),
+            sqs=attributes(queue_name=self._queue.name, queue_arn=arn_of("queue", self._queue.name)),
+        )
+        return attributes(karpenter=karpenter)
+
+    def add_to(self, built: Builder) -> None:
+        call, account = self.call, built.account
+        if not call.may_be_on("enable_karpenter", False):
+            return
+        account.roles.append(node := self._node_role)
+        if call.part("karpenter_node").may_be_on("create_instance_profile"):
+            account.profiles.append(Profile(*self._profile[:2], node.name))
+        if call.may_be_on("karpenter_enable_spot_termination"):
+            _add_queue(built, self._queue)
+        if call.part("karpenter").may_be_on("create_role"):
+            self._add_the_controller(built, call.part("karpenter"), node.name)
+
+    def _add_the_controller(self, built: Builder, given: Arguments, node_role: str) -> None:
+        call, (name, at, _) = self.call, self._controller
+        user = f"{given.text('namespace', 'karpenter')}:{given.text('service_account_name', 'karpenter')}"
+        user = ANY if given.value("trust_policy_statements") else user
+        built.account.roles.append(Role(name, at, False, True, [Named(user, given.position_of("namespace"))]))
+        actions = [*permissions.OF_EVERY_MODULE, "eks:DescribeCluster"]
+        actions += permissions.ON_THE_QUEUE * call.may_be_on("karpenter_enable_spot_termination")
+        if self.version >= (1, 10) and call.may_be_on("karpenter_enable_instance_profile_creation"):
+            actions += [*permissions.ON_PROFILES, *["iam:ListInstanceProfiles"] * (self.version >= (1, 23))]
+        further = _further(given, "policy_statements")
+        for kind in ("source", "override"):
+            documents = policies.listed(given.value(f"{kind}_policy_documents"))
+            further += [statement for document in documents for statement in policies.allowing(document, given.at)]
+        remedy = f"karpenter.policy_statements of {call.address}"
+        built.account.grants += [_grant(call, name, actions, node_role, remedy), Grant(name, further)]
+        built.attach([name], given.texts("role_policies"), given.at)

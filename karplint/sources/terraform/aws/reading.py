@@ -1,0 +1,119 @@
+"""Evaluates a root module for what it creates in AWS."""
+
+import os
+import re
+from collections.abc import Collection
+from functools import cache, partial
+from typing import Any
+
+from karplint.sources.account import ANY, Account, Kind
+from karplint.sources.manifest import Bundle, SourceKind
+from karplint.sources.programs import RenderError
+from karplint.sources.source_text import Position
+from karplint.sources.terraform import commands, opening
+from karplint.sources.terraform.aws import modules, resources
+from karplint.sources.terraform.aws.arguments import Arguments, text_of
+from karplint.sources.terraform.aws.remote_module import RemoteModule
+from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.environments import Root
+from karplint.sources.terraform.expressions import Run
+from karplint.sources.terraform.files import Files
+from karplint.sources.terraform.module import Instance, Module
+from karplint.sources.terraform.operators import item_of
+from karplint.sources.terraform.syntax import Block
+from karplint.sources.terraform.terragrunt import Unit
+from karplint.sources.terraform.values import Invalid, Unknown
+from karplint.sources.workspace import Workspace
+
+_CHANGES_THE_ACCOUNT = re.compile(r"\beksctl\b|aws-auth|\baws\b.*\b(create|put|attach|deploy|associate)\b")
+
+
+def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> list[Bundle]:
+    """One that has the account. None for a Terragrunt unit whose local module is not among the `building` folders."""
+    first_file, files = workspace.source(root.file), Files(os.path.dirname(root.file), workspace)
+    bundle = Bundle(SourceKind.FILE, first_file.name, root.file, destination=root.cluster, variant=root.environment)
+    try:
+        unit = opening.unit_of(root, files)
+        if unit and unit.folder is None:
+            bundle.account = _of_a_remote_unit(unit, Position(first_file))
+        elif unit is None or unit.folder in building:
+            given, switches = opening.variables_of(root, unit, files)
+            bundle.guess = switches and f"Its Terraform was read as if {switches}."
+            bundle.account = _of_a_module(files, partial(Run, given=given, attributes_of=_attributes_of))
+        else:
+            return []
+    except (RenderError, RecursionError):
+        bundle.account = Account(unseen=set(Kind))
+    bundle.account.unseen.update(Kind if files.faults else ())
+    bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
+    bundle.consumed = files.read - {root.file}
+    return [bundle]
+
+
+def _of_a_remote_unit(unit: Unit, at: Position) -> Account:
+    """Its inputs are the arguments of a remote module. One that is not known counts only if it is about a cluster."""
+    built, source = Builder(), text_of(unit.source)
+    model = modules.model_of(Arguments(unit.inputs, "the unit", at), source)
+    if type(model) is not RemoteModule or re.search(r"karpenter|eks", f"{source} {unit.inputs}", re.I):
+        model.add_to(built)
+    return built.finished()
+
+
+def _of_a_module(files: Files, new_run: partial[Run]) -> Account:
+    module, built = Module(files.folder, files, new_run()), Builder()
+    providers = module.instances(lambda block: block.kind == "provider" and block.labels == ["aws"])
+    built.default_tags = [tags.value("tags") for one in providers for tags in Arguments.of(one).blocks("default_tags")]
+    for instance in module.instances(_is_wanted):
+        guesses = len(module.scope.run.guessed)
+        _add(instance, built)
+        # Of a text with an unknown condition, only one branch was read.
+        built.account.unseen.update(
+            [Kind.POLICIES, Kind.ACCESS, Kind.IDENTITIES] * (len(module.scope.run.guessed) > guesses)
+        )
+    built.account.resolve = cache(partial(_resolve, module))
+    return built.finished()
+
+
+def _type_of(block: Block) -> str:
+    return f"data.{block.labels[0]}" if block.kind == "data" else block.labels[0]
+
+
+def _is_wanted(block: Block) -> bool:
+    if block.kind in ("resource", "data") and len(block.labels) == 2:
+        return _type_of(block) in resources.READERS or bool(commands.provisioners_of(block))
+    return block.kind == "module" and len(block.labels) == 1
+
+
+def _add(instance: Instance, built: Builder) -> None:
+    given, block = Arguments.of(instance), instance.block
+    if block.kind == "module":
+        modules.model_of(given, given.text("source")).add_to(built)
+    elif reader := resources.READERS.get(_type_of(block)):
+        reader(given, built)
+    for provisioner in commands.provisioners_of(block):
+        if _CHANGES_THE_ACCOUNT.search(text_of(instance._replace(block=provisioner).value("command"))):
+            built.account.unseen.update(Kind)
+
+
+def _attributes_of(instance: Instance, wanted: str) -> Any:
+    given, block = Arguments.of(instance), instance.block
+    if block.kind == "module":
+        return modules.model_of(given, given.text("source")).outputs(wanted)
+    known = resources.ATTRIBUTES.get(block.labels[0])
+    return known(given) if known else None
+
+
+def _resolve(root: Module, placeholder: str) -> str:
+    """A placeholder does not say in which module it was written, so all that have such a block must agree."""
+    name, *keys = placeholder.split(".")
+    found = set()
+    try:
+        for module in root.with_descendants():
+            if module.declares(name, keys):
+                value, used = module.look_up(name, keys)
+                for key in keys[used:]:
+                    value = item_of(value, key)
+                found.add(ANY if isinstance(value, Unknown) else text_of(value))
+    except (Invalid, RenderError, RecursionError):
+        found.add(ANY)
+    return found.pop() if len(found) == 1 and ANY not in found else f"<<{placeholder}>>"

@@ -1,0 +1,25 @@
+"""What the models of remote modules share."""
+
+from typing import Any
+
+from karplint.sources.account import Kind
+from karplint.sources.terraform.aws.arguments import Arguments
+from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.versions import Version
+
+
+class RemoteModule:
+    """By itself, a module that is not known."""
+
+    majors: tuple[int, ...] = ()
+    """Those whose source the model was taken from. Empty if it holds for any."""
+
+    def __init__(self, call: Arguments, version: Version) -> None:
+        self.call, self.version = call, version
+
+    def outputs(self, wanted: str) -> Any:
+        """None if none is known. `wanted` is the name of the one that is asked for, or is empty."""
+        return None
+
+    def add_to(self, built: Builder) -> None:
+        built.account.unseen.update(Kind)
