@@ -65,8 +65,9 @@ def node_cannot_join(change: Change, built: Infrastructure) -> Iterator[Problem]
         return
     entries = [one for one in built.possible.access if may_equal(one.cluster, built.name)]
     for used in node_roles(change, built):
-        role, own = created_role(used.name, built), [one for one in entries if may_equal(one.role, used.name)]
-        if role is None or any(one.is_for_nodes for one in own):
+        role, own = created_role(used.name, built), [one for one in entries if one.role == used.name]
+        may_join = any(one.is_for_nodes and may_equal(one.role, used.name) for one in entries)
+        if role is None or may_join or any(one.has_rights for one in own):
             continue
         why = "has only a standard access entry" if own else "has no access entry or aws-auth row"
         remedy = "add a row for it to aws-auth, with the groups system:bootstrappers and system:nodes"

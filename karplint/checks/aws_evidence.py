@@ -27,10 +27,11 @@ def cite(built: Infrastructure, position: Position, message: str) -> Cited:
 
 def classes_of(change: Change) -> Iterator[tuple[Manifest, Object]]:
     """Each with its spec. A chart that nothing installs has only sample values."""
+    built = change.after.infrastructure
     for found in change.after.classes:
         manifest = found.manifest
         is_a_sample = manifest.bundle.kind is SourceKind.CHART or manifest.origin.assumption
-        if found.provider.has_release_facts and not is_a_sample:
+        if built and found.provider.has_release_facts and not is_a_sample and built.is_shown_to_get(manifest):
             yield manifest, mapping(manifest.obj, "spec")
 
 

@@ -7,14 +7,14 @@ from functools import cached_property
 from karplint.index.entry import BUILT_CLUSTERS, SERVED_CLUSTERS, Entry, version_of
 from karplint.inventory.controller import Controller, Setting
 from karplint.inventory.group import Group
-from karplint.inventory.infrastructure import Infrastructure, resolved
-from karplint.kube.objects import string, walk
+from karplint.inventory.infrastructure import Infrastructure, has_the_name, resolved
+from karplint.kube.objects import string
 from karplint.sources.account import ANY, is_whole, may_equal, name_in
 from karplint.sources.installs import Install
 from karplint.sources.manifest import Manifest
 from karplint.sources.terraform.environments import stem_of
 
-_BORROWED = "It is assumed to go to the cluster {}, whose name it has."
+_BORROWED = "It is assumed to go to the cluster {}, as the nearest install does."
 
 
 class Accounts:
@@ -35,7 +35,9 @@ class Accounts:
         top = manifest.bundle.lineage()[0]
         return self._by_root.get((top.home, top.variant, top.destination))
 
-    def infrastructure_of(self, group: Group, install: Install | None, environment: str) -> Infrastructure | None:
+    def infrastructure_of(
+        self, group: Group, install: Install | None, lender: Group | None, environment: str
+    ) -> Infrastructure | None:
         """`install` may be a neighbour's."""
         if not self.entries:
             return None
@@ -53,7 +55,7 @@ class Accounts:
         is_borrowed = install and install not in group.installs and not any(map(self.of_root, delivered[:-1]))
         serving = [entry for entry in self._serving.get(name, ()) if not _names(entry, BUILT_CLUSTERS)]
         own = list(dict.fromkeys([*builders, *beside, *serving]))
-        if not own or len(builders) > 1 or (is_borrowed and not _is_named_in_classes(name, group)):
+        if not own or len(builders) > 1 or (is_borrowed and not _shows_its_cluster(group, name, lender)):
             return None
         # Another environment of the same root is for another cluster, and so is a root that builds one.
         homes = {entry.home for entry in own}
@@ -85,7 +87,9 @@ class Accounts:
         return [
             entry
             for entry, account in accounts.items()
-            if account and any(is_whole(name) and name in wanted for name in account.names)
+            if account
+            and not account.rests_on_a_default(account.clusters[0].name)
+            and any(is_whole(name) and name in wanted for name in account.names)
         ]
 
     @cached_property
@@ -126,6 +130,9 @@ def _places_of(entry: Entry) -> list[str]:
     return [stem_of(entry.summary.variant), *entry.home.split(os.sep)]
 
 
-def _is_named_in_classes(name: str, group: Group) -> bool:
-    texts = (text for one in group.of_kind("EC2NodeClass") for _, text in walk(one.obj.get("spec")))
-    return bool(name) and any(type(text) is str and name in text for text in texts)
+def _shows_its_cluster(group: Group, name: str, lender: Group | None) -> bool:
+    """Whether its classes have the name, or its pools use the classes of the group whose install it borrows."""
+    if classes := group.of_kind("EC2NodeClass"):
+        return any(has_the_name(one, name) for one in classes)
+    used = {string(pool.obj, "spec", "template", "spec", "nodeClassRef", "name") for pool in group.of_kind("NodePool")}
+    return lender is not None and not used.isdisjoint(lender.names_of("karpenter.k8s.aws", "EC2NodeClass"))

@@ -77,7 +77,7 @@ class Cluster(Group):
         """What the repository creates for it in AWS."""
         view = self.view
         install = self.installs[0] if len(self.installs) == 1 else None if self.installs else self.install
-        return view.surroundings.accounts.infrastructure_of(self, install, view.environment)
+        return view.surroundings.accounts.infrastructure_of(self, install, view.lender, view.environment)
 
     @property
     def kubernetes(self) -> int | None:

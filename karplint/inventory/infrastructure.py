@@ -9,7 +9,7 @@ from karplint.index.entry import Entry
 from karplint.inventory.controller import Controller, Setting
 from karplint.inventory.group import Group
 from karplint.inventory.settings import OtherNodes
-from karplint.kube.objects import is_placeholder, string
+from karplint.kube.objects import is_placeholder, string, walk
 from karplint.sources.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
 from karplint.sources.manifest import Manifest
 
@@ -86,6 +86,12 @@ class Infrastructure:
     def inputs(self) -> set[str]:
         return {path for entry in self.own_entries for path in (entry.home, *entry.read)}
 
+    def is_shown_to_get(self, node_class: Manifest) -> bool:
+        """A root that names its cluster by a default may be run with another name, for which the class is written."""
+        is_named_elsewhere = self.controller and not self.root_of(self.controller.manifest)
+        is_settled = is_named_elsewhere or self.root_of(node_class) or not self.own.rests_on_a_default(self.name)
+        return bool(is_settled) or has_the_name(node_class, self.name)
+
     def text_of(self, written: str, manifest: Manifest, is_one_name: bool = True) -> str:
         """A value of a manifest, with what is known of its placeholders filled in."""
         return resolved(written, self.root_of(manifest), is_one_name)
@@ -96,6 +102,11 @@ class Infrastructure:
     @cached_property
     def _aws_auth(self) -> list[Manifest]:
         return [found for found in self.group.of_kind("ConfigMap") if found.name == "aws-auth"]
+
+
+def has_the_name(node_class: Manifest, cluster: str) -> bool:
+    texts = (text for _, text in walk(node_class.obj.get("spec")))
+    return bool(cluster) and any(type(text) is str and cluster in text for text in texts)
 
 
 def resolved(written: str, root: Entry | None, is_one_name: bool = True) -> str:

@@ -144,6 +144,8 @@ class Access(NamedTuple):
     at: Position
     is_for_nodes: bool = True
     is_of_a_node_group: bool = False
+    has_rights: bool = False
+    """For a standard entry: it has groups or policies."""
 
 
 class Association(NamedTuple):
@@ -172,6 +174,8 @@ class Account:
     queues_with_a_policy: list[str] = field(default_factory=list)
     unseen: set[Kind] = field(default_factory=set)
     mentions_karpenter: bool = False
+    defaults: list[str] = field(default_factory=list)
+    """The texts that it takes from defaults, where nothing shows that it is run with them."""
     resolve: Callable[[str], str] = lambda placeholder: f"<<{placeholder}>>"
     """What a placeholder in a manifest of the same root stands for."""
 
@@ -191,6 +195,9 @@ class Account:
             queues_with_a_policy=list(filter(is_whole, self.queues_with_a_policy)),
             unseen=self.unseen & {Kind.NODES} if self.served else set(),
         )
+
+    def rests_on_a_default(self, name: str) -> bool:
+        return any(default in name for default in self.defaults)
 
     @property
     def names(self) -> list[str]:

@@ -22,7 +22,7 @@ def call(name: str, arguments: list[Any], files: Files, run: Run) -> Any:
     if path is None or (name == "fileset" and not is_known(arguments[1])):
         return unknown(name, arguments)
     if name == "abspath":
-        return path
+        return files.as_value(path)
     if name == "fileexists":
         return files.workspace.is_file(path)
     if name == "fileset":

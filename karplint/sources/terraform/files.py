@@ -12,7 +12,7 @@ from karplint.sources.terraform import syntax
 from karplint.sources.terraform.environments import is_automatic
 from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
-from karplint.sources.terraform.values import Invalid, Items, Segment, Text, as_set
+from karplint.sources.terraform.values import Checkout, Invalid, Items, Segment, Text, as_set
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
 
@@ -28,6 +28,13 @@ class Files:
     def path_of(self, name: str) -> str | None:
         path = os.path.normpath(os.path.join(self.folder, name.replace("\0", "")))
         return path if self.workspace.contains(path) else None
+
+    def as_value(self, path: str) -> str:
+        if path != self.workspace.root:
+            return path
+        top = Checkout(path)
+        top.segments, top.is_known = [], True
+        return top
 
     def for_a_trial(self) -> "Files":
         """A copy that keeps its own account of what is read."""

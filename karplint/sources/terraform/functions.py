@@ -12,6 +12,7 @@ from typing import Any
 from karplint.sources.terraform import encoding, partly_known
 from karplint.sources.terraform.operators import item_of
 from karplint.sources.terraform.values import (
+    Checkout,
     Choice,
     Fields,
     Invalid,
@@ -188,6 +189,12 @@ def _replace(text: str, old: str, new: str) -> Any:
     return text.replace(old, new)
 
 
+def _basename(path: str) -> Any:
+    return (
+        Unknown("name-of-the-checkout") if isinstance(path, Checkout) else posixpath.basename(posixpath.normpath(path))
+    )
+
+
 def _indent(width: Any, text: Any) -> str:
     if as_number(width) < 0:
         raise ValueError
@@ -289,7 +296,7 @@ _ON_KNOWN_VALUES: dict[str, Any] = {
     "anytrue": lambda items: any(list(map(as_bool, _items(items)))),
     "base64decode": _on_text(lambda text: base64.b64decode(text, validate=True).decode()),
     "base64encode": _on_text(lambda text: base64.b64encode(text.encode()).decode()),
-    "basename": _on_text(lambda path: posixpath.basename(posixpath.normpath(path))),
+    "basename": _on_text(_basename),
     "ceil": _on_numbers(math.ceil),
     "chunklist": _chunks,
     "contains": lambda items, wanted: repr(wanted) in map(repr, _items(items)),

@@ -147,6 +147,8 @@ class Module:
             return value, 1
         if name == "local" and first in self._locals:
             return self._once(("local", first), lambda: self.scope.evaluate(self._locals[first])), 1
+        if name == "path" and first == "cwd":
+            return self.files.as_value(self.files.folder), 1
         if name == "path" and keys:
             return os.path.relpath(self._folder, self.files.folder) if first == "module" else ".", 1
         if name == "module" and (block := self._blocks.get((name, first))) and self._folder_of(block):

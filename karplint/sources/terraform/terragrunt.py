@@ -109,7 +109,7 @@ class _Config:
             "path_relative_from_include": lambda: os.path.relpath(self._parent(arguments), self._folder),
         }
         if name in places:
-            return places[name]()
+            return files.as_value(places[name]())
         if not all(isinstance(one, str) and is_known(one) for one in arguments[:1]):
             return unknown(name, arguments)
         if name == "find_in_parent_folders":

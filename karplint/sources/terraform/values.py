@@ -135,6 +135,10 @@ class Text(str):
         return Position(written.source, start + shift, min(end + shift, written.end))
 
 
+class Checkout(Text):
+    """The path of the repository's top folder, whose name differs from one clone to the next."""
+
+
 def _from_zero(segment: Segment) -> Position:
     """Where the start of a text is written, if its first segment starts before it."""
     written = segment.written

@@ -70,6 +70,10 @@ def _of_a_module(files: Files, new_run: partial[Run]) -> Account:
         built.account.unseen.update(
             [Kind.POLICIES, Kind.ACCESS, Kind.IDENTITIES] * (len(module.scope.run.guessed) > guesses)
         )
+    run = module.scope.run
+    if not (run.given.is_stated or run.given.files):
+        values = (module.look_up("var", list(path))[0] for path in list(run.defaults))
+        built.account.defaults = [str(value) for value in values if isinstance(value, str) and value]
     built.account.resolve = cache(partial(_resolve, module))
     return built.finished()
 

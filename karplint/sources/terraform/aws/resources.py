@@ -112,9 +112,10 @@ def _attachment(one: Arguments, built: Builder) -> None:
 
 
 def access_of(entry: Arguments, cluster: str, has_policies: bool = False) -> Access:
-    """A standard entry gives a node nothing, unless it has groups or policies."""
-    is_for_nodes = entry.text("type", "STANDARD") != "STANDARD" or bool(entry.value("kubernetes_groups"))
-    return Access(cluster, name_in(entry.text("principal_arn", ANY)), entry.at, is_for_nodes or has_policies)
+    role, is_for_nodes = name_in(entry.text("principal_arn", ANY)), entry.text("type", "STANDARD") != "STANDARD"
+    return Access(
+        cluster, role, entry.at, is_for_nodes, has_rights=has_policies or bool(entry.value("kubernetes_groups"))
+    )
 
 
 def _association(one: Arguments, built: Builder) -> None:
