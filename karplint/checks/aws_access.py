@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from karplint.checks.aws_evidence import cite, controller_of, created_role, node_roles, service_account_of, shown
+from karplint.checks.aws_evidence import (
+    cite,
+    controller_of,
+    created_role,
+    may_have_an_association,
+    node_roles,
+    service_account_of,
+    shown,
+)
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
 from karplint.inventory.controller import Controller
@@ -17,8 +25,7 @@ def identity_mismatch(change: Change, built: Infrastructure) -> Iterator[Problem
     if not controller or not controller.is_fully_read or not built.sees_all(Kind.IDENTITIES):
         return
     user, arn = service_account_of(controller, built), built.value_of(controller.role)
-    associations = [one for one in built.possible.associations if may_equal(one.cluster, built.name)]
-    if not is_whole(user) or any(may_equal(one.service_account.name, user) for one in associations):
+    if not is_whole(user) or may_have_an_association(user, built):
         return
     role = created_role(name_in(arn), built)
     if role and any(may_equal(one.name, user) for one in role.trusts):

@@ -65,11 +65,17 @@ def service_account_of(controller: Controller, built: Infrastructure) -> str:
 def role_of(controller: Controller, built: Infrastructure) -> Role | None:
     """The role that the controller is shown to get. Pod Identity outranks the annotation."""
     user = service_account_of(controller, built)
-    associations = [one for one in built.possible.associations if may_equal(one.cluster, built.name)]
-    if possible := [one for one in associations if may_equal(one.service_account.name, user)]:
-        is_shown = len(possible) == 1 and possible[0].service_account.name == user
-        return created_role(possible[0].role, built) if is_shown else None
+    roles = {
+        one.role for one in built.own.associations if (one.cluster, one.service_account.name) == (built.name, user)
+    }
+    if roles or may_have_an_association(user, built):
+        return created_role(roles.pop(), built) if len(roles) == 1 else None
     return created_role(name_in(built.value_of(controller.role)), built)
+
+
+def may_have_an_association(user: str, built: Infrastructure) -> bool:
+    associations = built.possible.associations
+    return any(may_equal(one.cluster, built.name) and may_equal(one.service_account.name, user) for one in associations)
 
 
 def shown(name: str) -> str:

@@ -167,7 +167,7 @@ def _variables(file: OwnFile, cluster: str, folder: str, workspace: Workspace) -
         for name, value in mapping(file.data, *at, "vars").items()
     }
     assignments = tuple(f"{name}={text}" for name, text in texts.items())
-    return GivenVariables(files, assignments, cluster, lambda path: bool(paths.verdict(path, is_folder=True)))
+    return GivenVariables(files, assignments, cluster, lambda path: bool(paths.verdict(path)))
 
 
 def _other_nodes(file: OwnFile, at: KeyPath) -> tuple[OtherNodes, ...]:

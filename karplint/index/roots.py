@@ -9,6 +9,7 @@ from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.index.expansion import Expansion
 from karplint.index.layout import Layout
 from karplint.index.recall import Source
+from karplint.kube.objects import is_placeholder
 from karplint.sources.context import Context
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.render import kustomization
@@ -73,6 +74,9 @@ def _use_one_name_for_each_cluster(entries: list[Entry], names: dict[str, str]) 
         if (written := entry.summary.destination) in names:
             name = names[written] or (entry.parent.summary.destination if entry.parent else "")
             entry.summary = entry.summary._replace(destination=name, written_destination=written)
+        elif is_placeholder(written) and (top := entry.lineage()[0]).is_a_file and top.summary.variant:
+            # The same unknown stands for another cluster in each environment of a Terraform root.
+            entry.summary = entry.summary._replace(destination=f"{written} with {top.summary.variant}")
 
 
 def _helmfile(path: str, context: Context) -> list[Bundle]:

@@ -89,17 +89,16 @@ def read(
         session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
     )
     workspace.clusters = [one.registration() for one in config.clusters if one.deployer in ("", "argocd")]
-    workspace.variables = [one for one in _variables(request, config) if one.files or one.assignments]
+    workspace.variables = [
+        GivenVariables(request.variable_files, request.variables),
+        *(one.variables for one in config.clusters),
+    ]
     named_charts = [folder for folder in coverage.given_folders if options.has_values and is_chart(folder, workspace)]
     if options.has_values and not named_charts and not earlier_root:
         raise KarplintError("--values and --set need a chart's folder among the paths")
     index = discover(workspace, named_charts, piped)
     clusters = _clusters(index, workspace, config, strongest_first)
     return State(config, coverage, workspace, index, clusters, strongest_first, is_input)
-
-
-def _variables(request: Request, config: Config) -> list[GivenVariables]:
-    return [GivenVariables(request.variable_files, request.variables), *(one.variables for one in config.clusters)]
 
 
 def _clusters(index: Index, workspace: Workspace, config: Config, settings: Sequence[ClusterSettings]) -> list[Cluster]:

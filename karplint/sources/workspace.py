@@ -66,8 +66,8 @@ class GivenVariables(NamedTuple):
     assignments: tuple[str, ...] = ()
     """Each as NAME=VALUE."""
     cluster: str = ""
-    covers: Callable[[str], bool] | None = None
-    """Whether a folder is among the cluster's paths."""
+    covers: Callable[[str], bool] = lambda _path: False
+    """Whether a file is among the cluster's paths."""
 
 
 @dataclass(eq=False)
@@ -90,6 +90,7 @@ class Workspace:
     clusters: Sequence[Registration] = ()
     """Those of the configuration."""
     variables: Sequence[GivenVariables] = ()
+    """Those of the command line, and then those of each cluster."""
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)

@@ -2,7 +2,7 @@ id: nodeclass/unsupported-ami
 severity: error
 summary: No AMI exists for a class.
 why: >-
-  There are no AL2 AMIs for Kubernetes 1.33 and later, which --kubernetes-version tells. From 1.0, Karpenter does
+  There are no AL2 AMIs for Kubernetes 1.33 and later, which Terraform or the settings tell. From 1.0, Karpenter does
   not look up Ubuntu AMIs.
 fix: move to another family, or select an AMI with amiSelectorTerms
 check: nodeclass.unsupported_ami

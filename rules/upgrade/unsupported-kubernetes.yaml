@@ -2,8 +2,8 @@ id: upgrade/unsupported-kubernetes
 severity: warning
 summary: This Karpenter release does not support the cluster's Kubernetes version.
 why: >-
-  Upstream supports each release on a range of Kubernetes versions. The rule needs --kubernetes-version, or the same
-  in .karplint.yaml.
+  Upstream supports each release on a range of Kubernetes versions. The cluster's version comes from
+  --kubernetes-version, from .karplint.yaml, or from the Terraform or eksctl that builds it.
 fix: upgrade Karpenter before Kubernetes
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/hack/docs/compatibilitymatrix_gen/compatibility.yaml

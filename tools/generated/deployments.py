@@ -148,7 +148,7 @@ def repository(chance: Chance, deployer: str, url: str) -> Files:
                 "main.tf": _TERRAFORM,
                 "pool.tftpl": _POOL.replace("WEIGHT", "${weight}"),
                 "class.tftpl": _CLASS.replace("ROLE", "${role}"),
-                # The real program is given prod.tfvars by name, which karplint cannot know.
+                # The real program is given prod.tfvars by name.
                 chance.choice(["terraform.tfvars", "prod.tfvars"]): 'role = "bravo"\n',
             }
         ],

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import islice
 from typing import Any
 
 from karplint.sources import subject
+from karplint.sources.source_text import Position
 from karplint.sources.terraform import deliveries
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
@@ -14,6 +15,7 @@ from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Unknown, Unlike, is_known
 from karplint.sources.terraform.variables import VariablePath, Variables
 
+_MOST_SWITCHES = 2
 _MOST_TRIALS = 30
 _BLANKS: tuple[Any, ...] = (None, "", [], {})
 
@@ -37,20 +39,26 @@ def without_refused(given: Variables, files: Files) -> Variables:
 def switches_for_pools(given: Variables, files: Files, off: list[Block]) -> dict[VariablePath, Any]:
     """Other values for one or two variables, with which some of the blocks that are `off` give pools."""
     places = {block.position for block in off if block.kind == "module" or subject.mentions_pools(block.text)}
-    if not places:
-        return {}
-    module = _module(files, given)
-    list(module.instances(lambda block: block.position in places))
-    switches = {path: value for used in sorted(module.scope.run.defaults) for path, value in _switches_in(used, module)}
-    likeliest = sorted(switches, key=lambda path: not subject.names_pools(" ".join(path)))[:_MOST_TRIALS]
-    for size in (1, 2):
-        trials = [
-            {path: switches[path] for path in paths} for paths in islice(combinations(likeliest, size), _MOST_TRIALS)
-        ]
+    trials: list[dict[VariablePath, Any]] = [{}] if places else []
+    for _ in range(_MOST_SWITCHES):
+        # A condition may look at a second variable only once the first is on.
+        further = (trial | {path: value} for trial in trials for path, value in _switches(given, trial, files, places))
+        trials = list(islice(further, _MOST_TRIALS))
         counts = [_count_pools(without_refused(replace(given, assumed=trial), files), files) for trial in trials]
         if any(counts):
             return trials[counts.index(max(counts))]
     return {}
+
+
+def _switches(
+    given: Variables, trial: dict[VariablePath, Any], files: Files, places: set[Position]
+) -> list[tuple[VariablePath, Any]]:
+    """The defaults on which the instances of some blocks depend, each with another value. The likeliest is first."""
+    module = _module(files, replace(given, assumed=trial))
+    list(module.instances(lambda block: block.position in places))
+    found = {path: value for used in sorted(module.scope.run.defaults) for path, value in _switches_in(used, module)}
+    untried = (pair for pair in found.items() if pair[0] not in trial)
+    return sorted(untried, key=lambda pair: not subject.mentions_pools(" ".join(pair[0])))
 
 
 def spelled(switches: dict[VariablePath, Any]) -> str:

@@ -50,26 +50,30 @@ class Environments:
             self._variable_files.setdefault(self._owner_of(path), []).append(path)
 
     def roots_of(self, file: str) -> list[Root]:
-        folder = os.path.dirname(file)
         found = [] if is_a_unit(file) else list(self._environments_of(file))
-        given = [one for one in self._workspace.variables if self._is_for(one, folder, has_its_own=bool(found))]
-        flags = next((one for one in given if not one.cluster), GivenVariables())
-        declared = [one for one in given if one.cluster] or ([GivenVariables()] if given else [])
+        flags, *clusters = self._workspace.variables or [GivenVariables()]
+        flags = flags if self._is_for(flags, file, has_its_own=bool(found)) else GivenVariables()
+        stated = [one for one in clusters if self._is_for(one, file, has_its_own=bool(found))]
+        if stated or len(found) > 1:
+            others = (one for one in clusters if one not in stated)
+            stated += [chosen for one in others if (chosen := _with_its_environment(one, file, found))]
+        if not stated and not (flags.files or flags.assignments):
+            return found or [Root(file)]
         return [
             Root(file, [*one.files, *flags.files], [*one.assignments, *flags.assignments], cluster=one.cluster)
-            for one in declared
-        ] or (found or [Root(file)])
+            for one in stated or [GivenVariables()]
+        ]
 
     def _owner_of(self, path: str) -> str | None:
         return next(filter(self._configuration.__contains__, ancestors(os.path.dirname(path))), None)
 
-    def _is_for(self, given: GivenVariables, folder: str, has_its_own: bool) -> bool:
+    def _is_for(self, given: GivenVariables, file: str, has_its_own: bool) -> bool:
         """A file that lies in another module is for this one too, unless this one has files of its own."""
-        owners = set(map(self._owner_of, given.files)) - {None}
-        if folder in owners:
-            return True
-        if given.covers and any(map(given.covers, self._configuration)):
-            return given.covers(folder)
+        folder, owners = os.path.dirname(file), set(map(self._owner_of, given.files)) - {None}
+        if folder in owners or not (given.files or given.assignments):
+            return folder in owners
+        if any(given.covers(files[0]) for files in self._configuration.values()):
+            return given.covers(file)
         named = {assignment.partition("=")[0] for assignment in given.assignments}
         is_used = not self._declared_in(folder).isdisjoint(named.union(*map(self._assigned_in, given.files)))
         return is_used and not (owners and has_its_own)
@@ -103,6 +107,16 @@ class Environments:
 
     def _assigned_in(self, path: str) -> set[str]:
         return set(_ASSIGNED.findall(re.sub(r"(?m)^\s*(#|//).*", "", self._workspace.source(path).searchable_text)))
+
+
+def _with_its_environment(cluster: GivenVariables, file: str, environments: list[Root]) -> GivenVariables | None:
+    """For a cluster that gives no variables: its paths or its name may choose one of a root's environments."""
+    if not cluster.covers(file):
+        chosen = [one for one in environments if cluster.covers(one.variable_files[-1])]
+        return cluster._replace(files=tuple(chosen[0].variable_files)) if len(chosen) == 1 else None
+    words = {cluster.cluster, *re.split(r"[-_./]", cluster.cluster)}
+    chosen = [one for one in environments if stem_of(one.environment or one.variable_files[-1]) in words]
+    return cluster._replace(files=tuple(chosen[0].variable_files) if len(chosen) == 1 else ())
 
 
 def stem_of(path: str) -> str:

@@ -55,6 +55,8 @@ class Eks(EksOfAnyVersion):
         mode = call.text("authentication_mode", "API_AND_CONFIG_MAP") if self.version >= (20,) else "CONFIG_MAP"
         account.clusters.append(self._cluster(mode))
         self._add_security_groups(built)
+        # In 18, each node group has a security group of its own too.
+        account.unseen.update([Kind.SECURITY_GROUPS] if self.version < (19,) else ())
         for key, group in self._groups("eks_managed_node_group"):
             nodes.add_module_group(account, name, group, key)
         for key, group in self._groups("self_managed_node_group"):

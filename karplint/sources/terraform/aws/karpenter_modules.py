@@ -3,7 +3,7 @@
 from typing import Any
 
 from karplint.karpenter import permissions
-from karplint.sources.account import ANY, Access, Association, Grant, Named, Profile, Role, Statement, name_in
+from karplint.sources.account import ANY, Access, Association, Grant, Kind, Named, Profile, Role, Statement, name_in
 from karplint.sources.terraform.aws import policies
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
 from karplint.sources.terraform.aws.remote_module import RemoteModule
@@ -176,6 +176,8 @@ class Addons(RemoteModule):
         if not call.may_be_on("enable_karpenter", False):
             return
         account.roles.append(node := self._node_role)
+        # Early versions name and switch the instance profile in other ways.
+        account.unseen.update([Kind.ROLES] if self.version < (1, 16) else ())
         if call.part("karpenter_node").may_be_on("create_instance_profile"):
             account.profiles.append(Profile(*self._profile[:2], node.name))
         if call.may_be_on("karpenter_enable_spot_termination"):
