@@ -22,11 +22,12 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
     node_roles = _node_roles(built)
     names = {role.name for role in node_roles}
     profiles = [Named(one.name, one.at) for one in built.own.profiles if one.role in names]
+    roles = _existing_roles(built)
     for manifest, spec in classes_of(change):
         yield from aws_tags.mismatches(manifest, spec, built)
         if built.sees_all(Kind.ROLES):
             role, profile = (Setting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile"))
-            yield from _unmatched(role, "role", node_roles, _existing_roles(built), built, _NO_NODES)
+            yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
             existing = [one.name for one in built.possible.profiles]
             yield from _unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES)
 
@@ -51,17 +52,13 @@ def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterato
 
 def _node_roles(built: Infrastructure) -> list[Named]:
     """Those that are created for Karpenter's nodes, by their name or by what is done with them."""
-    passed = _passed_roles(built)
+    passed, admitted = _passed_roles(built), {one.role for one in built.own.access if not one.is_of_a_node_group}
     return [
         Named(role.name, role.at)
         for role in built.own.roles
         if role.is_created
-        and (role.is_for_nodes or role.name in passed or (role.is_for_instances and _has_an_entry(role.name, built)))
+        and (role.is_for_nodes or role.name in passed or (role.is_for_instances and role.name in admitted))
     ]
-
-
-def _has_an_entry(role: str, built: Infrastructure) -> bool:
-    return any(one.role == role and not one.is_of_a_node_group for one in built.own.access)
 
 
 def _passed_roles(built: Infrastructure) -> set[str]:

@@ -46,7 +46,7 @@ class _Ledger:
             return FileAccount(name, FileState.READ, "it is karplint's own")
         if any(entry.bundle.manifests or not entry.bundle.gaps for entry in readers):
             return FileAccount(name, FileState.READ)
-        if self._difference.accounts_reading(file):
+        if not self._reach.accounts.isdisjoint(self._difference.accounts_reading(file)):
             return FileAccount(name, FileState.READ)
         why = "what reads it has nothing to do with Karpenter" if readers else "no source reads it or may read it"
         return FileAccount(name, FileState.UNRELATED, why)

@@ -29,7 +29,7 @@ class KubernetesVersions:
         changed = [is_shown for name, _, is_shown in before ^ after if name in names]
         if changed and {one[:2] for one in before} != {one[:2] for one in after}:
             return not all(changed) or self._has_pools_of_any_cluster
-        is_settled = bool(after) and all(is_whole(version) for _, version, _ in before | after)
+        is_settled = bool(before and after) and all(is_whole(version) for _, version, _ in before | after)
         return not is_settled and text.sets_the_kubernetes_version()
 
     @cached_property

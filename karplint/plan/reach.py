@@ -65,6 +65,12 @@ class Reach:
         return {file for entry in innermost for file in self.difference.files_into(entry)}
 
     @cached_property
+    def accounts(self) -> set[Entry]:
+        """Those that build a planned cluster."""
+        built = (state.infrastructure for _, state in self.states())
+        return {entry for one in built if one and one.cluster for entry in one.own_entries}
+
+    @cached_property
     def without_a_class(self) -> Pools:
         return set().union(*self._without_a_class.values())
 

@@ -45,7 +45,7 @@ def name_in(arn: str) -> str:
 
 def roles_in_rows(rows: str) -> list[str]:
     """Those of mapRoles in the ConfigMap aws-auth. An unknown outside a row's own fields may be further rows."""
-    is_open = re.search(r"(?m)^[\s\[\"'-]*(<<|\$\{|\{\{)", rows) is not None
+    is_open = re.search(r"(?m)^[ \t\[\"'-]*(<<|\$\{|\{\{)", rows) is not None
     return [*map(name_in, _ROLE_IN_A_ROW.findall(rows)), *[ANY] * is_open]
 
 

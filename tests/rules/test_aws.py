@@ -1,6 +1,9 @@
 """The manifests, against the Terraform that builds their cluster."""
 
 import json
+import os
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -444,3 +447,27 @@ def test_names_with_unknown_parts(one, other, expected):
 )
 def test_the_version_of_a_module(constraint, expected):
     assert newest_allowed(constraint) == expected
+
+
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_a_value_of_any_type_gives_no_traceback(repo, is_plain):
+    cluster(is_plain)
+    chance, text = random.Random(int(os.environ.get("KARPLINT_SEEDS", 0))), Path("infra/main.tf").read_text()
+    values = list(re.finditer(r'(?<== )("[^"\n]*"|\[[^\[\]\n]*\]|\{[^{}\n]*\}|[\w.]+(?=[\s,]))', text))
+    others = [
+        "null",
+        "1",
+        "true",
+        '""',
+        "[]",
+        "{}",
+        "[null]",
+        "[[1]]",
+        "{ a = null }",
+        "{ a = [{}] }",
+        "var.x",
+        "[var.x]",
+    ]
+    for value, other in chance.sample([(value, other) for value in values for other in others], 40):
+        write({"infra/main.tf": text[: value.start()] + other + text[value.end() :]})
+        assert run("check", "--no-cache").exit_code in (0, 1), (value[0], other)

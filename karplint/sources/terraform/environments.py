@@ -13,8 +13,8 @@ _ENDINGS = (".tfvars", ".tfvars.json")
 _SHARED = re.compile(r"(^|[-_.])(common|globals?|shared|defaults?|base|secrets?)($|[-_.])", re.I)
 _NOT_RUN = re.compile(r"(^|[-_./])(backend|examples?|samples?|template|tests|fixtures?)($|[-_./])", re.I)
 _SAYS_NOTHING = ("terraform", "variables", "vars", "inputs", "values", "main")
-_DECLARED = re.compile(r'^\s*variable\s+"?([\w-]+)', re.M)
-_ASSIGNED = re.compile(r'(?:^|[{,])\s*"?([\w-]+)"?\s*[=:]', re.M)
+_DECLARED = re.compile(r'^[ \t]*variable[ \t]+"?([\w-]+)', re.M)
+_ASSIGNED = re.compile(r'(?:^|[{,])[ \t]*"?([\w-]+)"?[ \t]*[=:]', re.M)
 _OF_A_BACKEND = {"bucket", "key", "region", "profile", "dynamodb_table", "encrypt"}
 
 
@@ -31,6 +31,8 @@ class Root(NamedTuple):
     """If the module is run in several ways: the file or folder that gives this one."""
     cluster: str = ""
     """The cluster of the configuration that gives the variables."""
+    is_inferred: bool = False
+    """Only their place says that Terraform is given these files."""
 
 
 def is_automatic(name: str) -> bool:
@@ -98,7 +100,8 @@ class Environments:
         for name, listed in (named or {path: [path] for path in shared[:1]}).items():
             above = set(ancestors(os.path.dirname(listed[0])))
             common = [path for path in shared if os.path.dirname(path) in above and path not in listed]
-            yield Root(file, [*common, *listed], environment=os.path.relpath(name, folder) if len(named) > 1 else "")
+            environment = os.path.relpath(name, folder) if len(named) > 1 else ""
+            yield Root(file, [*common, *listed], environment=environment, is_inferred=True)
 
     def _declared_in(self, folder: str) -> set[str]:
         sources = [self._workspace.source(path) for path in self._configuration.get(folder, ())]
@@ -106,7 +109,7 @@ class Environments:
         return {name for one, pattern in zip(sources, patterns, strict=True) for name in pattern.findall(one.text)}
 
     def _assigned_in(self, path: str) -> set[str]:
-        return set(_ASSIGNED.findall(re.sub(r"(?m)^\s*(#|//).*", "", self._workspace.source(path).searchable_text)))
+        return set(_ASSIGNED.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", self._workspace.source(path).searchable_text)))
 
 
 def _with_its_environment(cluster: GivenVariables, file: str, environments: list[Root]) -> GivenVariables | None:

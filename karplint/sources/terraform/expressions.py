@@ -23,6 +23,7 @@ from karplint.sources.terraform.values import (
     as_number,
     as_text,
     check_size,
+    has_unknown_order,
     is_known,
     pairs_of,
     unknown,
@@ -236,8 +237,7 @@ class Scope:
         rows, is_open = [], isinstance(collection, Unknown) or getattr(collection, "is_open", False)
         # The stand-in for unknown items may stand for none, so an error on it is no error.
         looping = Scope(self.surroundings, self.run, self.names) if is_open else self
-        # The order of a set depends on all its items.
-        is_open |= getattr(collection, "is_set", False) and len(collection) > 1 and not is_known(collection)
+        is_open |= has_unknown_order(collection)
         for scope in looping._loop(intro, collection):
             tests = [scope.evaluate(test.all("expression")[0]) for test in term.all("for_cond")]
             if not all(map(is_known, tests)):

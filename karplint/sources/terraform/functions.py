@@ -24,6 +24,7 @@ from karplint.sources.terraform.values import (
     as_set,
     as_text,
     check_size,
+    has_unknown_order,
     is_known,
     pairs_of,
     sensitive,
@@ -209,6 +210,8 @@ def _join(separator: Any, *lists: Any) -> str:
 
 
 def _substring(text: Any, start: Any, length: Any) -> str:
+    if type(as_number(length)) is not int:
+        raise ValueError
     return as_text(text)[as_number(start) :][: as_number(length) if as_number(length) >= 0 else None]
 
 
@@ -239,7 +242,7 @@ def _distinct(items: Any) -> Items:
 def _to_list(items: Any) -> Items:
     has_text = any(isinstance(item, str) for item in _items(items))
     listed = (as_text(item) if has_text and type(item) in (int, float, bool) else item for item in items)
-    return Items(listed, items.places, items.is_open)
+    return Items(listed, items.places, has_unknown_order(items))
 
 
 def _keeping_its_source(trim: Callable[[str], str]) -> Callable[[Any], str]:

@@ -30,6 +30,10 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
     first_file = workspace.source(root.file)
     top = Bundle(SourceKind.FILE, first_file.name, root.file, destination=root.cluster, variant=root.environment)
     files = Files(os.path.dirname(root.file), workspace)
+    if root.is_inferred:
+        # If a file moves, nothing shows whether Terraform is still given it.
+        names = (os.path.relpath(path, files.folder) for path in root.variable_files)
+        top.unseen_inputs["the name of its file of variables"] = " ".join(names)
     bundles = [top]
     try:
         unit = opening.unit_of(root, files)

@@ -41,7 +41,7 @@ def find(files: Iterable[str], workspace: Workspace) -> tuple[Modules, Modules]:
     for path in files:
         folder, text = os.path.dirname(path), workspace.source(path).searchable_text
         first_files.setdefault(folder, path)
-        for source in _LOCAL_SOURCE.findall(re.sub(r"(?m)^\s*(#|//).*", "", text)):
+        for source in _LOCAL_SOURCE.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", text)):
             callers.setdefault(os.path.normpath(os.path.join(folder, source)), set()).add(folder)
         if _DELIVERS.search(text) or workspace.kind(path) is Kind.OUTSIDE:
             delivering.add(folder)

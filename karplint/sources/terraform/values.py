@@ -200,6 +200,12 @@ def is_known(value: Any) -> bool:
     return not isinstance(value, Unknown) and getattr(value, "is_known", True)
 
 
+def has_unknown_order(items: Any) -> bool:
+    """That of a set depends on all its items."""
+    is_unsorted = getattr(items, "is_set", False) and len(items) > 1 and not is_known(items)
+    return bool(is_unsorted or getattr(items, "is_open", False))
+
+
 def size_of(value: Any) -> int:
     return len(value) // 16 + 1 if isinstance(value, str) else getattr(value, "size", 1)
 
