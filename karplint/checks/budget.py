@@ -71,6 +71,22 @@ def never_lifts(change: Change) -> Iterator[Problem]:
                 frozen[reason] = zeros
         if frozen:
             yield _freeze(pool, frozen)
+        yield from _shut_windows(pool, listed)
+
+
+def _shut_windows(pool: Resource, listed: list[Budget]) -> Iterator[Problem]:
+    stops = [budget for budget in listed if budget.is_zero and not budget.window]
+    for budget in (budget for budget in listed if budget.window and not budget.is_zero):
+        if budget.reasons and set(budget.reasons) <= {reason for stop in stops for reason in stop.reasons}:
+            stop = next(stop for stop in stops if set(stop.reasons) & set(budget.reasons))
+            yield Problem(
+                pool.manifest,
+                (*stop.path, "nodes"),
+                f"the window of {pool} never opens",
+                label="this zero is always active, and the smallest active budget wins",
+                help="give the zero budget a schedule and a duration that cover the time outside the window",
+                related=(Related(pool.manifest, (*budget.path, "schedule"), "the window"),),
+            )
 
 
 def _freeze(pool: Resource, frozen: dict[str, list[Budget]]) -> Problem:

@@ -22,15 +22,15 @@ def duplicate_object(change: Change) -> Iterator[Problem]:
             continue
         certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.origin.may_be_absent]
         first, *others = certain or copies[:1]
-        first_at = {_place_of(first, cluster): first}
+        first_at = {place_of(first, cluster): first}
         for other in others:
-            earlier = first_at.setdefault(_place_of(other, cluster), other)
+            earlier = first_at.setdefault(place_of(other, cluster), other)
             is_shown, earlier = (False, first) if earlier is other else (True, earlier)
             if _are_one_object(earlier, other, cluster) and _content(other) != _content(earlier):
                 yield _duplicate(earlier, other, is_shown)
 
 
-def _place_of(manifest: Manifest, cluster: Cluster) -> Hashable:
+def place_of(manifest: Manifest, cluster: Cluster) -> Hashable:
     """Equal for two objects only if they are shown to go to one cluster."""
     bundle = manifest.bundle
     if is_placeholder(bundle.destination) or (bundle.guess and bundle.selected_as):

@@ -2,29 +2,23 @@
 
 from collections.abc import Iterator
 
-from karplint.checks.chart_values import sketched_charts
-from karplint.checks.problem import Fix, Problem, Related
+from karplint.checks import chart_sources
+from karplint.checks.problem import Problem, Related
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.chart_values import GATES
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, spell
 from karplint.sources.installs import Install
-from karplint.sources.manifest import CHART_VERSION, Manifest, SketchedChart, SourceKind
-from karplint.yamlio.patches import Put
+from karplint.sources.manifest import Manifest, SketchedChart, SourceKind
 
 _CLUSTER_NAME = "CLUSTER_NAME"
-_RUN_HELM = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
 _CONTROLLER: KeyPath = ("values", "controller")
 _OLD_PLACES_OF_THE_NAME: tuple[KeyPath, ...] = (("settings", "aws", "clusterName"), ("clusterName",))
 
 
 def invalid(change: Change) -> Iterator[Problem]:
-    for manifest, chart in sketched_charts(change.after):
-        kind = manifest.bundle.kind
-        is_pulled_by_tag = kind is SourceKind.ARGOCD or (kind in _RUN_HELM and chart.names_oci)
-        if is_pulled_by_tag and chart.tag and not chart.is_a_dependency:
-            yield from _missing_tag(manifest, chart)
+    yield from chart_sources.faults(change.after)
     for install in change.after.installs:
         yield from _missing_cluster_name(install)
         yield from _malformed_gates(install)
@@ -73,18 +67,6 @@ def _gated_objects(cluster: Cluster) -> Iterator[tuple[str, Manifest, KeyPath, s
     for overlay in cluster.resources:
         if overlay.kind == "NodeOverlay":
             yield "nodeOverlay", overlay.manifest, ("kind",), "Without it, Karpenter ignores every overlay."
-
-
-def _missing_tag(manifest: Manifest, chart: SketchedChart) -> Iterator[Problem]:
-    tag, message = releases.tag_of(chart.release), f"the chart {chart.name} has no tag {chart.tag}"
-    if chart.release in releases.NEVER_PUBLISHED:
-        following = next(release for release in releases.KNOWN if release > chart.release)
-        help = f"that release was never published; use {releases.tag_of(following)}"
-        yield Problem(manifest, CHART_VERSION, message, help=help)
-    elif chart.tag != tag and chart.tag.removeprefix("v") == str(chart.release):
-        why = "Helm asks the registry for exactly this tag. Those up to 0.34 start with v, and later ones do not."
-        fix = Fix((Put(CHART_VERSION, tag),))
-        yield Problem(manifest, CHART_VERSION, message, notes=(why,), help=f"write {tag}", fix=fix)
 
 
 def _missing_cluster_name(install: Install) -> Iterator[Problem]:

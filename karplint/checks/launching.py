@@ -13,11 +13,12 @@ from karplint.karpenter.contradictions import contradictions
 from karplint.karpenter.scheduling import amounts, catalogue, node_setup, spelling
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import Launcher
+from karplint.karpenter.scheduling.pools import LABELS, Launcher
 from karplint.karpenter.scheduling.values import Term, combined, some_of
 from karplint.kube.objects import KeyPath, dig, mapping
 
 _MOST_RELATED = 5
+_CHOSEN_AT_LAUNCH = (labels.CAPACITY_TYPE, labels.ARCH, labels.ZONE)
 _NOUNS = {labels.INSTANCE_TYPE: "instance type", requirements.FAMILY: "instance family", requirements.SIZE: "size"}
 
 
@@ -36,6 +37,7 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
 
 def dead_value(change: Change) -> Iterator[Problem]:
     for pool, launcher in launchers_of(change.after).items():
+        yield from _ruled_out_by_a_label(pool, launcher)
         lists = {path: term for path, term in launcher.terms.items() if term.label in spelling.NAME_LABELS}
         if not lists or launcher.offer is None or not (launcher.allowed or launcher.may_launch_unknown_types):
             continue
@@ -45,6 +47,26 @@ def dead_value(change: Change) -> Iterator[Problem]:
             yield from _typos(pool, launcher, path, term)
             if term.operator == "In":
                 yield from _excluded_values(pool, launcher, path, term)
+
+
+def _ruled_out_by_a_label(pool: Resource, launcher: Launcher) -> Iterator[Problem]:
+    """For the labels that are not in the name of a type. Those that are have the catalogue to go by."""
+    given = {
+        term.label: (path, term.values[0]) for path, term in launcher.terms.items() if path[: len(LABELS)] == LABELS
+    }
+    for path, term in launcher.terms.items():
+        if term.label in _CHOSEN_AT_LAUNCH and term.label in given and term.operator == "In":
+            at, value = given[term.label]
+            why = f"its template has the label {term.key}={value}"
+            if value in term.values and (dead := [other for other in term.values if other != value]):
+                yield Problem(
+                    pool.manifest,
+                    _path_of_value(path, term.values.index(dead[0])),
+                    f"{pool} lists {some_of(dead, 'and')}, which it never launches: {why}",
+                    notes=("Karpenter takes each label of the template for a requirement.",),
+                    help="remove the label, which Karpenter sets by itself",
+                    related=(Related(pool.manifest, at, "this is in the way"),),
+                )
 
 
 def _title(pool: Resource) -> str:
@@ -181,8 +203,10 @@ def _exclusion(
     assert launcher.offer
     known = launcher.offer.catalogue
     types = known.by_value(key).get(value, 0)
-    if types & launcher.allowed or (key == requirements.SIZE and launcher.may_launch_unknown_types):
+    if key == requirements.SIZE and launcher.may_launch_unknown_types:
         return None
+    if types & launcher.allowed:
+        return _over_a_limit(launcher, types & launcher.allowed)
     if types and not types & launcher.offer.types:
         return f"its class, with the AMI family {launcher.setup.family}, cannot boot that", ()
     if types:
@@ -197,6 +221,15 @@ def _exclusion(
         ][:1]
     requires = " and ".join(str(launcher.terms[other]) for other in paths)
     return (f"it also requires {requires}", tuple(paths)) if paths else None
+
+
+def _over_a_limit(launcher: Launcher, types: TypeSet) -> tuple[str, tuple[KeyPath, ...]] | None:
+    """A pool that can launch nothing is another rule's matter, and a limit of zero is deliberate."""
+    too_low = [name for name, limit in launcher.limits.items() if limit and not types & launcher.within_limit(name)]
+    if not too_low or not launcher.launchable or launcher.is_static:
+        return None
+    limit = amounts.show(too_low[0], launcher.limits[too_low[0]])
+    return f"one such node has more {too_low[0]} than its whole limit of {limit}", (("spec", "limits", too_low[0]),)
 
 
 def _path_of_value(path: KeyPath, index: int) -> KeyPath:

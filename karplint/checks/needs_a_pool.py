@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.karpenter import labels
+from karplint.kube.objects import mapping
 from karplint.sources.installs import install_in
+from karplint.sources.manifest import Manifest
 
 
 def unschedulable(change: Change) -> Iterator[Problem]:
@@ -13,10 +16,15 @@ def unschedulable(change: Change) -> Iterator[Problem]:
         from karplint.checks import pending
 
         yield from pending.unschedulable(change)
-    if change.after.installs and change.after.other_nodes:
+    if any(_may_lack_a_node(install.manifest, change.after) for install in change.after.installs):
         from karplint.checks import controller_placement
 
         yield from controller_placement.unschedulable(change.after)
+
+
+def _may_lack_a_node(controller: Manifest, cluster: Cluster) -> bool:
+    selector = mapping(controller.obj, "spec", "template", "spec", "nodeSelector")
+    return labels.NODEPOOL in selector or cluster.other_nodes is not None
 
 
 def stranded(change: Change) -> Iterator[Problem]:

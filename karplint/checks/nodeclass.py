@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from karplint.checks import booting
 from karplint.checks.aws import on_kubernetes
 from karplint.checks.problem import Problem
 from karplint.inventory.change import Change
@@ -26,6 +27,7 @@ def user_data(change: Change) -> Iterator[Problem]:
                 help=fault.help,
                 line_in_value=lines.line_of(text, fault.setting),
             )
+        yield from booting.user_data_faults(node_class, spec)
 
 
 def overridden(change: Change) -> Iterator[Problem]:
@@ -45,6 +47,7 @@ def _with_user_data(change: Change) -> Iterator[Resource]:
 def unsupported_ami(change: Change) -> Iterator[Problem]:
     for node_class in change.after.classes:
         spec, is_old = mapping(node_class.admitted, "spec"), node_class.manifest.version == "v1beta1"
+        yield from booting.wrong_images(node_class, spec)
         path = ("spec", "amiFamily") if is_old else ("spec", "amiSelectorTerms", 0, "alias")
         is_al2 = amis.alias_of(spec).startswith("al2@") or (
             spec.get("amiFamily") == "AL2" and not spec.get("amiSelectorTerms")

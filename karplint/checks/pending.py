@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from karplint.checks.problem import Problem, Related
 from karplint.errors import closest
 from karplint.inventory.change import Change
-from karplint.inventory.intent import Intent
+from karplint.inventory.intent import Intent, own_labels
 from karplint.inventory.placements import Placements, Where, pools_named_by
 from karplint.inventory.workloads import Workload
 from karplint.karpenter import labels
@@ -85,8 +85,20 @@ def _problem(
         problem.path, sees_its_pools = _path_of_label(workload, labels.NODEPOOL), sees_its_pools or bool(meant)
         problem.help = f"did you mean {meant}?" if meant else "select a pool that exists, or add this one"
         problem.notes = (f"The pools are {some_of(sorted(placements.pool_names), 'and')}.",) if names else ()
+    _point_at_a_misplaced_label(problem, placements, pod)
     problem.assumption = " ".join(_assumptions(placements, workload, intent, miss, sees_its_pools))
     return problem
+
+
+def _point_at_a_misplaced_label(problem: Problem, placements: Placements, pod: Pod) -> None:
+    wanted = {(term.key, value) for term in pod.required_terms if term.operator == "In" for value in term.values}
+    for launcher, pool in placements.resources.items():
+        for term in own_labels(launcher):
+            if (term.key, term.values[0]) in wanted and term.label not in launcher.requirements:
+                problem.related = (
+                    Related(pool.manifest, ("metadata", "labels", term.key), "its nodes do not get this"),
+                )
+                problem.help = f"move the label {term.key} of {pool} to spec.template.metadata.labels"
 
 
 def _assumptions(

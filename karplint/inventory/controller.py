@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from karplint.inventory.group import Group
-from karplint.karpenter import charts, releases
+from karplint.karpenter import releases
 from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, mapping, string
 from karplint.sources.account import ANY
 from karplint.sources.installs import Install
@@ -82,9 +82,7 @@ class Controller:
     @property
     def pod(self) -> tuple[Object, KeyPath]:
         """The fields that decide where it runs, and the path to them."""
-        if self._values is None:
-            return mapping(self.manifest.obj, *_POD), _POD
-        return charts.placement(self._values), ("values",)
+        return mapping(self.manifest.obj, *_POD), _POD if self._values is None else ("values",)
 
     def sets(self, field: str) -> bool:
         """Whether a field of its pod is written anywhere, and is not just the chart's default."""

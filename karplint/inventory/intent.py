@@ -11,7 +11,7 @@ from karplint.karpenter.requirements import Allowed
 from karplint.karpenter.scheduling.pods import Pod
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import Term
-from karplint.kube.objects import is_placeholder
+from karplint.kube.objects import is_placeholder, mapping
 from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
 from karplint.sources.account import may_equal
 
@@ -34,7 +34,7 @@ _OF_EVERY_NODE = (
 class Intent(IntEnum):
     NOT_SHOWN = auto()
     LIKELY = auto()
-    """It selects a label that a pool gives or gave, which other nodes might have too."""
+    """It selects a label that a pool has, gives or gave, which other nodes might have too."""
     CERTAIN = auto()
     """It selects a label that only Karpenter gives."""
 
@@ -43,7 +43,12 @@ class PoolLabels:
     """The labels of the user's own that some pools give their nodes."""
 
     def __init__(self, pools: Iterable[Launcher]) -> None:
-        terms = [term for pool in pools for term in pool.terms.values() if not _is_standard(term.label, pool)]
+        terms = [
+            term
+            for pool in pools
+            for term in (*pool.terms.values(), *own_labels(pool))
+            if not _is_standard(term.label, pool)
+        ]
         self._pairs = {(term.key, value) for term in terms if term.operator == "In" for value in term.values}
         self._with_any_value = {term.key for term in terms if term.operator == "Exists"}
 
@@ -61,6 +66,11 @@ class PoolLabels:
             return Intent.CERTAIN
         is_given = term.key in self._with_any_value or all((term.key, value) in self._pairs for value in term.values)
         return Intent.LIKELY if term.operator == "In" and term.values and is_given else Intent.NOT_SHOWN
+
+
+def own_labels(pool: Launcher) -> list[Term]:
+    """Those of the NodePool itself, which its nodes do not get."""
+    return [Term.of_label(key, value) for key, value in mapping(pool.obj, "metadata", "labels").items()]
 
 
 def may_run_on(pod: Pod, nodes: OtherNodes, namespace: str = "") -> bool:

@@ -96,15 +96,23 @@ def render(install: ChartInstall) -> list[Object]:
     return objects
 
 
-def placement(values: Object) -> Object:
+def _placement(install: ChartInstall) -> Object:
     """The fields of the controller's pod that decide where it runs."""
-    avoiding = {"nodeSelectorTerms": [{"matchExpressions": [{"key": labels.NODEPOOL, "operator": "DoesNotExist"}]}]}
+    own_labels = ["karpenter.sh/provisioner-name"] * (install.release in releases.SERVES_ALPHA) + [labels.NODEPOOL]
+    avoiding = {"matchExpressions": [{"key": key, "operator": "DoesNotExist"} for key in own_labels]}
+    required = "requiredDuringSchedulingIgnoredDuringExecution"
+    when = "DoNotSchedule" if install.release in releases.SPREADS_OVER_ZONES else "ScheduleAnyway"
     defaults = {
         "nodeSelector": {labels.OS: "linux"},
-        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": avoiding}},
+        "affinity": {
+            "nodeAffinity": {required: {"nodeSelectorTerms": [avoiding]}},
+            "podAntiAffinity": {required: [{"topologyKey": labels.HOSTNAME}]},
+        },
+        "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": labels.ZONE, "whenUnsatisfiable": when}],
         "tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}],
     }
-    return merged(defaults, {key: values[key] for key in defaults if key in values})
+    fields = merged(defaults, {key: install.values[key] for key in defaults if key in install.values})
+    return {key: value for key, value in fields.items() if value}
 
 
 def _webhooks_on(install: ChartInstall) -> bool:
@@ -141,7 +149,7 @@ def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
     ]
     container = {"name": "controller", "image": f"karpenter/controller:{tag}", "env": variables}
     env_from = sequence(install.values, "controller", "envFrom")
-    return {"containers": [container | ({"envFrom": env_from} if env_from else {})]}
+    return {"containers": [container | ({"envFrom": env_from} if env_from else {})], **_placement(install)}
 
 
 def _gates(install: ChartInstall) -> str:

@@ -110,6 +110,7 @@ CRD_CHART_CALLS_KUBE_SYSTEM = PATCHES_CRDS_IN_A_HOOK
 CRD_CHART_TAKES_ANNOTATIONS = Span("1.2..")
 TAGS_START_WITH_V = Span("..0.34")
 READS_SETTINGS_AWS = Span("..0.32")
+SPREADS_OVER_ZONES = Span("1.0..")
 CHART_REQUIRES_A_CLUSTER_NAME = Span("1.5..")
 
 # Kubelet settings
@@ -134,6 +135,7 @@ HASHES_CA_BUNDLE = Span("1.12..")
 # Run-time behaviour
 SCHEDULE_MAY_NAME_A_ZONE = Span("0.34.0..0.34.1, 0.35.0")
 PROTECTS_FOR_A_DURATION = Span("1.12..")
+REQUIRES_THE_UNREGISTERED_TAINT = Span("1.0.0..1.0.8, 1.1.0..1.1.3, 1.2.0..1.2.1")
 VALIDATES_KNOWN_VALUES = Span("1.5..")
 KNOWN_LABEL_VALUES = {
     "karpenter.sh/capacity-type": {"spot": Span(".."), "on-demand": Span(".."), "reserved": Span("1.3..")},

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from karplint.kube.taints import Taint
+from karplint.sources.network_plugins import Addressing
 from karplint.sources.source_text import Position
 
 ANY = "<<unknown>>"
@@ -172,6 +173,8 @@ class Account:
     targets: list[Named] = field(default_factory=list)
     """The queues to which a rule of EventBridge sends."""
     queues_with_a_policy: list[str] = field(default_factory=list)
+    addressing: list[Addressing] = field(default_factory=list)
+    """From the settings of the add-on vpc-cni."""
     unseen: set[Kind] = field(default_factory=set)
     mentions_karpenter: bool = False
     defaults: list[str] = field(default_factory=list)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, as_text, dig, entries, is_placeholder, mapping, string
 from karplint.kube.taints import Taint
+from karplint.sources import network_plugins
 from karplint.sources.account import ANY, Account, EksCluster, Kind, Named, NodeGroup
 from karplint.sources.manifest import Manifest
+from karplint.sources.source_text import SourceText
 
 KIND = "ClusterConfig"
 GROUP = "eksctl.io"
@@ -20,6 +22,11 @@ def account_of(config: Manifest) -> Account:
     account = Account([EksCluster(name, config.locate(("metadata", "name")), version)], unseen=set(Kind) - {Kind.NODES})
     account.zones = [zone for zone in dig(config.obj, "availabilityZones") or () if type(zone) is str]
     account.node_groups = [*_node_groups(config, name), *_fargate(config, name)]
+    for path, add_on in entries(config.obj, "addons"):
+        documents = SourceText("", given=string(add_on, "configurationValues")).documents
+        if add_on.get("name") == "vpc-cni" and documents:
+            found = network_plugins.of_vpc_cni(dig(documents[0].data, "env"), config.locate(path))
+            account.addressing += filter(None, [found])
     nodes = str([config.obj.get(key) for key in ("managedNodeGroups", "nodeGroups", "fargateProfiles")])
     if dig(config.obj, "autoModeConfig", "enabled") or is_placeholder(nodes) or "node-labels" in nodes:
         account.unseen.add(Kind.NODES)

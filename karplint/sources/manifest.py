@@ -32,6 +32,7 @@ class TemplateResult(NamedTuple):
 
 CHART_VERSION: KeyPath = ("chart", "version")
 """In a sketched object, this path leads to the version of its chart."""
+CHART_ADDRESS: KeyPath = ("chart", "address")
 
 
 class SketchedChart(NamedTuple):
@@ -39,8 +40,10 @@ class SketchedChart(NamedTuple):
     release: Release
     tag: str
     """The exact version that is asked of an OCI registry. Empty for a range, or another kind of repository."""
-    names_oci: bool
-    """Its address starts with oci://. Only Argo CD takes one without a scheme for a registry too."""
+    address: str
+    """What is pulled, less its version."""
+    ignores_its_name: bool
+    """The deployer is given a name beside that address, and does not add it."""
     is_a_dependency: bool
     may_lack_values: bool
 
@@ -174,6 +177,7 @@ class UnfetchedChart(NamedTuple):
     name: str
     values: Object
     declared_at: Position
+    has_all_values: bool
 
 
 class Installation(NamedTuple):
@@ -212,6 +216,10 @@ class Bundle:
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
     is_a_helm_release: bool = False
     """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
+    follows: set[str] = field(default_factory=set)
+    """The labels of the releases that are installed before this one."""
+    adopts_objects: bool = False
+    """Helm is told to take over the objects of this release that exist already."""
     is_left_alone: bool = False
     """Its deployer does not touch it now, so whatever it delivered earlier stays."""
     installation: Installation = field(default_factory=Installation)

@@ -1,9 +1,9 @@
 id: budget/never-lifts
 severity: warning
-summary: Scheduled zero budgets leave no gap.
+summary: Zero budgets leave no gap, or keep a window shut.
 why: >-
   The windows, alone or together, cover every minute, so drifted and empty nodes are never replaced. A zero budget
-  without a schedule is taken to be deliberate.
+  without a schedule is taken to be deliberate, unless it stands beside a window that it never lets open.
 fix: >-
   shorten the duration; to stop disruption for good, write nodes: "0" without a schedule
 check: budget.never_lifts

@@ -2,10 +2,12 @@ id: install/invalid
 severity: error
 summary: This install of Karpenter cannot start.
 why: >-
-  The controller exits without a cluster name, or on a feature gate that is neither true nor false. Argo CD cannot pull
-  a chart whose tag does not exist: tags start with `v` only up to 0.34.
+  The controller exits without a cluster name, or on a feature gate that is neither true nor false. No deployer can
+  pull a chart whose address or tag does not exist. Tags start with `v` only up to 0.34, and Argo CD does not add the
+  chart's name to an `oci://` address. Argo CD also refuses a source with neither a chart nor a path, and Flux's CRD a
+  setting with a value that it does not list.
 fix: >-
-  set settings.clusterName, a tag that exists, and true or false for each gate
+  set settings.clusterName, an address and a tag that exist, and true or false for each gate
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/5366
   - https://github.com/kubernetes-sigs/karpenter/issues/3073

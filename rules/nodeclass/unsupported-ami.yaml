@@ -1,9 +1,10 @@
 id: nodeclass/unsupported-ami
 severity: error
-summary: No AMI exists for a class.
+summary: No AMI exists for a class, or its family cannot boot the one that it selects.
 why: >-
   There are no AL2 AMIs for Kubernetes 1.33 and later, which Terraform or the settings tell. From 1.0, Karpenter does
-  not look up Ubuntu AMIs.
+  not look up Ubuntu AMIs. The usual names of images tell their family, which must be the class's, and their
+  Kubernetes version, which YAML makes 1.3 if 1.30 has no quotes.
 fix: move to another family, or select an AMI with amiSelectorTerms
 check: nodeclass.unsupported_ami
 examples:

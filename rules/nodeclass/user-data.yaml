@@ -4,8 +4,9 @@ summary: userData is in a format that makes launches fail, or that the AMI famil
 why: >-
   Bottlerocket takes TOML, in which each setting that Karpenter knows must have the right type. Windows takes
   PowerShell, AL2 a script or multipart MIME, and AL2023 those or a NodeConfig. On AL2023, any text that reads as a
-  YAML mapping is labelled as a NodeConfig, even a #cloud-config. Custom takes anything. The API server accepts all
-  of these faults, so they first show when a node is launched.
+  YAML mapping is labelled as a NodeConfig, even a #cloud-config. AL2023 has no working bootstrap.sh. Custom
+  takes anything, but must give the taint karpenter.sh/unregistered on 1.0.0 to 1.0.8, 1.1.0 to 1.1.3, 1.2.0 and 1.2.1.
+  The API server accepts all of these faults, so they first show when a node is launched.
 fix: rewrite userData in the family's format
 check: nodeclass.user_data
 examples:

@@ -1,9 +1,10 @@
 id: nodepool/dead-value
 severity: warning
-summary: A pool lists an instance type, family or size that it never launches.
+summary: A pool lists an instance type, family, size or capacity type that it never launches.
 why: >-
-  The pool's other requirements exclude the value, or the value is misspelt. The pool then has fewer types to fall back
-  on than it seems to have. A type that is only newer than karplint's catalogue is not reported.
+  The pool's other requirements, its template's labels or its limits exclude the value, or it is misspelt. The pool
+  then has fewer types to fall back on than it seems to have. A type that is only newer than karplint's catalogue is
+  not reported.
 fix: remove the value, or loosen the requirement that excludes it
 check: launching.dead_value
 examples:

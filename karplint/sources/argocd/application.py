@@ -180,6 +180,7 @@ def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> Remot
         name = string(options, "path").strip("/").removeprefix("charts/")
     if not name:
         return None
+    whole = repository if options.get("chart") and repository.startswith("oci://") else ""
     # In an OCI registry, the path may be split anywhere between the two.
     repository, _, name = f"{repository}/{name}".rpartition("/")
     version, address = (
@@ -187,4 +188,6 @@ def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> Remot
         source.application.address(source.path_of("targetRevision")),
     )
     settings = helm_options.settings_of(with_plugin_parameters(source), None, bundle, workspace)
-    return RemoteChart(repository, name, version, source.locate("targetRevision"), address, settings)
+    return RemoteChart(
+        repository, name, version, source.locate("targetRevision"), address, settings, source.locate("repoURL"), whole
+    )

@@ -26,6 +26,7 @@ from karplint.sources.render.helm_values import (
 from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import CHART_FILE, is_chart
+from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 _LONGEST_NAME = 53
@@ -57,6 +58,8 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
         return
     chart, settings = mapping(holder.obj, *at), _settings(manifest, bundle)
     is_local = string(chart, "sourceRef", "kind") in _LOCAL_SOURCES
+    bundle.follows = {f"HelmRelease {string(other, 'name')}" for _, other in entries(spec, "dependsOn")}
+    bundle.adopts_objects = dig(spec, "install", "disableTakeOwnership") is not True
     bundle.installation = Installation(_release_target(manifest, holder, at, settings, context))
     try:
         _add_values(manifest, settings, bundle, context)
@@ -169,13 +172,16 @@ def _remote_chart(holder: Manifest, at: KeyPath, settings: ChartSettings, contex
     chart = mapping(holder.obj, *at)
     if holder.kind == "OCIRepository":
         repository, _, name = string(chart, "url").rstrip("/").rpartition("/")
+        url_at: Position | None = holder.locate((*at, "url"))
         version = (*at, "ref", next((key for key in ("semver", "tag", "digest") if dig(chart, "ref", key)), "tag"))
     else:
         source = context.find("HelmRepository", string(chart, "sourceRef", "name"))
         repository = string(source.obj, "spec", "url") if source else ""
+        url_at = source.locate(("spec", "url")) if source else None
         name, version = string(chart, "chart"), (*at, "version")
     written = str(dig(holder.obj, *version) or "")
-    return RemoteChart(repository, name, written, holder.locate(version), holder.address(version), settings)
+    places = holder.locate(version), holder.address(version)
+    return RemoteChart(repository, name, written, *places, settings, url_at, is_a_range=version[-1] == "semver")
 
 
 def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, context: Context) -> None:

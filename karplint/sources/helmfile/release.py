@@ -82,6 +82,9 @@ class Release:
             bundle.is_left_alone = not inheritance.is_selected(self._options, self._state.selectors)
             if bundle.is_left_alone or not self._is_installed(bundle):
                 return
+            bundle.follows = {f"release {str(name).rpartition('/')[2]}" for name in sequence(self._options, "needs")}
+            defaults = mapping(self._state.settings, "helmDefaults")
+            bundle.adopts_objects = self._options.get("takeOwnership", defaults.get("takeOwnership")) is True
             render(self._recipe(bundle), bundle, self._workspace)
         except RenderError as error:
             failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)

@@ -27,6 +27,11 @@ class RemoteChart(NamedTuple):
     version_address: Address | None
     """Where `--fix` may change the version."""
     settings: ChartSettings
+    address_at: Position | None = None
+    whole_address: str = ""
+    """Set if the deployer pulls this, and does not add the name to the repository."""
+    is_a_range: bool = False
+    """Its version is looked up among the tags, even if it is exact."""
 
 
 class Host(NamedTuple):

@@ -12,6 +12,7 @@ from karplint.kube.objects import KeyPath, dig, entries, is_placeholder, mapping
 from karplint.sources import programs, subject
 from karplint.sources.gaps import STATE_THE_RELEASE, Gap, Reason
 from karplint.sources.manifest import (
+    CHART_ADDRESS,
     CHART_VERSION,
     UNKNOWN_VERSION,
     Bundle,
@@ -63,8 +64,11 @@ class SketchOrigin(Origin):
         self.is_in_crds_folder = chart.name == "karpenter"
         self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
         is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
-        tag, names_oci = chart.version if is_a_tag else "", chart.repository.startswith("oci:")
-        self.sketched_chart = SketchedChart(chart.name, release, tag, names_oci, bool(under), settings.may_lack_values)
+        tag = chart.version if is_a_tag and not chart.is_a_range else ""
+        address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
+        self.sketched_chart = SketchedChart(
+            chart.name, release, tag, address, bool(chart.whole_address), bool(under), settings.may_lack_values
+        )
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
 
@@ -72,6 +76,8 @@ class SketchOrigin(Origin):
         return self._files
 
     def locate(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
+        if path == CHART_ADDRESS:
+            return self.chart.address_at or self.chart.declared_at
         if path == IMAGE:
             path = ("values", "controller", "image", "tag")
         found = locate_value(self._layers, self._under + path[1:]) if path[:1] == ("values",) else None
@@ -105,7 +111,8 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     values = mapping(combined(layers), *under)
     has_pools = subject.makes_pools(chart.name, values)
     may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
-    bundle.unfetched_charts.append(UnfetchedChart(chart.name, values, chart.declared_at))
+    has_all_values = not (chart.settings.assumption or chart.settings.may_lack_values)
+    bundle.unfetched_charts.append(UnfetchedChart(chart.name, values, chart.declared_at, has_all_values))
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)

@@ -8,6 +8,7 @@ from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.syntax import Block, Expression
 from karplint.sources.terraform.values import Fields, Items, Unknown
 
+_USUAL_REPOSITORY = "oci://public.ecr.aws/karpenter"
 _NEWEST_MODULE = (1, 24, 3)
 _DEFAULT_CHART_SINCE = {(1, 16, 4): "0.37.0", (1, 16, 0): "0.35.0", (1, 10, 0): "v0.32.1"}
 """By the module's version, newest first."""
@@ -35,7 +36,13 @@ def release_of(call: Instance) -> Fields | None:
     given = call.value("karpenter") or Fields({})
     if not isinstance(given, Fields):
         given = Fields({"chart_version": given, "values": given})
-    fields = {"name": "karpenter", "namespace": "karpenter", "repository": "oci://", "chart": "karpenter", **given}
+    fields = {
+        "name": "karpenter",
+        "namespace": "karpenter",
+        "repository": _USUAL_REPOSITORY,
+        "chart": "karpenter",
+        **given,
+    }
     settings = given.get("set") or []
     fields["set"] = [*_own_settings(call, given), *(settings if isinstance(settings, list) else Items([settings]))]
     default = Unknown("chart_version") if given.is_open else _default_chart(call.value("version"))

@@ -96,6 +96,7 @@ class _Run:
             "chart": os.path.join(self._folder, chart) if chart.startswith(".") else chart,
             "version": last.get("--version"),
             "skip_crds": "--skip-crds" in last,
+            "take_ownership": "--take-ownership" in last,
             "values": [*filter(None, values), *unread],
             "set": [_setting(key, text) for key, text in options if key in ("--set", "--set-string")],
         }

@@ -1,11 +1,13 @@
 """Evaluates the resources of a root module that deliver objects: to documents, or to the settings of a release."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from karplint.snapshot.listing import has_manifest_name
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit
+from karplint.sources.source_text import Position
 from karplint.sources.terraform import addons, commands, encoding, helm_release
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
@@ -85,7 +87,8 @@ def _value_of(instance: Instance, files: Files) -> Any:
     if kind == "helm_release":
         fields = {name: instance.value(name) for name in helm_release.SINGLE}
         fields |= {name: instance.settings(name) for name in helm_release.REPEATED}
-        return _with_decoded_values(Fields(fields, {"version": lambda _at_key: instance.position_of("version")}))
+        places = {name: partial(_position_of, instance, name) for name in ("version", "repository", "chart")}
+        return _with_decoded_values(Fields(fields, places))
     value = instance.value(MANIFEST_FIELDS[kind])
     if kind == "local_file" and not _writes_pools(instance, value, files):
         return None
@@ -93,6 +96,10 @@ def _value_of(instance: Instance, files: Files) -> Any:
         return Items(encoding.documents_in(value) if isinstance(value, str) else [value])
     except Invalid:
         return Items([value])
+
+
+def _position_of(instance: Instance, name: str, _at_key: bool) -> Position:
+    return instance.position_of(name)
 
 
 def _writes_pools(instance: Instance, content: Any, files: Files) -> bool:

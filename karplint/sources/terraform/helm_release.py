@@ -17,7 +17,7 @@ from karplint.sources.terraform.objects import position_in
 from karplint.sources.terraform.values import Fields, Invalid, Items, as_text, is_known, plain, unknown
 from karplint.sources.workspace import Workspace
 
-SINGLE = ("name", "namespace", "repository", "chart", "version", "skip_crds")
+SINGLE = ("name", "namespace", "repository", "chart", "version", "skip_crds", "take_ownership")
 REPEATED = ("values", "set", "set_list", "set_sensitive", "set_wo", "postrender")
 
 
@@ -35,6 +35,7 @@ def fill(
     repository, chart = string(given, "repository"), string(given, "chart")
     bundle.namespace, bundle.is_a_helm_release = string(given, "namespace") or "default", True
     bundle.installation = Installation({"name": string(given, "name"), "namespace": bundle.namespace})
+    bundle.adopts_objects = given.get("take_ownership") not in (None, False)
     name = "release" if is_placeholder(given.get("name")) else string(given, "name")
     settings = ChartSettings(name, bundle.namespace, skip_crds=given.get("skip_crds") is True, keeps_old_crds=True)
     _add_values(release, position, settings, bundle)
@@ -46,7 +47,9 @@ def fill(
     else:
         start, _, chart = chart.rpartition("/")
         version, at = str(given.get("version") or ""), position_in(release, ("version",), False, position)
-        render(RemoteChart(repository or start, chart, version, at, None, settings), bundle, workspace)
+        address_at = position_in(release, ("repository" if repository else "chart",), False, position)
+        repository = "/".join(filter(None, (repository.rstrip("/"), start))) if "://" not in start else start
+        render(RemoteChart(repository, chart, version, at, None, settings, address_at), bundle, workspace)
     if given.get("postrender") and bundle.manifests:
         bundle.note_partial(position, "karplint does not run its postrender")
 

@@ -1,6 +1,7 @@
 """The bundles of one root module: one for the module, and one for each resource that delivers objects."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -11,7 +12,7 @@ from karplint.sources.manifest import Bundle, Installation, SourceKind
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.source_text import Position
-from karplint.sources.terraform import helm_release, opening, references
+from karplint.sources.terraform import addresses, helm_release, opening, references
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.files import Files
@@ -65,6 +66,7 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
         _fill(instance, value, files, bundle, module.has_blanks_for_callers)
         if bundle.manifests or bundle.gaps or bundle.consumed:
             values[bundle] = value
+    _note_order([bundle for bundle in values if bundle.manifests and isinstance(values[bundle], Fields)], evaluation)
     top.moved = dict(module.moves())
     references.note(values, module)
     top.variables = module.scope.run.variables
@@ -73,6 +75,20 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
         for address in _forgotten(files)
     )
     return [*values, *forgotten]
+
+
+def _note_order(releases: list[Bundle], evaluation: Evaluation) -> None:
+    """A release follows those that it depends on, and the earlier commands of its own script."""
+    with_crds = [one for one in releases if any(found.origin.is_in_crds_folder for found in one.manifests)]
+    for bundle in releases if with_crds else ():
+        instance = evaluation.deliveries[bundle.label].instance
+        named = re.findall(r"[\w-]+\.[\w-]+", _text_of(instance.block.attributes.get("depends_on")))
+        module = re.match(r"(module\.[\w-]+(\[[^]]*\])?\.(?=.*\.))*", bundle.label)
+        starts = [f"{module[0] if module else ''}{name}" for name in named]
+        script, _, number = bundle.label.partition(" (command ")
+        for other in (one.label for one in with_crds):
+            is_earlier = number and other.startswith(f"{script} (command ") and other < bundle.label
+            bundle.follows.update([other] if is_earlier or any(addresses.covers(one, other) for one in starts) else ())
 
 
 def _forgotten(files: Files) -> Iterator[str]:

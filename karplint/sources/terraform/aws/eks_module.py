@@ -65,6 +65,8 @@ class Eks(EksOfAnyVersion):
             nodes.add_fargate(account, name, list(profile.blocks("selectors")))
         if call.part(self._spelled("compute_config")).may_be_on("enabled", False):
             account.unseen.add(Kind.NODES)
+        for key, add_on in call.each(self._spelled("addons")):
+            resources.add_add_on(built, add_on.text("name", key), add_on)
         for _, entry in call.each("access_entries"):
             account.access.append(resources.access_of(entry, name, bool(entry.value("policy_associations"))))
         if self.version < (20,):

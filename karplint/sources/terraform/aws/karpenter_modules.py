@@ -7,7 +7,7 @@ from karplint.sources.account import ANY, Access, Association, Grant, Kind, Name
 from karplint.sources.terraform.aws import policies
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
 from karplint.sources.terraform.aws.remote_module import RemoteModule
-from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.aws.resources import Builder, add_add_on
 
 _ADDED_TO_THE_SUBMODULE = {
     "eks:DescribeCluster": (19, 8),
@@ -173,6 +173,8 @@ class Addons(RemoteModule):
 
     def add_to(self, built: Builder) -> None:
         call, account = self.call, built.account
+        for key, add_on in call.each("eks_addons"):
+            add_add_on(built, add_on.text("name", key), add_on)
         if not call.may_be_on("enable_karpenter", False):
             return
         account.roles.append(node := self._node_role)

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from karplint.kube.objects import dig
+from karplint.sources import network_plugins
 from karplint.sources.account import (
     ANY,
     Access,
@@ -21,9 +24,10 @@ from karplint.sources.account import (
     roles_in_rows,
 )
 from karplint.sources.source_text import Position
+from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws import nodes, policies
 from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged, text_of
-from karplint.sources.terraform.values import Fields, unknown
+from karplint.sources.terraform.values import Fields, Invalid, plain, unknown
 
 _FOR_INTERRUPTIONS = re.compile(r"karpenter|interrupt", re.I)
 
@@ -127,6 +131,14 @@ def _association(one: Arguments, built: Builder) -> None:
 def _add_on(one: Arguments, built: Builder) -> None:
     if "karpenter" in one.text("addon_name").lower():
         built.account.unseen.add(Kind.IDENTITIES)
+    add_add_on(built, one.text("addon_name"), one)
+
+
+def add_add_on(built: Builder, name: str, add_on: Arguments) -> None:
+    with suppress(Invalid):
+        settings = encoding.decode(add_on.value("configuration_values", "")) if name == "vpc-cni" else None
+        found = network_plugins.of_vpc_cni(dig(plain(settings), "env"), add_on.position_of("configuration_values"))
+        built.account.addressing += filter(None, [found])
 
 
 def _queue(one: Arguments, built: Builder) -> None:
