@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from karplint.checks import aws_tags
-from karplint.checks.aws_evidence import cite, classes_of, controller_of, shown
+from karplint.checks.aws_evidence import cite, classes_of, controller_of, created_role, shown
 from karplint.checks.problem import Problem
 from karplint.errors import closest
 from karplint.inventory.change import Change
@@ -29,7 +29,21 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
             role, profile = (Setting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile"))
             yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
             existing = [one.name for one in built.possible.profiles]
-            yield from _unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES)
+            problems = list(_unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES))
+            yield from problems or _role_for_a_profile(profile, existing, built)
+
+
+def _role_for_a_profile(profile: Setting, existing: list[str], built: Infrastructure) -> Iterator[Problem]:
+    """Only the console gives each role a profile of the same name."""
+    name = built.value_of(profile)
+    if (role := created_role(name, built)) and not any(may_equal(name, other) for other in existing):
+        yield Problem(
+            *profile[1:],
+            f"{profile.manifest} names the instance profile {shown(name)}, which is only a role in Terraform",
+            notes=(_NO_NODES,),
+            help="write role in place of instanceProfile, or add an aws_iam_instance_profile",
+            cites=(cite(built, role.at, "the role"),),
+        )
 
 
 def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterator[Problem]:

@@ -1,6 +1,8 @@
 """What Karpenter's two charts render, as far as the rules care, worked out without the charts."""
 
 import re
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from karplint.karpenter import chart_values, feature_gates, labels, releases
@@ -48,6 +50,8 @@ class ChartInstall(NamedTuple):
     skip_crds: bool = False
     alias: str = ""
     """The name that an umbrella chart gives it."""
+    layers: Sequence[Object] = ()
+    """What `values` is merged from. These still have the nulls that remove a default."""
 
 
 def is_another_providers(repository: str, values: Object) -> bool:
@@ -102,7 +106,7 @@ def _placement(install: ChartInstall) -> Object:
     avoiding = {"matchExpressions": [{"key": key, "operator": "DoesNotExist"} for key in own_labels]}
     required = "requiredDuringSchedulingIgnoredDuringExecution"
     when = "DoNotSchedule" if install.release in releases.SPREADS_OVER_ZONES else "ScheduleAnyway"
-    defaults = {
+    defaults: Object = {
         "nodeSelector": {labels.OS: "linux"},
         "affinity": {
             "nodeAffinity": {required: {"nodeSelectorTerms": [avoiding]}},
@@ -111,8 +115,8 @@ def _placement(install: ChartInstall) -> Object:
         "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": labels.ZONE, "whenUnsatisfiable": when}],
         "tolerations": [{"key": "CriticalAddonsOnly", "operator": "Exists"}],
     }
-    fields = merged(defaults, {key: install.values[key] for key in defaults if key in install.values})
-    return {key: value for key, value in fields.items() if value}
+    fields = reduce(merged, install.layers or [install.values], defaults)
+    return {key: fields[key] for key in defaults if fields.get(key)}
 
 
 def _webhooks_on(install: ChartInstall) -> bool:

@@ -19,7 +19,7 @@ from support import (
 
 import karplint
 from karplint.karpenter import charts, cron, releases
-from karplint.kube.objects import dig
+from karplint.kube.objects import dig, walk
 
 pytestmark = needs_data
 
@@ -67,6 +67,16 @@ def facts(objects):
             yield repr((name, versions, dig(obj, "spec", "conversion", "webhook", "clientConfig", "service")))
 
 
+def placement(objects):
+    """The chart adds a selector for its own pods to the terms that spread them."""
+    pods = [obj["spec"]["template"]["spec"] for obj in objects if obj["kind"] == "Deployment"]
+    fields = [
+        {key: pod[key] for key in ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints")}
+        for pod in pods
+    ]
+    return {(path, value) for path, value in walk(fields) if type(value) in (str, int) and "labelSelector" not in path}
+
+
 def test_the_chart_model_renders_what_the_charts_do():
     for file in DATA.glob("rendered/*/*.yaml"):
         release = releases.parse_release(file.parent.name)
@@ -74,6 +84,7 @@ def test_the_chart_model_renders_what_the_charts_do():
             **VARIANTS[file.stem]
         )
         assert sorted(facts(charts.render(install))) == sorted(facts(documents(file))), file
+        assert placement(charts.render(install)) == placement(documents(file)), file
 
 
 def test_tekton_gets_its_warning():

@@ -293,6 +293,23 @@ def test_modules_that_are_for_something_else_hide_nothing(repo):
     assert fired(".") == ["aws/missing-permission"]
 
 
+def test_a_role_is_no_instance_profile(repo):
+    cluster()
+    edit("k8s/nodes.yaml", "role:", "instanceProfile:")
+    assert fired(".") == ["aws/name-mismatch"]
+    edit("infra/main.tf", "prefix = false", "prefix = false\n  create_instance_profile = true")
+    assert fired(".") == []
+
+
+def test_the_add_on_gives_the_settings_of_the_network(repo):
+    cluster()
+    values = 'jsonencode({ env = { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG = "true" } })'
+    edit("infra/main.tf", '"API"', f'"API"\n  addons = {{ vpc-cni = {{ configuration_values = {values} }} }}')
+    assert fired(".") == ["kubelet/too-many-pods"]
+    edit("k8s/karpenter.yaml", "clusterName: prod", "clusterName: prod\n          reservedENIs: 1")
+    assert fired(".") == []
+
+
 def test_a_role_with_a_random_suffix_is_not_judged(repo):
     cluster()
     edit("infra/main.tf", "prefix = false", "prefix = true")

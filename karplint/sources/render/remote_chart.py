@@ -103,7 +103,7 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
     install = charts.ChartInstall(
         chart.name, version, settings.name, settings.namespace, origin.values or {}, settings.skip_crds, alias
     )
-    for obj in charts.render(install):
+    for obj in charts.render(install._replace(layers=[mapping(layer.data, *under) for layer in layers])):
         bundle.add(obj, origin)
 
 
