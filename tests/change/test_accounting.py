@@ -66,7 +66,7 @@ EKS = 'module "eks" {\n  source = "terraform-aws-modules/eks/aws"\n  cluster_ver
         ({"eks/main.tf": TERRAFORM}, "envs/prod.tfvars", 'role = "a"\ndatabase = "aX"\n', "unrelated", "unchanged"),
         ({"main.tf": TERRAFORM}, "terraform.tfvars", 'role = "aX"\n', "read", "replaces-all"),
         ({"main.tf": TERRAFORM}, "eks.tf", EKS, "read", "replaces-all"),
-        ({"main.tf": TERRAFORM}, "eks/main.tf", EKS, "unknown", "unknown"),
+        ({"main.tf": TERRAFORM}, "eks/main.tf", EKS, "unknown", "unchanged"),
         (
             {"main.tf": TERRAFORM},
             "more.tf",

@@ -118,7 +118,7 @@ def test_a_loosened_budget_is_pointed_out(repo, before, after, words):
 
 def installed(version):
     return [
-        application("karpenter", remote_chart(version)),
+        application("karpenter", remote_chart(version, skipCrds=True)),
         application("crds", remote_chart(version, "karpenter-crd")),
     ]
 

@@ -75,7 +75,8 @@ def test_the_live_stored_versions_decide(repo):
 
 def test_crds_and_controller_on_different_releases(repo):
     crds = application("crds", remote_chart("1.2.0", "karpenter-crd"))
-    assert rules(change([crds, *install("1.2.0")], [crds, *install("1.3.0")])) == ["upgrade/unsafe-path"]
+    upgrade = change([crds, *install("1.2.0")], [crds, *install("1.3.0")])
+    assert rules(upgrade) == ["upgrade/unsafe-path", "install/crd-conflict"]
 
 
 def test_a_release_in_the_configuration_has_a_history_too(repo):
