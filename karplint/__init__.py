@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
-    from karplint.karpenter.scheduling.api import InstanceType, Placement
+    from karplint.karpenter.scheduling.api import Fleet, InstanceType, Placement
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "admit",
     "check",
     "convert",
+    "fleet",
     "hash_changes",
     "instance_types",
     "reapply",
@@ -100,9 +101,25 @@ def schedule(
 ) -> Placement:
     """Where a workload's first pod goes in an empty cluster: `.pool`, `.instance_types` and `.reasons`.
 
-    `objects` are the cluster's NodePools, EC2NodeClasses, NodeOverlays and DaemonSets. Other kinds are passed over.
+    `objects` are the cluster's NodePools, EC2NodeClasses, NodeOverlays, DaemonSets and what its volumes come from.
     """
     from karplint.karpenter import releases
     from karplint.karpenter.scheduling import api
 
     return api.schedule(workload, objects, releases.parse_release(karpenter_version), settings)
+
+
+def fleet(
+    objects: Iterable[dict[str, Any]],
+    karpenter_version: str,
+    zones: Iterable[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Fleet:
+    """What Karpenter launches for all replicas, from an empty cluster: `.nodes`, `.pending` and `.price_per_hour`.
+
+    Without `zones`, those that the objects name are taken, and at least three. Raises KarplintError past the limit.
+    """
+    from karplint.karpenter import releases
+    from karplint.karpenter.scheduling import api
+
+    return api.fleet(objects, releases.parse_release(karpenter_version), zones, settings)

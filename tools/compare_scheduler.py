@@ -17,7 +17,7 @@ from karplint.inventory.admitted_pods import AdmittedPods
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.intent import may_run_on
 from karplint.inventory.settings import OtherNodes
-from karplint.karpenter.scheduling.pods import REQUIRED
+from karplint.karpenter.scheduling.constraints import REQUIRED
 from karplint.kube.objects import Object
 from karplint.kube.taints import Taint
 from karplint.sources.manifest import Bundle, Origin, SourceKind

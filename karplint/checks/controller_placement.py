@@ -19,7 +19,11 @@ def unschedulable(cluster: Cluster) -> Iterator[Problem]:
     for controller in (Controller(install, cluster) for install in cluster.installs):
         spec, at = controller.pod
         placement = [spec.get(key) for key in ("nodeSelector", "affinity", "tolerations")]
-        if not controller.is_fully_read or has_placeholder(placement) or not _avoids_its_own(pod := pod_of(spec)):
+        if (
+            not controller.is_fully_read
+            or has_placeholder(placement)
+            or not _avoids_its_own(pod := pod_of({"spec": spec}))
+        ):
             continue
         problem = Problem(
             controller.manifest, (*at, "nodeSelector"), "Karpenter's controller fits no node", at_key=True

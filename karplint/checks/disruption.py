@@ -75,7 +75,8 @@ def _blocked(blockage: Blockage, workload: Workload, pool: Resource) -> Problem:
 
 def ineffective_annotation(change: Change) -> Iterator[Problem]:
     cluster = change.after
-    for workload in cluster.workloads:
+    # An operator may copy annotations to its pods from other places than their template.
+    for workload in (one for one in cluster.workloads if not one.template.part):
         yield from _misuse(workload.manifest, workload.template_path, cluster)
     for pool in cluster.pools:
         yield from _misuse(pool.manifest, _POOL_TEMPLATE, cluster)

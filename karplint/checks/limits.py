@@ -31,7 +31,7 @@ def limit_too_low(change: Change) -> Iterator[Problem]:
             yield problem
         else:
             limited[launcher] = pool
-    if limited and may_need_a_pool(change.after):
+    if limited and may_need_a_pool(change):
         for launcher, demands in _demands_on_one_pool(change).items():
             # Asking about pools elsewhere can mean reading the whole repository, so it comes last.
             if launcher in limited and any(_exceeded(limited[launcher], launcher, demands)):
@@ -95,7 +95,7 @@ def _demands_on_one_pool(change: Change) -> dict[Launcher, dict[Workload, Amount
     placements = change.placements
     demands: dict[Launcher, dict[Workload, Amounts]] = {}
     for (workload, pod, *_), _intent in placements.meant_for_karpenter():
-        replicas, is_a_copy = workload.least_replicas, placements.workloads[workload.manifest.identity] != workload
+        replicas, is_a_copy = placements.replicas.count(workload), placements.workloads[workload.identity] != workload
         if (
             pod
             and replicas

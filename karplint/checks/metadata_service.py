@@ -7,6 +7,7 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.workloads import Workload
 from karplint.kube.objects import dig, entries, has_placeholder, mapping, sequence, string
+from karplint.kube.templates import Template
 from karplint.sources.manifest import Manifest, Origin
 from karplint.sources.source_text import Position
 
@@ -57,7 +58,7 @@ def _balancers_without_a_vpc(cluster: Cluster) -> Iterator[tuple[Workload, Posit
                 pod = {key: chart.values[key] for key in _PLACING if key in chart.values}
                 obj = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": _NAME}}
                 sketch = Manifest(obj | {"spec": {"template": {"spec": pod}}}, Origin(), bundle)
-                yield Workload(sketch, ("spec", "template")), chart.declared_at
+                yield Workload(sketch, Template(("spec", "template"), {"spec": pod}, 1)), chart.declared_at
 
 
 def _may_be_any_flag(argument: object) -> bool:

@@ -12,7 +12,7 @@ from karplint.sources.manifest import Manifest
 
 
 def unschedulable(change: Change) -> Iterator[Problem]:
-    if may_need_a_pool(change.after):
+    if may_need_a_pool(change):
         from karplint.checks import pending
 
         yield from pending.unschedulable(change)
@@ -28,14 +28,29 @@ def _may_lack_a_node(controller: Manifest, cluster: Cluster) -> bool:
 
 
 def stranded(change: Change) -> Iterator[Problem]:
-    if may_need_a_pool(change.after):
+    if may_need_a_pool(change):
         from karplint.checks import pending
 
         yield from pending.stranded(change)
 
 
-def may_need_a_pool(cluster: Cluster) -> bool:
+def cannot_spread(change: Change) -> Iterator[Problem]:
+    if may_need_a_pool(change):
+        from karplint.checks import spread
+
+        yield from spread.cannot_spread(change)
+
+
+def volume_zone(change: Change) -> Iterator[Problem]:
+    if may_need_a_pool(change):
+        from karplint.checks import volume_zones
+
+        yield from volume_zones.may_differ(change)
+
+
+def may_need_a_pool(change: Change) -> bool:
     """False if no workload could show that it is meant for Karpenter, so that the scheduler need not be loaded."""
-    if cluster.workloads and cluster.other_nodes is not None:
+    cluster = change.after
+    if (change.live and change.live.of_kind("Pod")) or (cluster.workloads and cluster.other_nodes is not None):
         return True
     return any(workload.selects_nodes and not install_in(workload.manifest) for workload in cluster.workloads)

@@ -28,6 +28,7 @@ _ADVICE = {
     Kind.ORDER_OF_TERMS: "put the term that fits last, or remove the preference",
     Kind.NO_TYPES: "correct the pool",
     Kind.TYPE_LABEL: "correct what the pod selects, or let the pool launch such a type",
+    Kind.VOLUME: "let the pool launch in the zone of the volumes",
     Kind.TOPOLOGY: "list the label's values in a pool's requirements, or spread over another label",
     Kind.LIMIT: "raise the pool's limit",
     Kind.HOST_PORT: "use another host port, or keep the DaemonSet off this pool",
@@ -41,12 +42,20 @@ def unschedulable(change: Change) -> Iterator[Problem]:
     for placement, intent in placements.meant_for_karpenter() if placements.resources else ():
         workload = placement.workload
         title = f"no pool can launch a node for {workload}"
+        if workload.owner and not _runs_on_a_pool(placements, workload):
+            continue
         if placement.where is Where.NO_POOL and placement.pod:
             yield _problem(placements, workload, placement.pod, intent, title)
         elif as_written := placements.pod_without_device_tolerations(placement):
             problem = _problem(placements, workload, as_written, intent, title)
             problem.assumption = _NO_PLUGIN
             yield problem
+
+
+def _runs_on_a_pool(placements: Placements, workload: Workload) -> bool:
+    """Of a workload that is not in Git, only a node that it would not get again concerns what is checked."""
+    running = placements.running
+    return running is not None and any(map(running.pool_of, running.pods_of(workload)))
 
 
 def stranded(change: Change) -> Iterator[Problem]:
@@ -61,6 +70,7 @@ def stranded(change: Change) -> Iterator[Problem]:
             problem = _problem(placements, placement.workload, placement.pod, intent, title, old.name)
             if old.name not in placements.pool_names:
                 problem.related += (Related(old.manifest, ("metadata", "name"), "this change deletes the pool"),)
+                problem = moved_into_git(problem, placement.workload) if problem.manifest.kind == "Pod" else problem
             problem.notes += ("Its pods keep their nodes until those are replaced, and then stay Pending.",)
             yield problem
 
@@ -76,6 +86,8 @@ def _problem(
         _point_at(problem, workload, miss.obstacles[0])
         pool = placements.resources[miss.pool]
         problem.related = (Related(pool.manifest, miss.obstacles[0].pool_path, str(pool)),)
+        if miss.obstacles[0].kind is Kind.VOLUME:
+            _point_at_a_volume(problem, placements, workload, pod)
     elif refusal:
         problem.path = _path_of_label(workload, refusal.term.label if refusal.term else "")
         problem.help = "remove that label from what the pod selects, or correct it"
@@ -86,8 +98,28 @@ def _problem(
         problem.help = f"did you mean {meant}?" if meant else "select a pool that exists, or add this one"
         problem.notes = (f"The pools are {some_of(sorted(placements.pool_names), 'and')}.",) if names else ()
     _point_at_a_misplaced_label(problem, placements, pod)
-    problem.assumption = " ".join(_assumptions(placements, workload, intent, miss, sees_its_pools))
+    problem.assumption = " ".join(assumptions(placements, workload, intent, miss, sees_its_pools))
+    return moved_into_git(problem, workload)
+
+
+def moved_into_git(problem: Problem, workload: Workload) -> Problem:
+    """For a workload that only the live export has, the line to change is that of the pool."""
+    pool = next((one for one in problem.related if one.manifest.kind == "NodePool"), None)
+    if workload.owner and pool:
+        running = Related(workload.manifest, ("metadata", "name"), f"a running pod of {workload}")
+        problem.related = (*(one for one in problem.related if one is not pool), running)
+        problem.manifest, problem.path, problem.at_key = pool.manifest, pool.path, False
     return problem
+
+
+def _point_at_a_volume(problem: Problem, placements: Placements, workload: Workload, pod: Pod) -> None:
+    batches = placements.replicas.batches(workload)
+    volumes = next(batch.volumes for batch in batches if pod.with_volumes(batch.volumes) == pod)
+    for volume in reversed([one for one in volumes if one.zones]):
+        problem.path, problem.at_key = volume.path, False
+        if source := placements.replicas.source_of(volume):
+            path = ("spec", "nodeAffinity") if volume.exists else ("allowedTopologies",)
+            problem.related += (Related(source, path, f"{source} confines {volume.name}"),)
 
 
 def _point_at_a_misplaced_label(problem: Problem, placements: Placements, pod: Pod) -> None:
@@ -101,7 +133,7 @@ def _point_at_a_misplaced_label(problem: Problem, placements: Placements, pod: P
                 problem.help = f"move the label {term.key} of {pool} to spec.template.metadata.labels"
 
 
-def _assumptions(
+def assumptions(
     placements: Placements, workload: Workload, intent: Intent, miss: Miss | None, sees_its_pools: bool
 ) -> Iterator[str]:
     cluster = placements.cluster
@@ -109,7 +141,9 @@ def _assumptions(
         yield "It is assumed to go to the same cluster as the pools that share its install."
     elif not (sees_its_pools or cluster.view.is_complete or cluster.settings.other_nodes is not None):
         yield "The pools that were found are assumed to be all that the cluster has."
-    if intent is Intent.LIKELY:
+    if intent is Intent.LIKELY and not workload.selects_nodes:
+        yield "It runs on Karpenter's nodes, and no other node is assumed to take it; other-nodes can say otherwise."
+    elif intent is Intent.LIKELY:
         yield "Only Karpenter's nodes are assumed to have the label that it selects; other-nodes can say otherwise."
     short = miss.obstacles[0] if miss and len(miss.obstacles) == 1 else None
     if short and short.subject == MEMORY and 0 < short.needed <= short.available * _MEMORY_MARGIN:

@@ -6,7 +6,7 @@ from karplint.cli import console, options
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.errors import KarplintError, did_you_mean
-from karplint.loading.survey import survey
+from karplint.loading.survey import survey, with_piped_pods_as_live
 from karplint.plan import fit, render_fit
 
 
@@ -27,17 +27,21 @@ from karplint.plan import fit, render_fit
 def command(
     pools: tuple[str, ...], workloads: tuple[str, ...], format_name: str, output: str | None, **given: Any
 ) -> None:
-    """Say which nodes each pool can launch, and which node each workload gets.
+    """Say which nodes each pool can launch, which node each workload gets, and what the fleet costs.
+
+    To learn why a pod is Pending: kubectl get pod NAME -o yaml | karplint fit . -
 
     Exits 2 if something that may hold or deliver a pool was not read.
     """
-    surveyed = survey(options.request(**given), options.session()).load()
+    session = options.session()
+    surveyed = survey(with_piped_pods_as_live(options.request(**given), session), session).load()
     changes = [change for change in surveyed.changes_asked_for() if change.placements.resources]
     _require("pool", pools, {name for change in changes for name in change.placements.pool_names})
     launching = (workload for change in changes for workload in change.placements.workloads.values())
-    _require("workload", workloads, {name for workload in launching for name in fit.names_of(workload)})
+    waiting = (pod for change in changes if change.running_now for pod in change.running_now.pending_pods)
+    _require("workload", workloads, set().union(*map(fit.names_of, launching), *map(fit.names_of_pod, waiting)))
     fits = [fit.fit(change, pools, workloads) for change in changes]
-    fits = [cluster for cluster in fits if cluster.pools or cluster.workloads]
+    fits = [cluster for cluster in fits if cluster.pools or cluster.workloads or cluster.pending_pods]
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])
     for note in notes_on(surveyed):

@@ -11,6 +11,7 @@ from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import Severity
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_prices import SavedPrices
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.karpenter.releases import parse_release
@@ -43,16 +44,16 @@ class Config:
     clusters: list[ClusterSettings] = field(default_factory=list)
 
     @property
-    def saved_instance_types(self) -> list[str]:
-        return [
-            settings.instance_types.source.path
-            for settings in (self.defaults, *self.clusters)
-            if settings.instance_types
-        ]
+    def data_files(self) -> list[str]:
+        """The saved instance types and prices."""
+        saved = (
+            one for settings in (self.defaults, *self.clusters) for one in (settings.instance_types, settings.prices)
+        )
+        return [one.source.path for one in saved if one]
 
     def is_karplints_own(self, path: str) -> bool:
         """Whether a file can change the findings on any other."""
-        own = filter(None, (self.file.source.path if self.file else "", self.baseline, *self.saved_instance_types))
+        own = filter(None, (self.file.source.path if self.file else "", self.baseline, *self.data_files))
         is_named_so = os.path.basename(path) in (*FILE_NAMES, DEFAULT_BASELINE)
         return is_named_so or any(is_within(path, other) for other in (*own, *self.rule_folders))
 
@@ -135,14 +136,20 @@ def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSett
         raise file.error(path, str(error)) from None
     if dig(file.data, *at, "other-nodes") is not None:
         settings = settings._replace(other_nodes=_other_nodes(file, (*at, "other-nodes")))
-    if name := dig(file.data, *at, "instance-types"):
-        saved = _named(os.path.dirname(file.source.path), name, workspace)
-        if not workspace.is_file(saved):
-            raise file.error((*at, "instance-types"), f"there is no file {name}")
-        settings = settings._replace(
-            instance_types=SavedInstanceTypes(SourceText(saved, name, snapshot=workspace.snapshot))
-        )
-    return settings
+    if source := _data_file(file, (*at, "instance-types"), workspace):
+        settings = settings._replace(instance_types=SavedInstanceTypes(source))
+    if source := _data_file(file, (*at, "prices"), workspace):
+        settings = settings._replace(prices=SavedPrices(source))
+    return settings._replace(zones=tuple(sequence(file.data, *at, "zones")))
+
+
+def _data_file(file: OwnFile, at: KeyPath, workspace: Workspace) -> SourceText | None:
+    if not (name := dig(file.data, *at)):
+        return None
+    saved = _named(os.path.dirname(file.source.path), name, workspace)
+    if not workspace.is_file(saved):
+        raise file.error(at, f"there is no file {name}")
+    return SourceText(saved, name, snapshot=workspace.snapshot)
 
 
 def _named(folder: str, name: str, workspace: Workspace) -> str:

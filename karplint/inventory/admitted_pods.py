@@ -29,7 +29,7 @@ class AdmittedPods:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 
-    def of(self, workload: Workload, tolerates_its_devices: bool = True) -> Pod | None:
+    def of(self, workload: Workload, tolerates_its_devices: bool = True, namespace: str = "") -> Pod | None:
         """None if the input does not settle where it may run. A request that is not known counts as none."""
         spec, manifest = workload.pod_spec, workload.manifest
         given = [field for field in _PLACING_FIELDS if spec.get(field)]
@@ -37,7 +37,8 @@ class AdmittedPods:
         if is_unsettled or manifest.bundle.is_partly_read or has_placeholder([spec[field] for field in given]):
             return None
         runtime = self._runtime_classes.get(string(spec, "runtimeClassName"))
-        pod = pod_of(_with_runtime(spec, runtime) if runtime else spec)
+        template = workload.template.pod | ({"spec": _with_runtime(spec, runtime)} if runtime else {})
+        pod = pod_of(template, namespace or manifest.namespace or "default", str(workload), self._namespaces)
         # EKS and AKS run the plugin ExtendedResourceToleration.
         added = [
             Toleration(name, effect="NoSchedule") for name, _ in pod.requests if "/" in name and tolerates_its_devices
@@ -71,6 +72,10 @@ class AdmittedPods:
         return {
             found.name for found in self._cluster.of_kind("Namespace") if annotation(found.obj, _DEFAULT_TOLERATIONS)
         }
+
+    @cached_property
+    def _namespaces(self) -> dict[str, Object]:
+        return {found.name: mapping(found.obj, "metadata", "labels") for found in self._cluster.of_kind("Namespace")}
 
     @cached_property
     def _runtime_classes(self) -> dict[str, Object]:

@@ -15,11 +15,11 @@ from karplint.inventory.pruning import Pruning
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, labels
 from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import Object, mapping
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 if TYPE_CHECKING:
     from karplint.inventory.placements import Placements
+    from karplint.inventory.running import Running
 
 _DELETE_CRDS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -53,13 +53,19 @@ class Change:
         elsewhere = [pool for pool in self.before.pools if pool.manifest in self.moved_out] if self.before else []
         elsewhere += [pool for pool in self.live.pools if pool.name not in in_git] if self.live else []
         elsewhere += [pool for pool in self.removed_pools() if self.pruning.why_kept(pool.manifest)]
-        return Placements(self.after, self.previous, elsewhere)
+        return Placements(self.after, self.before, self.running_now, elsewhere)
 
     @cached_property
     def previous_placements(self) -> "Placements | None":
         from karplint.inventory.placements import Placements
 
-        return Placements(self.previous) if self.previous else None
+        return Placements(self.previous, running=self.running_now) if self.previous else None
+
+    @cached_property
+    def running_now(self) -> "Running | None":
+        from karplint.inventory.running import Running
+
+        return Running(self.live) if self.live else None
 
     @cached_property
     def pruning(self) -> Pruning:
@@ -183,10 +189,10 @@ class Change:
     def _incomplete_sources(self) -> set[str]:
         return {bundle.label for bundle in self.after.bundles if bundle.lacks_objects}
 
-    def nodes_by_pool(self) -> dict[str, list[Object]] | None:
-        """The labels of each running node. None if the live state does not list them."""
+    def nodes_by_pool(self) -> dict[str, list[Manifest]] | None:
+        """The claim or the Node of each running node. None if the live state does not list them."""
         listed = (self.live.of_kind("NodeClaim") or self.live.of_kind("Node")) if self.live else []
-        nodes: dict[str, list[Object]] = {}
+        nodes: dict[str, list[Manifest]] = {}
         for node in listed:
-            nodes.setdefault(label(node.obj, labels.NODEPOOL), []).append(mapping(node.obj, "metadata", "labels"))
+            nodes.setdefault(label(node.obj, labels.NODEPOOL), []).append(node)
         return nodes if listed else None

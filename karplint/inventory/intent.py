@@ -79,7 +79,9 @@ def may_run_on(pod: Pod, nodes: OtherNodes, namespace: str = "") -> bool:
         return False
     if any(taint.effect != PREFER_NO_SCHEDULE for taint in untolerated(nodes.taints, pod.tolerations)):
         return False
-    return any(all(_holds(term, nodes) for term in (*pod.selector, *terms)) for terms in pod.alternatives)
+    return any(
+        all(_holds(term, nodes) for term in (*pod.selector, *terms, *pod.volume_terms)) for terms in pod.alternatives
+    )
 
 
 def _holds(term: Term, nodes: OtherNodes) -> bool:

@@ -30,9 +30,13 @@ def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
 
 
 def settings_of(cluster: Cluster) -> Settings:
-    saved = cluster.settings.instance_types
+    saved, prices = cluster.settings.instance_types, cluster.settings.prices
     settings = Settings.of_controller(cluster.install.env if cluster.install else {})
-    return settings._replace(catalogue=saved.catalogue if saved else None, trusts_unknown_types=True)
+    return settings._replace(
+        catalogue=saved.catalogue if saved else None,
+        prices=prices.prices if prices else None,
+        trusts_unknown_types=True,
+    )
 
 
 def launcher_of(

@@ -1,5 +1,6 @@
 """Where each workload of a cluster gets a node, as far as the input tells."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -12,17 +13,19 @@ from karplint.inventory.cluster import Cluster
 from karplint.inventory.group import Group
 from karplint.inventory.intent import Intent, PoolLabels
 from karplint.inventory.launchers import launchers_of
+from karplint.inventory.replicas import Replicas
 from karplint.inventory.resource import Resource
+from karplint.inventory.running import Running
 from karplint.inventory.view import Extent
-from karplint.inventory.workloads import Workload
+from karplint.inventory.workloads import Workload, WorkloadId
 from karplint.karpenter import labels, providers
+from karplint.karpenter.scheduling.claims import Demand
 from karplint.karpenter.scheduling.obstacles import Miss, miss_of
 from karplint.karpenter.scheduling.pods import Pod
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.scheduler import Fit, Scheduler
 from karplint.karpenter.scheduling.values import some_of
 from karplint.sources.installs import install_in
-from karplint.sources.manifest import Identity
 
 
 class Where(StrEnum):
@@ -43,17 +46,25 @@ class Placement(NamedTuple):
 
 
 class Placements:
-    def __init__(self, cluster: Cluster, previous: Cluster | None = None, elsewhere: Sequence[Resource] = ()) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        before: Cluster | None = None,
+        running: Running | None = None,
+        elsewhere: Sequence[Resource] = (),
+    ) -> None:
         """`elsewhere` has pools that the cluster may have, although they are not among its own."""
-        self.cluster, self._previous, self._elsewhere = cluster, previous, elsewhere
+        self.cluster, self.running, self._elsewhere = cluster, running, elsewhere
+        self._previous = before or (running.live if running and running.live is not cluster else None)
+        self.replicas = Replicas(cluster, before, running)
         self._pods = AdmittedPods(cluster)
         self._placed: dict[Workload, Placement] = {}
 
     @cached_property
-    def workloads(self) -> dict[Identity, Workload]:
+    def workloads(self) -> dict[WorkloadId, Workload]:
         """Those that Karpenter may launch a node for. Of two with one name, the last."""
-        launching = (workload for workload in self.cluster.workloads if not workload.is_a_daemon)
-        return {workload.manifest.identity: workload for workload in launching}
+        launching = (workload for workload in self.replicas.workloads if not workload.is_a_daemon)
+        return {workload.identity: workload for workload in launching}
 
     @cached_property
     def source(self) -> Cluster:
@@ -67,9 +78,17 @@ class Placements:
 
     @cached_property
     def scheduler(self) -> Scheduler:
-        daemons = {found.manifest.identity: found for found in self.cluster.workloads if found.is_a_daemon}
-        pods = [pod for daemon in daemons.values() if (pod := self._pods.of(daemon))]
-        return Scheduler((pool for pool in self.resources if not pool.is_static), pods)
+        return Scheduler((pool for pool in self.resources if not pool.is_static), self._daemon_pods)
+
+    @cached_property
+    def static_nodes(self) -> Scheduler:
+        """The static pools, with what the daemons take of their nodes."""
+        return Scheduler(self._static.pools, self._daemon_pods)
+
+    @cached_property
+    def _daemon_pods(self) -> list[Pod]:
+        daemons = {found.identity: found for found in self.replicas.workloads if found.is_a_daemon}
+        return [pod for daemon in daemons.values() if (pod := self._pods.of(daemon))]
 
     def of(self, workload: Workload) -> Placement:
         if workload not in self._placed:
@@ -78,29 +97,52 @@ class Placements:
 
     def fit_of(self, workload: Workload) -> Fit | None:
         """Where the same workload goes in this state of the cluster. None if it is not here, or has no pool."""
-        same = self.workloads.get(workload.manifest.identity)
+        same = self.counterpart(workload)
         return self.of(same).fit if same else None
+
+    def counterpart(self, workload: Workload) -> Workload | None:
+        """The same workload in this state of the cluster."""
+        same = self.workloads.get(workload.identity)
+        if same is None and self.running:
+            return self.workloads.get(workload.identity._replace(namespace=self.running.namespace_of(workload)))
+        return same
+
+    def demands_of(self, workload: Workload) -> list[Demand]:
+        """Its replicas, apart by the zones of their volumes. Empty if its pod is not known."""
+        if (pod := self.of(workload).pod) is None:
+            return []
+        counts: Counter[Pod] = Counter()
+        for volumes, size in self.replicas.batches(workload):
+            counts[pod.with_volumes(volumes)] += size
+        return [Demand(str(workload), one, count) for one, count in counts.items()]
 
     def meant_for_karpenter(self) -> Iterator[tuple[Placement, Intent]]:
         """The running workloads that, by the evidence, no other node will take."""
-        for workload in self.cluster.workloads:
+        for workload in self.replicas.workloads:
             if (shown := self.intent_of(workload)) > Intent.NOT_SHOWN:
                 yield self.of(workload), shown
 
     def intent_of(self, workload: Workload) -> Intent:
         other_nodes = self.cluster.other_nodes
-        if (other_nodes is None and not workload.selects_nodes) or workload.is_a_daemon or workload.is_parked:
+        if workload.is_a_daemon or workload.is_parked:
+            return Intent.NOT_SHOWN
+        runs_on_a_pool = self.running is not None and any(map(self.running.pool_of, self.running.pods_of(workload)))
+        if other_nodes is None and not workload.selects_nodes and not runs_on_a_pool:
             return Intent.NOT_SHOWN
         pod = self.of(workload).pod
         if pod is None or self._fits_other_nodes(workload, pod) or install_in(workload.manifest):
             return Intent.NOT_SHOWN
-        return self._pool_labels.intent_of(pod) if other_nodes is None else Intent.CERTAIN
+        shown = self._pool_labels.intent_of(pod) if other_nodes is None else Intent.CERTAIN
+        if self.running and runs_on_a_pool and not any(intent.may_run_on(pod, one) for one in self.running.other_nodes):
+            return max(shown, Intent.CERTAIN if self.running.other_nodes else Intent.LIKELY)
+        return shown
 
     def pod_without_device_tolerations(self, placement: Placement) -> Pod | None:
         """The pod as it is written, if it has a pool only thanks to a plugin that the cluster may lack."""
         if not placement.pod or not placement.fit or not any("/" in name for name, _ in placement.pod.requests):
             return None
         pod = self._pods.of(placement.workload, tolerates_its_devices=False)
+        pod = pod and pod._replace(volume_terms=placement.pod.volume_terms)
         if pod is None or self._place_pod(placement.workload, pod).where is not Where.NO_POOL:
             return None
         return None if self._pods.is_managed_cluster else pod
@@ -137,7 +179,8 @@ class Placements:
         return None if any(self._static.every_fit(pod)) else first.pool
 
     def _place(self, workload: Workload) -> Placement:
-        pod, spec = self._pods.of(workload), workload.pod_spec
+        namespace = self.running.namespace_of(workload) if self.running else ""
+        pod, spec = self._pods.of(workload, namespace=namespace), workload.pod_spec
         if pod is None:
             return Placement(workload, None, Where.UNKNOWN, doubt="where it may run is filled in later")
         names_a_node = pod.selects_by_field or any(term.key == labels.HOSTNAME for term in pod.required_terms)
@@ -145,7 +188,9 @@ class Placements:
             return Placement(workload, None, Where.UNKNOWN, doubt="it selects nodes by name")
         if spec.get("resourceClaims"):
             return Placement(workload, None, Where.UNKNOWN, doubt="it claims devices, which is not modelled")
-        return self._place_pod(workload, pod)
+        pods = dict.fromkeys(pod.with_volumes(batch.volumes) for batch in self.replicas.batches(workload))
+        placed = [self._place_pod(workload, one) for one in pods]
+        return next((one for one in placed if one.where is Where.NO_POOL), placed[0])
 
     def _place_pod(self, workload: Workload, pod: Pod) -> Placement:
         if fit := self.scheduler.schedule(pod):

@@ -54,6 +54,9 @@ def _pods_of(workloads: list[Workload]) -> int | None:
         replicas = workload.least_replicas
         if replicas is None or workload.is_a_daemon or workload.runs_to_completion or workload.manifest.kind == "Pod":
             return None
+        if workload.template.part:
+            # Its operator gives the pods further labels, and makes more of them.
+            return None
         total += 0 if workload.is_parked else max(replicas, 1)
     return total
 

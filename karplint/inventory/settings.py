@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_prices import SavedPrices
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
@@ -37,6 +38,8 @@ class ClusterSettings(NamedTuple):
     other_nodes: tuple[OtherNodes, ...] | None = None
     """None if the user does not say."""
     instance_types: SavedInstanceTypes | None = None
+    prices: SavedPrices | None = None
+    zones: tuple[str, ...] = ()
     accepted_deletions: tuple[str, ...] = ()
     """The names of the pools and CRDs that are meant to go."""
     labels: Mapping[str, str] = {}
@@ -61,5 +64,7 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         deployer=next((settings.deployer for settings in holding if settings.deployer), ""),
         other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
         instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
+        prices=next((settings.prices for settings in holding if settings.prices), None),
+        zones=next((settings.zones for settings in holding if settings.zones), ()),
         accepted_deletions=tuple(name for settings in holding for name in settings.accepted_deletions),
     )

@@ -1,36 +1,54 @@
 """The objects of a cluster that make pods, and how many."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from karplint.inventory.group import Group
-from karplint.kube.objects import KeyPath, Object, dig, mapping, string
-from karplint.kube.workloads import template_path
+from karplint.kube import workloads
+from karplint.kube.objects import KeyPath, Object, dig, mapping
+from karplint.kube.templates import Template
 from karplint.sources.manifest import Manifest
 
-_RUN_TO_COMPLETION = ("Job", "CronJob", "ScaledJob")
-# The key of an autoscaler's minimum, and its default.
-_AUTOSCALERS = {"HorizontalPodAutoscaler": ("minReplicas", 1), "ScaledObject": ("minReplicaCount", 0)}
+
+class WorkloadId(NamedTuple):
+    namespace: str
+    kind: str
+    name: str
+    part: str = ""
 
 
-class Workload(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Workload:
     manifest: Manifest
-    template_path: KeyPath
+    template: Template
     autoscaler: Manifest | None = None
+    owner: WorkloadId | None = None
+    """Set if it is known only from running pods. The manifest is then one of those."""
 
     def __str__(self) -> str:
-        return str(self.manifest)
+        _, kind, name, part = self.identity
+        return f"{kind} {name} ({part})" if part else f"{kind} {name}".rstrip()
+
+    @property
+    def identity(self) -> WorkloadId:
+        manifest = self.manifest
+        return self.owner or WorkloadId(manifest.namespace, manifest.kind, manifest.name, self.template.part)
+
+    @property
+    def template_path(self) -> KeyPath:
+        return self.template.path
 
     @property
     def spec_path(self) -> KeyPath:
-        return (*self.template_path, "spec")
+        return self.template.path if self.template.is_flat else (*self.template.path, "spec")
 
     @property
     def pod_spec(self) -> Object:
-        return mapping(self.manifest.obj, *self.spec_path)
+        return mapping(self.template.pod, "spec")
 
     @property
     def pod_labels(self) -> Object:
-        return mapping(self.manifest.obj, *self.template_path, "metadata", "labels")
+        return mapping(self.template.pod, "metadata", "labels")
 
     @property
     def selects_nodes(self) -> bool:
@@ -43,37 +61,26 @@ class Workload(NamedTuple):
 
     @property
     def runs_to_completion(self) -> bool:
-        return self.manifest.kind in _RUN_TO_COMPLETION
+        return self.identity.kind in workloads.RUN_TO_COMPLETION
 
     @property
     def least_replicas(self) -> int | None:
         """The number of its pods, or its autoscaler's minimum. None if it is not known."""
-        if self.autoscaler:
-            key, default = _AUTOSCALERS[self.autoscaler.kind]
-            return _count(dig(self.autoscaler.obj, "spec", key), default)
-        return _count(dig(self.manifest.obj, "spec", "replicas"), 1)
+        return workloads.least_replicas(self.template, self.autoscaler.obj if self.autoscaler else None)
 
     @property
     def is_parked(self) -> bool:
         """Whether it is scaled to zero or suspended, with nothing here to start it."""
         is_suspended = dig(self.manifest.obj, "spec", "suspend") is True
-        return is_suspended or (self.least_replicas == 0 and not self.autoscaler)
+        return is_suspended or (self.least_replicas == 0 and not self.autoscaler and not self.template.scales_itself)
 
 
 def workloads_in(group: Group) -> list[Workload]:
-    autoscalers = {
-        (found.namespace, string(target, "kind") or "Deployment", string(target, "name")): found
-        for found in group.of_kind(*_AUTOSCALERS)
-        if (target := mapping(found.obj, "spec", "scaleTargetRef"))
-    }
+    autoscalers = {(one.namespace, *workloads.scaled_by(one.obj)): one for one in group.of_kind(*workloads.AUTOSCALERS)}
     return [
-        Workload(manifest, path, autoscalers.get((manifest.namespace, manifest.kind, manifest.name)))
+        Workload(manifest, template, autoscalers.get((manifest.namespace, manifest.kind, manifest.name)))
         for manifest in group.manifests
         if "spec" in manifest.obj
-        and (path := template_path(manifest.obj)) is not None
-        and not manifest.origin.is_sketch
+        for template in workloads.templates_in(manifest.obj)
+        if not manifest.origin.is_sketch
     ]
-
-
-def _count(written: Any, default: int) -> int | None:
-    return default if written is None else written if type(written) is int else None

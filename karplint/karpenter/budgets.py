@@ -100,6 +100,16 @@ def _daily_masks(window: Window) -> Iterator[int]:
         day += timedelta(1)
 
 
+def most_at_once(listed: list[Budget], reason: str, nodes: int) -> int:
+    """How many of a pool's nodes may be disrupted at once, at the best of times."""
+    applying = [budget for budget in listed if reason in budget.reasons]
+    for limit in sorted({budget.allowance(nodes) for budget in applying if budget.allowance(nodes) < nodes}):
+        holding = [budget.window for budget in applying if budget.allowance(nodes) <= limit]
+        if None in holding or leave_no_gap(tuple(filter(None, holding))):
+            return limit
+    return nodes
+
+
 def is_looser(before: list[Budget], after: list[Budget], reason: str, nodes: int) -> bool:
     """Whether, at some time, more of a pool's nodes may be disrupted at once than before."""
     before, after = ([budget for budget in listed if reason in budget.reasons] for listed in (before, after))

@@ -109,7 +109,7 @@ def _input_test(
     request: Request, paths: list[str], config: Config, other_inputs: list[str | None]
 ) -> Callable[[str], bool]:
     """karplint's own inputs are not checked, unless the paths ask for them."""
-    own = [*config.rule_folders, *config.saved_instance_types, *request.rule_folders, *filter(None, other_inputs)]
+    own = [*config.rule_folders, *config.data_files, *request.rule_folders, *filter(None, other_inputs)]
     not_input = [path for path in map(os.path.abspath, own) if not any(is_within(given, path) for given in paths)]
     prefixes = tuple(os.path.join(path, "") for path in not_input)
     return lambda path: not (path + os.sep).startswith(prefixes)

@@ -106,8 +106,7 @@ class Survey:
 
 
 def survey(request: Request, session: Session) -> Survey:
-    pipes = session.once("pipes", lambda: read_pipes((*request.paths, *filter(None, [request.live]))))
-    pipes = {path: _as_edited(source, session) for path, source in pipes.items()}
+    pipes = {path: _as_edited(source, session) for path, source in _pipes(request, session).items()}
     paths = [os.path.abspath(path) for path in request.paths if path not in pipes]
     piped = [pipes[path] for path in dict.fromkeys(request.paths) if path in pipes]
     snapshot = snapshots.current(request, paths, session)
@@ -137,6 +136,20 @@ def survey(request: Request, session: Session) -> Survey:
     return Survey(
         current, completed, base, left_out, None, difference, sorted(one.home for one in lying if not one.parent)
     )
+
+
+def with_piped_pods_as_live(request: Request, session: Session) -> Request:
+    """Pods that `kubectl get` pipes in are running, or waiting to. They are nothing that would be applied."""
+    piped = _pipes(request, session).get("-") if "-" in request.paths else None
+    manifests = Bundle.of_file(piped).manifests if piped and not request.live else []
+    kinds = {one.kind for one in manifests if one.kind != "Pod" or "status" in one.obj}
+    if "Pod" not in kinds or "NodePool" in kinds:
+        return request
+    return replace(request, live="-", paths=tuple(path for path in request.paths if path != "-") or (".",))
+
+
+def _pipes(request: Request, session: Session) -> dict[str, SourceText]:
+    return session.once("pipes", lambda: read_pipes((*request.paths, *filter(None, [request.live]))))
 
 
 def load_config(request: Request, paths: list[str], snapshot: Snapshot, session: Session) -> Config:

@@ -50,7 +50,7 @@ class Blockers:
                 yield f"{node} has the annotation {DO_NOT_DISRUPT}"
 
     def _protection_of(self, workload: Workload) -> str:
-        value = dig(workload.manifest.obj, *workload.template_path, "metadata", "annotations", DO_NOT_DISRUPT)
+        value = dig(workload.template.pod, "metadata", "annotations", DO_NOT_DISRUPT)
         if not protects_a_pod(value, self._change.after.release) or workload.is_parked:
             return ""
         return f"the pods of {workload} have do-not-disrupt{'' if value == 'true' else f' for their first {value}'}"

@@ -1,5 +1,6 @@
 """What a change does to the instance types of pools, and to where workloads get their nodes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from karplint.inventory.change import Change
@@ -7,9 +8,12 @@ from karplint.inventory.intent import Intent
 from karplint.inventory.launchers import launchers_of
 from karplint.inventory.placements import Placement, Placements, Where
 from karplint.inventory.resource import Resource
+from karplint.inventory.zoning import zoning_of
 from karplint.karpenter import amis, labels
 from karplint.karpenter.scheduling.node_setup import UNKNOWN
 from karplint.karpenter.scheduling.pools import Launcher
+from karplint.karpenter.scheduling.values import ANY_VALUE, combined, some_of
+from karplint.karpenter.scheduling.zones import LEAST_ASSUMED, Zones, is_assumed, named_by
 from karplint.kube.objects import mapping
 from karplint.sources.installs import install_in
 
@@ -53,10 +57,10 @@ def moves(change: Change) -> list[Move]:
     before, after, found = change.previous_placements, change.placements, []
     if before is None or not (before.resources or after.resources):
         return []
-    for identity, workload in after.workloads.items():
-        if workload.is_parked or identity not in before.workloads or install_in(workload.manifest):
+    for workload in after.workloads.values():
+        if workload.is_parked or not (earlier := before.counterpart(workload)) or install_in(workload.manifest):
             continue
-        old, new = before.of(before.workloads[identity]), after.of(workload)
+        old, new = before.of(earlier), after.of(workload)
         names = [_pool_running(old, before), _pool_running(new, after)]
         is_open = any(one.where is Where.UNKNOWN or (one.fit and not one.fit.pool.is_settled) for one in (old, new))
         if is_open or names[0] == names[1] or (new.fit and not names[1]):
@@ -67,6 +71,38 @@ def moves(change: Change) -> list[Move]:
             move.reason = after.explain(new.pod, names[0] or "")[0]
         found.append(move)
     return sorted(found, key=lambda move: (not move.stranded, move.namespace, move.workload))
+
+
+def volumes_at_risk(change: Change) -> Iterator[str]:
+    """The workloads that lose a zone in which one of their volumes may have been made."""
+    before, after = change.previous_placements, change.placements
+    if before is None or not (before.resources and after.resources):
+        return
+    zones = None
+    for workload in after.workloads.values():
+        claimed = (one for batch in after.replicas.batches(workload) for one in batch.volumes if not one.is_ephemeral)
+        is_open = any(not volume.exists and (volume.is_zonal or volume.source is None) for volume in claimed)
+        if not is_open or workload.is_parked or not (earlier := before.counterpart(workload)):
+            continue
+        if zones is None:
+            zoning = zoning_of(before, ())
+            named = zoning.names if zoning.source else sorted({*zoning.names, *named_by(after.resources, ())})
+            zones = zoning._replace(names=named).with_at_least(LEAST_ASSUMED)
+        had, has = _zones_of(before.of(earlier), before, zones), _zones_of(after.of(workload), after, zones)
+        lost = sorted(zone for zone in had - has if not is_assumed(zone))
+        if has and lost and after.intent_of(workload) > Intent.NOT_SHOWN:
+            stays = "a pod whose volume is there gets no new node"
+            yield f"{workload} loses {some_of(lost, 'and')}: {stays}; --live with its volumes shows whether one is"
+
+
+def _zones_of(placement: Placement, placements: Placements, zones: Zones) -> set[str]:
+    found: set[str] = set()
+    if pod := placement.pod:
+        for wish, *_ in pod.least_attempts():
+            wanted = combined(wish.terms).get(labels.ZONE, ANY_VALUE)
+            for fit in placements.scheduler.fits(pod, wish):
+                found.update(filter(wanted.has, zones.of(fit.pool)))
+    return found
 
 
 def _pool_running(placement: Placement, placements: Placements) -> str | None:

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
+from karplint.inventory.health import conditions_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import amis, charts, labels, releases, upgrades
 from karplint.karpenter.budgets import Budget
 from karplint.kube.metadata import label
-from karplint.kube.objects import entries, is_placeholder, mapping
+from karplint.kube.objects import is_placeholder, mapping
 from karplint.plan.effect import Effect
 from karplint.plan.result import Cause
+from karplint.sources.manifest import Manifest
 
 
 def release_of(cluster: Cluster | None) -> str | None:
@@ -46,15 +48,14 @@ def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | Non
     return Effect.MAY_REPLACE if is_placeholder(str(spec["amiSelectorTerms"])) else None
 
 
-def released_claims(pool: Resource, change: Change) -> int:
-    """How many nodes have drifted, and were held only by a budget that the change lifts."""
+def released_claims(pool: Resource, change: Change) -> list[Manifest]:
+    """Those that have drifted, and were held only by a budget that the change lifts."""
     earlier = change.previous.counterpart(pool) if change.previous else None
     is_lifted = earlier and _never_lets_drift(earlier.budgets) and not _never_lets_drift(pool.budgets)
     if not change.live or not is_lifted or pool.budgets is None:
-        return 0
-    claims = [claim.obj for claim in change.live.of_kind("NodeClaim") if label(claim.obj, labels.NODEPOOL) == pool.name]
-    conditions = (found for claim in claims for _, found in entries(claim, "status", "conditions"))
-    return sum(found.get("type") == "Drifted" and str(found.get("status")) == "True" for found in conditions)
+        return []
+    claims = [claim for claim in change.live.of_kind("NodeClaim") if label(claim.obj, labels.NODEPOOL) == pool.name]
+    return [claim for claim in claims if (drift := conditions_of(claim).get("Drifted")) and drift.status == "True"]
 
 
 def _never_lets_drift(budgets: list[Budget] | None) -> bool:

@@ -11,13 +11,16 @@ from karplint.karpenter.scheduling import catalogue, node_setup
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
 from karplint.karpenter.scheduling.pools import Launcher
+from karplint.plan.cost import FleetCost, cost_of
+from karplint.plan.waiting import PendingPod, pending_pods
+from karplint.sources.manifest import Manifest
 
 
 @dataclass
 class Node:
     name: str
     price: float | None
-    """On demand, in US dollars an hour."""
+    """In US dollars an hour."""
     allocatable: Amounts
 
 
@@ -51,6 +54,9 @@ class WorkloadFit:
     types: list[Node] | None = None
     """Only for a workload that was asked for by name, as are the reasons."""
     reasons: dict[str, str] | None = None
+    part: str = ""
+    """For an object with several pod templates, such as a Ray cluster: which one."""
+    replicas: int | None = None
 
 
 @dataclass
@@ -61,6 +67,9 @@ class ClusterFit:
     """Where and when they held."""
     pools: list[PoolFit]
     workloads: list[WorkloadFit]
+    pending_pods: list[PendingPod]
+    fleet: FleetCost | None
+    """None where no workload is in sight, or only some were asked for."""
 
 
 def fit(change: Change, pool_names: Collection[str], workload_names: Collection[str]) -> ClusterFit:
@@ -72,20 +81,30 @@ def fit(change: Change, pool_names: Collection[str], workload_names: Collection[
         if shows_all or pool.name in pool_names
     ]
     workloads = []
-    for workload in (found for found in cluster.workloads if not found.is_a_daemon):
+    for workload in (found for found in placements.replicas.workloads if not found.is_a_daemon):
         placement, is_named = placements.of(workload), not names_of(workload).isdisjoint(workload_names)
         if shows_all or is_named or (placement.fit and placement.fit.pool.name in pool_names):
             workloads.append(_workload_fit(placement, placements, in_detail=is_named))
     workloads.sort(key=lambda found: (found.namespace, found.name, found.kind))
     release = str(cluster.evidence.release) if cluster.evidence else None
-    return ClusterFit(cluster.name, release, catalogue.built_in().priced, pools, workloads)
+    own = cluster.settings.prices
+    priced = f"{own.source.name}, or else " if own else ""
+    waiting = [pod for pod in pending_pods(change) if shows_all or not names_of_pod(pod).isdisjoint(workload_names)]
+    fleet = cost_of(change) if shows_all else None
+    return ClusterFit(cluster.name, release, priced + catalogue.built_in().priced, pools, workloads, waiting, fleet)
 
 
 def names_of(workload: Workload) -> set[str]:
     """Each way in which the command line may name it."""
-    manifest = workload.manifest
-    prefixes = (manifest.namespace, manifest.kind, manifest.kind.lower())
-    return {manifest.name, *(f"{prefix}/{manifest.name}" for prefix in prefixes if prefix)}
+    return _spellings(*workload.identity[:3])
+
+
+def names_of_pod(pod: PendingPod | Manifest) -> set[str]:
+    return _spellings(pod.namespace, "Pod", pod.name)
+
+
+def _spellings(namespace: str, kind: str, name: str) -> set[str]:
+    return {name, *(f"{prefix}/{name}" for prefix in (namespace, kind, kind.lower()) if prefix)}
 
 
 def _pool_fit(pool: Launcher, in_detail: bool) -> PoolFit:
@@ -110,8 +129,9 @@ def _pool_fit(pool: Launcher, in_detail: bool) -> PoolFit:
 
 
 def _workload_fit(placement: Placement, placements: Placements, in_detail: bool) -> WorkloadFit:
-    manifest, pod = placement.workload.manifest, placement.pod
-    found = WorkloadFit(manifest.kind, manifest.name, manifest.namespace, placement.where, reason=placement.doubt)
+    (namespace, kind, name, part), pod = placement.workload.identity, placement.pod
+    found = WorkloadFit(kind, name, namespace, placement.where, reason=placement.doubt, part=part)
+    found.replicas = placements.replicas.count(placement.workload)
     found.requests = {name: amount for name, amount in pod.requests if name != PODS} if pod else {}
     if placement.fit:
         pool, types = placement.fit
@@ -130,7 +150,7 @@ def _workload_fit(placement: Placement, placements: Placements, in_detail: bool)
 
 
 def _cheapest(pool: Launcher, types: TypeSet) -> Node | None:
-    row = pool.offer.catalogue.cheapest(types) if pool.offer else None
+    row = pool.prices().cheapest(types) if pool.offer else None
     return None if row is None else _node(pool, row)
 
 
@@ -145,4 +165,5 @@ def _node(pool: Launcher, row: int) -> Node:
     resources = (CPU, MEMORY, STORAGE, PODS, *catalogue.DEVICES, *pool.added)
     amounts = {resource: pool.allocatable(resource, row) for resource in resources}
     known = {resource: amount for resource, amount in amounts.items() if 0 < amount < UNBOUNDED}
-    return Node(pool.offer.catalogue.names[row], pool.offer.catalogue.price(row), known)
+    price = pool.prices().of(row)
+    return Node(pool.offer.catalogue.names[row], price.per_hour if price else None, known)

@@ -9,7 +9,7 @@ from karplint.kube.objects import Object, entries, is_placeholder, string
 
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MOST_SPANS_A_DAY = 4
-_BLOCKED = "budgets block replacement"
+BLOCKED = "budgets block replacement"
 _SIZES_TO_TRY = (10, 100)
 
 
@@ -30,7 +30,7 @@ def describe(pool: Object, nodes: int | None) -> list[str]:
             try:
                 cron.parse(schedule)
             except cron.CronError:
-                return [f"{_BLOCKED} until the invalid schedule is fixed"]
+                return [f"{BLOCKED} until the invalid schedule is fixed"]
     listed = budgets.of_pool(pool)
     if listed is None:
         return ["unknown: a budget holds a placeholder"]
@@ -51,7 +51,7 @@ def _limit(active: list[Budget], nodes: int | None) -> str:
     if not active:
         return "all at once"
     if any(budget.is_zero for budget in active):
-        return _BLOCKED
+        return BLOCKED
     lowest = [
         min(group, key=lambda budget: budget.allowance(100)).nodes
         for is_percentage in (True, False)

@@ -1,5 +1,6 @@
 """Gives each NodePool of each cluster its verdict."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from karplint.inventory.change import Change
@@ -8,17 +9,19 @@ from karplint.inventory.lifecycle import Loss
 from karplint.inventory.resource import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import Object, mapping, spell
+from karplint.kube.objects import mapping, spell, string
 from karplint.plan import accounting, capacity, circumstances, doubts, edits, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import TypeChange
+from karplint.plan.cost import change_in_cost
 from karplint.plan.edits import Edit
 from karplint.plan.effect import Effect
 from karplint.plan.result import Action, Cause, ClusterPlan, Plan, PoolPlan
 from karplint.report.words import counted
+from karplint.sources.manifest import Manifest
 
-_Nodes = list[Object]
-"""The labels of each of a pool's running nodes."""
+_Nodes = list[Manifest]
+"""The claims, or else the Nodes, of running nodes."""
 
 
 def plan(changes: list[Change], difference: Difference | None = None, unread: Sequence[str] = ()) -> Plan:
@@ -40,12 +43,12 @@ def _plan_cluster(change: Change) -> ClusterPlan:
             pools.append(verdict)
         else:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
-    notes += _unused_classes_that_change(change)
+    notes += (*_unused_classes_that_change(change), *capacity.volumes_at_risk(change))
     if change.before and change.before.installs and change.after.pools and not change.after.install:
         notes.append("Karpenter's controller is no longer installed, so nothing launches or removes nodes")
     pools.sort(key=lambda verdict: verdict.name)
     before, after = (circumstances.release_of(state) for state in (change.previous, change.after))
-    return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change))
+    return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change), change_in_cost(change))
 
 
 def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan | None:
@@ -63,7 +66,13 @@ def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> P
 def _deleted(pool: Resource, change: Change, nodes: _Nodes | None, *notes: str) -> PoolPlan:
     count, speed = None if nodes is None else len(nodes), "all at once: budgets do not slow a deletion"
     is_accepted = pool.name in change.after.settings.accepted_deletions
-    return PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes), accepted=is_accepted)
+    verdict = PoolPlan(pool.name, Action.DELETED, [], count, count, [speed], list(notes), accepted=is_accepted)
+    verdict.nodes_that_go = _names(nodes)
+    return verdict
+
+
+def _names(nodes: _Nodes | None) -> list[str] | None:
+    return None if nodes is None else sorted(string(node.obj, "status", "nodeName") or node.name for node in nodes)
 
 
 def _deleted_crd(change: Change) -> str:
@@ -116,8 +125,8 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
     causes += [Cause(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
     counted_fields = {spell(edits.REQUIREMENTS): misfits}
     if drifted := circumstances.released_claims(pool, change):
-        effect = Effect.REPLACES if drifted == len(nodes or ()) else Effect.MAY_REPLACE
-        remark = f"it releases {counted(drifted, 'node')} that had already drifted"
+        effect = Effect.REPLACES if len(drifted) == len(nodes or ()) else Effect.MAY_REPLACE
+        remark = f"it releases {counted(len(drifted), 'node')} that had already drifted"
         for cause in (cause for cause in causes if cause.field == spell(budgets.PATH)):
             cause.effect, cause.remark, counted_fields[cause.field] = effect, remark, drifted
     verdict = _verdict(pool.name, causes, nodes, counted_fields)
@@ -156,6 +165,10 @@ def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, block
         one_by_one = [f"one node at a time: Karpenter {pool.release} has no budgets"]
         verdict.pace += pace.describe(pool.stored, verdict.nodes) if has_budgets else one_by_one
         verdict.blockers = blockers.of(pool)
+        if verdict.nodes and verdict.nodes_replaced and pool.budgets is not None:
+            at_once = budgets.most_at_once(pool.budgets, "Drifted", verdict.nodes) if has_budgets else 1
+            is_blocked = not at_once or any(line.startswith(pace.BLOCKED + " until") for line in verdict.pace)
+            verdict.least_rounds = None if is_blocked else math.ceil(verdict.nodes_replaced / at_once)
     is_edited = any(cause.field == spell(budgets.PATH) for cause in verdict.causes)
     if is_edited and earlier and earlier.budgets is not None and pool.budgets is not None:
         verdict.notes += filter(None, [pace.loosening(earlier.budgets, pool.budgets, verdict.nodes)])
@@ -165,26 +178,29 @@ def _unknown(pool: Resource, why: str) -> PoolPlan:
     return PoolPlan(pool.name, Action.UNKNOWN, notes=[why])
 
 
-def _against_running_nodes(found: list[Edit], pool: Resource, nodes: _Nodes | None) -> tuple[list[Edit], int | None]:
-    """Settles what narrowed requirements do. Also returns how many nodes no longer fit them, if that is known."""
+def _against_running_nodes(found: list[Edit], pool: Resource, nodes: _Nodes | None) -> tuple[list[Edit], _Nodes | None]:
+    """Settles what narrowed requirements do. Also returns the nodes that no longer fit them, if that is known."""
     is_narrowed = any(edit.path == edits.REQUIREMENTS and edit.effect is not Effect.KEEPS for edit in found)
     if nodes is None or not is_narrowed or not pool.stored:
         return found, None
     allowed = requirements.without_labels(pool.stored)
-    misfits = sum(not requirements.satisfied_by(labels, allowed) for labels in nodes)
-    effect = Effect.KEEPS if not misfits else Effect.REPLACES if misfits == len(nodes) else Effect.MAY_REPLACE
+    misfits = [one for one in nodes if not requirements.satisfied_by(mapping(one.obj, "metadata", "labels"), allowed)]
+    effect = Effect.KEEPS if not misfits else Effect.REPLACES if misfits == nodes else Effect.MAY_REPLACE
     return [edit._replace(effect=effect) if edit.path == edits.REQUIREMENTS else edit for edit in found], misfits
 
 
-def _verdict(name: str, causes: list[Cause], nodes: _Nodes | None, counted_fields: dict[str, int | None]) -> PoolPlan:
-    """`counted_fields` has the number of nodes that a field replaces, where that is known."""
-    count = None if nodes is None else len(nodes)
+def _verdict(
+    name: str, causes: list[Cause], nodes: _Nodes | None, counted_fields: dict[str, _Nodes | None]
+) -> PoolPlan:
+    """`counted_fields` has the nodes that a field replaces, where that is known."""
     if any(cause.effect is Effect.REPLACES for cause in causes):
-        return PoolPlan(name, Action.REPLACES_ALL, causes, count, count)
-    if doubtful := {cause.field for cause in causes if cause.effect is Effect.MAY_REPLACE}:
-        replaced = counted_fields.get(doubtful.pop()) if len(doubtful) == 1 else None
-        return PoolPlan(name, Action.MAY_REPLACE, causes, count, replaced)
-    return PoolPlan(name, Action.CHANGED if causes else Action.UNCHANGED, causes, count, None if nodes is None else 0)
+        action, going = Action.REPLACES_ALL, nodes
+    elif doubtful := {cause.field for cause in causes if cause.effect is Effect.MAY_REPLACE}:
+        action, going = Action.MAY_REPLACE, counted_fields.get(doubtful.pop()) if len(doubtful) == 1 else None
+    else:
+        action, going = Action.CHANGED if causes else Action.UNCHANGED, None if nodes is None else []
+    count, replaced = (None if listed is None else len(listed) for listed in (nodes, going))
+    return PoolPlan(name, action, causes, count, replaced, nodes_that_go=_names(going))
 
 
 def _cause(edit: Edit) -> Cause:

@@ -7,12 +7,14 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from karplint.karpenter.scheduling.values import some_of
-from karplint.plan import values
+from karplint.plan import render_cost, values
 from karplint.plan.capacity import Move
 from karplint.plan.effect import Effect
 from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
+
+_MOST_NODES_NAMED = 20
 
 
 class _Words(NamedTuple):
@@ -67,9 +69,11 @@ def as_lines(plan: Plan) -> list[str]:
         lines += [f"    {section.unchanged}"] if section.unchanged else []
         lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in section.workloads]
         lines += [*(f"  note: {note}" for note in section.notes), ""]
+    for title, details in _fleets(plan):
+        lines += [title, *(f"      {detail}" for detail in details), ""]
     lines += [f"not read: {source}" for source in plan.unread]
     lines += [f"not accounted for: {account.file}: {account.reason}" for account in plan.unknown_files]
-    return [*lines, f"Plan: {_totals(plan)}."]
+    return [*lines, f"Plan: {_headline(plan)}"]
 
 
 def as_json(plan: Plan) -> str:
@@ -82,10 +86,12 @@ def as_markdown(plan: Plan) -> str:
 
 
 def markdown_lines(plan: Plan) -> list[str]:
-    lines = ["### karplint plan", "", f"**{_totals(plan)}.**", ""]
+    lines = ["### karplint plan", "", f"**{escape.markdown(_headline(plan))}**", ""]
     doubts = [f"Not accounted for: {account.file}: {account.reason}" for account in plan.unknown_files]
     if doubts := [*doubts, *(f"Not read: {source}" for source in plan.unread)]:
         lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), ""]
+    for title, details in _fleets(plan):
+        lines += [escape.markdown(title), "", *(f"- {escape.markdown(detail)}" for detail in details), ""]
     for section in sorted(
         _sections(plan.clusters), key=lambda section: not any(row.pool.disrupts for row in section.rows)
     ):
@@ -105,6 +111,28 @@ def markdown_lines(plan: Plan) -> list[str]:
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
+def _fleets(plan: Plan) -> Iterator[tuple[str, list[str]]]:
+    """Each fleet that changes or is not known, and then the others together."""
+    fleets = {cluster.name: cluster.fleet for cluster in plan.clusters if cluster.fleet}
+    shown = {name: one for name, one in fleets.items() if render_cost.differs(one) or one.after.nodes is None}
+    if len(fleets) == 1:
+        shown = fleets
+    for name, fleet in shown.items():
+        title = f"fleet of {name}: {render_cost.before_and_after([fleet]) or 'not known'}"
+        yield title, list(filter(None, (*render_cost.details(fleet), fleet.after.basis or fleet.before.basis)))
+    if rest := [fleet for name, fleet in fleets.items() if name not in shown]:
+        clusters = counted(len(rest), "other cluster" if shown else "cluster")
+        yield (
+            f"fleet of {clusters}: {render_cost.before_and_after(rest)}",
+            list(dict.fromkeys(one.after.basis for one in rest)),
+        )
+
+
+def _headline(plan: Plan) -> str:
+    cost = render_cost.headline([cluster.fleet for cluster in plan.clusters if cluster.fleet])
+    return f"{_totals(plan)}. {cost}".rstrip()
+
+
 def _sections(plans: list[ClusterPlan]) -> Iterator[_Section]:
     alike: dict[str, list[ClusterPlan]] = {}
     for cluster in plans:
@@ -120,7 +148,7 @@ def _sections(plans: list[ClusterPlan]) -> Iterator[_Section]:
 
 def _apart_from_places(cluster: ClusterPlan) -> str:
     pools = [replace(pool, causes=[replace(cause, file="", line=0) for cause in pool.causes]) for pool in cluster.pools]
-    return repr(replace(cluster, name="", pools=pools))
+    return repr(replace(cluster, name="", pools=pools, fleet=None))
 
 
 def _heading(clusters: list[ClusterPlan]) -> str:
@@ -155,6 +183,11 @@ def _details(twins: tuple[PoolPlan, ...]) -> Iterator[str]:
         ]
         yield f"instance types: {types.before} -> {types.after}; {', '.join(parts)}"
     yield from (f"pace: {line}" for line in pool.pace)
+    if pool.nodes_that_go:
+        rounds = f", in at least {counted(pool.least_rounds, 'round')}" if pool.least_rounds else ""
+        more = len(pool.nodes_that_go) - _MOST_NODES_NAMED
+        names = ", ".join(pool.nodes_that_go[:_MOST_NODES_NAMED]) + (f" and {more} more" if more > 0 else "")
+        yield f"nodes that go{rounds}: {names}"
     yield from (f"blocked: {blocker}" for blocker in pool.blockers)
     yield from (f"note: {note}" for note in pool.notes)
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from karplint.inventory.placements import Where
-from karplint.karpenter.scheduling import amounts
+from karplint.karpenter.scheduling import amounts, catalogue
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
+from karplint.plan import render_cost
 from karplint.plan.fit import ClusterFit, Node, PoolFit, WorkloadFit
+from karplint.plan.waiting import PendingPod
 from karplint.report import escape
 from karplint.report.words import counted
 
@@ -25,6 +27,11 @@ def as_text(fits: list[ClusterFit], unread: list[str]) -> str:
         for workload in cluster.workloads:
             lines.append(f"  {_name(workload)}: {'; '.join(filter(None, _workload_cells(workload)))}")
             lines += [f"      {line}" for line in (*_workload_details(workload), *_aligned(workload.types))]
+        lines += [f"  {_pending(pod)}" for pod in cluster.pending_pods]
+        if fleet := cluster.fleet:
+            table = _in_columns(render_cost.POOL_HEADING, list(map(render_cost.pool_row, fleet.pools)))
+            lines.append(f"  fleet: {render_cost.total(fleet)}")
+            lines += [f"      {line}" for line in (*table, *render_cost.remarks(fleet), fleet.basis) if line]
         lines.append("")
     lines += [f"not read: {source}" for source in unread]
     return "".join(escape.terminal(line) + "\n" for line in [*lines, _closing(fits)])
@@ -51,6 +58,13 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
             if details or types:
                 lines += [f"**{escape.markdown(name)}**", "", *(f"- {escape.markdown(line)}" for line in details), ""]
                 lines += _table(_TYPE_HEADING, list(map(_type_row, types or ())))
+        lines += [f"{escape.markdown(_pending(pod))}\n" for pod in cluster.pending_pods]
+        if fleet := cluster.fleet:
+            lines += [f"**Fleet: {render_cost.total(fleet)}.** {escape.markdown(fleet.basis)}".rstrip(), ""]
+            lines += _table(
+                ("NodePool", "Nodes", "CPU", "Memory", "A month"), list(map(render_cost.pool_row, fleet.pools))
+            )
+            lines += [f"{escape.markdown(remark)}\n" for remark in render_cost.remarks(fleet)]
     return escape.markdown_document(lines)
 
 
@@ -70,7 +84,9 @@ def _closing(fits: list[ClusterFit]) -> str:
     without = sum(workload.where is Where.NO_POOL for workload in workloads)
     pools = counted(sum(len(cluster.pools) for cluster in fits), "pool")
     totals = f"{pools}, {counted(len(workloads), 'workload')}" + (f", {without} with no pool" if without else "")
-    return f"{totals}. Prices are in US dollars an hour, on demand, in {fits[0].prices}."
+    priced = " or ".join(dict.fromkeys(cluster.prices for cluster in fits))
+    bought = "on demand, " if priced == catalogue.built_in().priced else ""
+    return f"{totals}. Prices are in US dollars an hour, {bought}in {priced}."
 
 
 def _pool_cells(pool: PoolFit) -> _Row:
@@ -83,7 +99,13 @@ def _pool_cells(pool: PoolFit) -> _Row:
 
 
 def _name(workload: WorkloadFit) -> str:
-    return f"{workload.kind} {workload.namespace}{'/' if workload.namespace else ''}{workload.name}"
+    part = f" ({workload.part})" if workload.part else ""
+    return f"{workload.kind} {workload.namespace}{'/' if workload.namespace else ''}{workload.name}{part}"
+
+
+def _pending(pod: PendingPod) -> str:
+    others = f", like {counted(pod.alike, 'other')}" if pod.alike else ""
+    return f"Pod {pod.namespace}{'/' if pod.namespace else ''}{pod.name} is Pending{others}: {pod.reason}"
 
 
 def _workload_cells(workload: WorkloadFit) -> _Row:
@@ -119,7 +141,11 @@ def _type_row(node: Node) -> _Row:
 
 
 def _aligned(nodes: list[Node] | None) -> list[str]:
-    rows = [_TYPE_HEADING, *map(_type_row, nodes)] if nodes else []
+    return _in_columns(_TYPE_HEADING, list(map(_type_row, nodes or ())))
+
+
+def _in_columns(heading: _Row, body: list[_Row]) -> list[str]:
+    rows = [heading, *body] if body else []
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 

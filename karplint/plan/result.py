@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from karplint.plan.capacity import Move, TypeChange
+from karplint.plan.cost import CostChange
 from karplint.plan.effect import Effect
 
 
@@ -47,6 +48,10 @@ class PoolPlan:
     """What keeps nodes from being replaced."""
     accepted: bool = False
     """The configuration says that its deletion is intended."""
+    nodes_that_go: list[str] | None = None
+    """None unless the live state settles which."""
+    least_rounds: int | None = None
+    """How often the budgets must let as many go as they can. None if budgets do not apply, or let none go."""
 
     @property
     def disrupts(self) -> bool:
@@ -62,6 +67,8 @@ class ClusterPlan:
     notes: list[str] = field(default_factory=list)
     workloads: list[Move] = field(default_factory=list)
     """Those that get their nodes from another pool than before, or from none."""
+    fleet: CostChange | None = None
+    """None where no workload is in sight."""
 
 
 class FileState(StrEnum):

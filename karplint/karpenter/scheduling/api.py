@@ -1,22 +1,26 @@
-"""`karplint.instance_types` and `karplint.schedule`, which take plain objects."""
+"""`karplint.instance_types`, `karplint.schedule` and `karplint.fleet`, which take plain objects."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from karplint.errors import KarplintError
 from karplint.karpenter import kubelet, labels, providers, releases
 from karplint.karpenter.releases import Release
-from karplint.karpenter.scheduling import capacity, catalogue, node_setup, overlays
+from karplint.karpenter.scheduling import capacity, catalogue, node_setup, overlays, zones
 from karplint.karpenter.scheduling.amounts import UNBOUNDED
 from karplint.karpenter.scheduling.catalogue import rows_of
+from karplint.karpenter.scheduling.claims import Claim, Demand
 from karplint.karpenter.scheduling.obstacles import miss_of
 from karplint.karpenter.scheduling.overlays import Overlay
-from karplint.karpenter.scheduling.pods import Pod, pod_of
+from karplint.karpenter.scheduling.packing import Packing
+from karplint.karpenter.scheduling.pods import pod_of
 from karplint.karpenter.scheduling.pools import CLAIM, Launcher
 from karplint.karpenter.scheduling.scheduler import Scheduler
 from karplint.karpenter.scheduling.settings import Settings
-from karplint.kube import workloads
+from karplint.karpenter.scheduling.zones import Zones
+from karplint.kube import volumes, workloads
 from karplint.kube.objects import Object, api_of, dig, mapping, string
 
 
@@ -35,6 +39,26 @@ class Placement:
     """Empty for a provider whose instance types are not known."""
     reasons: dict[str, str]
     """For each pool that has no node for the pod, why not."""
+
+
+@dataclass(frozen=True)
+class Node:
+    pool: str
+    type: str | None
+    """None for a provider whose instance types are not known."""
+    zone: str
+    pods: dict[str, int]
+    """A count for each workload's name."""
+    price_per_hour: float | None
+
+
+@dataclass(frozen=True)
+class Fleet:
+    nodes: list[Node]
+    pending: dict[str, int]
+    """A count for each workload that has replicas with no node."""
+    price_per_hour: float
+    """In US dollars, of the nodes that have a price."""
 
 
 def instance_types(
@@ -72,37 +96,93 @@ def types_of(pool: Launcher) -> list[InstanceType]:
 def schedule(
     workload: Object, objects: Iterable[Object], release: Release, settings: Mapping[str, Any] | None
 ) -> Placement:
-    pod = _pod(workload)
-    if pod is None:
+    cluster = _Objects((obj for obj in objects if obj != workload), release, settings)
+    demand = next(cluster.demands_of(mapping(workload)), None)
+    if demand is None:
         raise KarplintError(f"{string(workload, 'kind') or 'the workload'} has no pod template")
-    by_kind: dict[str, list[Object]] = {}
-    for obj in objects:
-        by_kind.setdefault(string(obj, "kind"), []).append(obj)
-    classes = {string(obj, "metadata", "name"): obj for obj in by_kind.get("EC2NodeClass", ())}
-    added = overlays.strongest_first(by_kind.get("NodeOverlay", ()) if release in releases.SERVES_OVERLAYS else ())
-    pools, reasons, parsed = [], {}, Settings.of_chart_values(settings or {})
-    for obj in by_kind.get("NodePool", ()):
-        class_name = string(obj, *CLAIM, "nodeClassRef", "name")
-        pool = _pool(obj, classes.get(class_name), release, parsed, added)
-        if pool.is_static and release in releases.HAS_STATIC_POOLS:
-            reasons[pool.name] = "the pool is static, and launches no node for a pod"
-        elif pool.offer and class_name not in classes:
-            reasons[pool.name] = f"the pool is not ready: its class {class_name} is not among the objects"
-        else:
-            pools.append(pool)
-    daemons = [daemon for obj in by_kind.get("DaemonSet", ()) if obj != workload and (daemon := _pod(obj))]
-    scheduler = Scheduler(pools, daemons)
+    scheduler, pod = cluster.scheduler, demand.pod
+    reasons = {pool.name: "the pool is static, and launches no node for a pod" for pool in cluster.static.pools}
     fit, refusal = scheduler.schedule(pod), scheduler.refusal(pod)
-    for pool in pools:
+    for pool in scheduler.pools:
         if why := refusal.why if refusal else miss_of(scheduler, pool, pod):
             reasons[pool.name] = str(why)
     names = fit.pool.offer.catalogue.names_of(fit.types) if fit and fit.pool.offer else []
-    return Placement(fit.pool.name if fit else None, names, reasons)
+    return Placement(fit.pool.name if fit else None, names, cluster.not_ready | reasons)
 
 
-def _pod(workload: Object) -> Pod | None:
-    path = workloads.template_path(mapping(workload))
-    return None if path is None else pod_of(mapping(workload, *path, "spec"))
+def fleet(
+    objects: Iterable[Object], release: Release, zone_names: Iterable[str] | None, settings: Mapping[str, Any] | None
+) -> Fleet:
+    cluster = _Objects(objects, release, settings)
+    demands = [one for obj in cluster.all if obj.get("kind") != "DaemonSet" for one in cluster.demands_of(obj)]
+    if zone_names is None:
+        named = zones.named_by((*cluster.scheduler.pools, *cluster.static.pools), (one.pod for one in demands))
+        zone_names = zones.at_least(zones.LEAST_ASSUMED, named)
+    elif isinstance(zone_names, str):
+        raise KarplintError(f"zones must be a list of names, such as [{zone_names!r}]")
+    packing = Packing(cluster.scheduler, demands, Zones(sorted(set(zone_names))), cluster.static)
+    nodes = list(map(_node, packing.nodes))
+    return Fleet(nodes, _by_name(packing.pending), math.fsum(node.price_per_hour or 0 for node in nodes))
+
+
+def _node(claim: Claim) -> Node:
+    name = claim.pool.offer.catalogue.names[claim.row] if claim.pool.offer and claim.row is not None else None
+    return Node(claim.pool.name, name, claim.zone, _by_name(claim.pods), claim.price.per_hour if claim.price else None)
+
+
+def _by_name(counts: Mapping[Demand, int]) -> dict[str, int]:
+    totals: dict[str, int] = {}
+    for demand, count in counts.items():
+        totals[demand.name] = totals.get(demand.name, 0) + count
+    return totals
+
+
+class _Objects:
+    """The objects of one cluster, as the scheduler needs them."""
+
+    def __init__(self, objects: Iterable[Object], release: Release, settings: Mapping[str, Any] | None) -> None:
+        self.all = [obj for obj in objects if type(obj) is dict]
+        stored = self._of_kind(*volumes.KINDS)
+        self._storage = volumes.Storage(stored, map(_namespace, stored))
+        self._namespaces = {_name(obj): mapping(obj, "metadata", "labels") for obj in self._of_kind("Namespace")}
+        scalers = self._of_kind(*workloads.AUTOSCALERS)
+        self._autoscalers = {(_namespace(obj), *workloads.scaled_by(obj)): obj for obj in scalers}
+        self.not_ready: dict[str, str] = {}
+        pools = list(self._ready_pools(release, Settings.of_chart_values(settings or {})))
+        daemons = [one.pod for obj in self._of_kind("DaemonSet") for one in self.demands_of(obj)]
+        self.scheduler = Scheduler((pool for pool in pools if not pool.is_static), daemons)
+        self.static = Scheduler((pool for pool in pools if pool.is_static), daemons)
+
+    def demands_of(self, obj: Object) -> Iterator[Demand]:
+        namespace, name, kind = _namespace(obj), _name(obj), string(obj, "kind")
+        for template in workloads.templates_in(obj):
+            pod = pod_of(template.pod, namespace, f"{kind} {name}", self._namespaces)
+            count = workloads.least_replicas(template, self._autoscalers.get((namespace, kind, name))) or 0
+            for found, alike in self._storage.by_replica(obj, template, namespace, count):
+                yield Demand(name, pod.with_volumes(found), alike)
+
+    def _ready_pools(self, release: Release, settings: Settings) -> Iterator[Launcher]:
+        classes = {_name(obj): obj for obj in self._of_kind("EC2NodeClass")}
+        added = overlays.strongest_first(self._of_kind("NodeOverlay") if release in releases.SERVES_OVERLAYS else ())
+        for obj in self._of_kind("NodePool"):
+            class_name = string(obj, *CLAIM, "nodeClassRef", "name")
+            pool = _pool(obj, classes.get(class_name), release, settings, added)
+            pool.is_static &= release in releases.HAS_STATIC_POOLS
+            if pool.offer and class_name not in classes:
+                self.not_ready[pool.name] = f"the pool is not ready: its class {class_name} is not among the objects"
+            else:
+                yield pool
+
+    def _of_kind(self, *kinds: str) -> list[Object]:
+        return [obj for obj in self.all if obj.get("kind") in kinds]
+
+
+def _name(obj: Object) -> str:
+    return string(obj, "metadata", "name")
+
+
+def _namespace(obj: Object) -> str:
+    return string(obj, "metadata", "namespace") or "default"
 
 
 def _pool(

@@ -47,6 +47,10 @@ class Ranking:
         step = bisect_left(range(len(self._steps)), True, key=lambda step: not self._at_least[step] & types)
         return self._at_least[step - 1] & types
 
+    def most(self, types: TypeSet) -> int:
+        """The largest amount among some types, of which there is at least one."""
+        return self.amounts[self.largest(types).bit_length() - 1]
+
 
 class Offer:
     """The instance types that the provider offers to the pools of one setup."""

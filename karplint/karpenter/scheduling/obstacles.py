@@ -25,6 +25,7 @@ class Kind(IntEnum):
     ORDER_OF_TERMS = auto()
     NO_TYPES = auto()
     TYPE_LABEL = auto()
+    VOLUME = auto()
     TOPOLOGY = auto()
     LIMIT = auto()
     TAINT = auto()
@@ -65,7 +66,7 @@ class Miss(NamedTuple):
 
 def miss_of(scheduler: Scheduler, pool: Launcher, pod: Pod) -> Miss | None:
     """Why a pool has no node for a pod even without its preferences. None if it has one."""
-    misses = [Miss(pool, list(_obstacles(scheduler, pool, pod, pod.least_wish(terms)))) for terms in pod.alternatives]
+    misses = [Miss(pool, list(_obstacles(scheduler, pool, pod, one.wish))) for one in pod.least_attempts()]
     if all(miss.obstacles for miss in misses):
         return min(misses, key=lambda miss: miss.distance)
     if scheduler.schedule(pod) or not misses[-1].obstacles:
@@ -77,7 +78,7 @@ def miss_of(scheduler: Scheduler, pool: Launcher, pod: Pod) -> Miss | None:
 def _obstacles(scheduler: Scheduler, pool: Launcher, pod: Pod, wish: Wish) -> Iterator[Obstacle]:
     wanted = combined(wish.terms)
     clashing = [key for key, values in wanted.items() if clashing_label(pool, {key: values})]
-    yield from (_label_obstacle(pool, key, wanted) for key in clashing)
+    yield from (_volume_obstacle(pool, pod, key) or _label_obstacle(pool, key, wanted) for key in clashing)
     for taint in untolerated(pool.taints, wish.tolerations):
         yield Obstacle(Kind.TAINT, f"it does not tolerate the taint {taint}", taint.key, pool.taints[taint], taint)
     if clashing:
@@ -93,6 +94,17 @@ def _obstacles(scheduler: Scheduler, pool: Launcher, pod: Pod, wish: Wish) -> It
         yield from filter(None, [_type_obstacle(scheduler, pool, pod, narrowed)])
 
 
+def _volume_obstacle(pool: Launcher, pod: Pod, key: str) -> Obstacle | None:
+    """None unless the zones of its volumes alone rule the pool out."""
+    zones = combined(pod.volume_terms)
+    if key not in zones or not clashing_label(pool, zones):
+        return None
+    if zones[key] == NO_LABEL:
+        return Obstacle(Kind.VOLUME, "its volumes have no zone in common", key)
+    text = f"its volumes can be only in {zones[key]}, and the zone of the pool's nodes is {pool.requirements[key]}"
+    return Obstacle(Kind.VOLUME, text, key, path_of(pool, key))
+
+
 def _label_obstacle(pool: Launcher, key: str, wanted: Requirements) -> Obstacle:
     asked, own = f"it needs {key} to be {wanted[key]}", pool.requirements.get(key)
     if own is None:
@@ -100,7 +112,7 @@ def _label_obstacle(pool: Launcher, key: str, wanted: Requirements) -> Obstacle:
         return Obstacle(Kind.LABEL, f"{asked}, and the pool does not give that label", key, meant=meant)
     is_one_value = len(wanted[key].listed) == 1 and not wanted[key].is_complement and not own.is_complement
     meant = (closest(min(wanted[key].listed), own.listed, 0.75) if is_one_value else "") or ""
-    return Obstacle(Kind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, _path_of(pool, key), meant=meant)
+    return Obstacle(Kind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, path_of(pool, key), meant=meant)
 
 
 def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Requirements) -> Obstacle | None:
@@ -111,7 +123,7 @@ def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Req
     for key, values in narrowed.items():
         if not types & pool.offer.matching(key, values):
             text = f"it needs {key} to be {values}, and {_values_on(pool, key, types)}"
-            return Obstacle(Kind.TYPE_LABEL, text, key, _path_of(pool, key))
+            return Obstacle(Kind.TYPE_LABEL, text, key, path_of(pool, key))
         types &= pool.offer.matching(key, values)
     fitting = scheduler.with_room(pool, types, pod)
     if not fitting:
@@ -125,7 +137,7 @@ def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Req
     if key := pool.lacking_values(fitting):
         count = pool.offer.count_values(key, fitting)
         text = f"minValues asks for {pool.min_values[key]} values of {key}, and the types that hold it have {count}"
-        return Obstacle(Kind.MIN_VALUES, text, key, _path_of(pool, key))
+        return Obstacle(Kind.MIN_VALUES, text, key, path_of(pool, key))
     return None
 
 
@@ -175,7 +187,7 @@ def _largest(pool: Launcher, resource: str, types: TypeSet) -> tuple[str, int]:
     return known.names[row], pool.allocatable(resource, row)
 
 
-def _path_of(pool: Launcher, key: str) -> KeyPath:
+def path_of(pool: Launcher, key: str) -> KeyPath:
     if key == labels.NODEPOOL:
         return ("metadata", "name")
     return next((path for path, term in pool.terms.items() if term.label == key), ())

@@ -1,4 +1,4 @@
-"""The capacity that NodeOverlays add to instance types."""
+"""The capacity that NodeOverlays add to instance types, and the prices that they give them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,12 +16,12 @@ Added = dict[str, list[tuple[TypeSet, int]]]
 class Overlay(NamedTuple):
     requirements: Requirements
     capacity: Amounts
+    price: str
+    """A price, or a change that starts with its sign. Empty if it has neither."""
 
 
 def strongest_first(objects: Iterable[Object]) -> list[Overlay]:
-    """Those that add capacity. An overlay that only changes prices does not change what fits."""
-    adding = [obj for obj in objects if mapping(obj, "spec", "capacity")]
-    return [_overlay(obj) for obj in sorted(adding, key=precedence, reverse=True)]
+    return [_overlay(obj) for obj in sorted(objects, key=precedence, reverse=True)]
 
 
 def precedence(obj: Object) -> tuple[int, str]:
@@ -33,21 +33,32 @@ def precedence(obj: Object) -> tuple[int, str]:
 def added_capacity(overlays: Iterable[Overlay], pool_labels: Requirements, offer: Offer) -> Added:
     added: Added = {}
     for overlay in overlays:
-        types = offer.catalogue.everything
-        for key, wanted in overlay.requirements.items():
-            if key in pool_labels:
-                types &= -1 if pool_labels[key].agrees_with(wanted) else 0
-            elif key not in LABELS and key not in offer.shared_labels and not wanted.allows_no_label:
-                types = 0
-            types &= offer.matching(key, wanted)
+        types = types_under(overlay, pool_labels, offer) if overlay.capacity else 0
         for resource, amount in overlay.capacity.items():
             earlier = added.setdefault(resource, [])
             earlier.append((types & ~sum(taken for taken, _ in earlier), amount))
     return added
 
 
+def types_under(overlay: Overlay, node_labels: Requirements, offer: Offer) -> TypeSet:
+    types = offer.catalogue.everything
+    for key, wanted in overlay.requirements.items():
+        if key in node_labels:
+            types &= -1 if node_labels[key].agrees_with(wanted) else 0
+        elif key not in LABELS and key not in offer.shared_labels and not wanted.allows_no_label:
+            types = 0
+        types &= offer.matching(key, wanted)
+    return types
+
+
 def _overlay(obj: Object) -> Overlay:
     written = (requirement for _, requirement in entries(obj, "spec", "requirements"))
     terms = (Term.of_expression(requirement) for requirement in written if not has_placeholder(requirement))
     amounts = {name: amount_of(name, value) for name, value in mapping(obj, "spec", "capacity").items()}
-    return Overlay(combined(terms), {name: UNBOUNDED if amount is None else amount for name, amount in amounts.items()})
+    capacity = {name: UNBOUNDED if amount is None else amount for name, amount in amounts.items()}
+    price = (
+        ""
+        if has_placeholder(obj.get("spec"))
+        else string(obj, "spec", "price") or string(obj, "spec", "priceAdjustment")
+    )
+    return Overlay(combined(terms), capacity, price)

@@ -1,17 +1,28 @@
 """What a pod asks of a node, and the order in which Karpenter gives its preferences up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from karplint.karpenter.labels import ZONE
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, Amounts, added, amounts_in
+from karplint.karpenter.scheduling.constraints import (
+    PREFERRED,
+    REQUIRED,
+    Constraint,
+    Namespaces,
+    Relation,
+    constraints_of,
+    lightness,
+)
 from karplint.karpenter.scheduling.values import Term
-from karplint.kube.objects import Object, dig, entries, mapping, sequence, string
+from karplint.kube.objects import Object, as_text, dig, entries, mapping, sequence, string
 from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration
+from karplint.kube.volumes import Volume
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 REQUIRED_TERMS = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")
 TOLERATES_PREFERENCES = Toleration(effect=PREFER_NO_SCHEDULE)
+# Controllers add these, and matchLabelKeys often names them.
+_REVISION_LABELS = ("pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash")
 _ALL_ADDRESSES = ("", "0.0.0.0", "::")
 
 Terms = tuple[Term, ...]
@@ -35,6 +46,13 @@ class Wish(NamedTuple):
     topology_keys: tuple[str, ...] = ()
 
 
+class Attempt(NamedTuple):
+    wish: Wish
+    required: Terms
+    """The terms of the wish, less those of preferences and volumes."""
+    constraints: tuple[Constraint, ...]
+
+
 class Pod(NamedTuple):
     selector: Terms
     alternatives: tuple[Terms, ...]
@@ -42,54 +60,72 @@ class Pod(NamedTuple):
     preferences: tuple[Terms, ...]
     """The heaviest first."""
     tolerations: tuple[Toleration, ...]
-    topology_keys: tuple[str, ...]
-    preferred_topology_keys: tuple[str, ...]
     requests: tuple[tuple[str, int], ...]
     host_ports: tuple[HostPort, ...]
     selects_by_field: bool
+    namespace: str
+    labels: tuple[tuple[str, str], ...]
+    constraints: tuple[Constraint, ...]
+    volume_terms: Terms = ()
+    """The zones of each volume that cannot be in all of them."""
 
     @property
     def required_terms(self) -> Terms:
         return (*self.selector, *(term for alternative in self.alternatives for term in alternative))
 
-    def wishes(self, with_preferences: bool, may_tolerate_preferences: bool) -> Iterator[Wish]:
-        """Each attempt that Karpenter makes. What it has once given up, it does not try again."""
+    def with_volumes(self, volumes: Iterable[Volume]) -> "Pod":
+        terms = {Term(ZONE, "In", volume.zones): None for volume in volumes if volume.zones}
+        return self._replace(volume_terms=tuple(terms))
+
+    def attempts(self, with_preferences: bool, may_tolerate_preferences: bool) -> Iterator[Attempt]:
+        """Each that Karpenter makes. What it has once given up, it does not try again."""
         preferences = self.preferences if with_preferences else ()
-        preferred_keys = self.preferred_topology_keys if with_preferences else ()
-        keys = (*self.topology_keys, *preferred_keys)
+        constraints = [one for one in self.constraints if one.is_required or with_preferences]
+        heaviest, last = preferences[0] if preferences else (), self.alternatives[-1]
         for alternative in self.alternatives:
-            yield Wish((*self.selector, *alternative, *(preferences[0] if preferences else ())), self.tolerations, keys)
-        required = (*self.selector, *self.alternatives[-1])
+            yield self._attempt(alternative, heaviest, constraints)
+        for given_up in [one for one in constraints if not one.is_required and one.relation is not Relation.SPREAD]:
+            constraints.remove(given_up)
+            yield self._attempt(last, heaviest, constraints)
         for preference in (*preferences, ())[1:]:
-            yield Wish((*required, *preference), self.tolerations, keys)
-        for dropped in range(1, len(preferred_keys) + 1):
-            yield Wish(required, self.tolerations, (*self.topology_keys, *preferred_keys[dropped:]))
+            yield self._attempt(last, preference, constraints)
+        for given_up in [one for one in constraints if not one.is_required]:
+            constraints.remove(given_up)
+            yield self._attempt(last, (), constraints)
         if may_tolerate_preferences:
-            yield self.least_wish(self.alternatives[-1])
+            yield list(self.least_attempts())[-1]
 
-    def least_wish(self, alternative: Terms) -> Wish:
-        return Wish((*self.selector, *alternative), (*self.tolerations, TOLERATES_PREFERENCES), self.topology_keys)
+    def least_attempts(self) -> Iterator[Attempt]:
+        """One for each required term, with no preference."""
+        required = [one for one in self.constraints if one.is_required]
+        for alternative in self.alternatives:
+            attempt = self._attempt(alternative, (), required)
+            yield attempt._replace(wish=attempt.wish._replace(tolerations=(*self.tolerations, TOLERATES_PREFERENCES)))
+
+    def _attempt(self, alternative: Terms, preference: Terms, constraints: list[Constraint]) -> Attempt:
+        required, keys = (*self.selector, *alternative), tuple(one.key for one in constraints)
+        wish = Wish((*required, *preference, *self.volume_terms), self.tolerations, keys)
+        return Attempt(wish, required, tuple(constraints))
 
 
-def pod_of(spec: Object) -> Pod:
+def pod_of(template: Object, namespace: str = "", name: str = "", namespaces: Namespaces | None = None) -> Pod:
+    """`template` has the pod's metadata and spec. `name` tells its workload apart from the others."""
+    spec = mapping(template, "spec")
     required = [term for _, term in entries(spec, *REQUIRED_TERMS)]
-    preferred = sorted((term for _, term in entries(spec, "affinity", "nodeAffinity", PREFERRED)), key=_lightness)
-    spreads = [spread for _, spread in entries(spec, "topologySpreadConstraints")]
-    soft = [spread for spread in spreads if spread.get("whenUnsatisfiable") == "ScheduleAnyway"]
-    hard = [spread for spread in spreads if spread.get("whenUnsatisfiable") != "ScheduleAnyway"]
-    hard += [
-        term for kind in ("podAffinity", "podAntiAffinity") for _, term in entries(spec, "affinity", kind, REQUIRED)
-    ]
+    preferred = sorted((term for _, term in entries(spec, "affinity", "nodeAffinity", PREFERRED)), key=lightness)
+    labels = {key: as_text(value) for key, value in mapping(template, "metadata", "labels").items()}
+    labels = dict.fromkeys(_REVISION_LABELS, name) | labels
     return Pod(
         selector=tuple(Term.of_label(key, value) for key, value in mapping(spec, "nodeSelector").items()),
         alternatives=tuple(map(_expressions, required)) or ((),),
         preferences=tuple(_expressions(term.get("preference")) for term in preferred),
         tolerations=tuple(Toleration.of(toleration) for _, toleration in entries(spec, "tolerations")),
-        topology_keys=_topology_keys(hard),
-        preferred_topology_keys=_topology_keys(soft),
         requests=tuple(requests_of(spec).items()),
         host_ports=tuple(_host_ports(spec)),
         selects_by_field=any(term.get("matchFields") for term in required),
+        namespace=namespace,
+        labels=tuple(labels.items()),
+        constraints=tuple(one for one in constraints_of(spec, namespace, labels, namespaces or {}) if one.key),
     )
 
 
@@ -122,15 +158,6 @@ def _requests(container: Any) -> Amounts:
 
 def _expressions(term: Any) -> Terms:
     return tuple(Term.of_expression(expression) for _, expression in entries(term, "matchExpressions"))
-
-
-def _lightness(preference: Object) -> int:
-    weight = preference.get("weight")
-    return -weight if type(weight) is int else 0
-
-
-def _topology_keys(constraints: list[Object]) -> tuple[str, ...]:
-    return tuple(filter(None, (string(constraint, "topologyKey") for constraint in constraints)))
 
 
 def _host_ports(spec: Object) -> Iterator[HostPort]:

@@ -1,6 +1,6 @@
 """A NodePool as the scheduler holds it. Whatever a placeholder leaves open is taken to suit every pod."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,12 @@ from karplint.karpenter.scheduling.capacity import Offer, offer_for
 from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.karpenter.scheduling.overlays import Overlay
+from karplint.karpenter.scheduling.prices import ON_DEMAND, SPOT, PriceTable
 from karplint.karpenter.scheduling.settings import Settings
-from karplint.karpenter.scheduling.values import ANY_VALUE, Requirements, Term, combined
+from karplint.karpenter.scheduling.values import ANY_VALUE, Requirements, Term, combined, one_of
 from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.taints import Taint
+from karplint.kube.templates import count_or
 
 CLAIM: KeyPath = ("spec", "template", "spec")
 LABELS: KeyPath = ("spec", "template", "metadata", "labels")
@@ -37,6 +39,8 @@ class Launcher:
         self._overlays = node_overlays
         self.name = string(obj, "metadata", "name")
         self.is_static = dig(obj, "spec", "replicas") is not None
+        self.replicas = count_or(dig(obj, "spec", "replicas"), 0) or 0
+        self._prices: dict[tuple[tuple[str, ...], str], PriceTable] = {}
         self.limits: Amounts = amounts_in(dig(obj, "spec", "limits"))
         self.terms: dict[KeyPath, Term] = {}
         """Its labels and requirements, less those with a placeholder."""
@@ -123,11 +127,11 @@ class Launcher:
         """The resource whose limit of zero keeps it from launching anything. Empty if there is none."""
         return next((resource for resource in (CPU, MEMORY, NODES) if self.limits.get(resource) == 0), "")
 
-    def within_limit(self, resource: str) -> TypeSet:
-        """A limit counts a type's whole capacity, not what pods can use of it."""
-        limit = self.limits[resource]
+    def within_limit(self, resource: str, left: int | None = None) -> TypeSet:
+        """A limit, or what is left of it, counts a type's whole capacity, not what pods can use of it."""
+        limit = self.limits[resource] if left is None else left
         if self.offer is None or resource == NODES:
-            return -1 if limit else 0
+            return -1 if limit > 0 else 0
         capacity = self.offer.capacity(resource)
         too_large = capacity.at_least(limit + 1) & ~capacity.at_least(UNBOUNDED)
         return ~(too_large | sum(types for types, amount in self.added.get(resource, ()) if limit < amount < UNBOUNDED))
@@ -142,11 +146,42 @@ class Launcher:
     def added(self) -> overlays.Added:
         if not self._overlays or self.offer is None:
             return {}
+        return overlays.added_capacity(self._overlays, self._labels_for_overlays, self.offer)
+
+    def prices(self, capacity_types: tuple[str, ...] | None = None, zone: str = "") -> PriceTable:
+        """By default, in any zone and as any capacity type that the pool allows."""
+        assert self.offer
+        if capacity_types is None:
+            capacity_types = tuple(
+                filter(self.requirements.get(labels.CAPACITY_TYPE, ANY_VALUE).has, (SPOT, ON_DEMAND))
+            )
+        if (capacity_types, zone) not in self._prices:
+            changes = {name: list(self._price_changes(name, zone)) for name in capacity_types or (ON_DEMAND,)}
+            self._prices[capacity_types, zone] = PriceTable(self.offer.catalogue, self.settings.prices, changes)
+        return self._prices[capacity_types, zone]
+
+    def _price_changes(self, capacity_type: str, zone: str) -> Iterator[tuple[TypeSet, str]]:
+        assert self.offer
+        given = self._labels_for_overlays | {labels.CAPACITY_TYPE: one_of(capacity_type)}
+        given |= {labels.ZONE: one_of(zone)} if zone else {}
+        return ((overlays.types_under(one, given, self.offer), one.price) for one in self._overlays if one.price)
+
+    @property
+    def _labels_for_overlays(self) -> Requirements:
         given = [term for path, term in self.terms.items() if path[: len(LABELS)] == LABELS]
         own = dict.fromkeys(self.open_labels, ANY_VALUE) | combined(given)
-        return overlays.added_capacity(
-            self._overlays, own | {labels.NODEPOOL: self.requirements[labels.NODEPOOL]}, self.offer
-        )
+        return own | {labels.NODEPOOL: self.requirements[labels.NODEPOOL]}
+
+    def most_capacity(self, resource: str, types: TypeSet) -> int:
+        """Zero if the types are not known."""
+        if self.offer is None or not types:
+            return 0
+        overlaid = [amount for some, amount in self.added.get(resource, ()) if some & types]
+        return max([self.offer.capacity(resource).most(types), *overlaid])
+
+    def most_allocatable(self, resource: str, types: TypeSet) -> int:
+        """Of CPU or memory, which no overlay adds to."""
+        return self.offer.allocatable(resource).most(types) if self.offer and types else UNBOUNDED
 
     def having(self, resource: str, amount: int) -> TypeSet:
         """The types that leave at least so much of a resource to pods."""

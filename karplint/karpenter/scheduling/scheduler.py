@@ -7,9 +7,10 @@ from typing import NamedTuple
 from karplint.karpenter import labels, releases
 from karplint.karpenter.releases import Release
 from karplint.karpenter.scheduling import daemons, overlays
+from karplint.karpenter.scheduling.amounts import Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.daemons import Overhead, clashing_label
-from karplint.karpenter.scheduling.pods import Pod, Wish
+from karplint.karpenter.scheduling.pods import Attempt, Pod, Wish
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import ANY_VALUE, NO_LABEL, Requirements, Term, combined, values_of
 from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration, untolerated
@@ -37,7 +38,7 @@ class Refusal(NamedTuple):
 class Scheduler:
     def __init__(self, pools: Iterable[Launcher], daemon_pods: Sequence[Pod] = ()) -> None:
         self.pools = sorted(pools, key=lambda pool: overlays.precedence(pool.obj), reverse=True)
-        self._daemon_pods = daemon_pods
+        self.daemon_pods = daemon_pods
         self._has_soft_taints = any(taint.effect == PREFER_NO_SCHEDULE for pool in self.pools for taint in pool.taints)
         self._matches: dict[Wish, list[Match]] = {}
         self._tolerated: dict[tuple[Toleration, ...], list[Launcher]] = {}
@@ -45,7 +46,7 @@ class Scheduler:
 
     def schedule(self, pod: Pod) -> Fit | None:
         if pod not in self._fits:
-            self._fits[pod] = None if self.refusal(pod) else next(self._attempts(pod), None)
+            self._fits[pod] = None if self.refusal(pod) else next(self._first_fits(pod), None)
         return self._fits[pod]
 
     def refusal(self, pod: Pod) -> Refusal | None:
@@ -54,30 +55,37 @@ class Scheduler:
 
     def every_fit(self, pod: Pod) -> Iterator[Fit]:
         """Each pool that has a node for the pod if its preferences are set aside, once for each required term."""
-        for alternative in pod.alternatives:
-            wish = pod.least_wish(alternative)
+        for wish, *_ in pod.least_attempts():
             # Equal wishes are matched only once.
             yield from self.fits(pod, wish if self._has_soft_taints else wish._replace(tolerations=pod.tolerations))
 
-    def fits(self, pod: Pod, wish: Wish) -> Iterator[Fit]:
+    def attempts(self, pod: Pod) -> Iterator[Attempt]:
+        with_preferences = not (self.pools and self.pools[0].settings.ignores_preferences)
+        return pod.attempts(with_preferences, self._has_soft_taints)
+
+    def matches(self, wish: Wish) -> list[Match]:
         if wish not in self._matches:
             wanted, pools = combined(wish.terms), self._tolerated_by(wish.tolerations)
             self._matches[wish] = list(filter(None, (self._match(pool, wish, wanted) for pool in pools)))
-        for pool, types, may_use_unknown_types in self._matches[wish]:
+        return self._matches[wish]
+
+    def fits(self, pod: Pod, wish: Wish) -> Iterator[Fit]:
+        for pool, types, may_use_unknown_types in self.matches(wish):
             types = types and self.with_room(pool, types, pod)
             if types and not (pool.min_values and pool.lacking_values(types)):
                 yield Fit(pool, types)
             elif may_use_unknown_types and not self.taken_port(pool, pod):
                 yield Fit(pool, 0)
 
-    def with_room(self, pool: Launcher, types: TypeSet, pod: Pod) -> TypeSet:
-        """Those of some types that hold the pod beside the daemons."""
+    def with_room(self, pool: Launcher, types: TypeSet, pod: Pod, beside: Amounts | None = None) -> TypeSet:
+        """Those of some types that hold the pod beside the daemons, and beside what other pods request."""
         found = 0
         for overhead in self.overheads[pool]:
             left = 0 if _clashing_port(pod, overhead) else types & overhead.types
             for resource, amount in pod.requests:
-                left = left and left & pool.having(resource, amount + overhead.requests.get(resource, 0))
-            for resource, amount in overhead.requests.items():
+                taken = overhead.requests.get(resource, 0) + (beside.get(resource, 0) if beside else 0)
+                left = left and left & pool.having(resource, amount + taken)
+            for resource, amount in () if beside else overhead.requests.items():
                 left = left and left & pool.having(resource, amount)
             found |= left
         return found
@@ -99,12 +107,11 @@ class Scheduler:
 
     @cached_property
     def overheads(self) -> dict[Launcher, list[Overhead]]:
-        return daemons.overheads(self.pools, self._daemon_pods)
+        return daemons.overheads(self.pools, self.daemon_pods)
 
-    def _attempts(self, pod: Pod) -> Iterator[Fit]:
-        with_preferences = not (self.pools and self.pools[0].settings.ignores_preferences)
-        for wish in pod.wishes(with_preferences, self._has_soft_taints):
-            yield from self.fits(pod, wish)
+    def _first_fits(self, pod: Pod) -> Iterator[Fit]:
+        for attempt in self.attempts(pod):
+            yield from self.fits(pod, attempt.wish)
 
     def _tolerated_by(self, tolerations: tuple[Toleration, ...]) -> list[Launcher]:
         if tolerations not in self._tolerated:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from karplint.errors import KarplintError
 from karplint.karpenter import feature_gates
 from karplint.karpenter.scheduling.catalogue import Catalogue
+from karplint.karpenter.scheduling.prices import PriceList
 
 _DEFAULT_MEMORY_OVERHEAD = 0.075
 
@@ -19,6 +20,7 @@ class Settings(NamedTuple):
     applies_overlays: bool = True
     catalogue: Catalogue | None = None
     """In place of the one that karplint ships."""
+    prices: PriceList | None = None
     trusts_unknown_types: bool = False
     """Whether a type that the catalogue lacks is taken to exist, and to be large enough."""
 
