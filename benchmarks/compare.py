@@ -22,7 +22,8 @@ import corpora
 CLEAN, FAULTY, MISSPELT = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "102")
 POLICY = Path(__file__).with_name("policy.rego").resolve()
 SCHEDULING_RULES = (
-    "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded"
+    "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded,"
+    "workload/cannot-spread,workload/volume-zone"
 )
 
 
@@ -64,7 +65,11 @@ def timed(job: Job) -> Run:
 def reported_files(program: str, output: str) -> set[str]:
     if program == "conftest":
         return {line.split(" - ")[1] for line in output.splitlines() if line.startswith("FAIL")}
-    return {finding["file"] for finding in json.loads(output)["findings"]}
+    answer = json.loads(output)
+    if "findings" not in answer:
+        fleets = [cluster["fleet"] for cluster in answer["clusters"]]
+        return set() if fleets and all(one["nodes"] and not one["pending"] for one in fleets) else {"the fleet"}
+    return {finding["file"] for finding in answer["findings"]}
 
 
 def planted_in(repository: Path, target: str) -> set[str]:
@@ -80,6 +85,10 @@ def conftest(repository: Path, target: str) -> Job:
 def cold(repository: Path, target: str, *options: str) -> Job:
     command = ["karplint", "check", "--format=json", *options, target]
     return Job(repository, command, planted_in(repository, target), lambda: shutil.rmtree(cache_of(repository), True))
+
+
+def fit(repository: Path) -> Job:
+    return cold(repository, ".")._replace(command=["karplint", "fit", "--format=json", "."])
 
 
 def warm(repository: Path, target: str, edited: str, is_staged: bool = False) -> Job:
@@ -129,11 +138,17 @@ def whole_repositories(scratch: Path, runs: int) -> None:
     small = corpora.monorepo(scratch / "small", 100)
     compare("Warm: 10,000 objects, one file edited", warm(small, ".", CLEAN), "conftest", conftest(small, "."), runs)
     compare("Cold: 10,000 objects", cold(small, "."), "conftest", conftest(small, "."), runs)
-    crowded = corpora.crowded_cluster(scratch / "crowded")
-    without = cold(crowded, ".", f"--ignore={SCHEDULING_RULES}")
-    compare("Cold: 50 pools and 5,000 workloads", cold(crowded, "."), "without the scheduling rules", without, runs)
     large = corpora.monorepo(scratch / "large", 1000)
     compare("Cold: 100,000 objects", cold(large, "."), "karplint on 10,000", cold(small, "."), runs)
+
+
+def fleets(scratch: Path, runs: int) -> None:
+    few, many = (corpora.crowded_cluster(scratch / f"crowded-{replicas}", replicas) for replicas in (3, 30))
+    without = cold(few, ".", f"--ignore={SCHEDULING_RULES}")
+    for command, job in (("check", lambda repository: cold(repository, ".")), ("fit", fit)):
+        work = f"Cold `{command}`: 50 pools, 5,000 workloads of 3 replicas"
+        compare(work, job(few), "`check` without the scheduling rules", without, runs)
+        compare("The same, with 30 replicas", job(many), "with 3", job(few), runs)
 
 
 def main() -> None:
@@ -147,6 +162,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         single_files(Path(scratch).resolve(), options.runs * 7)
         whole_repositories(Path(scratch).resolve(), options.runs)
+        fleets(Path(scratch).resolve(), options.runs)
 
 
 if __name__ == "__main__":

@@ -89,8 +89,8 @@ def git(root: Path, *arguments: str) -> None:
     subprocess.run(["git", *settings, *arguments], cwd=root, check=True, capture_output=True)
 
 
-def crowded_cluster(root: Path) -> Path:
-    """50 pools and 5,000 workloads, of which no two ask for the same. All of them fit."""
+def crowded_cluster(root: Path, replicas: int) -> Path:
+    """50 pools and 5,000 workloads, of which no two ask for the same. A third spread over zones. All of them fit."""
     dice, folder = random.Random(0), root / "clusters/crowded"
     (folder / "apps").mkdir(parents=True)
     daemons = [
@@ -98,7 +98,7 @@ def crowded_cluster(root: Path) -> Path:
     ]
     (folder / "nodepools.yaml").write_text(stream([*map(_pool, range(50)), _CLASS, *daemons]))
     for file in range(250):
-        apps = [_app(file * 20 + index, dice) for index in range(20)]
+        apps = [_app(file * 20 + index, dice, replicas) for index in range(20)]
         (folder / f"apps/apps-{file}.yaml").write_text(stream(apps))
     return root
 
@@ -119,16 +119,25 @@ def _pool(index: int) -> Object:
     return {"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": f"pool-{index}"}, "spec": spec}
 
 
-def _app(index: int, dice: random.Random) -> Object:
+def _app(index: int, dice: random.Random, replicas: int) -> Object:
     team = f"team-{dice.randrange(_TEAMS)}"
     least_memory = {"key": "karpenter.k8s.aws/instance-memory", "operator": "Gt", "values": [str(1000 + index)]}
     required = {"nodeSelectorTerms": [{"matchExpressions": [least_memory]}]}
-    placing = {
+    placing: Object = {
         "nodeSelector": {"team": team, "kubernetes.io/arch": dice.choice(["amd64", "arm64"])},
         "tolerations": [{"key": "team", "value": team, "effect": "NoSchedule"}],
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
     }
-    return _workload("Deployment", f"app-{index}", dice, placing)
+    own = {"labelSelector": {"matchLabels": {"app": f"app-{index}"}}}
+    if index % 3 == 0:
+        spread = {"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "DoNotSchedule"}
+        placing["topologySpreadConstraints"] = [own | spread]
+    if index % 10 == 0:
+        apart = [own | {"topologyKey": "kubernetes.io/hostname"}]
+        placing["affinity"]["podAntiAffinity"] = {"requiredDuringSchedulingIgnoredDuringExecution": apart}
+    app = _workload("Deployment", f"app-{index}", dice, placing)
+    app["spec"]["replicas"] = replicas
+    return app
 
 
 def _workload(kind: str, name: str, dice: random.Random, placing: Object) -> Object:

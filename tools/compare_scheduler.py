@@ -111,11 +111,11 @@ def create(server: ApiServer, path: str, obj: Object) -> None:
         raise SystemExit(f"the API server refused {obj}: {answer.get('message')}")
 
 
-def verdicts(server: ApiServer) -> dict[str, bool]:
+def verdicts(server: ApiServer, path: str = PODS) -> dict[str, bool]:
     """Whether each pod got its node, once the scheduler has tried them all."""
     for _ in range(600):
-        pods: list[Any] = server.call("GET", PODS)[1]["items"]
-        if all(pod["status"].get("conditions") for pod in pods):
+        pods: list[Any] = server.call("GET", path)[1]["items"]
+        if all(pod["status"].get("conditions") or "nodeName" in pod["spec"] for pod in pods):
             return {pod["metadata"]["name"]: "nodeName" in pod["spec"] for pod in pods}
         time.sleep(0.2)
     raise SystemExit("kube-scheduler did not try every pod")

@@ -94,7 +94,7 @@ def _demands_on_one_pool(change: Change) -> dict[Launcher, dict[Workload, Amount
     """What all the replicas request, of each workload that runs all the time and that only one pool can take."""
     placements = change.placements
     demands: dict[Launcher, dict[Workload, Amounts]] = {}
-    for (workload, pod, *_), _intent in placements.meant_for_karpenter():
+    for (workload, pod, *_), _intent in placements.meant_for_karpenter:
         replicas, is_a_copy = placements.replicas.count(workload), placements.workloads[workload.identity] != workload
         if (
             pod

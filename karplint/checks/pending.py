@@ -12,7 +12,7 @@ from karplint.karpenter import labels
 from karplint.karpenter.scheduling import amounts
 from karplint.karpenter.scheduling.amounts import MEMORY
 from karplint.karpenter.scheduling.obstacles import Kind, Miss, Obstacle
-from karplint.karpenter.scheduling.pods import REQUIRED_TERMS, Pod
+from karplint.karpenter.scheduling.pods import REQUIRED_TERMS, Pod, zones_of
 from karplint.karpenter.scheduling.values import Term, some_of
 from karplint.kube.objects import KeyPath, dig, entries, mapping
 
@@ -39,7 +39,7 @@ _ADVICE = {
 
 def unschedulable(change: Change) -> Iterator[Problem]:
     placements = change.placements
-    for placement, intent in placements.meant_for_karpenter() if placements.resources else ():
+    for placement, intent in placements.meant_for_karpenter if placements.resources else ():
         workload = placement.workload
         title = f"no pool can launch a node for {workload}"
         if workload.owner and not _runs_on_a_pool(placements, workload):
@@ -60,7 +60,7 @@ def _runs_on_a_pool(placements: Placements, workload: Workload) -> bool:
 
 def stranded(change: Change) -> Iterator[Problem]:
     placements, before = change.placements, change.previous_placements
-    for placement, intent in placements.meant_for_karpenter() if before and before.resources else ():
+    for placement, intent in placements.meant_for_karpenter if before and before.resources else ():
         had = before.fit_of(placement.workload) if before and placement.where is Where.NO_POOL else None
         if before and placement.pod and had:
             old = before.resources[had.pool]
@@ -114,8 +114,8 @@ def moved_into_git(problem: Problem, workload: Workload) -> Problem:
 
 def _point_at_a_volume(problem: Problem, placements: Placements, workload: Workload, pod: Pod) -> None:
     batches = placements.replicas.batches(workload)
-    volumes = next(batch.volumes for batch in batches if pod.with_volumes(batch.volumes) == pod)
-    for volume in reversed([one for one in volumes if one.zones]):
+    volumes = next(batch.volumes for batch in batches if zones_of(batch.volumes) == pod.volume_terms)
+    for volume in (one for one in volumes if one.zones):
         problem.path, problem.at_key = volume.path, False
         if source := placements.replicas.source_of(volume):
             path = ("spec", "nodeAffinity") if volume.exists else ("allowedTopologies",)

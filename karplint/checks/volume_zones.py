@@ -18,7 +18,7 @@ _MOST_COMPARED = 40
 
 def may_differ(change: Change) -> Iterator[Problem]:
     placements = change.placements
-    for placement, _ in placements.meant_for_karpenter() if placements.resources else ():
+    for placement, _ in placements.meant_for_karpenter if placements.resources else ():
         if not placement.workload.owner:
             problems = _problems(placements, placement.workload)
             yield from filter(None, [next(problems, None)])

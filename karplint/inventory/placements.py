@@ -1,7 +1,7 @@
 """Where each workload of a cluster gets a node, as far as the input tells."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
@@ -21,7 +21,7 @@ from karplint.inventory.workloads import Workload, WorkloadId
 from karplint.karpenter import labels, providers
 from karplint.karpenter.scheduling.claims import Demand
 from karplint.karpenter.scheduling.obstacles import Miss, miss_of
-from karplint.karpenter.scheduling.pods import Pod
+from karplint.karpenter.scheduling.pods import Pod, Terms, zones_of
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.scheduler import Fit, Scheduler
 from karplint.karpenter.scheduling.values import some_of
@@ -111,16 +111,19 @@ class Placements:
         """Its replicas, apart by the zones of their volumes. Empty if its pod is not known."""
         if (pod := self.of(workload).pod) is None:
             return []
-        counts: Counter[Pod] = Counter()
-        for volumes, size in self.replicas.batches(workload):
-            counts[pod.with_volumes(volumes)] += size
-        return [Demand(str(workload), one, count) for one, count in counts.items()]
+        return [Demand(str(workload), one, count) for one, count in self._by_volumes(workload, pod)]
 
-    def meant_for_karpenter(self) -> Iterator[tuple[Placement, Intent]]:
+    def _by_volumes(self, workload: Workload, pod: Pod) -> list[tuple[Pod, int]]:
+        counts: Counter[Terms] = Counter()
+        for volumes, size in self.replicas.batches(workload):
+            counts[zones_of(volumes)] += size
+        return [(pod._replace(volume_terms=terms), count) for terms, count in counts.items()]
+
+    @cached_property
+    def meant_for_karpenter(self) -> list[tuple[Placement, Intent]]:
         """The running workloads that, by the evidence, no other node will take."""
-        for workload in self.replicas.workloads:
-            if (shown := self.intent_of(workload)) > Intent.NOT_SHOWN:
-                yield self.of(workload), shown
+        intents = ((workload, self.intent_of(workload)) for workload in self.replicas.workloads)
+        return [(self.of(workload), shown) for workload, shown in intents if shown > Intent.NOT_SHOWN]
 
     def intent_of(self, workload: Workload) -> Intent:
         other_nodes = self.cluster.other_nodes
@@ -188,8 +191,7 @@ class Placements:
             return Placement(workload, None, Where.UNKNOWN, doubt="it selects nodes by name")
         if spec.get("resourceClaims"):
             return Placement(workload, None, Where.UNKNOWN, doubt="it claims devices, which is not modelled")
-        pods = dict.fromkeys(pod.with_volumes(batch.volumes) for batch in self.replicas.batches(workload))
-        placed = [self._place_pod(workload, one) for one in pods]
+        placed = [self._place_pod(workload, one) for one, _ in self._by_volumes(workload, pod)]
         return next((one for one in placed if one.where is Where.NO_POOL), placed[0])
 
     def _place_pod(self, workload: Workload, pod: Pod) -> Placement:

@@ -16,6 +16,8 @@ from karplint.karpenter.scheduling.packing import Binding, Packing, TooLargeErro
 from karplint.karpenter.scheduling.topology import Group, Selected
 from karplint.karpenter.scheduling.zones import Zones
 
+_PLAIN_KEYS = (labels.ZONE, labels.HOSTNAME)
+
 
 class Shortfall(NamedTuple):
     workload: Workload
@@ -42,7 +44,7 @@ class Spreading:
 
     def shortfalls(self) -> Iterator[Shortfall]:
         placements = self._placements
-        placed = [(one.workload, intent) for one, intent in placements.meant_for_karpenter() if one.where is Where.POOL]
+        placed = [(one.workload, intent) for one, intent in placements.meant_for_karpenter if one.where is Where.POOL]
         self._intents = {workload: intent for workload, intent in placed if self._is_known(workload)}
         pods = filter(None, (placements.of(workload).pod for workload in self._intents))
         is_asked = any(_may_leave_replicas(pod.constraints) for pod in pods)
@@ -103,14 +105,14 @@ class Spreading:
         return constraint.relation is Relation.ANTI_AFFINITY or self._in_sight[key]
 
     def _shortfalls(self, demands: list[Demand]) -> Iterator[Shortfall]:
-        shape = _shape(demands)
+        shape = self._shape(demands)
         if shape in self._holds:
             return
-        fewest = self._fewest_pending(demands, Binding.WHERE_THERE_IS_ROOM)
-        if fewest is None:
+        if not Packing(self._placements.scheduler, demands, self._usual_zones, has_limits=False).pending:
             self._holds.add(shape)
             return
-        if any(self._is_in_doubt(demand) for demand in demands):
+        fewest = self._fewest_pending(demands, Binding.WHERE_THERE_IS_ROOM)
+        if fewest is None or any(self._is_in_doubt(demand) for demand in demands):
             return
         whatever_the_room = self._fewest_pending(demands, Binding.WHATEVER_THE_ROOM)
         packing, used_zones = whatever_the_room or fewest
@@ -129,6 +131,18 @@ class Spreading:
                 [other for other in linked if other is not workload],
                 may_find_room=whatever_the_room is None,
             )
+
+    def _shape(self, demands: list[Demand]) -> object:
+        """Equal for workloads that spread alike. Over zones and nodes, the size of a pod makes no difference."""
+        pod = demands[0].pod
+        is_plain = all(one.key in _PLAIN_KEYS and one.relation is not Relation.AFFINITY for one in pod.constraints)
+        if len(demands) > 1 or len(pod.alternatives) > 1 or not is_plain:
+            return object()
+        own = dict(pod.labels)
+        asked = [(one._replace(selection=NO_PODS), one.selection.takes(pod.namespace, own)) for one in pod.constraints]
+        pools = tuple(fit.pool for fit in self._placements.scheduler.every_fit(pod))
+        on_zones = tuple(term for term in pod.required_terms if term.label == labels.ZONE)
+        return pools, on_zones, pod.volume_terms, pod.tolerations, tuple(asked), demands[0].count
 
     def _is_in_doubt(self, demand: Demand) -> bool:
         """Whether nodes that are not modelled may take it, or zones go by their ids, which hide their names."""
@@ -184,14 +198,3 @@ def _waits_for_more_zones(packing: Packing) -> bool:
         packing.obstructions[one].key == labels.ZONE for one in packing.pending if one in packing.obstructions
     )
     return is_about_zones and any(zones.is_assumed(node.zone) for node in packing.nodes)
-
-
-def _shape(demands: list[Demand]) -> object:
-    """Equal for workloads that differ only in their names, and count no pods but their own."""
-    if len(demands) > 1:
-        return object()
-    pod, labels_now = demands[0].pod, dict(demands[0].pod.labels)
-    own = tuple(
-        (one._replace(selection=NO_PODS), one.selection.takes(pod.namespace, labels_now)) for one in pod.constraints
-    )
-    return pod._replace(namespace="", labels=(), constraints=()), own, demands[0].count

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from karplint.inventory.placements import Where
 from karplint.karpenter.scheduling import amounts, catalogue
@@ -38,7 +37,7 @@ def as_text(fits: list[ClusterFit], unread: list[str]) -> str:
 
 
 def as_json(fits: list[ClusterFit], unread: list[str]) -> str:
-    return json.dumps({"clusters": list(map(asdict, fits)), "unread": unread}, indent=2) + "\n"
+    return json.dumps({"clusters": fits, "unread": unread}, indent=2, default=vars) + "\n"
 
 
 def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import subprocess
 import sys
 
+import pytest
 from support import PROJECT, needs, needs_data, requirement, rows
 
 import karplint
@@ -88,13 +89,27 @@ def test_every_recorded_schedule():
     assert differing("schedule/*.jsonl", is_reproduced) == []
 
 
+def test_every_recorded_fleet():
+    """Karpenter breaks ties at random, so each row has the least and the most of six runs."""
+    recorded = rows("fleet/*.jsonl")
+    assert len(recorded) >= 250
+    for row in recorded:
+        found, (least, most) = karplint.fleet(row["objects"], row["karpenter"], row["zones"]), row["usd_per_hour"]
+        assert least - 0.001 <= found.price_per_hour <= most + 0.001, row["id"]
+        assert row["nodes"][0] <= len(found.nodes) <= row["nodes"][1], row["id"]
+        for name in {*found.pending, *row["pending"]}:
+            least, most = row["pending"].get(name, (0, 0))
+            assert least <= found.pending.get(name, 0) <= most, row["id"]
+
+
 @needs("etcd", "kube-apiserver", "kube-scheduler", "openssl")
-def test_pods_are_read_as_the_real_scheduler_reads_them():
-    command = [sys.executable, PROJECT / "tools/compare_scheduler.py", "--count=80"]
+@pytest.mark.parametrize(("tool", "least"), [("compare_scheduler.py", 20), ("compare_spread.py", 3)])
+def test_pods_go_where_the_real_scheduler_puts_them(tool, least):
+    command = [sys.executable, PROJECT / "tools" / tool, "--count=80"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     scheduled, pending = map(int, result.stdout.split()[0:3:2])
-    assert min(scheduled, pending) > 20
+    assert min(scheduled, pending) > least
 
 
 @needs("etcd", "kube-apiserver", "kube-controller-manager", "openssl")

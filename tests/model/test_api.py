@@ -18,6 +18,7 @@ def test_the_public_names():
         "admit",
         "check",
         "convert",
+        "fleet",
         "hash_changes",
         "instance_types",
         "reapply",

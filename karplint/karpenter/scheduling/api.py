@@ -15,7 +15,7 @@ from karplint.karpenter.scheduling.claims import Claim, Demand
 from karplint.karpenter.scheduling.obstacles import miss_of
 from karplint.karpenter.scheduling.overlays import Overlay
 from karplint.karpenter.scheduling.packing import Packing
-from karplint.karpenter.scheduling.pods import pod_of
+from karplint.karpenter.scheduling.pods import pod_of, zones_of
 from karplint.karpenter.scheduling.pools import CLAIM, Launcher
 from karplint.karpenter.scheduling.scheduler import Scheduler
 from karplint.karpenter.scheduling.settings import Settings
@@ -159,7 +159,7 @@ class _Objects:
             pod = pod_of(template.pod, namespace, f"{kind} {name}", self._namespaces)
             count = workloads.least_replicas(template, self._autoscalers.get((namespace, kind, name))) or 0
             for found, alike in self._storage.by_replica(obj, template, namespace, count):
-                yield Demand(name, pod.with_volumes(found), alike)
+                yield Demand(name, pod._replace(volume_terms=zones_of(found)), alike)
 
     def _ready_pools(self, release: Release, settings: Settings) -> Iterator[Launcher]:
         classes = {_name(obj): obj for obj in self._of_kind("EC2NodeClass")}

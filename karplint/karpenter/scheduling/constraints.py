@@ -51,7 +51,7 @@ class Constraint(NamedTuple):
 
 def constraints_of(spec: Object, namespace: str, labels: Object, namespaces: Namespaces) -> Iterator[Constraint]:
     """Those that are only preferred come in the order in which Karpenter gives them up."""
-    for relation in (Relation.AFFINITY, Relation.ANTI_AFFINITY):
+    for relation in (one for one in (Relation.AFFINITY, Relation.ANTI_AFFINITY) if one in mapping(spec, "affinity")):
         required = list(entries(spec, "affinity", relation.value, REQUIRED))
         preferred = sorted(entries(spec, "affinity", relation.value, PREFERRED), key=lambda pair: lightness(pair[1]))
         for path, term in (*required, *((path, mapping(one, "podAffinityTerm")) for path, one in preferred)):

@@ -15,7 +15,7 @@ from karplint.karpenter.scheduling.claims import Claim, Demand, RunningNode, Sit
 from karplint.karpenter.scheduling.pods import Attempt
 from karplint.karpenter.scheduling.pools import NODES, Launcher
 from karplint.karpenter.scheduling.prices import ON_DEMAND, SPOT
-from karplint.karpenter.scheduling.scheduler import Match, Scheduler, narrow
+from karplint.karpenter.scheduling.scheduler import Match, Scheduler
 from karplint.karpenter.scheduling.topology import Group, Selected, Topology
 from karplint.karpenter.scheduling.values import ANY_VALUE, NO_LABEL, Requirements, Values, combined, one_of
 from karplint.karpenter.scheduling.zones import Zones
@@ -43,7 +43,6 @@ class _Try(NamedTuple):
 
     demand: Demand
     matches: dict[Launcher, Match]
-    wanted: Requirements
     required: Requirements
     groups: list[tuple[Group, bool]]
     queue: list[tuple[int, int, Claim]]
@@ -164,7 +163,7 @@ class Packing:
         groups = self._topology.groups_for(demand, attempt.constraints)
         # The values of some labels, such as the region, are not known here. Such a constraint is taken to hold.
         known = [(group, is_own) for group, is_own in groups if group.counts or group.key == labels.HOSTNAME]
-        return _Try(demand, matches, combined(attempt.wish.terms), required, known, queue)
+        return _Try(demand, matches, required, known, queue)
 
     def _add_to_a_node(self, one: _Try) -> bool:
         queue, for_later, trial = one.queue, [], None
@@ -210,11 +209,12 @@ class Packing:
         pool, pod, match = claim.pool, one.demand.pod, one.matches[claim.pool]
         if pod.host_ports and any(port.clashes_with(other) for port in pod.host_ports for other in claim.host_ports):
             return None
-        narrowed = narrow(pool, one.wanted) | claim.narrowed
-        for key in one.wanted.keys() & claim.narrowed.keys():
-            if not narrowed[key].agrees_with(one.wanted[key]):
-                return None
-            narrowed[key] = narrowed[key].common(one.wanted[key])
+        narrowed = match.narrowed | claim.narrowed
+        for key, wanted in match.narrowed.items():
+            if narrowed[key] != wanted:
+                if not narrowed[key].agrees_with(wanted):
+                    return None
+                narrowed[key] = narrowed[key].common(wanted)
         types = claim.types & match.types
         if types and not self._has_room_for_all:
             owner = self._static if pool.is_static else self._scheduler

@@ -73,10 +73,6 @@ class Pod(NamedTuple):
     def required_terms(self) -> Terms:
         return (*self.selector, *(term for alternative in self.alternatives for term in alternative))
 
-    def with_volumes(self, volumes: Iterable[Volume]) -> "Pod":
-        terms = {Term(ZONE, "In", volume.zones): None for volume in volumes if volume.zones}
-        return self._replace(volume_terms=tuple(terms))
-
     def attempts(self, with_preferences: bool, may_tolerate_preferences: bool) -> Iterator[Attempt]:
         """Each that Karpenter makes. What it has once given up, it does not try again."""
         preferences = self.preferences if with_preferences else ()
@@ -127,6 +123,10 @@ def pod_of(template: Object, namespace: str = "", name: str = "", namespaces: Na
         labels=tuple(labels.items()),
         constraints=tuple(one for one in constraints_of(spec, namespace, labels, namespaces or {}) if one.key),
     )
+
+
+def zones_of(volumes: Iterable[Volume]) -> Terms:
+    return tuple({Term(ZONE, "In", volume.zones): None for volume in volumes if volume.zones})
 
 
 def requests_of(spec: Object) -> Amounts:

@@ -28,6 +28,7 @@ class Match(NamedTuple):
     pool: Launcher
     types: TypeSet
     may_use_unknown_types: bool
+    narrowed: Requirements
 
 
 class Refusal(NamedTuple):
@@ -42,12 +43,9 @@ class Scheduler:
         self._has_soft_taints = any(taint.effect == PREFER_NO_SCHEDULE for pool in self.pools for taint in pool.taints)
         self._matches: dict[Wish, list[Match]] = {}
         self._tolerated: dict[tuple[Toleration, ...], list[Launcher]] = {}
-        self._fits: dict[Pod, Fit | None] = {}
 
     def schedule(self, pod: Pod) -> Fit | None:
-        if pod not in self._fits:
-            self._fits[pod] = None if self.refusal(pod) else next(self._first_fits(pod), None)
-        return self._fits[pod]
+        return None if self.refusal(pod) else next(self._first_fits(pod), None)
 
     def refusal(self, pod: Pod) -> Refusal | None:
         """Why Karpenter does not even try."""
@@ -64,13 +62,13 @@ class Scheduler:
         return pod.attempts(with_preferences, self._has_soft_taints)
 
     def matches(self, wish: Wish) -> list[Match]:
-        if wish not in self._matches:
+        if (found := self._matches.get(wish)) is None:
             wanted, pools = combined(wish.terms), self._tolerated_by(wish.tolerations)
-            self._matches[wish] = list(filter(None, (self._match(pool, wish, wanted) for pool in pools)))
-        return self._matches[wish]
+            found = self._matches[wish] = list(filter(None, (self._match(pool, wish, wanted) for pool in pools)))
+        return found
 
     def fits(self, pod: Pod, wish: Wish) -> Iterator[Fit]:
-        for pool, types, may_use_unknown_types in self.matches(wish):
+        for pool, types, may_use_unknown_types, _ in self.matches(wish):
             types = types and self.with_room(pool, types, pod)
             if types and not (pool.min_values and pool.lacking_values(types)):
                 yield Fit(pool, types)
@@ -128,7 +126,7 @@ class Scheduler:
         may_use_unknown_types = (
             pool.may_launch_unknown_types or pool.wants_unknown_types(narrowed)
         ) and not pool.zero_limit
-        return Match(pool, types, may_use_unknown_types) if types or may_use_unknown_types else None
+        return Match(pool, types, may_use_unknown_types, narrowed) if types or may_use_unknown_types else None
 
     @cached_property
     def _domains(self) -> dict[str, set[str]]:
