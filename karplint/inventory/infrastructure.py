@@ -1,5 +1,6 @@
 """What is created in AWS for one cluster. Whatever says that something is not created must ask here first."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
@@ -11,8 +12,9 @@ from karplint.inventory.group import Group
 from karplint.inventory.settings import OtherNodes
 from karplint.kube.objects import is_placeholder, string, walk
 from karplint.sources.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
-from karplint.sources.manifest import Manifest
+from karplint.sources.manifest import Manifest, SourceKind
 
+_FOLDERS_OF_EXAMPLES = {"example", "sample", "benchmark", "demo"}
 _MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")
 # EKS, eksctl and the usual node agents add labels under these.
 _ADDED_LATER = (
@@ -91,6 +93,13 @@ class Infrastructure:
         is_named_elsewhere = self.controller and not self.root_of(self.controller.manifest)
         is_settled = is_named_elsewhere or self.root_of(node_class) or not self.own.rests_on_a_default(self.name)
         return bool(is_settled) or has_the_name(node_class, self.name)
+
+    def is_an_example_beside_it(self, manifest: Manifest) -> bool:
+        """A file that nothing delivers, in a folder of examples, may be for the cluster as other variables build it."""
+        if manifest.bundle.kind is not SourceKind.FILE or not self.own_entries:
+            return False
+        path = os.path.relpath(manifest.bundle.home, os.path.dirname(self.own_entries[0].home))
+        return not _FOLDERS_OF_EXAMPLES.isdisjoint(part.removesuffix("s") for part in path.split(os.sep)[:-1])
 
     def text_of(self, written: str, manifest: Manifest, is_one_name: bool = True) -> str:
         """A value of a manifest, with what is known of its placeholders filled in."""

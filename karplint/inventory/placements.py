@@ -129,6 +129,9 @@ class Placements:
         other_nodes = self.cluster.other_nodes
         if workload.is_a_daemon or workload.is_parked:
             return Intent.NOT_SHOWN
+        built = self.cluster.infrastructure if other_nodes and self.cluster.settings.other_nodes is None else None
+        if built and built.is_an_example_beside_it(workload.manifest):
+            other_nodes = None
         runs_on_a_pool = self.running is not None and any(map(self.running.pool_of, self.running.pods_of(workload)))
         if other_nodes is None and not workload.selects_nodes and not runs_on_a_pool:
             return Intent.NOT_SHOWN

@@ -1,5 +1,6 @@
 """The user's own prices, which are read only when the scheduler is needed."""
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +31,8 @@ class SavedPrices:
             raise KarplintError(f"{Position(source)}: it must hold one mapping; {_ADVICE}")
         for path, why in _faults(data):
             raise KarplintError(f"{source.locate(filled[0], path)}: {why}; {_ADVICE}")
-        return PriceList(source.name, data.get("on-demand", {}), data.get("spot", {}))
+        on_demand, spot = ({name: float(price) for name, price in data.get(key, {}).items()} for key in _TABLES)
+        return PriceList(source.name, on_demand, spot)
 
 
 def _faults(data: dict[str, Any]) -> list[tuple[KeyPath, str]]:
@@ -41,6 +43,12 @@ def _faults(data: dict[str, Any]) -> list[tuple[KeyPath, str]]:
         elif type(table) is not dict:
             found.append(((key,), f"{key} must be a mapping"))
         else:
-            wrong = (name for name, price in table.items() if type(price) not in (int, float) or not 0 < price < 1e6)
+            wrong = (name for name, price in table.items() if not _is_a_price(price))
             found += [((key, name), f"the price of {name} must be a number above zero") for name in wrong]
     return found
+
+
+def _is_a_price(written: Any) -> bool:
+    """AWS's own tools print prices in quotes."""
+    is_a_number = type(written) in (int, float) or re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,12})?", str(written))
+    return bool(is_a_number) and 0 < (float(written) if type(written) is str else written) < 10**6

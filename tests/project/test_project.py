@@ -48,7 +48,9 @@ def shown_commands(page):
     return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reviewing.md", "docs/upgrading.md", "docs/changes.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/reviewing.md", "docs/upgrading.md", "docs/changes.md", "docs/fleet.md"]
+)
 def test_a_page_shows_real_output(page, repo, monkeypatch):
     shutil.copytree(PROJECT / "examples", "examples")
     git("init", "-q")

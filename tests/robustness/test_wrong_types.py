@@ -369,3 +369,62 @@ def test_terraform_plans(repo):
     for wrong in WRONG:
         write({"plan.json": json.dumps(plan | {"resource_changes": wrong})})
         assert survives("check", "plan.json")
+
+
+def fleet_kinds():
+    zone = "topology.kubernetes.io/zone"
+    term = {"topologyKey": zone, "labelSelector": {"matchLabels": {"app": "api"}}, "matchLabelKeys": ["app"]}
+    term |= {"namespaces": ["a"], "namespaceSelector": {"matchExpressions": [requirement("a", "In", "b")]}}
+    terms = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+    terms["preferredDuringSchedulingIgnoredDuringExecution"] = [{"weight": 1, "podAffinityTerm": term}]
+    claim = {"storageClassName": "disks", "volumeName": "pv"}
+    placing = {
+        "nodeSelector": {"karpenter.sh/nodepool": "general"},
+        "affinity": {"podAntiAffinity": terms},
+        "topologySpreadConstraints": [term | {"maxSkew": 1, "minDomains": 2}],
+        "volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "data"}}],
+    }
+    stateful = workload(kind="StatefulSet", replicas=2, **placing)
+    stateful["spec"] |= {"ordinals": {"start": 1}, "volumeClaimTemplates": [{"metadata": {"name": "b"}, "spec": claim}]}
+    pod = workload(kind="Pod", nodeName="node", schedulingGates=[], **placing) | {"status": {"phase": "Pending"}}
+    pod["metadata"] |= {"labels": {"app": "api"}, "ownerReferences": [{"kind": "ReplicaSet", "name": "api-1"}]}
+    template, time = workload()["spec"]["template"], "2026-01-01T00:00:00Z"
+    role = {"cores": 1, "memory": "1g", "instances": 1, "gpu": {"name": "a/b", "quantity": 1}, "template": template}
+    manager = {"resource": {"cpu": 1, "memory": "1g"}, "replicas": 1, "podTemplate": template}
+    conditions = [{"type": name, "status": "False", "lastTransitionTime": time} for name in ("Registered", "Ready")]
+    status = {"conditions": conditions, "nodeName": "node", "resources": {"cpu": "9"}, "subnets": [{"zone": "a"}]}
+    of_a_node = {"metadata": {"labels": {"karpenter.sh/nodepool": "general", zone: "a"}, "creationTimestamp": time}}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [requirement(zone, "In", "a")]}]}
+    group = {"groupName": "a", "replicas": 1, "minReplicas": 1, "numOfHosts": 1, "template": template}
+    return [
+        *(stateful, pod, pool(limits={"cpu": 9}) | {"status": status}, node_class() | {"status": status}),
+        named("ray.io/v1", "RayCluster", "ray", spec={"headGroupSpec": group, "workerGroupSpecs": [group]}),
+        named("sparkoperator.k8s.io/v1beta2", "SparkApplication", "spark", spec={"type": "R", "executor": role}),
+        named(
+            "flink.apache.org/v1beta1", "FlinkDeployment", "f", spec={"podTemplate": template, "taskManager": manager}
+        ),
+        named("v1", "PersistentVolumeClaim", "data", spec=claim),
+        named("v1", "PersistentVolume", "pv", spec={"nodeAffinity": {"required": required}}),
+        named(
+            "v1",
+            "StorageClass",
+            "disks",
+            allowedTopologies=[{"matchLabelExpressions": [{"key": zone, "values": ["a"]}]}],
+        ),
+        merged(named("karpenter.sh/v1", "NodeClaim", "claim", status=status), of_a_node),
+        merged(named("v1", "Node", "node", spec={"taints": [{"key": "a"}]}), of_a_node),
+    ]
+
+
+@pytest.mark.parametrize("obj", fleet_kinds(), ids=lambda obj: obj["kind"])
+def test_what_the_fleet_reads_in_git_and_in_the_export(repo, obj):
+    others = [other for other in fleet_kinds() if other["kind"] != obj["kind"]]
+    renamed = [
+        merged(one, {"metadata": {"name": f"{one['metadata']['name']}{index or ''}"}})
+        if type(dig(one, "metadata", "name")) is str
+        else one
+        for index, one in enumerate(mutants(obj))
+    ]
+    write({"live.json": stream_of([*others, *renamed]), "git/a.json": stream_of([*others, *renamed])})
+    assert "general" in survives("fit", "git", "--live=live.json")
+    assert "general" in survives("check", "git", "--base=git", "--live=live.json")

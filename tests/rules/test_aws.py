@@ -428,6 +428,12 @@ def test_the_node_groups_are_the_other_nodes(repo, selector, more, expected):
     assert fired(".") == expected
 
 
+@pytest.mark.parametrize(("folder", "expected"), [("apps", ["workload/unschedulable"]), ("examples", [])])
+def test_an_example_may_be_for_a_node_group_that_a_variable_adds(repo, folder, expected):
+    cluster(**{f"k8s/{folder}/app.yaml": workload(nodeSelector={"group": "extra"})})
+    assert fired(".") == expected
+
+
 @pytest.mark.parametrize(("namespace", "expected"), [("kube-*", []), ("karpenter", ["workload/unschedulable"])])
 def test_a_controller_on_fargate_needs_a_profile_for_its_namespace(repo, namespace, expected):
     cluster()
