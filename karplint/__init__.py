@@ -49,11 +49,21 @@ def check(
         return pipeline.check(request, session).findings
 
 
-def admit(obj: dict[str, Any], karpenter_version: str) -> Admission:
-    """The API server's verdict: `.accepted`, `.errors`, `.unknown_fields` and `.stored`."""
-    from karplint.karpenter import admission, releases
+def admit(obj: dict[str, Any], karpenter_version: str | None = None, crd: dict[str, Any] | None = None) -> Admission:
+    """The API server's verdict: `.accepted`, `.errors`, `.unknown_fields` and `.stored`.
 
-    return admission.admit(obj, releases.parse_release(karpenter_version))
+    For an object that names Azure, the version is that provider's. With a CustomResourceDefinition as `crd`, that
+    alone counts, and `.unchecked` has those of its rules that could not be evaluated.
+    """
+    if crd is not None:
+        from karplint.karpenter import by_crd
+
+        return by_crd.admit(obj, crd)
+    from karplint.karpenter import admission, providers
+
+    provider = providers.with_releases_for(obj)
+    release = providers.parse_release(karpenter_version, provider) if karpenter_version is not None else None
+    return admission.admit(obj, release or admission.newest_for(obj, provider), provider)
 
 
 def convert(obj: dict[str, Any], to: str, karpenter_version: str) -> dict[str, Any]:

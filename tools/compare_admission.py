@@ -1,7 +1,8 @@
 """Compares karplint.admit with a real API server, on generated objects.
 
-    python tools/compare_admission.py RELEASE CRD_FILE... [--count N] [--seed N]
+    python tools/compare_admission.py RELEASE CRD_FILE... [--count N] [--seed N] [--only-by-crd]
 
+Each object is judged twice: by karplint's own schema of that release, and by the CRD as a user would supply it.
 Needs etcd, kube-apiserver and openssl on PATH. Both servers listen on loopback only.
 """
 
@@ -17,7 +18,8 @@ from typing import Any
 from real.kubernetes import CRDS, ApiServer, api_server
 
 import karplint
-from karplint.karpenter import labels, releases
+from karplint.karpenter import labels, providers, releases
+from karplint.karpenter.admission import Admission
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import Object, clone, dig, walk
 from karplint.yamlio.reader import read_one
@@ -29,15 +31,18 @@ KEYS = [
     *("karpenter.sh/managed-by", "karpenter.sh/nodeclaim", "karpenter.sh/provisioner-name", "eks:eks-cluster-name"),
     *(labels.NODEPOOL, labels.CAPACITY_TYPE, labels.INSTANCE_TYPE, *labels.SUCCESSORS),
     *(f"{labels.AWS_DOMAIN}/{name}" for name in (*releases.AWS_LABELS, "other")),
+    *(f"karpenter.azure.com/{name}" for name in ("sku-name", "sku-series", "sku-accelerator", "zone", "aksnodeclass")),
+    *(f"kubernetes.azure.com/{name}" for name in ("mode", "hostedvm", "other")),
+    *("agentpool", "karpenter.azure.com/placement-scope", "a<b", labels.ZONE),
 ]
 TEXTS = [
     *("", "a", "A.b", "x" * 64, "0", "5", "+5", "-1", "1.5", "10%", "-10%", "101%", "1Gi", "18Ti", "Ti", "1e3", "5\n"),
     *("8h", "1h30m", "8h0m0s", "30s", "1d", "1h30", "Never", "xNever", "@daily", "0 9 * * *", "0 9 * *", "9" * 20),
     *("ami-1", "sg-1", "subnet-1", "cr-1", "pg-1", "123456789012", "2025-01-31T09:00:00Z", "2025-02-30T09:00:00Z"),
     *("al2@latest", "al2023@v1", "al2@", "al2", "@al2", "al2@a@b", "windows2022@v1", "windows2025@latest"),
-    "2025-01-31",
+    *("2025-01-31", ".", "cluster.local", "a.cluster.local", "1024 40000", "50000 40000", "80 65535", "1024 70000"),
 ]
-NUMBERS = [-1, 0, 0, 1, 1, 2, 30, 50, 60, 64, 100, 101, 300, 10000, 2**31, 2**63 - 1, 2**63, 0.5]
+NUMBERS = [-1, 0, 0, 1, 1, 2, 30, 50, 60, 64, 100, 101, 300, 10000, 300000, 400000, 2**31, 2**63 - 1, 2**63, 0.5]
 JUNK: list[Any] = [None, True, 1, 1.5, "x", [], {}, [None], {"x": None}]
 
 
@@ -48,7 +53,7 @@ def generate(schema: Object, name: str, chance: random.Random) -> Any:
     if "properties" in schema:
         fields = [key for key in schema["properties"] if key in schema.get("required", ()) or chance.random() < 0.35]
         return {key: generate(schema["properties"][key], key, chance) for key in fields}
-    if "additionalProperties" in schema:
+    if type(schema.get("additionalProperties")) is dict:
         keys = chance.choices(chance.choice([KEYS, KEYS[2:9]]), k=chance.randint(0, 2))
         return {key: generate(schema["additionalProperties"], key, chance) for key in keys}
     if "items" in schema:
@@ -62,20 +67,35 @@ def generate(schema: Object, name: str, chance: random.Random) -> Any:
     return chance.choice(fitting if fitting and chance.random() < 0.85 else texts)
 
 
-def valid_spec(kind: str, version: str) -> Object:
+def valid_dns(fields: Object) -> Object:
+    """Only what is valid but for one edit tries the rules on zones."""
+    common = {"protocol": "PreferUDP", "queryLogging": "Error", "forwardPolicy": "Random", "maxConcurrent": 1}
+    common |= {"cacheDuration": "1h", "serveStale": "Verify", "serveStaleDuration": "1h"}
+    forwarded = {".": "VnetDNS", "cluster.local": "ClusterCoreDNS", "example.com": "VnetDNS"}
+    overrides = [common | {"zone": zone, "forwardDestination": to} for zone, to in forwarded.items()]
+    dns = {"mode": "Required", "kubeDNSOverrides": overrides, "vnetDNSOverrides": clone(overrides)}
+    every = {"localDNS": dns, "linuxOSConfig": {"sysctls": {"netCoreRmemMax": 300000}}, "kubelet": {}}
+    return {name: value for name, value in every.items() if name in fields}
+
+
+def valid_spec(crd: Object, version: Object) -> Object:
+    kind = crd["spec"]["names"]["kind"]
+    if kind.endswith("NodeClass") and kind != "EC2NodeClass":
+        return valid_dns(dig(version, "schema", "openAPIV3Schema", "properties", "spec", "properties"))
     if kind == "EC2NodeClass":
         terms = {f"{name}SelectorTerms": [{"tags": {"a": "b"}}] for name in ("ami", "subnet", "securityGroup")}
         return {"role": "nodes", "amiFamily": "AL2", "blockDeviceMappings": [{"ebs": {"volumeSize": "1Gi"}}], **terms}
     requirements = {"requirements": [{"key": "team", "operator": "In", "values": ["1"]}]}
-    group = {"group": "karpenter.k8s.aws"} if version == "v1" else {}
-    claim = {"nodeClassRef": {**group, "kind": "EC2NodeClass", "name": "default"}, **requirements}
+    provider = providers.AZURE if "azure" in json.dumps(crd["spec"]["versions"]) else providers.AWS
+    group = {"group": provider.class_kind.group} if version["name"] == "v1" else {}
+    claim = {"nodeClassRef": {**group, "kind": provider.class_kind.kind, "name": "default"}, **requirements}
     return {"template": {"spec": claim}} if kind == "NodePool" else claim if kind == "NodeClaim" else requirements
 
 
 def mutant(crd: Object, version: Object, chance: random.Random) -> Object:
     kind = crd["spec"]["names"]["kind"]
     obj = {"apiVersion": f"{crd['spec']['group']}/{version['name']}", "kind": kind, "metadata": {"name": "test"}}
-    obj["spec"] = valid_spec(kind, version["name"])
+    obj["spec"] = valid_spec(crd, version)
     if chance.random() < 0.1:
         field = chance.choice(["name", "labels", "annotations", "label", "finalizers", "namespace"])
         obj["metadata"][field] = chance.choice(
@@ -95,7 +115,18 @@ def mutant(crd: Object, version: Object, chance: random.Random) -> Object:
     return obj
 
 
-def disagreements(server: ApiServer, crd: Object, release: str, count: int, chance: random.Random) -> Iterator[str]:
+def verdicts(obj: Object, crd: Object, release: str | None) -> dict[str, Admission]:
+    found = {"by the CRD": karplint.admit(obj, crd=crd)}
+    # An edit may have made the pool another provider's than the CRD's.
+    is_azures = "azure" in json.dumps(crd["spec"])
+    if release and is_azures == (providers.with_releases_for(obj) is providers.AZURE):
+        found["by its own schema"] = karplint.admit(obj, release)
+    return found
+
+
+def disagreements(
+    server: ApiServer, crd: Object, release: str | None, count: int, chance: random.Random
+) -> Iterator[str]:
     spec = crd["spec"]
     # Without a webhook the server converts by pruning, so each version is tried as the only one.
     for version in spec["versions"]:
@@ -109,13 +140,14 @@ def disagreements(server: ApiServer, crd: Object, release: str, count: int, chan
             obj = mutant(crd, version, chance)
             status, answer, warnings = server.call("POST", collection + "?dryRun=All&fieldValidation=Warn", obj)
             unknown = sorted(re.findall(r'unknown field \\"(.*?)\\"', " ".join(warnings)))
-            ours = karplint.admit(obj, release)
             accepted += status == 201
-            same_result = (ours.stored.get("spec"), ours.unknown_fields) == (answer.get("spec"), unknown)
-            if ours.accepted != (status == 201) or (ours.accepted and not same_result):
-                theirs = answer.get("message") or (answer.get("spec"), unknown)
-                yield f"{json.dumps(obj)}\n  server: {theirs}\n  karplint: {list(map(str, ours.errors)) or 'accepted'}"
-        print(f"{release} {spec['names']['kind']} {version['name']}: {count} objects, {accepted} accepted")
+            for way, ours in verdicts(obj, crd, release).items():
+                same_result = (ours.stored.get("spec"), ours.unknown_fields) == (answer.get("spec"), unknown)
+                if ours.accepted != (status == 201) or (ours.accepted and not same_result):
+                    theirs = answer.get("message") or (answer.get("spec"), unknown)
+                    said = list(map(str, (*ours.errors, *ours.unchecked))) or "accepted"
+                    yield f"{json.dumps(obj)}\n  server: {theirs}\n  karplint, {way}: {said}"
+        print(f"{spec['names']['kind']} {version['name']}: {count} objects, {accepted} accepted")
         server.call("DELETE", f"{CRDS}/{crd['metadata']['name']}")
         server.wait_for(f"{CRDS}/{crd['metadata']['name']}", 404)
         server.wait_for(f"/apis/{spec['group']}/{version['name']}", 404)
@@ -127,15 +159,14 @@ def main() -> int:
     parser.add_argument("crds", nargs="+", type=Path)
     parser.add_argument("--count", type=int, default=300, help="objects for each kind and version")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only-by-crd", action="store_true", help="for a release that karplint does not know")
     options = parser.parse_args()
-    crds = [
-        crd
-        for file in options.crds
-        if (crd := read_one(file.read_text()))["spec"]["names"]["kind"] in KINDS_WITH_SCHEMAS
-    ]
+    every = (read_one(file.read_text()) for file in options.crds)
+    crds = [crd for crd in every if crd["spec"]["names"]["kind"].endswith((*KINDS_WITH_SCHEMAS, "NodeClass"))]
+    release = None if options.only_by_crd else options.release
     chance = random.Random(options.seed)
     with api_server() as server:
-        found = [each for crd in crds for each in disagreements(server, crd, options.release, options.count, chance)]
+        found = [each for crd in crds for each in disagreements(server, crd, release, options.count, chance)]
     print(*found, f"{len(found)} disagreements", sep="\n")
     return 1 if found or not crds else 0
 

@@ -31,7 +31,7 @@ def classes_of(change: Change) -> Iterator[tuple[Manifest, Object]]:
     for found in change.after.classes:
         manifest = found.manifest
         is_a_sample = manifest.bundle.kind is SourceKind.CHART or manifest.origin.assumption
-        if built and found.provider.has_release_facts and not is_a_sample and built.is_shown_to_get(manifest):
+        if built and found.provider.has_modelled_class and not is_a_sample and built.is_shown_to_get(manifest):
             yield manifest, mapping(manifest.obj, "spec")
 
 

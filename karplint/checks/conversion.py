@@ -104,7 +104,7 @@ def _is_converted(resource: Resource) -> bool:
     is_other_version = resource.manifest.version != releases.stored_version(resource.release)
     return (
         resource.kind in conversion.CONVERTED_KINDS
-        and resource.provider.has_release_facts
+        and resource.provider.converts
         and is_other_version
         and resource.admitted is not None
     )

@@ -36,7 +36,7 @@ def blocked_by_pdb(change: Change) -> Iterator[Problem]:
 
 def _blocked(blockage: Blockage, workload: Workload, pool: Resource) -> Problem:
     budget, other = blockage.budget, blockage.other_budget
-    has_grace_period = dig(pool.manifest.obj, *pool.claim_path, "terminationGracePeriod")
+    has_grace_period = pool.grace_period
     effect = (
         f"A node of {pool} that has such a pod is never consolidated. Drift replaces it, but only by force, "
         "after the pool's terminationGracePeriod."

@@ -62,7 +62,7 @@ def _only_lies_near(manifest: Manifest, install: Install, cluster: Cluster) -> b
 
 def _gated_objects(cluster: Cluster) -> Iterator[tuple[str, Manifest, KeyPath, str]]:
     for pool in cluster.pools:
-        if pool.provider.has_release_facts and dig(pool.manifest.obj, "spec", "replicas") is not None:
+        if pool.provider.takes_release_from_install and dig(pool.manifest.obj, "spec", "replicas") is not None:
             yield "staticCapacity", pool.manifest, ("spec", "replicas"), "Without it, the pool launches no node."
     for overlay in cluster.resources:
         if overlay.kind == "NodeOverlay":

@@ -255,7 +255,7 @@ def misplaced(change: Change) -> Iterator[Problem]:
                     f"{resource} has kubelet settings that v1 has no place for",
                     label="dropped, so nodes start without them",
                     help=f"move them to {target}"
-                    if resource.provider.has_release_facts
+                    if resource.provider.converts
                     else "move them to the node class, if its provider supports them",
                 )
 
@@ -299,7 +299,7 @@ def lost(change: Change) -> Iterator[Problem]:
 
 def _settings_that_left_git(old: Resource, pool: Resource, change: Change) -> Carried | None:
     """Those that the earlier pool carried and that took effect, if the pool as v1 carries none."""
-    is_a_v1_pool = pool.kind == "NodePool" and pool.provider.has_release_facts and pool.manifest.version == "v1"
+    is_a_v1_pool = pool.kind == "NodePool" and pool.provider.converts and pool.manifest.version == "v1"
     if not is_a_v1_pool or kubelets.in_manifest(pool) or (old.evidence and old.release in releases.ONLY_V1):
         return None
     return kubelets.in_manifest(old) if change.before or change.was_annotated_in_git(pool) else None

@@ -1,7 +1,9 @@
 """Pools that can launch no instance type, or not one that they list."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from karplint.checks import size_names
 from karplint.checks.fewest import fewest
 from karplint.checks.nodepool import unknown_values
 from karplint.checks.problem import Problem, Related
@@ -10,10 +12,10 @@ from karplint.inventory.launchers import launchers_of
 from karplint.inventory.resource import Resource
 from karplint.karpenter import labels, releases, requirements
 from karplint.karpenter.contradictions import contradictions
-from karplint.karpenter.scheduling import amounts, catalogue, node_setup, spelling
+from karplint.karpenter.scheduling import amounts, node_setup, spelling
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import LABELS, Launcher
+from karplint.karpenter.scheduling.pools import LABELS, Launcher, unknown_setup
 from karplint.karpenter.scheduling.values import Term, combined, some_of
 from karplint.kube.objects import KeyPath, dig, mapping
 
@@ -31,6 +33,8 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
         elif unknown := list(unknown_values(pool, _title(pool))):
             # Later releases check this themselves, and nodepool/not-ready tells of that.
             yield from () if pool.release in releases.VALIDATES_KNOWN_VALUES else unknown
+        elif hopeless := next((one for one, is_all in size_names.misnamed(pool, launcher) if is_all), None):
+            yield replace(hopeless, message=f"{_title(pool)}: it{hopeless.message.removeprefix(str(pool))}")
         elif not launcher.may_launch_unknown_types:
             yield from filter(None, [_against_the_catalogue(pool, launcher, change.after.class_of(pool))])
 
@@ -38,7 +42,10 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
 def dead_value(change: Change) -> Iterator[Problem]:
     for pool, launcher in launchers_of(change.after).items():
         yield from _ruled_out_by_a_label(pool, launcher)
-        lists = {path: term for path, term in launcher.terms.items() if term.label in spelling.NAME_LABELS}
+        yield from (problem for problem, is_all in size_names.misnamed(pool, launcher) if not is_all)
+        lists = {
+            path: one for path, one in launcher.terms.items() if launcher.type_label(one.label) in spelling.NAME_LABELS
+        }
         if not lists or launcher.offer is None or not (launcher.allowed or launcher.may_launch_unknown_types):
             continue
         if _contradiction(pool, launcher):
@@ -115,23 +122,33 @@ def _no_such_type(pool: Resource, launcher: Launcher, node_class: Resource | Non
     paths = fewest(list(launcher.terms), lambda paths: not _types_meeting(launcher, paths))
     terms = [launcher.terms[path] for path in paths]
     known, meets = launcher.offer.catalogue, " together with ".join(map(str, terms))
-    any_class = Launcher(launcher.obj, node_setup.UNKNOWN, launcher.provider, launcher.release, launcher.settings)
+    any_class = Launcher(
+        launcher.obj, unknown_setup(launcher.provider), launcher.provider, launcher.release, launcher.settings
+    )
     blamed_class = node_class if _types_meeting(any_class, paths) else None
     among = f" that {blamed_class} can boot" if blamed_class else f" in {known.source}" if known.source else ""
+    if launcher.setup.refused:
+        among = f" that {pool.provider.name} launches"
     problem = _clash(pool, f"no instance type{among} has {meets or 'any use'}", paths or [pool.claim_path])
     if blamed_class:
         because = f"its AMI family is {launcher.setup.family}"
         if any("reserv" in str(term) for term in terms):
             because = "it selects no capacity reservations"
         problem.related += (Related(blamed_class.manifest, ("spec",), because),)
-    elif len(terms) == 1 and terms[0].operator == "In" and terms[0].label in spelling.NAME_LABELS:
-        meant = spelling.intended(terms[0].label, terms[0].values[0]) if terms[0].values else None
+    elif (
+        len(terms) == 1
+        and terms[0].operator == "In"
+        and (key := launcher.type_label(terms[0].label)) in spelling.NAME_LABELS
+    ):
+        meant = spelling.intended(key, terms[0].values[0]) if terms[0].values else None
         problem.help = f"did you mean {meant}?" if meant and meant not in terms[0].values else ""
-    elif len(terms) > 1 and terms[-1].label in catalogue.LABELS:
+    elif len(terms) > 1 and launcher.type_label(terms[-1].label):
         values = known.values_among(terms[-1].label, _types_meeting(launcher, paths[:-1]))
         shown = some_of(sorted(values, key=lambda value: (len(value), value)), "or") or "absent"
         problem.notes = (f"With {' and '.join(map(str, terms[:-1]))}, {labels.short(terms[-1].key)} is {shown}.",)
-    if any(term.label == requirements.GENERATION and term.operator in ("Gt", "Gte") for term in terms):
+    if any(
+        launcher.type_label(term.label) == requirements.GENERATION and term.operator in ("Gt", "Gte") for term in terms
+    ):
         problem.assumption = "It is assumed that AWS has added no such type since the catalogue was made."
     return problem
 
@@ -168,13 +185,14 @@ def _typos(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Ite
     assert launcher.offer
     # A list of what to avoid may well name types that are long gone.
     is_wrong = spelling.is_typo if term.operator == "In" else spelling.is_malformed
+    key = launcher.type_label(term.label)
     for index, value in enumerate(term.values):
-        if not spelling.is_known(term.label, value, launcher.offer.catalogue) and is_wrong(term.label, value):
-            meant = spelling.intended(term.label, value)
+        if not spelling.is_known(key, value, launcher.offer.catalogue) and is_wrong(key, value):
+            meant = spelling.intended(key, value)
             yield Problem(
                 pool.manifest,
                 _path_of_value(path, index),
-                f"{pool} lists {value}, and there is no such {_NOUNS[term.label]}",
+                f"{pool} lists {value}, and there is no such {_NOUNS[key]}",
                 help=f"did you mean {meant}?" if meant else "correct the value, or remove it",
             )
 
@@ -184,7 +202,7 @@ def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Te
     by_cause: dict[tuple[str, tuple[KeyPath, ...]], list[int]] = {}
     others = [other for other in launcher.terms if other != path]
     for value, index in {value: index for index, value in enumerate(term.values)}.items():
-        if cause := _exclusion(launcher, term.label, value, others):
+        if cause := _exclusion(launcher, launcher.type_label(term.label), value, others):
             by_cause.setdefault(cause, []).append(index)
     for (why, paths), indexes in by_cause.items():
         values = some_of((term.values[index] for index in indexes), "and")
@@ -207,6 +225,8 @@ def _exclusion(
         return None
     if types & launcher.allowed:
         return _over_a_limit(launcher, types & launcher.allowed)
+    if types and not types & launcher.offer.types and launcher.setup.refused:
+        return f"{launcher.provider.name} does not offer that", ()
     if types and not types & launcher.offer.types:
         return f"its class, with the AMI family {launcher.setup.family}, cannot boot that", ()
     if types:
@@ -217,7 +237,9 @@ def _exclusion(
         implied = {} if spelling.is_typo(key, value) else requirements.implied_by_name(key, value)
         wanted = {other: combined([launcher.terms[other]]).popitem() for other in others}
         paths = [
-            other for other, (label, values) in wanted.items() if label in implied and not values.has(implied[label])
+            other
+            for other, (label, values) in wanted.items()
+            if (named := launcher.type_label(label)) in implied and not values.has(implied[named])
         ][:1]
     requires = " and ".join(str(launcher.terms[other]) for other in paths)
     return (f"it also requires {requires}", tuple(paths)) if paths else None

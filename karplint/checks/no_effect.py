@@ -28,15 +28,8 @@ _DOMAINS_OF_KUBERNETES = (
     "karpenter.io",
 )
 _OF_AN_INSTANCE = tuple(name for name in releases.AWS_LABELS if name.startswith("instance-"))
-_DOMAIN_OF = {providers.AWS: labels.AWS_DOMAIN, providers.AUTO_MODE: "eks.amazonaws.com"}
-_ON_AZURE = {
-    "instance-family": "sku-series",
-    "instance-category": "sku-family",
-    "instance-cpu": "sku-cpu",
-    "instance-memory": "sku-memory",
-    "instance-generation": "sku-version",
-}
-_AZURE_DOMAIN = "karpenter.azure.com"
+_PROPERTY_OF_LABEL = {one.label_for(name): name for one in providers.PROVIDERS for name in _OF_AN_INSTANCE}
+_PROPERTY_OF_NAME = {label.rpartition("/")[2]: name for label, name in _PROPERTY_OF_LABEL.items() if label}
 
 
 def no_effect(change: Change) -> Iterator[Problem]:
@@ -81,14 +74,11 @@ def _label_meant_by(key: str, pool: Resource) -> str | None:
     domain, _, name = key.rpartition("/")
     if key in labels.WELL_KNOWN or key in labels.SUCCESSORS or pool.provider.sets_label(key, pool.release):
         return None
-    is_a_providers = domain in (*_DOMAIN_OF.values(), _AZURE_DOMAIN)
-    if not is_a_providers and domain not in _DOMAINS_OF_KUBERNETES:
+    owner = providers.BY_GROUP.get(domain)
+    if not owner and domain not in _DOMAINS_OF_KUBERNETES:
         return None
     if well_known := next((label for label in sorted(labels.WELL_KNOWN) if label.endswith(f"/{name}")), None):
         return well_known if well_known != labels.NODEPOOL else None
-    name = next((ours for ours, azures in _ON_AZURE.items() if name == azures), name)
-    if name not in _OF_AN_INSTANCE:
-        return "" if domain == _AZURE_DOMAIN and name.startswith("sku-") else None
-    if pool.provider in _DOMAIN_OF:
-        return f"{_DOMAIN_OF[pool.provider]}/{name}"
-    return f"{_AZURE_DOMAIN}/{_ON_AZURE[name]}" if name in _ON_AZURE else ""
+    if name in _PROPERTY_OF_NAME:
+        return pool.provider.label_for(_PROPERTY_OF_NAME[name])
+    return "" if owner and name.startswith("sku-") else None

@@ -1,6 +1,6 @@
 """What the API server refuses or prunes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from unicodedata import normalize
 
 from karplint.checks import schema_advice as advice
@@ -12,11 +12,12 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, releases, transitions
-from karplint.karpenter.admission import Admission, is_served
+from karplint.karpenter.admission import is_served
 from karplint.karpenter.providers.provider import LifetimeLimit
-from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_at, schema_for
+from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.duration import HOUR, parse_duration
-from karplint.kube.objects import KeyPath, is_placeholder, mapping, show, spell
+from karplint.kube.objects import is_placeholder, mapping, show
+from karplint.kube.violation import Violation
 from karplint.sources.manifest import SourceKind
 
 _SUCCESSORS = {"Provisioner": "NodePool", "AWSNodeTemplate": "EC2NodeClass", "Machine": "NodeClaim"}
@@ -33,13 +34,13 @@ _ONLY_A_MODULES_DEFAULTS = (
 
 
 def invalid(change: Change) -> Iterator[Problem]:
-    for resource in change.after.resources:
+    for resource in change.after.every_resource:
         if resource.provider.lifetime_limit and resource.kind == "NodePool":
             yield from _too_long_a_life(resource, resource.provider.lifetime_limit)
         if not resource.has_schema:
             continue
         errors = resource.admission.errors
-        elsewhere = _accepted_elsewhere(
+        elsewhere = advice.accepted_elsewhere(
             resource,
             [error.path for error in errors],
             lambda result: [error.path for error in result.errors] + result.unknown_paths,
@@ -53,46 +54,48 @@ def invalid(change: Change) -> Iterator[Problem]:
             )
             if error.path in elsewhere:
                 problem.assumption = f"{resource.assumption} {elsewhere[error.path]} accepts this."
-            if resource.evidence:
+            if resource.evidence and not resource.crd:
                 problem.notes = (f"By the CRD of {resource.karpenter}.",)
+            problem.related = advice.its_crd(resource)
             advice.on_refusal(problem, error, resource)
+            _soften(problem, error, resource)
             if resource.manifest.origin.awaits_a_value(resource.manifest, error):
                 problem.severity = Severity.INFO
                 is_a_module = resource.manifest.bundle.kind is SourceKind.TERRAFORM
                 note, problem.help = _ONLY_A_MODULES_DEFAULTS if is_a_module else _ONLY_A_CHARTS_DEFAULTS
                 problem.notes += (note,)
             yield problem
+        for rule in resource.admission.unchecked:
+            message = f"{resource} was not checked against {rule.message}"
+            help = "try it with kubectl apply --dry-run=server"
+            yield Problem(resource.manifest, rule.path, message, help=help, severity=Severity.INFO, at_key=True)
 
 
-def unknown_field(change: Change) -> Iterator[Problem]:
-    for resource in change.after.resources:
-        paths = resource.admission.unknown_paths if resource.has_schema else []
-        elsewhere = _accepted_elsewhere(resource, paths, lambda result: result.unknown_paths)
-        for path in paths:
-            if is_placeholder(path[-1]):
-                continue
-            problem = Problem(
-                resource.manifest,
-                path,
-                f"{resource} has the unknown field {spell(path)}",
-                label="dropped by the API server",
-                notes=("kubectl's strict validation refuses the whole object instead.",),
-                at_key=True,
-            )
-            advice.on_unknown_field(problem, resource)
-            if path in elsewhere:
-                problem.assumption = f"{resource.assumption} {elsewhere[path]} has this field."
-            elif resource.release > releases.NEWEST or not resource.provider.has_release_facts:
-                problem.assumption = (
-                    f"Its release is taken to have the fields of Karpenter {min(resource.release, releases.NEWEST)}."
-                )
-            yield problem
+def _soften(problem: Problem, error: Violation, resource: Resource) -> None:
+    """For what a newer CRD may well allow, and for an apply that only adds to a class which every cluster has."""
+    is_built_in = (
+        resource.kind == resource.provider.class_kind.kind and resource.name in resource.provider.built_in_classes
+    )
+    if error.keyword == "required" and is_built_in and len(error.path) == 2:
+        problem.assumption = f"It is assumed that the cluster does not have its built-in class {resource.name}."
+    # A choice, a bound or a label is often added. The kubelet's settings are opened up on upstream's main branch.
+    may_be_lifted = error.keyword in ("enum", "maximum", "label") or (
+        error.keyword == "type" and "kubelet" in error.path
+    )
+    is_past_the_known = not resource.provider.knows(resource.own_release) and resource.may_really_have(error.path)
+    is_in_the_core = resource.kind == "NodePool" and not resource.provider.releases
+    if may_be_lifted and is_past_the_known and not is_in_the_core and not problem.assumption:
+        problem.assumption = advice.taken_fields(resource)
+        problem.notes += (f"To be sure, {advice.SUPPLY_A_CRD}.",)
 
 
 def removed_api(change: Change) -> Iterator[Problem]:
     yield from _misspelt_groups(change.after)
-    for resource in change.after.resources:
+    for resource in change.after.every_resource:
         manifest = resource.manifest
+        if resource.crd or manifest.group not in KARPENTER_GROUPS:
+            yield from _unserved_version(resource)
+            continue
         span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
         if (
             is_served(manifest.obj, resource.release)
@@ -111,6 +114,25 @@ def removed_api(change: Change) -> Iterator[Problem]:
                 help=help,
                 assumption="A newer release may serve it." if is_beyond_the_known else resource.assumption * bool(span),
             )
+
+
+def _unserved_version(resource: Resource) -> Iterator[Problem]:
+    """By a supplied CRD, or for the class of another provider."""
+    manifest, provider = resource.manifest, resource.provider
+    known = [version for version, span in provider.class_versions if resource.own_release in span]
+    served = list(resource.crd.crd.schemas) if resource.crd else known * (manifest.kind == provider.class_kind.kind)
+    if served and manifest.version not in served and not is_placeholder(manifest.version):
+        who = "its CRD" if resource.crd else resource.karpenter if resource.evidence else provider.name
+        is_shown = resource.crd or (resource.evidence and provider.knows(resource.own_release))
+        yield Problem(
+            manifest,
+            ("apiVersion",),
+            f"{who} does not serve {manifest.obj['apiVersion']} {manifest.kind}",
+            label="the sync fails here",
+            help=f"write {manifest.group}/{served[-1]}",
+            assumption=("" if resource.crd else resource.assumption) if is_shown else "A newer release may serve it.",
+            related=advice.its_crd(resource),
+        )
 
 
 def _misspelt_groups(cluster: Cluster) -> Iterator[Problem]:
@@ -143,10 +165,20 @@ def _way_to_a_served_api(resource: Resource) -> str | None:
 
 
 def immutable(change: Change) -> Iterator[Problem]:
-    for old, new in change.pairs_with(change.live or change.before):
+    earlier = change.live or change.before
+    for new in change.after.every_resource if earlier else ():
+        old = earlier.counterpart(new) if earlier else None
+        if not old or not old.admitted or not new.admitted:
+            continue
+        if new.crd:
+            is_comparable = old.manifest.version == new.manifest.version
+            for violation in new.crd.crd.forbidden_changes(old.as_meant, new.as_meant) if is_comparable else ():
+                message = f"the API server refuses this update of {new}: {violation}"
+                yield Problem(new.manifest, violation.path, message, related=advice.its_crd(new))
+            continue
         # A pool that changes its provider is judged by the one whose CRD is known.
-        judged = new if new.provider.has_release_facts else old
-        if not old.admitted or not new.admitted or not judged.provider.has_release_facts:
+        judged = new if new.provider.releases else old
+        if not judged.provider.releases or new.manifest.group not in KARPENTER_GROUPS:
             continue
         try:
             same_version = (
@@ -165,36 +197,13 @@ def immutable(change: Change) -> Iterator[Problem]:
             )
 
 
-def _accepted_elsewhere(
-    resource: Resource, paths: list[KeyPath], faulted: Callable[[Admission], list[KeyPath]]
-) -> dict[KeyPath, str]:
-    """Where the release is assumed or borrowed: for each path, a release that finds no fault with it."""
-    found: dict[KeyPath, str] = {}
-    if not resource.assumption or not paths:
-        return found
-    kind, version = resource.kind, resource.manifest.version
-    # Only the rules on labels depend on the release in ways that the schema does not show.
-    has_label_error = any(error.keyword == "label" for error in resource.admission.errors)
-    tried = []
-    for release in advice.other_releases(resource.manifest.group, kind, version):
-        parts = [schema_at(schema_for(kind, version, release), path[:-1]) for path in paths]
-        if not has_label_error and parts in tried:
-            continue
-        tried.append(parts)
-        still = set(faulted(resource.admit(resource.manifest.obj, release)))
-        cleared = [path for path in paths if not any(path[:length] in still for length in range(len(path) + 1))]
-        found = dict.fromkeys(cleared, f"Karpenter {release}") | found
-        if len(found) == len(paths):
-            break
-    return found
-
-
 def _too_long_a_life(pool: Resource, limit: LifetimeLimit) -> Iterator[Problem]:
     claim = mapping(pool.manifest.obj, *pool.claim_path)
     grace = claim.get("terminationGracePeriod", limit.default_grace_period)
-    expiry, draining = parse_duration(claim.get("expireAfter")), parse_duration(grace)
+    expiry, draining = parse_duration(claim.get("expireAfter", pool.provider.default_expiry)), parse_duration(grace)
     if expiry is not None and draining is not None and expiry + draining > limit.hours * HOUR:
         most = max(limit.hours * HOUR - draining, 0) // HOUR
         fault = f"expireAfter plus terminationGracePeriod ({grace}) is above {limit.hours // 24} days"
         message = f"{pool.provider.name} refuses {pool}: {fault}"
-        yield Problem(pool.manifest, (*pool.claim_path, "expireAfter"), message, help=f"write at most {most}h")
+        advice = f"write {'' if 'expireAfter' in claim else 'an expireAfter of '}at most {most}h"
+        yield Problem(pool.manifest, (*pool.claim_path, "expireAfter"), message, help=advice)

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-from karplint.checks.problem import Fix, Problem
+from karplint.checks.problem import Fix, Problem, Related
 from karplint.errors import closest
+from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.resource import Resource, lacks_quotes
-from karplint.karpenter import labels, releases
+from karplint.karpenter import labels, providers, releases
+from karplint.karpenter.admission import Admission, has_schema, schema_of
+from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_at, schema_for
 from karplint.kube import metadata
@@ -25,15 +28,61 @@ _MOVED = {
 }
 _UNQUOTED_TYPES = {"integer": int, "boolean": bool}
 _RENAMED_VALUES = {"WhenUnderutilized": "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized": "WhenUnderutilized"}
+SUPPLY_A_CRD = "give karplint the cluster's CRD with --crds, or in --live"
+
+
+def its_crd(resource: Resource) -> tuple[Related, ...]:
+    return (Related(resource.crd.manifest, ("metadata", "name"), "by this CRD"),) if resource.crd else ()
+
+
+def taken_fields(resource: Resource) -> str:
+    provider = resource.provider
+    if resource.kind == provider.class_kind.kind and not provider.releases:
+        return f"{provider.name} is taken to be as it was documented when this karplint was made."
+    return f"Its release is taken to have the fields of Karpenter {min(resource.own_release, provider.newest)}."
+
+
+def _other_releases(resource: Resource) -> list[Release]:
+    """Of its provider, the newest first."""
+    manifest, provider = resource.manifest, resource.provider
+    if resource.crd or (manifest.group not in KARPENTER_GROUPS and not provider.releases):
+        return []
+    return _serving(manifest.obj["apiVersion"], resource.kind, provider if provider.releases else providers.AWS)
 
 
 @cache
-def other_releases(group: str, kind: str, version: str) -> list[Release]:
-    """Newest first. 0.x only converts v1, and loses in that what its looser CRDs let through, so it does not count."""
+def _serving(api_version: str, kind: str, provider: Provider) -> list[Release]:
+    """0.x only converts v1, and loses in that what its looser CRDs let through, so it does not count."""
+    last_patches = {release.line: release for release in provider.releases}.values()
     served = [
-        release for release in reversed(releases.LAST_PATCHES) if release in releases.SERVED[group, kind, version]
+        one for one in reversed(last_patches) if has_schema({"apiVersion": api_version, "kind": kind}, one, provider)
     ]
-    return [release for release in served if version != "v1" or release in releases.STORES_V1]
+    return [
+        one for one in served if not api_version.endswith("/v1") or provider.core_release(one) in releases.STORES_V1
+    ]
+
+
+def accepted_elsewhere(
+    resource: Resource, paths: list[KeyPath], faulted: Callable[[Admission], list[KeyPath]]
+) -> dict[KeyPath, str]:
+    """Where the release is assumed or borrowed: for each path, a release that finds no fault with it."""
+    found: dict[KeyPath, str] = {}
+    if not resource.assumption or not paths:
+        return found
+    # Only the rules on labels depend on the release in ways that the schema does not show.
+    has_label_error = any(error.keyword == "label" for error in resource.admission.errors)
+    tried = []
+    for release in _other_releases(resource):
+        parts = [_field(resource, path[:-1], release) for path in paths]
+        if not has_label_error and parts in tried:
+            continue
+        tried.append(parts)
+        still = set(faulted(resource.admit(resource.manifest.obj, release)))
+        cleared = [path for path in paths if not any(path[:length] in still for length in range(len(path) + 1))]
+        found = dict.fromkeys(cleared, f"Karpenter {release}") | found
+        if len(found) == len(paths):
+            break
+    return found
 
 
 def on_refusal(problem: Problem, error: Violation, resource: Resource) -> None:
@@ -87,18 +136,18 @@ def _help_for_a_label(key: str, resource: Resource) -> str:
     labels_on = partial(resource.provider.labels, resource.kind, resource.manifest.version)
     if added := _first_release_where(resource, lambda release: key in labels_on(release)):
         return f"{key} was added in {added.line}"
-    suggestion = closest(key, {*labels_on(resource.release), labels.CAPACITY_TYPE, *labels.SUCCESSORS.values()}, 0.9)
+    suggestion = closest(
+        key, {*labels_on(resource.own_release), labels.CAPACITY_TYPE, *labels.SUCCESSORS.values()}, 0.9
+    )
     return f"did you mean {suggestion}?" if suggestion else "use a label in a domain of your own"
 
 
 def on_unknown_field(problem: Problem, resource: Resource) -> None:
     path, name, version = problem.path, str(problem.path[-1]), resource.manifest.version
     siblings = (
-        metadata.FIELDS
-        if path[:-1] == ("metadata",)
-        else (_field(resource, path[:-1], resource.release) or {}).get("properties", ())
+        metadata.FIELDS if path[:-1] == ("metadata",) else (_field(resource, path[:-1]) or {}).get("properties", ())
     )
-    schema = schema_for(resource.kind, version, resource.release)
+    schema = _field(resource, ()) or {}
     homes = (
         ("spec",),
         ("spec", "disruption"),
@@ -114,7 +163,11 @@ def on_unknown_field(problem: Problem, resource: Resource) -> None:
             problem.fix = Fix(move, "expireAfter takes effect, which replaces the pool's nodes")
     elif added := _first_release_where(resource, lambda release: _field(resource, path, release) is not None):
         problem.help = f"it was added in {added.line}; this is {resource.karpenter}"
-    elif version == "v1beta1" and schema_at(schema_for(resource.kind, "v1", releases.NEWEST), path):
+    elif (
+        version == "v1beta1"
+        and resource.provider.converts
+        and schema_at(schema_for(resource.kind, "v1", releases.NEWEST), path)
+    ):
         problem.help = "it exists only in v1; see karplint migrate"
     elif home := next((home for home in homes if name in (schema_at(schema, home) or {}).get("properties", ())), None):
         problem.help = f"it belongs in {spell(home)}"
@@ -140,10 +193,13 @@ def _on_missing_field(problem: Problem, resource: Resource) -> None:
         problem.help = f"add {name}" + (", such as 0s, which is what v1beta1 did" if name == "consolidateAfter" else "")
 
 
-def _field(resource: Resource, path: KeyPath, release: Release) -> Object | None:
-    return schema_at(schema_for(resource.kind, resource.manifest.version, release), path)
+def _field(resource: Resource, path: KeyPath, release: Release | None = None) -> Object | None:
+    version = resource.manifest.version
+    if resource.crd:
+        return schema_at(resource.crd.crd.schemas[version], path)
+    return schema_at(schema_of(resource.kind, version, release or resource.own_release, resource.provider), path)
 
 
 def _first_release_where(resource: Resource, holds: Callable[[Release], bool]) -> Release | None:
-    served = other_releases(resource.manifest.group, resource.kind, resource.manifest.version)
-    return next((release for release in reversed(served) if release > resource.release and holds(release)), None)
+    later = (release for release in reversed(_other_releases(resource)) if release > resource.own_release)
+    return next(filter(holds, later), None)

@@ -77,7 +77,7 @@ def _runs_cilium(pool: Resource, cluster: Cluster) -> bool:
 
     node_class = cluster.class_of(pool)
     family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
-    if not pool.provider.has_release_facts or not pool.admitted or family.startswith("Windows"):
+    if not pool.provider.has_modelled_class or not pool.admitted or family.startswith("Windows"):
         return False
     launcher = launchers_of(cluster)[pool]
     agents = [found for found in cluster.workloads if found.is_a_daemon and found.manifest.name == "cilium"]

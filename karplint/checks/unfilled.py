@@ -21,7 +21,7 @@ _DEPLOYERS = {
 def unfilled_placeholder(change: Change) -> Iterator[Problem]:
     cluster = change.after
     holders: list[tuple[Manifest, KeyPath, object]] = []
-    for manifest in (found.manifest for found in (*cluster.pools, *cluster.classes)):
+    for manifest in (found.manifest for found in (*cluster.pools, *cluster.every_class)):
         holders += [(manifest, path, dig(manifest.obj, *path)) for path in (("metadata", "name"), ("spec",))]
     holders += [(one.manifest, ("values",), one.manifest.origin.values) for one in cluster.installs]
     for manifest, start, holder in holders:

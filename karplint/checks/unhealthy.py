@@ -56,7 +56,7 @@ _DRIFT_OF_THE_POOL = {
 
 def unhealthy(change: Change) -> Iterator[Problem]:
     assert change.live
-    for in_git in change.after.classes:
+    for in_git in change.after.every_class:
         if running := change.running(in_git):
             yield from (_not_ready(in_git, running, one) for one in health.failures_of_class(running.manifest))
     claims: dict[str, list[Manifest]] = {}

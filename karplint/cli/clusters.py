@@ -39,8 +39,8 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
     classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.BY_CLASS_KIND)
     return {
         "name": cluster.name,
-        "karpenter": str(cluster.evidence.release) if cluster.evidence else None,
-        "evidence": str(cluster.evidence.source) if cluster.evidence else None,
+        "karpenter": str(evidence.release) if (evidence := cluster.shown_evidence) else None,
+        "evidence": str(evidence.source) if evidence else None,
         "kubernetes": f"1.{cluster.kubernetes}" if cluster.kubernetes else None,
         "built_by": _built_by(cluster),
         "guesses": sorted({bundle.guess for bundle in cluster.bundles} - {""}),

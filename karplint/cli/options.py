@@ -49,6 +49,9 @@ sources = _all(
         "--karpenter-version", metavar="VERSION", help="The release that runs, in place of what the input shows."
     ),
     click.option("--kubernetes-version", metavar="VERSION", help="The cluster's Kubernetes version, such as 1.33."),
+    click.option(
+        "--crds", multiple=True, type=click.Path(), help="A file or folder of CRDs, in place of what karplint knows."
+    ),
     click.option("--config", type=FILE, help="Use this file in place of the nearest .karplint.yaml."),
     click.option("--cluster", metavar="NAME", help="Only this cluster; see `karplint clusters`."),
     click.option("--isolated", is_flag=True, help="Read only the given files, not the rest of their cluster."),

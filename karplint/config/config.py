@@ -11,10 +11,11 @@ from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import Severity
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_crds import SavedCrds
 from karplint.inventory.saved_prices import SavedPrices
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.inventory.settings import ClusterSettings, OtherNodes
-from karplint.karpenter.releases import parse_release
+from karplint.karpenter.providers import parse_release
 from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
@@ -45,11 +46,8 @@ class Config:
 
     @property
     def data_files(self) -> list[str]:
-        """The saved instance types and prices."""
-        saved = (
-            one for settings in (self.defaults, *self.clusters) for one in (settings.instance_types, settings.prices)
-        )
-        return [one.source.path for one in saved if one]
+        """The saved instance types, prices and CRDs."""
+        return [source.path for settings in (self.defaults, *self.clusters) for source in settings.data_files]
 
     def is_karplints_own(self, path: str) -> bool:
         """Whether a file can change the findings on any other."""
@@ -129,7 +127,9 @@ def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSett
     settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
     try:
         if written := file.as_written(path := (*at, "karpenter-version")):
-            settings = settings._replace(release=Evidence(parse_release(written), str(file.locate(path))))
+            settings = settings._replace(
+                release=Evidence(parse_release(written), str(file.locate(path)), is_for_all_clusters=not at)
+            )
         if written := file.as_written(path := (*at, "kubernetes-version")):
             settings = settings._replace(kubernetes=parse_kubernetes(written))
     except KarplintError as error:
@@ -140,7 +140,29 @@ def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSett
         settings = settings._replace(instance_types=SavedInstanceTypes(source))
     if source := _data_file(file, (*at, "prices"), workspace):
         settings = settings._replace(prices=SavedPrices(source))
+    if written_crds := dig(file.data, *at, "crds"):
+        names = [written_crds] if type(written_crds) is str else written_crds
+        try:
+            paths = {name: _named(os.path.dirname(file.source.path), name, workspace) for name in names}
+            settings = settings._replace(crds=saved_crds(paths, workspace))
+        except KarplintError as error:
+            raise file.error((*at, "crds"), str(error)) from None
     return settings._replace(zones=tuple(sequence(file.data, *at, "zones")))
+
+
+def saved_crds(paths: dict[str, str], workspace: Workspace) -> SavedCrds:
+    """`paths` has each file or folder under the name that the user gave it."""
+    sources = []
+    for name, path in paths.items():
+        if workspace.is_folder(path):
+            inside = [one for one in workspace.entries(path) if one.endswith((".yaml", ".yml", ".json"))]
+            files = {os.path.join(name, one): os.path.join(path, one) for one in inside}
+        elif workspace.is_file(path):
+            files = {name: path}
+        else:
+            raise KarplintError(f"there is no file or folder {name}")
+        sources += [SourceText(file, shown, snapshot=workspace.snapshot) for shown, file in files.items()]
+    return SavedCrds(", ".join(paths), sources)
 
 
 def _data_file(file: OwnFile, at: KeyPath, workspace: Workspace) -> SourceText | None:

@@ -15,6 +15,7 @@ class Request:
     cluster: str | None = None
     base: str | None = None
     live: str | None = None
+    crds: tuple[str, ...] = ()
     staged: bool = False
     """Read Git's index in place of the work tree. Without a `base`, it is compared with HEAD."""
     only_new: bool = False

@@ -67,5 +67,5 @@ class QuietClusters:
 
 def _key_of(change: Change, judges: str) -> str:
     settings, version = change.after.settings, change.after.view.version
-    saved_types = settings.instance_types and settings.instance_types.source.text
-    return version and digest_of(version, judges, repr(settings._replace(instance_types=None)), saved_types)
+    plain = settings._replace(instance_types=None, prices=None, crds=None)
+    return version and digest_of(version, judges, repr(plain), [source.text for source in settings.data_files])

@@ -1,7 +1,7 @@
 """What a run says besides its findings: how much it read, and what it assumed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from karplint.index.entry import KARPENTER_GROUPS
@@ -22,6 +22,8 @@ class Tally(NamedTuple):
     is_assumed: bool
     is_undecided: bool = False
     """Several installs may be its own, and they do not agree on a release."""
+    notes: Sequence[str] = ()
+    """On the releases of other providers."""
 
     @staticmethod
     def of(cluster: Cluster, surveyed: Survey) -> "Tally":
@@ -35,10 +37,33 @@ class Tally(NamedTuple):
             "clusters": int(bool(asked) and uses_karpenter),
             "installs": sum(len(entry.summary.releases) for entry in cluster.entries),
         }
+        notes = _notes_on_other_providers(cluster, surveyed)
         if cluster.evidence:
-            return Tally(counts, not cluster.manifests, [cluster.evidence.release], False)
+            is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
+            is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
+            found = (
+                []
+                if is_by_crds or (is_for_another and cluster.pools[0].provider.releases)
+                else [cluster.evidence.release]
+            )
+            return Tally(counts, not cluster.manifests, found, False, notes=notes)
         assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
-        return Tally(counts, not cluster.manifests, sorted(assumed), True, cluster.view.agreed_release == "")
+        return Tally(counts, not cluster.manifests, sorted(assumed), True, cluster.view.agreed_release == "", notes)
+
+
+def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:
+    notes = set()
+    for resource in cluster.every_resource:
+        provider = resource.provider
+        if not provider.releases or provider.takes_release_from_install or resource.crd:
+            continue
+        if not resource.evidence and surveyed.covers(resource.manifest):
+            assumed = f"{resource.own_release} is assumed, as the newest that serves its objects"
+            notes.add(f"where no install of the {provider.name} provider was found, {assumed}")
+        elif not provider.knows(resource.own_release):
+            release = f"{provider.name} provider {resource.own_release}"
+            notes.add(f"the {release} is newer than this karplint knows, and is treated as {provider.newest}")
+    return sorted(notes)
 
 
 def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Gap]) -> dict[str, int]:
@@ -65,7 +90,7 @@ def _installs_without_pools(surveyed: Survey, installs: int) -> int:
 def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
     """What was assumed or left out, said once."""
     tallies = [Tally.of(cluster, surveyed) for cluster in surveyed.clusters] if tallies is None else tallies
-    notes = _notes_on_releases(tallies)
+    notes = [*_notes_on_releases(tallies), *dict.fromkeys(note for tally in tallies for note in tally.notes)]
     if count := sum(tally.is_undecided and bool(tally.releases) for tally in tallies):
         advice = "say so under clusters in .karplint.yaml" + ("" if surveyed.config.file else OFFER_OF_INIT)
         notes.append(f"the folders do not show which install serves {count} group(s) of pools; {advice}")
@@ -88,7 +113,9 @@ def _notes_on_releases(tallies: list[Tally]) -> list[str]:
     if assumed := {Release(*release) for tally in tallies if tally.is_assumed for release in tally.releases}:
         names = " or ".join(map(str, sorted(assumed)))
         notes.append(f"where no Karpenter version was found, {names} is assumed; state it with --karpenter-version")
-    for release in sorted({Release(*tally.releases[0]) for tally in tallies if not tally.is_assumed}):
+    for release in sorted(
+        {Release(*tally.releases[0]) for tally in tallies if tally.releases and not tally.is_assumed}
+    ):
         if release > releases.NEWEST:
             notes.append(f"Karpenter {release} is newer than this karplint knows, and is treated as {releases.NEWEST}")
         elif release < releases.OLDEST:

@@ -178,7 +178,7 @@ def _out_of_scope(surveyed: Survey) -> Iterator[str]:
             yield about(resource, "the alpha kinds must first be rewritten as NodePool and EC2NodeClass")
         elif resource.kind not in KINDS_WITH_SCHEMAS:
             yield about(resource, "Karpenter has no such kind; run karplint check")
-        elif version == "v1beta1" and not resource.provider.has_release_facts:
+        elif version == "v1beta1" and not resource.provider.converts:
             yield about(resource, "it belongs to another provider")
         elif resource.kind == "NodeClaim" and _needs_work(resource):
             yield about(resource, "Karpenter creates and converts its claims itself; take it out of Git")

@@ -54,7 +54,7 @@ class AdmittedPods:
         cluster = self._cluster
         if cluster.install and cluster.install.env.get("EKS_CONTROL_PLANE", "").lower() == "true":
             return True
-        if any(pool.provider.is_known and not pool.provider.has_release_facts for pool in cluster.pools):
+        if any(pool.provider.is_managed for pool in cluster.pools):
             return True
         if any(bundle.kind is SourceKind.TERRAFORM or ".eks." in bundle.destination for bundle in cluster.bundles):
             return True

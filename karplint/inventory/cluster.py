@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.group import Group
 from karplint.inventory.infrastructure import Infrastructure
-from karplint.inventory.resource import Evidence, Resource
+from karplint.inventory.resource import Evidence, Resource, Setting
 from karplint.inventory.settings import ClusterSettings, OtherNodes
+from karplint.inventory.supplied import Crds, installed_releases
 from karplint.inventory.view import View
 from karplint.inventory.workloads import Workload, workloads_in
 from karplint.karpenter import feature_gates, providers, releases
+from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.sources.installs import Install
@@ -22,6 +24,8 @@ from karplint.sources.manifest import Manifest, SourceKind
 _MOST_COPIES_COMPARED = 20
 
 _BORROWED = "The nearest install of Karpenter is assumed to serve this cluster too."
+_STATED_FOR_ALL = "The karpenter-version at the top of the configuration is assumed to be that of {} too."
+_CRD = "CustomResourceDefinition"
 
 _Result = TypeVar("_Result")
 _OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
@@ -31,13 +35,17 @@ _OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 class Cluster(Group):
     view: View = field(default_factory=View)
     settings: ClusterSettings = field(default_factory=ClusterSettings)
-    running_install: Install | None = None
-    """The controller in the live export."""
+    running: "Cluster | None" = None
+    """The live export, for its controller and its CRDs."""
     nearest: "Cluster | None" = None
     """The next state of the same cluster. If this state has no install, it takes the release of that one."""
     is_past: bool = False
     """True for an earlier state, whose objects the cluster has already accepted."""
     _derived: dict[object, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def running_install(self) -> Install | None:
+        return self.running.install if self.running else None
 
     @cached_property
     def install(self) -> Install | None:
@@ -49,6 +57,41 @@ class Cluster(Group):
 
     @cached_property
     def evidence(self) -> Evidence | None:
+        """That of the install, which is AWS's. `evidence_for` has that of any provider."""
+        stated = self.settings.release
+        found = self._evidence
+        return None if found and found is stated and found.release < releases.OLDEST else found
+
+    @property
+    def shown_evidence(self) -> Evidence | None:
+        """For a heading: that of the install, or else of any pool."""
+        return self.evidence or next((pool.evidence for pool in self.pools if pool.evidence), None)
+
+    def evidence_for(self, provider: Provider) -> Evidence | None:
+        if provider.takes_release_from_install:
+            return self.evidence
+        if not provider.is_known:
+            # Only the user can name a release.
+            return self.evidence if self.evidence and isinstance(self.evidence.source, str) else None
+        if provider.name not in self._derived:
+            self._derived[provider.name] = self._find_evidence(provider) if provider.releases else None
+        return self._derived[provider.name]
+
+    def _find_evidence(self, provider: Provider) -> Evidence | None:
+        stated, installed = self.settings.release, dict(installed_releases(self, provider))
+        is_a_release_of_it = stated and (stated.release in provider.releases or stated.release > provider.newest)
+        if stated and is_a_release_of_it and not (stated.is_for_all_clusters and installed):
+            return (
+                stated._replace(guess=_STATED_FOR_ALL.format(provider.name)) if stated.is_for_all_clusters else stated
+            )
+        if len(installed) == 1 and min(installed) >= provider.releases[0]:
+            return Evidence(*installed.popitem())
+        if self.nearest:
+            return self.nearest.evidence_for(provider)
+        return self.running.evidence_for(provider) if self.running and not installed else None
+
+    @cached_property
+    def _evidence(self) -> Evidence | None:
         install, agreement = self.install, self.view.agreement
         if not install and agreement and agreement.release and self._has_objects_for_aws:
             install = agreement.install_for(self)
@@ -63,7 +106,7 @@ class Cluster(Group):
     @property
     def _has_objects_for_aws(self) -> bool:
         ours = (manifest for manifest in self.manifests if manifest.group in KARPENTER_GROUPS)
-        return any(Resource(manifest, None, providers.AWS).provider.has_release_facts for manifest in ours)
+        return any(Resource(manifest, Setting()).provider.takes_release_from_install for manifest in ours)
 
     @cached_property
     def release(self) -> Release:
@@ -99,22 +142,51 @@ class Cluster(Group):
     @cached_property
     def resources(self) -> list[Resource]:
         """Karpenter's own objects."""
+        return [self._resource(manifest) for manifest in self.manifests if manifest.group in KARPENTER_GROUPS]
+
+    @cached_property
+    def other_classes(self) -> list[Resource]:
+        """The classes of the other providers."""
+        others = (one for one in self.manifests if one.kind.endswith("NodeClass") and one.group not in KARPENTER_GROUPS)
+        named = {pool.class_kind for pool in self.pools}
+        is_a_class = (*providers.BY_CLASS_KIND, *named).__contains__
+        return [self._resource(one) for one in others if is_a_class((one.group, one.kind)) or "karpenter" in one.group]
+
+    @property
+    def every_resource(self) -> list[Resource]:
+        return [*self.resources, *self.other_classes]
+
+    @property
+    def every_class(self) -> list[Resource]:
+        return [*self.classes, *self.other_classes]
+
+    def _resource(self, manifest: Manifest) -> Resource:
+        resource = Resource(manifest, self._setting)
+        if self.is_past and not resource.has_schema:
+            return Resource(manifest, Setting(default_provider=self._setting.default_provider))
+        return resource
+
+    @cached_property
+    def _setting(self) -> Setting:
         # A v1beta1 pool may name no kind of class. It then belongs to the provider whose classes are here.
         used = (provider for provider in providers.PROVIDERS if self.names_of(*provider.class_kind))
-        default = next(used, providers.AWS)
-        found = []
-        for manifest in self.manifests:
-            if manifest.group in KARPENTER_GROUPS:
-                resource = Resource(manifest, self.evidence, default)
-                found.append(
-                    Resource(manifest, None, default) if self.is_past and not resource.has_schema else resource
-                )
-        return found
+        return Setting(self.evidence_for, next(used, providers.AWS), self._crds)
+
+    @cached_property
+    def _crds(self) -> Crds:
+        if self.nearest and not self.of_kind(_CRD):
+            return self.nearest._crds
+        # The CRDs that are running are those of the release that is running.
+        running, named = self.running, self.settings.crds or (self.nearest and self.nearest.settings.crds)
+        is_upgraded = (
+            self.own_install and self.running_install and self.own_install.release != self.running_install.release
+        )
+        return Crds(named or None, self, running.of_kind(_CRD) if running and not is_upgraded else ())
 
     @cached_property
     def resources_with_facts(self) -> list[Resource]:
         """Those of a provider whose releases karplint knows: only they are converted, and drift as modelled."""
-        return [resource for resource in self.resources if resource.provider.has_release_facts]
+        return [resource for resource in self.resources if resource.provider.takes_release_from_install]
 
     @cached_property
     def pools(self) -> list[Resource]:
@@ -138,21 +210,22 @@ class Cluster(Group):
         return (kind, name, "") in self._by_name
 
     def class_of(self, pool: Resource) -> Resource | None:
-        if not pool.provider.has_release_facts:
+        """Only one that is modelled."""
+        if not pool.provider.has_modelled_class:
             return None
         return self.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
 
     def likely_class_of(self, pool: Resource) -> Resource | None:
         """Of any provider. If the cluster has none of that name: the one of the only neighbour that has it."""
         group, kind = pool.provider.class_kind
-        if own := self.class_of(pool):
+        if own := self.find(kind, pool.class_name, pool.manifest):
             return own
         has_its_own = pool.class_name in self.names_of(group, kind)
         holders = [self] if has_its_own else self.view.neighbours.holders.get((group, kind, pool.class_name), [])
         copies = holders[0].by_identity.get((group, kind, "", pool.class_name), []) if len(holders) == 1 else []
         if not copies or any(copy.obj != copies[0].obj for copy in copies[1:_MOST_COPIES_COMPARED]):
             return None
-        return self._derived.setdefault(copies[0], Resource(copies[0], self.evidence, pool.provider))
+        return self._derived.setdefault(copies[0], Resource(copies[0], self._setting))
 
     @cached_property
     def pools_by_class(self) -> dict[Resource | None, list[Resource]]:
@@ -191,7 +264,7 @@ class Cluster(Group):
     def _by_name(self) -> dict[tuple[str, str, str], list[Resource]]:
         """By kind, name and bundle, and by kind and name alone."""
         found: dict[tuple[str, str, str], list[Resource]] = {}
-        for resource in self.resources:
+        for resource in self.every_resource:
             for bundle in ("", resource.manifest.bundle.label):
                 found.setdefault((resource.kind, resource.name, bundle), []).append(resource)
         return found

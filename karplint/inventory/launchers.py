@@ -9,7 +9,7 @@ from karplint.karpenter import kubelet, releases
 from karplint.karpenter.scheduling import node_setup, overlays
 from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.karpenter.scheduling.overlays import Overlay
-from karplint.karpenter.scheduling.pools import CLAIM, LABELS, Launcher
+from karplint.karpenter.scheduling.pools import CLAIM, LABELS, Launcher, unknown_setup
 from karplint.karpenter.scheduling.settings import Settings
 from karplint.kube.objects import Object, dig
 
@@ -26,7 +26,11 @@ def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
     settings = settings_of(cluster)
     is_served = settings.applies_overlays and cluster.release in releases.SERVES_OVERLAYS
     added = overlays.strongest_first(found.obj for found in cluster.of_kind("NodeOverlay") if is_served)
-    return {pool: launcher_of(pool, cluster.class_of(pool), settings, added) for pool in cluster.pools}
+    return {pool: launcher_of(pool, _class_of(pool, cluster), settings, added) for pool in cluster.pools}
+
+
+def _class_of(pool: Resource, cluster: Cluster) -> Resource | None:
+    return cluster.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
 
 
 def settings_of(cluster: Cluster) -> Settings:
@@ -42,6 +46,9 @@ def settings_of(cluster: Cluster) -> Settings:
 def launcher_of(
     pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()
 ) -> Launcher:
+    if not pool.provider.takes_release_from_install:
+        # The settings of the install are not this provider's.
+        settings = Settings(catalogue=settings.catalogue, prices=settings.prices, trusts_unknown_types=True)
     obj = _as_read(pool)
     if obj is None:
         return Launcher.stand_in(pool.name, pool.provider, pool.release, settings)
@@ -59,7 +66,7 @@ def built_in_pools(pools: Iterable[Launcher]) -> Iterator[Launcher]:
                 "taints": [{"key": taint, "effect": "NoSchedule"}] if taint else [],
             }
             obj = {"metadata": {"name": name}, "spec": {"template": {"spec": claim}}}
-            yield Launcher(obj, node_setup.UNKNOWN, provider, example.release, example.settings)
+            yield Launcher(obj, unknown_setup(provider), provider, example.release, example.settings)
 
 
 def _as_read(resource: Resource) -> Object | None:
@@ -70,13 +77,15 @@ def _as_read(resource: Resource) -> Object | None:
 
 
 def _setup(pool: Resource, node_class: Resource | None) -> NodeSetup:
+    if pool.provider.node_setup is None:
+        return node_setup.UNKNOWN
     obj = _as_read(node_class) if node_class else None
     if node_class is None or obj is None or any(map(node_class.manifest.origin.is_unsettled, _LISTS_OF_A_CLASS)):
-        return node_setup.UNKNOWN
+        return unknown_setup(pool.provider)
     carried = kubelets.in_manifest(pool)
     if carried and carried.settings is None:
-        return node_setup.UNKNOWN
+        return unknown_setup(pool.provider)
     own = carried.settings if carried else None
     if pool.manifest.version == "v1beta1" and pool.admission.has_gaps:
         own = dig(pool.as_meant, *kubelet.field_path(pool.kind))
-    return node_setup.of_class(obj.get("spec"), kubelet.effective(own, dig(obj, "spec", "kubelet"), pool.release))
+    return pool.provider.node_setup(obj.get("spec"), kubelet.effective(own, dig(obj, "spec", "kubelet"), pool.release))

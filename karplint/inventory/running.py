@@ -87,7 +87,7 @@ class Running:
 
     def zones_of_class(self, name: str) -> list[str]:
         """Those of the subnets that Karpenter found for it."""
-        classes = (one for one in self.live.classes if one.name == name)
+        classes = (one for one in self.live.every_class if one.name == name)
         subnets = (subnet for one in classes for subnet in sequence(one.manifest.obj, "status", "subnets"))
         return sorted({string(subnet, "zone") for subnet in subnets} - {""})
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_crds import SavedCrds
 from karplint.inventory.saved_prices import SavedPrices
 from karplint.inventory.saved_types import SavedInstanceTypes
 from karplint.kube.taints import Taint
 from karplint.snapshot.listing import Patterns
 from karplint.sources.argocd.registration import Registration
-from karplint.sources.source_text import Position
+from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import GivenVariables
 
 
@@ -39,6 +40,7 @@ class ClusterSettings(NamedTuple):
     """None if the user does not say."""
     instance_types: SavedInstanceTypes | None = None
     prices: SavedPrices | None = None
+    crds: SavedCrds | None = None
     zones: tuple[str, ...] = ()
     accepted_deletions: tuple[str, ...] = ()
     """The names of the pools and CRDs that are meant to go."""
@@ -46,6 +48,11 @@ class ClusterSettings(NamedTuple):
     """This and `annotations` are those of the cluster's Secret in Argo CD."""
     annotations: Mapping[str, str] = {}
     variables: GivenVariables = GivenVariables()
+
+    @property
+    def data_files(self) -> list[SourceText]:
+        saved = [one.source for one in (self.instance_types, self.prices) if one]
+        return [*saved, *(self.crds.sources if self.crds else ())]
 
     def registration(self) -> Registration:
         server = next((name for name in self.destinations if "://" in name), self.name)
@@ -65,6 +72,7 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
         instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
         prices=next((settings.prices for settings in holding if settings.prices), None),
+        crds=next((settings.crds for settings in holding if settings.crds), None),
         zones=next((settings.zones for settings in holding if settings.zones), ()),
         accepted_deletions=tuple(name for settings in holding for name in settings.accepted_deletions),
     )

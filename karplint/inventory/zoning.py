@@ -56,5 +56,5 @@ def _as_built(built: Infrastructure | None) -> list[str]:
 def _keeps_its_subnets(placements: Placements, name: str) -> bool:
     assert placements.running
     states = (placements.cluster, placements.running.live)
-    terms = [one.manifest.obj.get("spec") for state in states for one in state.classes if one.name == name]
+    terms = [one.manifest.obj.get("spec") for state in states for one in state.every_class if one.name == name]
     return all(dig(one, "subnetSelectorTerms") == dig(terms[0], "subnetSelectorTerms") for one in terms)

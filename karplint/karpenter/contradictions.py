@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from karplint.karpenter import labels, requirements
+from karplint.karpenter import labels
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.requirements import Allowed
 from karplint.kube.objects import KeyPath
-
-_NAMED_BY_TYPE = (requirements.FAMILY, requirements.CATEGORY, requirements.GENERATION, requirements.SIZE)
 
 Contradiction = tuple[str, list[KeyPath]]
 
@@ -18,7 +16,7 @@ def contradictions(allowed: dict[str, Allowed], provider: Provider, is_best_effo
     for key, values in left.items():
         if values == set() and allowed[key].needs_label:
             yield f"its requirements on {key} leave no value", allowed[key].paths
-    for source in (labels.INSTANCE_TYPE, requirements.FAMILY):
+    for source in (labels.INSTANCE_TYPE, *provider.naming_labels):
         if source in allowed:
             yield from _narrow_by_name(source, allowed, left, provider)
     if is_best_effort:
@@ -39,7 +37,8 @@ def _narrow_by_name(
     if not candidates:
         return
     paths = list(allowed[source].paths)
-    for key in _NAMED_BY_TYPE:
+    named = list(dict.fromkeys(key for implied in candidates for key in implied))
+    for key in named:
         if key == source or key not in allowed:
             continue
         fitting = [implied for implied in candidates if key not in implied or allowed[key].admits(implied[key])]
@@ -48,6 +47,6 @@ def _narrow_by_name(
         if not (candidates := fitting):
             yield f"no {source} that it lists fits its {key}", paths
             return
-    for key in (source, *_NAMED_BY_TYPE):
+    for key in named:
         if all(key in implied for implied in candidates):
             left[key] = {implied[key] for implied in candidates}

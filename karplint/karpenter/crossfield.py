@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from karplint.karpenter import amis, labels
+from karplint.karpenter import amis
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_at, schema_for
 from karplint.kube.objects import KeyPath, Object, is_placeholder, show
@@ -29,6 +29,8 @@ class Site(NamedTuple):
     version: str
     release: Release
     path: KeyPath
+    refuses_label: Callable[[str, bool], str | None]
+    """Why the provider refuses a key, as a template label or else as a requirement."""
 
     def schema(self, *path: str | int) -> Object:
         return schema_at(schema_for(self.kind, self.version, self.release), path or self.path) or {}
@@ -57,13 +59,13 @@ def is_quantity(value: Any, _site: Site) -> Violations:
 @_rule
 def template_labels(values: Object, site: Site) -> Violations:
     for key in values:
-        if reason := labels.restriction(key, site.kind, site.version, site.release, as_label=True):
+        if reason := site.refuses_label(key, True):
             yield Violation((key,), f"sets the label {key}, {reason}", (key,), "label")
 
 
 @_rule
 def requirement_key(key: str, site: Site) -> Violations:
-    if reason := labels.restriction(key, site.kind, site.version, site.release, as_label=False):
+    if reason := site.refuses_label(key, False):
         yield Violation((), f"names {key}, {reason}", (key,), "label")
 
 

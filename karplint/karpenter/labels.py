@@ -12,7 +12,7 @@ ARCH, OS, HOSTNAME = "kubernetes.io/arch", "kubernetes.io/os", "kubernetes.io/ho
 ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
 ZONE_ID = "topology.k8s.aws/zone-id"
 WINDOWS_BUILD = "node.kubernetes.io/windows-build"
-AWS_DOMAIN = "karpenter.k8s.aws"
+AWS_DOMAIN, AUTO_MODE_DOMAIN = "karpenter.k8s.aws", "eks.amazonaws.com"
 # A pod may select these although no pool names them.
 WELL_KNOWN = frozenset((NODEPOOL, CAPACITY_TYPE, INSTANCE_TYPE, ARCH, OS, ZONE, REGION, WINDOWS_BUILD))
 
@@ -25,12 +25,14 @@ SUCCESSORS = {
     "failure-domain.beta.kubernetes.io/zone": ZONE,
 }
 _KUBERNETES_LABELS = {*SUCCESSORS, *SUCCESSORS.values(), WINDOWS_BUILD}
+_OF_TYPES = (f"{AWS_DOMAIN}/", f"{AUTO_MODE_DOMAIN}/instance-")
 _OPEN_DOMAINS = ("node.kubernetes.io", "node-restriction.kubernetes.io", "kops.k8s.io")
+_SET_FOR_EACH_NODE = "which is set for each node and cannot be chosen"
 
 
 def short(key: str) -> str:
     """A well-known label without its domain, for a message."""
-    return key.partition("/")[2] if key in WELL_KNOWN or key.startswith(f"{AWS_DOMAIN}/") else key
+    return key.partition("/")[2] if key in WELL_KNOWN or key.startswith(_OF_TYPES) else key
 
 
 @cache
@@ -49,15 +51,25 @@ def aws_labels(kind: str, version: str, release: Release) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1024)
-def restriction(key: str, kind: str, version: str, release: Release, *, as_label: bool) -> str | None:
-    """Why the CRD refuses this key, as a template label or as a requirement."""
+def restriction(key: str, kind: str, version: str, release: Release, as_label: bool) -> str | None:
+    """Why the AWS provider's CRD refuses this key, as a template label or as a requirement."""
+    if key.partition("/")[0].endswith(AWS_DOMAIN) and key not in aws_labels(kind, version, release):
+        return f"which is not a label that this release knows in {AWS_DOMAIN}"
+    return shared_restriction(key, kind, release, as_label)
+
+
+def restriction_everywhere(key: str, kind: str, _version: str, _release: Release, _as_label: bool) -> str | None:
+    """For a provider whose CRD is not known."""
+    return _SET_FOR_EACH_NODE if key == HOSTNAME or (key == NODEPOOL and kind == "NodePool") else None
+
+
+def shared_restriction(key: str, kind: str, release: Release, as_label: bool) -> str | None:
+    """What Karpenter's core refuses."""
     domain = key.partition("/")[0]
-    if key == HOSTNAME or (key == NODEPOOL and kind == "NodePool"):
-        return "which is set for each node and cannot be chosen"
+    if why := restriction_everywhere(key, kind, "", release, as_label):
+        return why
     if domain.endswith("karpenter.sh") and key not in (CAPACITY_TYPE, NODEPOOL):
         return "but the domain karpenter.sh is reserved"
-    if domain.endswith(AWS_DOMAIN) and key not in aws_labels(kind, version, release):
-        return f"which is not a label that this release knows in {AWS_DOMAIN}"
     if release in releases.RESTRICTS_KUBERNETES_LABELS and domain.endswith(("kubernetes.io", "k8s.io")):
         if release in releases.LABEL_EXCEPTIONS_ARE_PREFIXES:
             is_open = any(key.startswith(name if as_label else name + "/") for name in _OPEN_DOMAINS)

@@ -14,7 +14,8 @@ KINDS_WITH_SCHEMAS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
 
 @cache
 def schema_for(kind: str, version: str, release: Release) -> Object:
-    return _build(_source(f"{kind.lower()}-{version}"), release)
+    """A class of another provider than AWS has one file for all of its versions, with that provider's releases."""
+    return _build(_source(f"{kind.lower()}-{version}" if kind in KINDS_WITH_SCHEMAS else kind.lower()), release)
 
 
 def schema_at(schema: Object, path: KeyPath) -> Object | None:

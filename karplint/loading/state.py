@@ -15,7 +15,7 @@ from karplint.inventory.changed_files import Side
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Evidence
 from karplint.inventory.settings import ClusterSettings, settings_for
-from karplint.karpenter.releases import parse_release
+from karplint.karpenter.providers import parse_release
 from karplint.loading.coverage import Coverage, Reach, coverage_of
 from karplint.snapshot.paths import git_root, is_within
 from karplint.snapshot.snapshot import Snapshot
@@ -53,11 +53,17 @@ class State:
         return [*self.index.gaps, *(gap for entry in self.index.entries for gap in entry.bundle.gaps)]
 
 
-def flag_settings(request: Request) -> ClusterSettings:
+def flag_settings(request: Request, session: Session) -> ClusterSettings:
     given = request.karpenter_version
     release = Evidence(parse_release(given), "--karpenter-version", is_from_the_flag=True) if given else None
     kubernetes = request.kubernetes_version and configuration.parse_kubernetes(request.kubernetes_version)
-    return ClusterSettings(release=release, kubernetes=kubernetes or None)
+    # They are the same for the base, and so are always read from the work tree.
+    on_disk = Workspace(session, session.work_tree, os.getcwd())
+    paths = {name: os.path.abspath(name) for name in request.crds}
+    for path in paths.values():
+        on_disk.snapshot.allow(path)
+    crds = configuration.saved_crds(paths, on_disk) if paths else None
+    return ClusterSettings(release=release, kubernetes=kubernetes or None, crds=crds)
 
 
 def read(
@@ -81,7 +87,7 @@ def read(
         coverage.root = config.folder
     session.cache.keep_out_of(git_root(coverage.root) or coverage.root)
     # The flags are about the state after, so an earlier state keeps the versions that it shows itself.
-    flags, configured = flag_settings(request), [*config.clusters, config.defaults]
+    flags, configured = flag_settings(request, session), [*config.clusters, config.defaults]
     strongest_first = [*configured, flags._replace(release=None)] if earlier_root else [flags, *configured]
     kubernetes = settings_for("", strongest_first).kubernetes
     options = request.render._replace(kubernetes_version=f"1.{kubernetes}.0" if kubernetes else "")
@@ -109,7 +115,7 @@ def _input_test(
     request: Request, paths: list[str], config: Config, other_inputs: list[str | None]
 ) -> Callable[[str], bool]:
     """karplint's own inputs are not checked, unless the paths ask for them."""
-    own = [*config.rule_folders, *config.data_files, *request.rule_folders, *filter(None, other_inputs)]
+    own = [*config.rule_folders, *config.data_files, *request.rule_folders, *request.crds, *filter(None, other_inputs)]
     not_input = [path for path in map(os.path.abspath, own) if not any(is_within(given, path) for given in paths)]
     prefixes = tuple(os.path.join(path, "") for path in not_input)
     return lambda path: not (path + os.sep).startswith(prefixes)

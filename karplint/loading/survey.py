@@ -194,7 +194,7 @@ def _with_live(changes: list[Change], live: Cluster) -> list[Change]:
         names = ", ".join(change.after.name for change in candidates[:10])
         raise KarplintError(f"--live describes one cluster; say which with --cluster: {names}")
     [target] = candidates
-    running = replace(target, after=replace(target.after, running_install=live.install), live=live)
+    running = replace(target, after=replace(target.after, running=live), live=live)
     return [running if change is target else change for change in changes]
 
 
@@ -202,7 +202,11 @@ def _completed(change: Change, request: Request, current: State) -> Change:
     after, before, live = change.after, change.before, change.live
     if not after.entries:
         # The cluster is gone, or is only in the live export.
-        strongest_first = [flag_settings(request), *current.config.clusters, current.config.defaults]
+        strongest_first = [
+            flag_settings(request, current.workspace.session),
+            *current.config.clusters,
+            current.config.defaults,
+        ]
         unread_files = tuple(gap for gap in current.index.gaps if gap.leaves_its_file_unread)
         view = replace(after.view, surroundings=Surroundings(unread_files))
         after = replace(after, settings=settings_for(after.name, strongest_first), view=view)

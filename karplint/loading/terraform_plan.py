@@ -58,7 +58,7 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
             bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
         root, *resources = map(Entry.of, bundles)
         group = Group("default", (root, *(replace(entry, parent=root) for entry in resources)))
-        settings = settings_for("default", [flag_settings(request), config.defaults])
+        settings = settings_for("default", [flag_settings(request, workspace.session), config.defaults])
         settings = settings._replace(kubernetes=minor or settings.kubernetes)
         cluster = Cluster(group.name, group.entries, False, View(Extent.PART, group), settings)
         if side == "before" and cluster.install:

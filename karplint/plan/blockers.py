@@ -30,7 +30,7 @@ class Blockers:
         if dig(template, "metadata", "annotations", DO_NOT_DISRUPT) == "true":
             return [f"its nodes have the annotation {DO_NOT_DISRUPT}"]
         found = [*self._daemons_on(pool), *self._by_pool.get(pool.name, [])]
-        if grace_period := dig(template, "spec", "terminationGracePeriod"):
+        if grace_period := earlier.grace_period:
             found = [f"{blocker}, until the terminationGracePeriod of {grace_period} ends" for blocker in found]
         found = [*_without_room(pool), *self._protected_nodes(pool), *found]
         return found if len(found) <= _MOST_NAMED else [*found[:_MOST_NAMED], f"and {len(found) - _MOST_NAMED} more"]

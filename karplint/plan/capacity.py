@@ -45,7 +45,11 @@ def type_change(pool: Resource, change: Change) -> TypeChange | None:
     if old is None or change.previous is None:
         return None
     earlier, later = launchers_of(change.previous)[old], launchers_of(change.after)[pool]
-    if not (earlier.is_settled and later.is_settled) or (earlier.setup == UNKNOWN) != (later.setup == UNKNOWN):
+    if (
+        not (earlier.is_settled and later.is_settled)
+        or (earlier.setup == UNKNOWN) != (later.setup == UNKNOWN)
+        or bool(earlier.offer) != bool(later.offer)
+    ):
         return None
     if earlier.launchable == later.launchable:
         return None
@@ -114,7 +118,7 @@ def _pool_running(placement: Placement, placements: Placements) -> str | None:
     node_class = source.likely_class_of(pool)
     is_all_seen = source.view.is_complete and not source.view.may_hide_classes
     lacks_its_class = (
-        is_all_seen and pool.provider.has_release_facts and not source.has("EC2NodeClass", pool.class_name)
+        is_all_seen and pool.provider.has_modelled_class and not source.has("EC2NodeClass", pool.class_name)
     )
     family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
     systems = launcher.requirements.get(labels.OS)

@@ -16,14 +16,15 @@ from karplint.sources.manifest import Manifest
 
 
 def release_of(cluster: Cluster | None) -> str | None:
-    return str(cluster.evidence.release) if cluster and cluster.evidence else None
+    evidence = cluster.shown_evidence if cluster else None
+    return str(evidence.release) if evidence else None
 
 
 def causes(pool: Resource, change: Change) -> Iterator[Cause]:
     before, after = change.previous, change.after
     if before is None:
         return
-    if pool.provider.has_release_facts and after.evidence and before.evidence:
+    if pool.provider.takes_release_from_install and after.evidence and before.evidence:
         if why := upgrades.may_drift_all_nodes(before.release, after.release):
             yield Cause("Karpenter", "release", release_of(before), release_of(after), Effect.MAY_REPLACE, why)
         if after.detects_drift and not before.detects_drift:
@@ -40,7 +41,7 @@ def causes(pool: Resource, change: Change) -> Iterator[Cause]:
 def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | None:
     """None if its class names its images itself."""
     node_class = cluster.likely_class_of(pool)
-    if node_class is None or not pool.provider.has_release_facts:
+    if node_class is None or not pool.provider.has_modelled_class:
         return Effect.MAY_REPLACE
     spec = mapping(node_class.manifest.obj, "spec")
     if amis.alias_of(spec) or not spec.get("amiSelectorTerms"):

@@ -17,7 +17,8 @@ _REVISION = "${ARGOCD_APP_REVISION"
 def about(pool: Resource, change: Change) -> str:
     """Why a comparison says nothing of a pool. Empty if it does."""
     node_class = change.after.likely_class_of(pool)
-    if not pool.stored or (node_class and pool.provider.has_release_facts and not node_class.stored):
+    is_judged = node_class and (pool.provider.has_modelled_class or (node_class.has_schema and node_class.evidence))
+    if not pool.stored or (node_class and is_judged and not node_class.stored):
         return f"the cluster refuses {node_class if pool.stored else pool}; run karplint check"
     old_pool = change.in_base(pool)
     for bundle in [*_bundles(pool, change.after), *_bundles(old_pool, change.before)]:

@@ -11,9 +11,10 @@ from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Resource
 from karplint.karpenter import conversion, disruption, drift, kubelet, releases, requirements, roundtrip, wire
 from karplint.karpenter.admission import with_defaults
+from karplint.karpenter.providers.provider import Drift
 from karplint.karpenter.releases import Release
 from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, mapping
+from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, has_placeholder, mapping
 from karplint.kube.quantity import parse_quantity
 from karplint.plan import selectors
 from karplint.plan.effect import Effect
@@ -41,13 +42,14 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
     old = previous.counterpart(pool) if previous else None
     if previous is None or old is None or not (pair := _comparable(old, pool)):
         return None
-    found = list(_pool_edits(pool, *pair))
+    found = [*_pool_edits(pool, *pair), *_unmodelled_edits(old, pool, is_running=not change.before)]
     old_class, new_class = previous.likely_class_of(old), change.after.likely_class_of(pool)
     if old.class_name == pool.class_name and old_class and new_class:
-        if not pool.provider.has_release_facts:
-            found += _foreign_class_edits(old_class, new_class) if change.before else ()
+        if not pool.provider.has_modelled_class:
+            found += _other_class_edits(old_class, new_class, is_running=not change.before)
         elif class_pair := _comparable(old_class, new_class):
             found += _class_edits(old_class, new_class, *class_pair, change)
+            found += _unmodelled_edits(old_class, new_class, is_running=not change.before)
         elif old_class.manifest.obj != new_class.manifest.obj:
             return None
     elif old.class_name == pool.class_name and (only := old_class or new_class) and change.before:
@@ -56,9 +58,9 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
             not leaves_its_deployer and change.difference and change.difference.has_as_many_copies(only.manifest)
         )
         found += [] if has_only_moved else [_class_comes_or_goes(pool, new_class, change.before)]
-    if pool.provider.has_release_facts and (old_class is None) == (new_class is None):
+    if pool.provider.has_modelled_class and (old_class is None) == (new_class is None):
         found += _kubelet_edits(old, pool, old_class, new_class, change)
-    if not change.after.detects_drift and pool.provider.has_release_facts:
+    if not change.after.detects_drift and pool.provider.takes_release_from_install:
         why = f"The Drift feature gate is off on {pool.karpenter}."
         found = [
             edit if edit.effect is Effect.KEEPS else edit._replace(effect=Effect.KEEPS, unseen_because=why)
@@ -94,6 +96,8 @@ def _comparable(old: Resource, new: Resource) -> tuple[Object, Object] | None:
     """Both as the new release stores them: a release that changes the hash stamps the nodes anew."""
     if not old.admitted or not new.stored:
         return None
+    if new.crd and old.manifest.version == new.manifest.version == api_of(new.stored)[1]:
+        return old.admitted, new.stored
     try:
         if old.manifest.version == new.manifest.version == "v1beta1":
             # An object keeps the defaults that it was stored with, so a change of release alone changes none.
@@ -243,12 +247,46 @@ def _kubelet_hash(settings: Object, release: Release) -> Any:
     return drift.digest(settings, _CLASS_KUBELET, release)
 
 
-def _foreign_class_edits(old: Resource, new: Resource) -> Iterator[Edit]:
-    """For the class of a provider whose drift is not modelled."""
-    before, after = old.manifest.obj, new.manifest.obj
-    for path in _differences(before.get("spec"), after.get("spec"), ("spec",)):
-        values = dig(before, *path), dig(after, *path)
-        yield Edit(new, path, *values, Effect.MAY_REPLACE, "this provider's drift is not modelled")
+def _other_class_edits(old: Resource, new: Resource, is_running: bool) -> Iterator[Edit]:
+    """For a class of which its provider tells only which fields are in the drift hash, if it tells that."""
+    is_defaulted = bool(old.admitted and new.admitted)
+    before, after = (one.admitted if is_defaulted else one.manifest.obj for one in (old, new))
+    yield from _unmodelled_edits(old, new, is_running) if is_defaulted else ()
+    for path in _differences(dig(before, "spec"), dig(after, "spec"), ("spec",)):
+        edit = Edit(new, path, dig(before, *path), dig(after, *path), Effect.MAY_REPLACE)
+        effect_on_nodes = new.provider.class_drift(str(path[1]), new.own_release) if len(path) > 1 else Drift.UNKNOWN
+        is_written = [dig(one.manifest.obj, *path) is not None for one in (old, new)]
+        if not any(is_written) and old.own_release != new.own_release:
+            continue  # A stored object keeps the defaults that it got.
+        if is_running and not is_written[1] and not is_defaulted:
+            continue  # It may be a default.
+        if effect_on_nodes is Drift.UNKNOWN or not is_defaulted:
+            yield edit._replace(remark="this provider's drift is not modelled")
+        elif effect_on_nodes is Drift.NONE:
+            yield edit._replace(effect=Effect.KEEPS)
+        elif new.evidence and not new.evidence.guess:
+            yield edit._replace(effect=Effect.REPLACES)
+        else:
+            yield edit._replace(remark=f"it is in the drift hash of {new.karpenter}, which is assumed")
+
+
+def _unmodelled_edits(old: Resource, new: Resource, is_running: bool) -> Iterator[Edit]:
+    """Edits of what the cluster may store, although karplint left it out of the comparison."""
+    paths = [
+        path
+        for one in (old, new)
+        for path in (
+            *filter(one.may_really_have, one.admission.unknown_paths),
+            *(one.admission.dropped_paths if one.crd else ()),
+        )
+    ]
+    for path in dict.fromkeys(paths):
+        before, after = dig(old.manifest.obj, *path), dig(new.manifest.obj, *path)
+        # In a running object, it may be a default.
+        if before != after and not (is_running and after is None) and not has_placeholder([before, after]):
+            shapes_nodes = new.kind != "NodePool" or path[1:2] == ("template",)
+            effect = Effect.MAY_REPLACE if shapes_nodes else Effect.KEEPS
+            yield Edit(new, path, before, after, effect, "karplint does not know this field, or such a value")
 
 
 def _metadata(obj: Object) -> Object:

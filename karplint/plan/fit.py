@@ -86,7 +86,7 @@ def fit(change: Change, pool_names: Collection[str], workload_names: Collection[
         if shows_all or is_named or (placement.fit and placement.fit.pool.name in pool_names):
             workloads.append(_workload_fit(placement, placements, in_detail=is_named))
     workloads.sort(key=lambda found: (found.namespace, found.name, found.kind))
-    release = str(cluster.evidence.release) if cluster.evidence else None
+    release = str(cluster.shown_evidence.release) if cluster.shown_evidence else None
     own = cluster.settings.prices
     priced = f"{own.source.name}, or else " if own else ""
     waiting = [pod for pod in pending_pods(change) if shows_all or not names_of_pod(pod).isdisjoint(workload_names)]

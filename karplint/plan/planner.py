@@ -135,7 +135,7 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
 
 
 def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
-    is_missing = pool.provider.has_release_facts and not change.after.likely_class_of(pool)
+    is_missing = pool.provider.has_modelled_class and not change.after.likely_class_of(pool)
     return [f"its class {pool.class_name} was not found"] if is_missing else []
 
 

@@ -13,7 +13,7 @@ _WIDEST = 40
 def compare(resource: Resource) -> tuple[list[str], bool]:
     """The lines to show, and whether the object is accepted and stays as written."""
     heading = f"{resource} ({resource.manifest.locate()}), written as {resource.manifest.version}"
-    if not resource.provider.has_release_facts or resource.manifest.version.startswith("v1alpha"):
+    if not resource.provider.converts or resource.manifest.version.startswith("v1alpha"):
         return [f"{heading}: its conversion is not modelled"], True
     heading += f", stored as {releases.stored_version(resource.release)} by {resource.karpenter}"
     try:

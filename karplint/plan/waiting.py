@@ -101,7 +101,7 @@ class _Reasons:
 
     def _hindrance(self, fit: Fit) -> str:
         live, pool = self._now.live, self._placements.resources[fit.pool]
-        for node_class in (one for one in live.classes if one.name == pool.class_name):
+        for node_class in (one for one in live.every_class if one.name == pool.class_name):
             for failure in health.failures_of_class(node_class.manifest):
                 return f"its class {node_class.name} is not ready: {failure}"
         for same in (one for one in live.pools if one.name == pool.name):

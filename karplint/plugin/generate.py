@@ -137,7 +137,9 @@ def _survey(index: Index, workspace: Workspace, config: Config, request: Request
         # The pin is for where this Application goes. A child that installs Karpenter shows its own release.
         has_own_install = any(install.manifest.origin.is_sketch for install in group.installs)
         pins = [] if has_own_install else [sidecar.pinned]
-        settings = settings_for(group.name, [*pins, flag_settings(request), *config.clusters, config.defaults])
+        settings = settings_for(
+            group.name, [*pins, flag_settings(request, workspace.session), *config.clusters, config.defaults]
+        )
         return settings._replace(deployer=SourceKind.ARGOCD)
 
     # Other Applications deliver to the same cluster, and may hold what seems to be missing.

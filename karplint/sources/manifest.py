@@ -178,6 +178,8 @@ class UnfetchedChart(NamedTuple):
     values: Object
     declared_at: Position
     has_all_values: bool
+    address: str = ""
+    version: str = ""
 
 
 class Installation(NamedTuple):

@@ -4,7 +4,7 @@ summary: A field is not in this release's CRD.
 why: >-
   The API server drops it, so it has no effect; kubectl's strict validation refuses the object instead.
 fix: remove the field
-check: schema.unknown_field
+check: unknown_fields.unknown_field
 examples:
   karpenter-version: "1.14.1"
   bad: |

@@ -14,7 +14,7 @@ pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
 
 
-@pytest.mark.parametrize("group", [*GROUPS, "files", "plan", "first-run", "account", "mistakes", "fleet"])
+@pytest.mark.parametrize("group", [*GROUPS, "files", "plan", "first-run", "account", "mistakes", "fleet", "providers"])
 def test_cases(group, monkeypatch, capsys):
     """run-cases judges, as it is. Its starts of karplint are answered in this process, cold and then warm."""
     really_run = subprocess.run

@@ -1,12 +1,18 @@
 """Every recorded row, reproduced."""
 
+import json
+import os
 import random
+import re
+from functools import cache
 
 import pytest
+from compare_admission import mutant, verdicts
 from schema_oracle import violations
-from support import needs_data, rows
+from support import DATA, documents, needs_data, rows
 
 import karplint
+from karplint.karpenter import providers
 from karplint.karpenter.releases import parse_release
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, walk
@@ -72,13 +78,53 @@ def test_reapply():
                 assert result.idempotent == (recorded["generations"] == [1, 1, 1]), row["id"]
 
 
+def assert_is_recorded(result, row):
+    assert result.accepted == row["accepted"], (row["id"], result.errors, row.get("errors"))
+    assert result.unknown_fields == sorted(row["unknown_fields"]), row["id"]
+    if row["accepted"]:
+        assert (result.stored.get("spec"), result.unchecked) == (row["stored_spec"], []), row["id"]
+
+
+@cache
+def crd_at(path):
+    return documents(DATA / path)[0]
+
+
 def test_admission():
     for row in rows("admission/*.jsonl"):
-        result = karplint.admit(row["input"], row["karpenter"])
-        assert result.accepted == row["accepted"], (row["id"], result.errors, row.get("errors"))
-        assert result.unknown_fields == sorted(row["unknown_fields"]), row["id"]
-        if row["accepted"]:
-            assert result.stored.get("spec") == row["stored_spec"], row["id"]
+        assert_is_recorded(karplint.admit(row["input"], row["karpenter"]), row)
+
+
+def test_admission_by_the_released_crds():
+    files = json.loads((DATA / "crds/index.json").read_text())
+    for row in rows("admission/*.jsonl"):
+        [file] = [file for file in files[row["karpenter"]] if row["input"]["kind"].lower() in file]
+        assert_is_recorded(karplint.admit(row["input"], row["karpenter"], crd=crd_at(f"crds/{file}")), row)
+
+
+def test_admission_by_the_crds_of_other_providers_and_releases():
+    recorded, without_a_crd = rows("other-admission/*.jsonl"), 0
+    for row in recorded:
+        assert_is_recorded(karplint.admit(row["input"], row["karpenter"], crd=crd_at(f"other-crds/{row['crd']}")), row)
+        if row["crd"].startswith("azure") and re.search('karpenter.azure.com"|AKSNodeClass', json.dumps(row["input"])):
+            assert_is_recorded(karplint.admit(row["input"], row["karpenter"]), row)
+            without_a_crd += 1
+    assert len(recorded) >= 840
+    assert without_a_crd >= 590
+
+
+def test_azures_own_schemas_agree_with_the_crds_of_every_release():
+    files, dice = json.loads((DATA / "other-crds/index.json").read_text()), random.Random(0)
+    releases = [name.removeprefix("azure-") for name in files if name.startswith("azure-")]
+    assert set(releases) <= set(map(str, providers.AZURE.releases))
+    for release in releases:
+        for crd in (crd_at(f"other-crds/{file}") for file in files[f"azure-{release}"]):
+            for version in crd["spec"]["versions"] * int(os.environ.get("KARPLINT_SEEDS", "12")):
+                found = verdicts(obj := mutant(crd, version, dice), crd, release).values()
+                assert len({one.accepted and json.dumps(one.stored, sort_keys=True) for one in found}) == 1, (
+                    release,
+                    obj,
+                )
 
 
 def test_drift():

@@ -1,22 +1,27 @@
-"""The providers, one file each, and which of them a pool belongs to. NodePool itself is shared by all."""
+"""The providers, one file or folder each, and which of them a pool belongs to. NodePool itself is shared by all."""
 
-from karplint.errors import closest
+from karplint.errors import KarplintError, closest
+from karplint.karpenter import releases
 from karplint.karpenter.providers.auto_mode import AUTO_MODE
 from karplint.karpenter.providers.aws import AWS
 from karplint.karpenter.providers.azure import AZURE
 from karplint.karpenter.providers.provider import ClassKind, Provider
-from karplint.kube.objects import Object, string
+from karplint.karpenter.releases import Release
+from karplint.kube.objects import Object, api_of, mapping, string
 
 __all__ = [
     "AUTO_MODE",
     "AWS",
+    "AZURE",
     "BY_CLASS_KIND",
     "BY_GROUP",
     "PROVIDERS",
     "ClassKind",
     "Provider",
     "class_kind",
+    "parse_release",
     "provider_of",
+    "with_releases_for",
 ]
 
 PROVIDERS = (AWS, AUTO_MODE, AZURE)
@@ -48,3 +53,22 @@ def provider_of(written: ClassKind) -> Provider:
         if written.kind == kind != _GENERIC_KIND or is_near:
             return provider
     return Provider(written.group, written, is_known=False)
+
+
+def with_releases_for(obj: Object) -> Provider:
+    """The provider whose release a version stands for, when it is given with a lone object."""
+    if own := BY_CLASS_KIND.get((api_of(obj)[0], string(obj, "kind"))):
+        return own
+    reference = mapping(obj, "spec", "template", "spec", "nodeClassRef") or mapping(obj, "spec", "nodeClassRef")
+    named = provider_of(class_kind(reference))
+    return named if named.releases else AWS
+
+
+def parse_release(written: str, provider: Provider | None = None) -> Release:
+    """Without a provider, a release of any will do."""
+    found = releases.find_release(written)
+    if found and any(found in one.releases for one in ([provider] if provider else PROVIDERS)):
+        return found
+    if provider and provider.releases and found and found < provider.releases[0]:
+        raise KarplintError(f"Karpenter {found} is too old: karplint knows {provider.releases[0]} to {provider.newest}")
+    return releases.parse_release(written)

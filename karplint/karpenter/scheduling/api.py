@@ -8,7 +8,7 @@ from typing import Any
 from karplint.errors import KarplintError
 from karplint.karpenter import kubelet, labels, providers, releases
 from karplint.karpenter.releases import Release
-from karplint.karpenter.scheduling import capacity, catalogue, node_setup, overlays, zones
+from karplint.karpenter.scheduling import capacity, node_setup, overlays, zones
 from karplint.karpenter.scheduling.amounts import UNBOUNDED
 from karplint.karpenter.scheduling.catalogue import rows_of
 from karplint.karpenter.scheduling.claims import Claim, Demand
@@ -66,7 +66,7 @@ def instance_types(
 ) -> list[InstanceType]:
     pool = _pool(obj, node_class, release, Settings.of_chart_values(settings or {}))
     if pool.offer is None:
-        raise KarplintError(f"only the instance types of the AWS provider are known, not those of {pool.provider.name}")
+        raise KarplintError(f"only EC2's instance types are known, not those of {pool.provider.name}")
     return types_of(pool)
 
 
@@ -75,7 +75,7 @@ def types_of(pool: Launcher) -> list[InstanceType]:
     if pool.offer is None:
         return []
     known, shared = pool.offer.catalogue, pool.offer.shared_labels
-    keys = sorted(key for key in catalogue.LABELS if pool.may_give(key))
+    keys = sorted(key for key in pool.offer.type_labels if pool.may_give(key))
     columns = {key: known.label_values(key) for key in keys}
     fixed = {
         key: min(shared[key].listed)
@@ -162,19 +162,26 @@ class _Objects:
                 yield Demand(name, pod._replace(volume_terms=zones_of(found)), alike)
 
     def _ready_pools(self, release: Release, settings: Settings) -> Iterator[Launcher]:
-        classes = {_name(obj): obj for obj in self._of_kind("EC2NodeClass")}
+        classes = {
+            (obj["kind"], _name(obj)): obj for obj in self._of_kind(*(kind for _, kind in providers.BY_CLASS_KIND))
+        }
         added = overlays.strongest_first(self._of_kind("NodeOverlay") if release in releases.SERVES_OVERLAYS else ())
         for obj in self._of_kind("NodePool"):
-            class_name = string(obj, *CLAIM, "nodeClassRef", "name")
-            pool = _pool(obj, classes.get(class_name), release, settings, added)
+            provider, class_name = _provider(obj), string(obj, *CLAIM, "nodeClassRef", "name")
+            node_class = classes.get((provider.class_kind.kind, class_name))
+            pool = _pool(obj, node_class, release, settings, added)
             pool.is_static &= release in releases.HAS_STATIC_POOLS
-            if pool.offer and class_name not in classes:
+            if provider.has_modelled_class and node_class is None:
                 self.not_ready[pool.name] = f"the pool is not ready: its class {class_name} is not among the objects"
             else:
                 yield pool
 
     def _of_kind(self, *kinds: str) -> list[Object]:
         return [obj for obj in self.all if obj.get("kind") in kinds]
+
+
+def _provider(pool: Object) -> providers.Provider:
+    return providers.provider_of(providers.class_kind(mapping(pool, *CLAIM, "nodeClassRef")))
 
 
 def _name(obj: Object) -> str:
@@ -190,10 +197,10 @@ def _pool(
 ) -> Launcher:
     if string(obj, "kind") != "NodePool":
         raise KarplintError(f"the pool must be a NodePool, not {string(obj, 'kind') or 'an object without a kind'}")
-    provider = providers.provider_of(providers.class_kind(mapping(obj, *CLAIM, "nodeClassRef")))
+    provider = _provider(obj)
     carried = kubelet.carried_by(obj, min(release, releases.LAST_CONVERTING))
     reading = min(release, releases.LAST_CONVERTING) if api_of(obj)[1] == "v1beta1" else release
-    setup = node_setup.of_class(
+    setup = (provider.node_setup or node_setup.of_class)(
         dig(node_class, "spec"), kubelet.effective(carried, dig(node_class, "spec", "kubelet"), reading)
     )
     return Launcher(obj, setup, provider, release, settings, tuple(added))

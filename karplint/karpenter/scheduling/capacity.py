@@ -58,6 +58,7 @@ class Offer:
     def __init__(self, setup: NodeSetup, release: Release, settings: Settings) -> None:
         self.setup, self._release, self._settings = setup, release, settings
         self.catalogue = settings.catalogue or catalogue.built_in()
+        self.type_labels = catalogue.labels_in(setup.label_domain)
         self._capacity: dict[str, Ranking] = {}
         self._allocatable: dict[str, Ranking] = {}
 
@@ -68,7 +69,7 @@ class Offer:
         build = amis.WINDOWS_BUILDS.get(setup.family)
         shared = dict.fromkeys((labels.ZONE, labels.ZONE_ID, labels.REGION), ANY_VALUE)
         shared[labels.CAPACITY_TYPE] = one_of("spot", "on-demand", *(["reserved"] if setup.has_reservations else []))
-        shared[f"{labels.AWS_DOMAIN}/instance-tenancy"] = one_of("default", "dedicated")
+        shared[f"{setup.label_domain}/instance-tenancy"] = one_of("default", "dedicated")
         if not setup.has_reservations:
             shared |= dict.fromkeys(_RESERVATION_LABELS, NO_LABEL)
         if setup.family:
@@ -82,6 +83,8 @@ class Offer:
         types = self.catalogue.everything
         if self.setup.family == "AL2023" and self._release in releases.AL2023_DROPS_A1:
             types &= ~self.catalogue.matching(requirements.FAMILY, one_of("a1"))
+        for key, values in self.setup.refused:
+            types &= ~self.catalogue.matching(key, one_of(*values))
         if self.setup.needs_nitro:
             types &= ~self.catalogue.matching(catalogue.HYPERVISOR, one_of("xen"))
         if self.setup.efa_interfaces:
@@ -97,7 +100,7 @@ class Offer:
         return types
 
     def matching(self, key: str, wanted: Values) -> TypeSet:
-        if key in catalogue.LABELS:
+        if key in self.type_labels:
             return self.catalogue.matching(key, wanted)
         shared = self.shared_labels.get(key)
         types = self.catalogue.everything if shared is None or shared.agrees_with(wanted) else 0
@@ -108,7 +111,7 @@ class Offer:
 
     def count_values(self, key: str, types: TypeSet) -> int:
         """How many values of a label some types have between them."""
-        if key in catalogue.LABELS:
+        if key in self.type_labels:
             return len(self.catalogue.values_among(key, types))
         shared = self.shared_labels.get(key, ANY_VALUE)
         return UNBOUNDED if shared.is_complement else len(shared.listed)
@@ -135,6 +138,8 @@ class Offer:
             sizes = zip(numbers("memory"), self.catalogue.columns["arch"], strict=True)
             visible = (size * MI - (_GRAVITON_KEEPS if arch == "arm64" else 0) for size, arch in sizes)
             return [size - math.ceil(size * self._settings.memory_overhead / 1024 / 1024) * MI for size in visible]
+        if resource == STORAGE and setup.takes_the_larger_disk:
+            return [max(size * 10**9, setup.disk) for size in numbers("instance-store")]
         if resource == STORAGE:
             return [
                 size * 10**9 if size and setup.uses_instance_store else setup.disk for size in numbers("instance-store")
@@ -156,7 +161,9 @@ class Offer:
         elif setup.is_windows:
             pods = [_WINDOWS_PODS] * len(cores)
         else:
-            pods = self._pods_with_an_address(self._settings.reserved_interfaces)
+            pods = [
+                min(count, setup.most_pods) for count in self._pods_with_an_address(self._settings.reserved_interfaces)
+            ]
         if setup.pods_per_core > 0 and setup.family not in ("Bottlerocket", ""):
             return [min(count, setup.pods_per_core * core_count) for count, core_count in zip(pods, cores, strict=True)]
         return pods

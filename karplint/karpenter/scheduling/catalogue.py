@@ -13,7 +13,7 @@ from karplint.karpenter.scheduling.values import Values, whole_number
 TypeSet = int
 FILE = os.path.join(os.path.dirname(__file__), "instance-types.csv")
 
-_AWS = f"{labels.AWS_DOMAIN}/instance-"
+_AWS, _AUTO_MODE = (f"{domain}/instance-" for domain in (labels.AWS_DOMAIN, labels.AUTO_MODE_DOMAIN))
 CPU, MEMORY, HYPERVISOR, FLEX = (_AWS + name for name in ("cpu", "memory", "hypervisor", "capability-flex"))
 COLUMN_OF_LABEL = {labels.INSTANCE_TYPE: "name", labels.ARCH: "arch"} | {
     _AWS + name: name
@@ -33,6 +33,15 @@ _IN_THE_NAME = (requirements.FAMILY, requirements.SIZE, requirements.CATEGORY, r
 LABELS = frozenset((*COLUMN_OF_LABEL, *_IN_THE_NAME))
 
 
+def own_name(key: str) -> str:
+    """The catalogue's name for a label. EKS Auto Mode has the same ones in another domain."""
+    return _AWS + key.removeprefix(_AUTO_MODE) if key.startswith(_AUTO_MODE) else key
+
+
+def labels_in(domain: str) -> frozenset[str]:
+    return frozenset(key.replace(labels.AWS_DOMAIN, domain) for key in LABELS)
+
+
 class Catalogue:
     def __init__(self, rows: Sequence[Sequence[str]], priced: str, source: str = "") -> None:
         """Each row has the COLUMNS. An empty cell stands for a label or a device that the type lacks."""
@@ -50,6 +59,7 @@ class Catalogue:
 
     def label_values(self, key: str) -> Sequence[str | None]:
         """For each type, the value of one of the LABELS."""
+        key = own_name(key)
         if key in (HYPERVISOR, labels.INSTANCE_TYPE):
             # Bare metal has the hypervisor label, with an empty value.
             return self.columns[COLUMN_OF_LABEL[key]]

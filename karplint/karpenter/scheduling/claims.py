@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from karplint.karpenter import labels
-from karplint.karpenter.scheduling import catalogue
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, UNBOUNDED, Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.pods import HostPort, Pod
@@ -85,7 +84,7 @@ class Claim:
     def values(self, key: str) -> Values | None:
         if key == labels.HOSTNAME:
             return one_of(f"node {self.number}")
-        if self.is_launched and self.types and self.pool.offer and key in catalogue.LABELS:
+        if self.is_launched and self.types and self.pool.offer and key in self.pool.offer.type_labels:
             return one_of(*self.pool.offer.catalogue.values_among(key, self.types))
         return self.narrowed.get(key) or self.pool.requirements.get(key)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from karplint.karpenter import amis
+from karplint.karpenter.labels import AWS_DOMAIN
 from karplint.karpenter.scheduling.amounts import GI, MEMORY, STORAGE, UNBOUNDED, amount_of
 from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, is_placeholder, mapping, sequence, string
 
@@ -27,6 +28,14 @@ class NodeSetup(NamedTuple):
     efa_interfaces: int | None = None
     """Those that the class lists. None if it lists no network interfaces."""
     efa_interfaces_on_first_card: int = 0
+    most_pods: int = UNBOUNDED
+    """A cap on the number that the addresses allow."""
+    takes_the_larger_disk: bool = False
+    """Of `disk` and the instance store."""
+    label_domain: str = AWS_DOMAIN
+    """That of the labels of its instance type."""
+    refused: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Labels, each with the values of the types that its provider never launches."""
 
     @property
     def is_windows(self) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from karplint.errors import closest
 from karplint.karpenter import labels
-from karplint.karpenter.scheduling import amounts, catalogue
+from karplint.karpenter.scheduling import amounts
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
 from karplint.karpenter.scheduling.daemons import Overhead, clashing_label
@@ -143,7 +143,7 @@ def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Req
 
 def _values_on(pool: Launcher, key: str, types: TypeSet) -> str:
     assert pool.offer
-    if key in catalogue.LABELS:
+    if key in pool.offer.type_labels:
         values = sorted(pool.offer.catalogue.values_among(key, types), key=lambda value: (len(value), value))
         own = some_of(values, "or") or str(NO_LABEL)
     else:

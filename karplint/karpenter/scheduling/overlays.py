@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from karplint.karpenter.scheduling.amounts import UNBOUNDED, Amounts, amount_of
 from karplint.karpenter.scheduling.capacity import Offer
-from karplint.karpenter.scheduling.catalogue import LABELS, TypeSet
+from karplint.karpenter.scheduling.catalogue import TypeSet
 from karplint.karpenter.scheduling.values import Requirements, Term, combined
 from karplint.kube.objects import Object, dig, entries, has_placeholder, mapping, string
 
@@ -45,7 +45,7 @@ def types_under(overlay: Overlay, node_labels: Requirements, offer: Offer) -> Ty
     for key, wanted in overlay.requirements.items():
         if key in node_labels:
             types &= -1 if node_labels[key].agrees_with(wanted) else 0
-        elif key not in LABELS and key not in offer.shared_labels and not wanted.allows_no_label:
+        elif key not in offer.type_labels and key not in offer.shared_labels and not wanted.allows_no_label:
             types = 0
         types &= offer.matching(key, wanted)
     return types

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from karplint.errors import KarplintError
 from karplint.karpenter import labels, releases
-from karplint.karpenter.scheduling import amounts, catalogue
+from karplint.karpenter.scheduling import amounts
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, UNBOUNDED
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
 from karplint.karpenter.scheduling.claims import Claim, Demand, RunningNode, Site
@@ -274,7 +274,7 @@ class Packing:
             row = prices.cheapest(claim.types)
             claim.types = 1 << (next(rows_of(claim.types)) if row is None else row)
             claim.price = None if row is None else prices.of(row)
-        of_its_type = catalogue.LABELS if claim.types else ()
+        of_its_type = pool.offer.type_labels if pool.offer and claim.types else ()
         claim.narrowed = {key: _one(values) for key, values in labels_now.items() if key not in of_its_type}
         claim.narrowed[labels.ZONE] = one_of(zone)
         claim.narrowed |= {labels.CAPACITY_TYPE: one_of(allowed[0])} if allowed else {}

@@ -10,7 +10,7 @@ from karplint.karpenter.releases import Release
 from karplint.karpenter.scheduling import node_setup, overlays, spelling
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, UNBOUNDED, Amounts, amounts_in
 from karplint.karpenter.scheduling.capacity import Offer, offer_for
-from karplint.karpenter.scheduling.catalogue import TypeSet
+from karplint.karpenter.scheduling.catalogue import TypeSet, own_name
 from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.karpenter.scheduling.overlays import Overlay
 from karplint.karpenter.scheduling.prices import ON_DEMAND, SPOT, PriceTable
@@ -23,6 +23,11 @@ from karplint.kube.templates import count_or
 CLAIM: KeyPath = ("spec", "template", "spec")
 LABELS: KeyPath = ("spec", "template", "metadata", "labels")
 NODES = "nodes"
+
+
+def unknown_setup(provider: Provider) -> NodeSetup:
+    """For a pool whose class is not known."""
+    return provider.node_setup(None, None) if provider.node_setup else node_setup.UNKNOWN
 
 
 class Launcher:
@@ -54,7 +59,7 @@ class Launcher:
     @staticmethod
     def stand_in(name: str, provider: Provider, release: Release, settings: Settings) -> "Launcher":
         """For a pool of which only the name is known."""
-        pool = Launcher({"metadata": {"name": name}}, node_setup.UNKNOWN, provider, release, settings)
+        pool = Launcher({"metadata": {"name": name}}, unknown_setup(provider), provider, release, settings)
         pool.may_give_any_label = True
         return pool
 
@@ -89,7 +94,7 @@ class Launcher:
     @cached_property
     def offer(self) -> Offer | None:
         """None if the provider's instance types are not known."""
-        return offer_for(self.setup, self.release, self.settings) if self.provider.has_release_facts else None
+        return offer_for(self.setup, self.release, self.settings) if self.provider.node_setup else None
 
     def matching(self, requirements: Requirements) -> TypeSet:
         """The types that the class can boot, and that meet some requirements."""
@@ -119,8 +124,12 @@ class Launcher:
     def wants_unknown_types(self, requirements: Requirements) -> bool:
         if self.offer is None or not self.settings.trusts_unknown_types:
             return False
-        catalogue = self.offer.catalogue
-        return any(spelling.may_want_unknown_types(key, wanted, catalogue) for key, wanted in requirements.items())
+        known, of_types = self.offer.catalogue, requirements.keys() & self.offer.type_labels
+        return any(spelling.may_want_unknown_types(own_name(key), requirements[key], known) for key in of_types)
+
+    def type_label(self, key: str) -> str:
+        """The catalogue's name for a label. Empty unless the label is one of this provider's instance types."""
+        return own_name(key) if self.offer and key in self.offer.type_labels else ""
 
     @cached_property
     def zero_limit(self) -> str:

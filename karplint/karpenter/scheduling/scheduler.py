@@ -142,9 +142,7 @@ def _refusal(pod: Pod, release: Release) -> Refusal | None:
     if pod.selects_by_field:
         return Refusal(None, "Karpenter ignores a pod that selects nodes with matchFields")
     for term in pod.required_terms:
-        if why := labels.restriction(
-            term.label, "NodeClaim", releases.stored_version(release), release, as_label=False
-        ):
+        if why := labels.restriction(term.label, "NodeClaim", releases.stored_version(release), release, False):
             return Refusal(term, f"Karpenter ignores a pod that selects {term.key}, {why}")
     for term in (*pod.selector, *pod.alternatives[0]):
         if term.key == labels.NODEPOOL and values_of(term) == NO_LABEL:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from karplint.karpenter import labels
-from karplint.karpenter.scheduling import catalogue
 from karplint.karpenter.scheduling.pods import Pod
 from karplint.karpenter.scheduling.pools import Launcher
 from karplint.karpenter.scheduling.values import ANY_VALUE
@@ -31,7 +30,7 @@ class Zones:
     def _offered(self, pool: Launcher, key: str) -> Iterable[str]:
         if key == labels.ZONE:
             return self.by_pool.get(pool.name, self.names)
-        if pool.offer and key in catalogue.LABELS:
+        if pool.offer and key in pool.offer.type_labels:
             return pool.offer.catalogue.values_among(key, pool.offer.types)
         known = (pool.offer and pool.offer.shared_labels.get(key), pool.requirements.get(key))
         return next((sorted(values.listed) for values in known if values and not values.is_complement), ())

@@ -112,7 +112,9 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     has_pools = subject.makes_pools(chart.name, values)
     may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
     has_all_values = not (chart.settings.assumption or chart.settings.may_lack_values)
-    bundle.unfetched_charts.append(UnfetchedChart(chart.name, values, chart.declared_at, has_all_values))
+    address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
+    unfetched = UnfetchedChart(chart.name, values, chart.declared_at, has_all_values, address, chart.version)
+    bundle.unfetched_charts.append(unfetched)
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from karplint.karpenter import releases
+from karplint.karpenter import providers, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import KeyPath, Object, api_of, dig, mapping, walk
 from karplint.kube.violation import Violation
@@ -110,6 +110,8 @@ def _schemas_of(obj: Object) -> Iterator[Object]:
     served = releases.SERVED.get((group, obj["kind"], version))
     if served and obj["kind"] in KINDS_WITH_SCHEMAS and (release := max(r for r in releases.KNOWN if r in served)):
         yield schema_for(obj["kind"], version, release) or {}
+    elif (owner := providers.BY_CLASS_KIND.get((group, obj["kind"]))) and version in dict(owner.class_versions):
+        yield schema_for(obj["kind"], version, owner.newest)
 
 
 def _as_the_provider_sends(obj: Object) -> Object:

@@ -1,0 +1,152 @@
+"""Runs the rules that a CRD states in CEL."""
+
+import atexit
+import contextlib
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from karplint.kube.crd.structure import RuleSite
+from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, string, walk
+from karplint.kube.violation import Violation
+
+SECONDS_FOR_A_RULE, SECONDS_FOR_SLOW_RULES = 2.0, 10.0
+_SLOW = 0.1
+_MOST_REMEMBERED = 10_000
+_OLD_SELF = re.compile(r"\boldSelf\b")
+_RESERVED = (
+    *("true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if", "import"),
+    *("let", "loop", "package", "namespace", "return", "var", "void", "while"),
+)
+_ESCAPES = (("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__"))
+
+
+class Verdicts(NamedTuple):
+    violations: list[Violation]
+    unchecked: list[Violation]
+    """The rules that could not be evaluated, each with the reason."""
+
+
+class Rules:
+    """The rules of one CRD. Slow ones share an allowance of time, so that many of them cannot hold up a run."""
+
+    def __init__(self) -> None:
+        self._seconds_left = SECONDS_FOR_SLOW_RULES
+        self._hopeless: set[str] = set()
+        self._answers: dict[str, tuple[str, Any]] = {}
+
+    def judge(self, sites: Iterable[RuleSite], old: Object | None = None) -> Verdicts:
+        """With `old`, only the rules on what an update may change. Without it, only the others."""
+        verdicts = Verdicts([], [])
+        for site in sites:
+            # Items of lists are not matched with their earlier selves.
+            earlier = dig(old, *site.path) if all(type(step) is str for step in site.path) else None
+            for rule in site.schema["x-kubernetes-validations"]:
+                is_on_updates = bool(_OLD_SELF.search(rule["rule"]))
+                if old is None and rule.get("optionalOldSelf") is True:
+                    verdicts.unchecked.append(_unchecked(site, rule, "it uses optionalOldSelf"))
+                elif is_on_updates == (old is not None) and (earlier is not None or not is_on_updates):
+                    given = {"self": site.value} | ({"oldSelf": earlier} if is_on_updates else {})
+                    self._judge(site, rule, given, verdicts)
+        return verdicts
+
+    def _judge(self, site: RuleSite, rule: Object, given: Object, verdicts: Verdicts) -> None:
+        variables = {name: _as_cel_sees_it(value, site.schema) for name, value in given.items()}
+        outcome, value = self._evaluate(rule["rule"], variables)
+        if (outcome, value) == ("value", True):
+            return
+        if outcome != "error" and (outcome, value) != ("value", False):
+            why = "it gives no true or false" if outcome == "value" else value
+            verdicts.unchecked.append(_unchecked(site, rule, why))
+            return
+        message = string(rule, "message") or f"failed rule: {rule['rule']}"
+        if outcome == "error":
+            message += f" ({value})"
+        elif expression := string(rule, "messageExpression"):
+            outcome, worded = self._evaluate(expression, variables)
+            message = worded if outcome == "value" and worded and type(worded) is str else message
+        field = re.findall(r"\.([\w-]+)", string(rule, "fieldPath")) if "[" not in string(rule, "fieldPath") else []
+        open_values = (part for path, one in walk(list(given.values())) for part in (one, *path[-1:]))
+        evidence = tuple(filter(is_placeholder, open_values))
+        verdicts.violations.append(Violation((*site.path, *field), f"breaks a rule: {message}", evidence, "cel"))
+
+    def _evaluate(self, expression: str, variables: Object) -> tuple[str, Any]:
+        if expression in self._hopeless or self._seconds_left <= 0:
+            return "unsupported", "it takes too much time or memory"
+        question = json.dumps([expression, variables])
+        if question in self._answers:
+            return self._answers[question]
+        start = time.monotonic()
+        outcome = _ask_the_worker(question)
+        if (seconds := time.monotonic() - start) > _SLOW:
+            self._seconds_left -= seconds
+        if outcome is None:
+            self._hopeless.add(expression)
+            return "unsupported", "it takes too much time or memory"
+        if len(self._answers) < _MOST_REMEMBERED:
+            self._answers[question] = outcome
+        return outcome
+
+
+def _unchecked(site: RuleSite, rule: Object, why: str) -> Violation:
+    return Violation(site.path, f'the rule "{(string(rule, "message") or rule["rule"])[:200]}": {why}')
+
+
+def _as_cel_sees_it(value: Any, schema: Object) -> Any:
+    if type(value) is list:
+        return [_as_cel_sees_it(item, schema.get("items", {})) for item in value]
+    if type(value) is not dict:
+        return float(value) if type(value) is int and schema.get("type") == "number" and abs(value) < 2**63 else value
+    fields, other = schema.get("properties", {}), schema.get("additionalProperties", {})
+    seen = {key: _as_cel_sees_it(child, fields.get(key, other)) for key, child in value.items() if child is not None}
+    escaped = {_escaped(key): child for key, child in seen.items() if key in fields}
+    return seen | escaped
+
+
+def _escaped(name: str) -> str:
+    for plain, escape in _ESCAPES:
+        name = name.replace(plain, escape)
+    return f"__{name}__" if name in _RESERVED else name
+
+
+# By the id of the process that started it, as one that was forked must not share its parent's.
+_workers: dict[int, "subprocess.Popen[str]"] = {}
+
+
+def _ask_the_worker(question: str) -> tuple[str, Any] | None:
+    """None if the worker died of it."""
+    if os.getpid() not in _workers:
+        script = os.path.join(os.path.dirname(__file__), "cel_worker.py")
+        # -P keeps the folder of the script, and that of the user's files, out of the search for modules.
+        command = [sys.executable, "-P", script, str(SECONDS_FOR_A_RULE)]
+        pipe = subprocess.PIPE
+        _workers[os.getpid()] = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
+    worker = _workers[os.getpid()]
+    assert worker.stdin and worker.stdout
+    try:
+        worker.stdin.write(question + "\n")
+        worker.stdin.flush()
+        outcome, value = json.loads(worker.stdout.readline())
+    except (OSError, ValueError):
+        _stop_the_worker()
+        return None
+    return outcome, value
+
+
+@atexit.register
+def _stop_the_worker() -> None:
+    if worker := _workers.pop(os.getpid(), None):
+        worker.kill()
+        with contextlib.suppress(OSError):
+            worker.communicate()
+
+
+def readable(sites: Iterable[RuleSite], mistyped: Iterable[KeyPath]) -> list[RuleSite]:
+    """A rule can read only values of the right type."""
+    unreadable = {path[:length] for path in mistyped for length in range(len(path) + 1)}
+    return [site for site in sites if site.path not in unreadable]
