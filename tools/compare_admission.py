@@ -160,6 +160,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=300, help="objects for each kind and version")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only-by-crd", action="store_true", help="for a release that karplint does not know")
+    parser.add_argument("--most-shown", type=int, default=20)
     options = parser.parse_args()
     every = (read_one(file.read_text()) for file in options.crds)
     crds = [crd for crd in every if crd["spec"]["names"]["kind"].endswith((*KINDS_WITH_SCHEMAS, "NodeClass"))]
@@ -167,7 +168,7 @@ def main() -> int:
     chance = random.Random(options.seed)
     with api_server() as server:
         found = [each for crd in crds for each in disagreements(server, crd, release, options.count, chance)]
-    print(*found, f"{len(found)} disagreements", sep="\n")
+    print(*found[: options.most_shown], f"{len(found)} disagreements", sep="\n")
     return 1 if found or not crds else 0
 
 

@@ -127,8 +127,8 @@ def _no_such_type(pool: Resource, launcher: Launcher, node_class: Resource | Non
     )
     blamed_class = node_class if _types_meeting(any_class, paths) else None
     among = f" that {blamed_class} can boot" if blamed_class else f" in {known.source}" if known.source else ""
-    if launcher.setup.refused:
-        among = f" that {pool.provider.name} launches"
+    is_refused = launcher.setup.refused and _is_in_the_catalogue(launcher, terms)
+    among = f" that {pool.provider.name} launches" if is_refused else among
     problem = _clash(pool, f"no instance type{among} has {meets or 'any use'}", paths or [pool.claim_path])
     if blamed_class:
         because = f"its AMI family is {launcher.setup.family}"
@@ -150,7 +150,18 @@ def _no_such_type(pool: Resource, launcher: Launcher, node_class: Resource | Non
         launcher.type_label(term.label) == requirements.GENERATION and term.operator in ("Gt", "Gte") for term in terms
     ):
         problem.assumption = "It is assumed that AWS has added no such type since the catalogue was made."
+    elif is_refused:
+        problem.assumption = f"That is by its documentation; {pool.provider.name} may have added such a type since."
     return problem
+
+
+def _is_in_the_catalogue(launcher: Launcher, terms: list[Term]) -> bool:
+    """Whether some type meets the terms, although the pool's provider may not offer it."""
+    assert launcher.offer
+    types = launcher.offer.catalogue.everything
+    for key, wanted in combined(terms).items():
+        types &= launcher.offer.matching(key, wanted)
+    return bool(types)
 
 
 def _no_room(pool: Resource, launcher: Launcher, node_class: Resource | None) -> Problem:

@@ -8,7 +8,7 @@ from karplint.karpenter.admission import Admission, finished
 from karplint.kube.crd import rules
 from karplint.kube.crd.definition import Definition
 from karplint.kube.crd.structure import MOST_STEPS, Structure, TooManyStepsError
-from karplint.kube.objects import Object, api_of, clone
+from karplint.kube.objects import Object, api_of, clone, dig, entries, string
 from karplint.kube.violation import Violation
 
 # After one of these, the API server does not run the rules at all.
@@ -36,6 +36,7 @@ class Crd(Definition):
         broken, unchecked = self._rules.judge(sites)
         faulted = {error.path for error in errors}
         errors += [error for error in broken if error.path not in faulted]
+        errors += self._faults_of_scale(structure.value)
         return finished(Admission(structure.value, errors, structure.unknown, unchecked=unchecked), trust_placeholders)
 
     def forbidden_changes(self, old: Object, new: Object) -> list[Violation]:
@@ -45,6 +46,13 @@ class Crd(Definition):
         except TooManyStepsError:
             return []
         return [error for error in self._rules.judge(sites, earlier).violations if not error.evidence]
+
+    def _faults_of_scale(self, stored: Object) -> list[Violation]:
+        """With the subresource that `kubectl scale` uses, the replicas must fit 32 bits."""
+        versions = (one for _, one in entries(self.obj, "spec", "versions") if one.get("name") == api_of(stored)[1])
+        path = tuple(string(next(versions), "subresources", "scale", "specReplicasPath").split(".")[1:])
+        is_wrong = path and type(replicas := dig(stored, *path)) is int and not 0 <= replicas < 2**31
+        return [Violation(path, f"must be from 0 to {2**31 - 1}")] if is_wrong else []
 
     def _structure(self, obj: Object) -> Structure:
         return Structure({key: value for key, value in obj.items() if key != "status"}, self.schemas[api_of(obj)[1]])

@@ -57,8 +57,9 @@ def test_an_assumed_release_only_warns_of_what_another_accepts():
     assert sorted(severity for _, severity in verdict([obj])) == ["error", "warning"]
 
 
-def test_a_newer_release_only_warns_of_unknown_fields():
-    assert verdict([pool(novelty=1)], "1.99.0") == [("schema/unknown-field", "warning")]
+def test_a_newer_release_only_warns_of_what_looks_misspelt():
+    assert verdict([pool(novelty=1), requiring(requirement(AWS + "novelty", "Exists"), name="new")], "1.99.0") == []
+    assert verdict([pool(wieght=1)], "1.99.0") == [("schema/unknown-field", "warning")]
 
 
 def test_placeholders_are_unknown():

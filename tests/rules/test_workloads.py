@@ -1,6 +1,7 @@
 """Rules on whether workloads get a node, and `karplint fit`."""
 
 import json
+import re
 
 import pytest
 from support import (
@@ -193,7 +194,7 @@ def test_auto_mode_has_the_same_selectors_and_taints():
     assert (
         rules({"karpenter.sh/nodepool": "general-purpose"}) == rules({"eks.amazonaws.com/compute-type": "auto"}) == []
     )
-    assert rules(GENERAL, tolerations=[TAINT], requests={"cpu": 9000}) == []
+    assert rules(GENERAL, tolerations=[TAINT], requests={"cpu": 9000}) == [PENDING]
     assert rules({"karpenter.k8s.aws/instance-family": "m5"}, tolerations=[TAINT]) == [PENDING]
 
 
@@ -258,7 +259,7 @@ def test_fit(repo):
     text = run("fit").stdout
     assert "NodePool general: 1 instance type; 2 CPUs, 8Gi; cheapest m5.large at $0.0960" in text
     assert "Deployment api: pool general, 1 type; cheapest m5.large at $0.0960" in text
-    assert "NodePool auto: instance types unknown" in text
+    assert re.search("NodePool auto: [0-9]+ instance types; 2 to", text)
     assert "us-east-1, July 2026" in text
     detail = run("fit", "--workload=api").stdout
     assert "not on auto: it does not tolerate the taint dedicated=batch:NoSchedule" in detail

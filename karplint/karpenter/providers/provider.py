@@ -101,7 +101,8 @@ class Provider(NamedTuple):
         """Whether a pod may select a label although the pool does not name it."""
         if not self.is_known:
             return "/" in key
-        return key.startswith(self.label_prefixes) or key in self.labels("NodePool", "v1", release)
+        may_be_new = bool(self.releases) and not self.knows(release) and key.startswith(f"{self.class_kind.group}/")
+        return may_be_new or key.startswith(self.label_prefixes) or key in self.labels("NodePool", "v1", release)
 
     def knows(self, release: Release) -> bool:
         return bool(self.releases) and release <= self.releases[-1]

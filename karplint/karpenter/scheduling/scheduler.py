@@ -142,6 +142,8 @@ def _refusal(pod: Pod, release: Release) -> Refusal | None:
     if pod.selects_by_field:
         return Refusal(None, "Karpenter ignores a pod that selects nodes with matchFields")
     for term in pod.required_terms:
+        if release > releases.NEWEST and term.key.startswith(f"{labels.AWS_DOMAIN}/"):
+            continue  # The label may have been added since.
         if why := labels.restriction(term.label, "NodeClaim", releases.stored_version(release), release, False):
             return Refusal(term, f"Karpenter ignores a pod that selects {term.key}, {why}")
     for term in (*pod.selector, *pod.alternatives[0]):
