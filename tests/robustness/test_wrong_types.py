@@ -21,7 +21,7 @@ from support import (
 
 import karplint
 from karplint.engine import rules
-from karplint.karpenter import charts, releases
+from karplint.karpenter import charts, providers, releases
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, merged, walk
 from karplint.reference import examples
@@ -428,3 +428,54 @@ def test_what_the_fleet_reads_in_git_and_in_the_export(repo, obj):
     write({"live.json": stream_of([*others, *renamed]), "git/a.json": stream_of([*others, *renamed])})
     assert "general" in survives("fit", "git", "--live=live.json")
     assert "general" in survives("check", "git", "--base=git", "--live=live.json")
+
+
+@pytest.mark.parametrize("provider", [providers.AZURE, providers.AUTO_MODE], ids=lambda provider: provider.name)
+def test_the_classes_of_other_providers(repo, provider):
+    (group, kind), version = provider.class_kind, provider.class_versions[-1][0]
+    obj = named(
+        f"{group}/{version}", kind, "a", spec=sample(schema_for(kind, version, provider.newest)["properties"]["spec"])
+    )
+    specs = [mutant["spec"] for mutant in mutants({"spec": obj["spec"]})][:: 3 if kind == "AKSNodeClass" else 1]
+    for state, shift in (("before", 0), ("after", 1)):
+        classes = [obj | {"metadata": {"name": f"n{index + shift}"}, "spec": spec} for index, spec in enumerate(specs)]
+        references = ({"group": group, "kind": kind, "name": f"n{index}"} for index in range(0, len(specs), 7))
+        pools = [pool(one["name"], claim={"nodeClassRef": one}) for one in references]
+        write({f"{state}/a.json": stream_of([*classes, *pools])})
+    assert "schema/invalid" in survives("check", "after", "--base=before")
+
+
+def crd_of(obj, schema):
+    group, version = obj["apiVersion"].split("/")
+    spec = {"group": group, "names": {"kind": obj["kind"]}}
+    spec["versions"] = [{"name": version, "schema": {"openAPIV3Schema": schema}}]
+    return named("apiextensions.k8s.io/v1", "CustomResourceDefinition", obj["kind"], spec=spec)
+
+
+def test_a_crd_that_allows_anything_gives_the_rules_nothing_that_they_cannot_read(repo):
+    good = [accepted_sample(*api, releases.NEWEST) for api in releases.SERVED if api[1:] in V1_KINDS]
+    write({"crds.json": stream_of([crd_of(obj, {"x-kubernetes-preserve-unknown-fields": True}) for obj in good])})
+    specs = [(obj, mutant["spec"]) for obj in good for mutant in mutants({"spec": obj["spec"]})]
+    for state, shift in (("before", 0), ("after", 1)):
+        objects = [obj | {"metadata": {"name": f"n{i + shift}"}, "spec": spec} for i, (obj, spec) in enumerate(specs)]
+        write({f"{state}/a.json": stream_of(objects)})
+    assert "NodePool" in survives("check", "after", "--base=before", "--crds=crds.json")
+
+
+V1_KINDS = (("NodePool", "v1"), ("EC2NodeClass", "v1"))
+
+
+def test_a_damaged_crd():
+    text = {"type": "string", "pattern": "a", "enum": ["a"], "maxLength": 1, "format": "date-time", "default": "a"}
+    items = {"type": "array", "items": text, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["a"]}
+    number = {"anyOf": [{"minimum": 1}], "not": {"maximum": 0}, "multipleOf": 2, "nullable": True}
+    rule = {"rule": "has(self.a)", "message": "a", "fieldPath": ".a", "messageExpression": "'a'"}
+    spec = {"properties": {"a": items, "b": number}, "required": ["a"], "additionalProperties": text}
+    obj = named("a.b/v1", "Thing", "a", spec={"a": ["a", None, {}], "b": 3, "c": "a"})
+    outcomes = set()
+    for crd in mutants(crd_of(obj, {"properties": {"spec": spec | {"x-kubernetes-validations": [rule]}}})):
+        try:
+            outcomes.add(karplint.admit(obj, crd=crd).accepted)
+        except karplint.KarplintError:
+            outcomes.add("refused")
+    assert outcomes == {True, False, "refused"}
