@@ -147,7 +147,8 @@ class Cluster(Group):
     @cached_property
     def other_classes(self) -> list[Resource]:
         """The classes of the other providers."""
-        others = (one for one in self.manifests if one.kind.endswith("NodeClass") and one.group not in KARPENTER_GROUPS)
+        kinds = (kind for kind in self._by_kind if kind.endswith("NodeClass"))
+        others = (one for one in self.of_kind(*kinds) if one.group not in KARPENTER_GROUPS)
         named = {pool.class_kind for pool in self.pools}
         is_a_class = (*providers.BY_CLASS_KIND, *named).__contains__
         return [self._resource(one) for one in others if is_a_class((one.group, one.kind)) or "karpenter" in one.group]

@@ -73,7 +73,7 @@ def newest_for(obj: Object, provider: Provider) -> Release:
 @lru_cache(maxsize=256)
 def _newest_for(group: str, kind: str, version: str, class_kind: providers.ClassKind) -> Release:
     provider, last = providers.provider_of(class_kind), releases.newest_serving(group, kind, version)
-    return max((one for one in provider.releases if provider.core_release(one) <= last), default=last)
+    return next((one for one in reversed(provider.releases) if provider.core_release(one) <= last), last)
 
 
 def schema_of(kind: str, version: str, release: Release, provider: Provider) -> Object:

@@ -6,9 +6,10 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, string
 from karplint.kube.templates import Template, count_or
+from karplint.patterns import deferred
 
 _MI = 2**20
-_JVM_SIZE = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,6})?) ?(?:([kmgt])(?:i|b|ib)?)?", re.I)
+_JVM_SIZE = deferred(r"([0-9]{1,12}(?:\.[0-9]{1,6})?) ?(?:([kmgt])(?:i|b|ib)?)?", re.I)
 _LEAST_SPARK_OVERHEAD = 384 * _MI
 _FLINK_CONTAINER = "flink-main-container"
 

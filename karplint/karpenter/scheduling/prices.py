@@ -1,15 +1,15 @@
 """What a pool's node costs: by the catalogue or the user's own list, and then by NodeOverlays."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from karplint.karpenter.scheduling.catalogue import Catalogue, TypeSet, rows_of
+from karplint.patterns import deferred
 
 SPOT, ON_DEMAND = "spot", "on-demand"
 HOURS_A_MONTH = 730
-_CHANGE = re.compile(r"([-+]?)([0-9]{1,12}(?:\.[0-9]{1,12})?)(%?)")
+_CHANGE = deferred(r"([-+]?)([0-9]{1,12}(?:\.[0-9]{1,12})?)(%?)")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,13 @@ from functools import cache
 from karplint.errors import closest
 from karplint.karpenter.labels import INSTANCE_TYPE
 from karplint.karpenter.providers.azure.labels import SKU_FAMILY, SKU_NAME, SKU_VERSION
+from karplint.patterns import deferred
 
 FILE = os.path.join(os.path.dirname(__file__), "sizes.txt")
 PREFIX = "Standard_"
 # As in Standard_NC24-12ads_A100_v4: the family, the CPUs, how many of those are active, and the rest.
-_SIZE = re.compile(rf"{PREFIX}(?P<letters>[A-Z]{{1,3}})[0-9]{{1,4}}(?P<active>-[0-9]+)?(?P<rest>[a-z]*(_\w+)?)")
-_VERSION = re.compile(r"_v([0-9]{1,2})(_|$)")
+_SIZE = deferred(rf"{PREFIX}(?P<letters>[A-Z]{{1,3}})[0-9]{{1,4}}(?P<active>-[0-9]+)?(?P<rest>[a-z]*(_\w+)?)")
+_VERSION = deferred(r"_v([0-9]{1,2})(_|$)")
 # A series gets more sizes in its first years.
 _NEWEST_COMPLETE_VERSION = 5
 
