@@ -13,7 +13,7 @@ from karplint.yamlio.writer import stream
 
 def test_a_short_run_finds_no_crash():
     result = subprocess.run([sys.executable, PROJECT / "tools/fuzz.py", "--count=60"], capture_output=True, text=True)
-    assert (result.returncode, result.stdout.count("60 texts, 0 faults")) == (0, 6), result.stdout + result.stderr
+    assert (result.returncode, result.stdout.count("60 texts, 0 faults")) == (0, 10), result.stdout + result.stderr
 
 
 def test_a_pattern_with_too_many_alternatives_is_refused(repo):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from click.testing import CliRunner
 
-from generated import expressions
+from generated import expressions, fuzz_repositories
 from generated.choices import Chance
 from karplint.cli import cli
 from karplint.edit import surgery
@@ -153,4 +153,8 @@ TARGETS = {
     "user-data": Target(_user_data, _read_user_data),
     "small-texts": Target(lambda: _SMALL_TEXTS, _read_small_text),
     "manifests": Target(_manifests, _through_the_command_line("a.yaml", *_CHECKS, "migrate", "fit")),
+    "infrastructure": Target(fuzz_repositories.infrastructure, fuzz_repositories.read_files),
+    "fleet": Target(fuzz_repositories.fleets, fuzz_repositories.read_files),
+    "crd": Target(fuzz_repositories.crds, fuzz_repositories.read_crd),
+    "cache": Target(lambda: [""], fuzz_repositories.damage_the_cache),
 }
