@@ -7,6 +7,10 @@ class KarplintError(ValueError):
     """karplint cannot do the job. The message is written for the user."""
 
 
+class ChangedMeanwhile(KarplintError):
+    """A file changed between two looks at it."""
+
+
 class UnreadableBase(KarplintError):
     """Git knows the revision, but lacks some of its files."""
 
@@ -19,6 +23,11 @@ class ConversionError(KarplintError):
         self.message = message
         self.path = path
         """The keys that lead to the value at fault. Empty if no single value is."""
+
+
+def internal_error(error: Exception) -> str:
+    """The error's own text could quote a Secret."""
+    return f"internal error: {type(error).__name__}; please report it, with what KARPLINT_DEBUG=1 prints"
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -15,9 +15,9 @@ import click
 
 from karplint import __version__
 from karplint.cli.console import note
-from karplint.errors import KarplintError
+from karplint.errors import KarplintError, internal_error
 
-_NAMES = "argocd check clusters comment completion explain fit init migrate plan render roundtrip rules test"
+_NAMES = "argocd check clusters comment completion explain fit init lsp migrate plan render roundtrip rules test"
 
 
 class _Commands(UserDict[str, Any]):
@@ -44,8 +44,7 @@ class _Karplint(click.Group):
         except Exception as error:
             if os.environ.get("KARPLINT_DEBUG"):
                 raise
-            # The error's own text could quote a Secret.
-            note(f"internal error: {type(error).__name__}; please report it, with what KARPLINT_DEBUG=1 prints")
+            note(internal_error(error))
         ctx.exit(2)
 
 

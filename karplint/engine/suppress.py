@@ -89,15 +89,19 @@ class Suppressions:
         return [suppression for suppression in [*comments, *self._annotations.values()] if not suppression.used]
 
 
+def is_terraform(source: SourceText) -> bool:
+    return source.path.endswith((".tf", ".tofu", ".tfvars"))
+
+
 def _selectors(written: str) -> list[str]:
     return re.findall(r"[^\s,]+", written) or [""]
 
 
 def _comments(source: SourceText) -> Iterator[Suppression]:
     matches = list(_COMMENT.finditer(source.text)) if "karplint:" in source.text else []
-    is_terraform = source.path.endswith((".tf", ".tofu", ".tfvars"))
-    matches = [match for match in matches if is_terraform or match[1] == "#"]
-    quoted = _quoted_lines(source) if matches and not is_terraform else {}
+    in_terraform = is_terraform(source)
+    matches = [match for match in matches if in_terraform or match[1] == "#"]
+    quoted = _quoted_lines(source) if matches and not in_terraform else {}
     # Many comments may be about one line. Its reach is worked out once, so that the time stays linear.
     covered, reach = 0, (0, 0)
     for match in matches:
@@ -107,7 +111,7 @@ def _comments(source: SourceText) -> Iterator[Suppression]:
         if line > covered:
             stands_alone = not source.line(line)[: column - 1].strip(" \t-")
             covered = _next_with_content(source, line) if stands_alone else line
-            reach = _reach_in_terraform(source, covered) if is_terraform else _reach(source, covered)
+            reach = _reach_in_terraform(source, covered) if in_terraform else _reach(source, covered)
         for selector in _selectors(match[2] or ""):
             yield Suppression(selector, Position(source, *match.span()), *reach)
 

@@ -39,18 +39,27 @@ def add_replacements(targets: list[Target]) -> None:
     """Gives each safe fix as a region of its finding's file, for SARIF."""
     for target in targets:
         source = target.source
-        start, end, padding = draft.bounds_of(target.piece.region if isinstance(target.piece, Splice) else target.piece)
+        start, end, _ = _bounds(target)
         if target.risk or source.name != target.finding.file or end - start > _LONGEST_PIECE_IN_SARIF:
             continue
-        old = source.text[start:end]
         try:
-            new = _edited(target, Draft())[1][padding:]
+            (_, start, end), text = splice_of(target)
         except CannotEdit:
             target.finding.fix = None
             continue
-        head, tail = shared_ends(list(old), list(new))
-        region = (*source.line_and_column(start + head), *source.line_and_column(start + len(old) - tail))
-        target.finding.replacements = [Replacement(*region, new[head : len(new) - tail])]
+        target.finding.replacements = [Replacement(*source.line_and_column(start), *source.line_and_column(end), text)]
+
+
+def splice_of(target: Target) -> Splice:
+    """The smallest region that a fix changes, with its new text. Raises CannotEdit."""
+    start, end, padding = _bounds(target)
+    old, new = target.source.text[start:end], _edited(target, Draft())[1][padding:]
+    head, tail = shared_ends(list(old), list(new))
+    return Splice(Position(target.source, start + head, start + len(old) - tail), new[head : len(new) - tail])
+
+
+def _bounds(target: Target) -> tuple[int, int, int]:
+    return draft.bounds_of(target.piece.region if isinstance(target.piece, Splice) else target.piece)
 
 
 def _edited(target: Target, so_far: Draft) -> tuple[Address | Position, str]:

@@ -24,9 +24,15 @@ def clusters_in(
     seen: Extent = Extent.WHOLE,
 ) -> list[Cluster]:
     """`seen` is how much of what the clusters get has been looked at. No objects are loaded for this."""
-    groups, candidates = _named_groups(index.entries, declared)
+
+    def arrange() -> tuple[dict[str, list[Entry]], list[Candidate]]:
+        named, unnamed = _named_groups(index.entries, declared)
+        return named, list(folders.infer(unnamed, workspace.root))
+
+    named, candidates = workspace.once((clusters_in, index), arrange)
+    groups = {name: Group(name, tuple(entries), is_named=True) for name, entries in named.items()}
     inferred = {}
-    for candidate in folders.infer(candidates, workspace.root):
+    for candidate in candidates:
         name = _free_name(candidate, groups, workspace)
         groups[name] = inferred[candidate] = Group(name, tuple(candidate.entries))
     lenders = _lenders(inferred, groups)
@@ -62,7 +68,7 @@ def clusters_in(
 
 def _named_groups(
     entries: list[Entry], declared: Sequence[ClusterSettings]
-) -> tuple[dict[str, Group], list[Candidate]]:
+) -> tuple[dict[str, list[Entry]], list[Candidate]]:
     """The groups that the configuration or a destination names, and what is left to be grouped by folder."""
     named: dict[str, list[Entry]] = {}
     trees: dict[Entry, tuple[list[Entry], list[Entry]]] = {}
@@ -78,7 +84,7 @@ def _named_groups(
             remote.append(entry)
     _add_what_all_selected_clusters_get(named)
     candidates = [folders.candidate_of(root, local, remote) for root, (local, remote) in trees.items() if local]
-    return {name: Group(name, tuple(listed), is_named=True) for name, listed in named.items()}, candidates
+    return named, candidates
 
 
 def _add_what_all_selected_clusters_get(named: dict[str, list[Entry]]) -> None:

@@ -1,6 +1,6 @@
 """Chooses the clusters to check: those that the named files go to, or those that a commit touches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from karplint.config.request import Request
@@ -9,31 +9,33 @@ from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.loading import snapshots
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import git_root
+from karplint.snapshot.paths import git_root, is_within
 
 
 def to_named_files(surveyed: Survey) -> Survey:
     """No other cluster can have a finding in these files."""
     coverage = surveyed.current.coverage
+    return replace(surveyed, changes=reading(surveyed, coverage.given, coverage.given_folders))
+
+
+def reading(surveyed: Survey, paths: set[str], folders: Sequence[str] = ()) -> list[Change]:
+    """The changes of the clusters that read any of these files, or a file in these folders."""
 
     def reads_one(entries: Iterable[Entry]) -> bool:
         for entry in {step for own in entries for step in own.lineage()}:
             files = [entry.home, *entry.read, *entry.summary.other_inputs]
-            is_in_a_folder = coverage.given_folders and any(map(coverage.is_given, files))
-            if is_in_a_folder or not coverage.given.isdisjoint(files) or not entry.version:
+            is_in_a_folder = any(is_within(file, folder) for folder in folders for file in files)
+            if is_in_a_folder or not paths.isdisjoint(files) or not entry.version:
                 return True
         return False
 
     # Which cluster an account is for shows only in the cluster's objects.
     is_in_an_account = reads_one(surveyed.current.index.accounts)
-    return replace(
-        surveyed,
-        changes=[
-            change
-            for change in surveyed.changes
-            if (is_in_an_account and _may_have_an_account(change.after)) or reads_one(change.after.view.entries)
-        ],
-    )
+    return [
+        change
+        for change in surveyed.changes
+        if (is_in_an_account and _may_have_an_account(change.after)) or reads_one(change.after.view.entries)
+    ]
 
 
 def _may_have_an_account(cluster: Cluster) -> bool:

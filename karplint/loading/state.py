@@ -47,7 +47,11 @@ class State:
         if not entries:
             return self
         index = replace(self.index, entries=[entry for entry in self.index.entries if entry not in entries])
-        return replace(self, index=index, clusters=_clusters(index, self.workspace, self.config, self.settings))
+        return replace(self, index=index).with_new_clusters()
+
+    def with_new_clusters(self) -> "State":
+        """For when its entries have changed."""
+        return replace(self, clusters=_clusters(self.index, self.workspace, self.config, self.settings))
 
     def gaps(self) -> list[Gap]:
         return [*self.index.gaps, *(gap for entry in self.index.entries for gap in entry.bundle.gaps)]

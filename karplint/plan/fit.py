@@ -94,6 +94,16 @@ def fit(change: Change, pool_names: Collection[str], workload_names: Collection[
     return ClusterFit(cluster.name, release, priced + catalogue.built_in().priced, pools, workloads, waiting, fleet)
 
 
+def pools_named(name: str, change: Change) -> list[PoolFit]:
+    return [_pool_fit(pool, in_detail=False) for pool in change.placements.resources if pool.name == name]
+
+
+def workloads_in(manifest: Manifest, change: Change) -> list[WorkloadFit]:
+    placements = change.placements
+    workloads = (workload for workload in placements.replicas.workloads if workload.manifest is manifest)
+    return [_workload_fit(placements.of(workload), placements, in_detail=True) for workload in workloads]
+
+
 def names_of(workload: Workload) -> set[str]:
     """Each way in which the command line may name it."""
     return _spellings(*workload.identity[:3])

@@ -76,6 +76,10 @@ def as_lines(plan: Plan) -> list[str]:
     return [*lines, f"Plan: {_headline(plan)}"]
 
 
+def verdict_and_details(pool: PoolPlan) -> tuple[str, list[str]]:
+    return _verdict(pool), list(_details((pool,)))
+
+
 def as_json(plan: Plan) -> str:
     counts = Counter(pool.action for pool in plan.pools)
     return json.dumps(asdict(plan) | {"summary": {action: counts[action] for action in Action}}, indent=2) + "\n"

@@ -20,12 +20,8 @@ def as_text(fits: list[ClusterFit], unread: list[str]) -> str:
     lines = []
     for cluster in fits:
         lines.append(f"cluster {_heading(cluster)}")
-        for pool in cluster.pools:
-            lines.append(f"  NodePool {pool.name}: {'; '.join(filter(None, _pool_cells(pool)))}")
-            lines += [f"      {line}" for line in (*(f"note: {note}" for note in pool.notes), *_aligned(pool.types))]
-        for workload in cluster.workloads:
-            lines.append(f"  {_name(workload)}: {'; '.join(filter(None, _workload_cells(workload)))}")
-            lines += [f"      {line}" for line in (*_workload_details(workload), *_aligned(workload.types))]
+        lines += [line for pool in cluster.pools for line in pool_lines(pool)]
+        lines += [line for workload in cluster.workloads for line in workload_lines(workload)]
         lines += [f"  {_pending(pod)}" for pod in cluster.pending_pods]
         if fleet := cluster.fleet:
             table = _in_columns(render_cost.POOL_HEADING, list(map(render_cost.pool_row, fleet.pools)))
@@ -34,6 +30,16 @@ def as_text(fits: list[ClusterFit], unread: list[str]) -> str:
         lines.append("")
     lines += [f"not read: {source}" for source in unread]
     return "".join(escape.terminal(line) + "\n" for line in [*lines, _closing(fits)])
+
+
+def pool_lines(pool: PoolFit) -> Iterator[str]:
+    yield f"  NodePool {pool.name}: {'; '.join(filter(None, _pool_cells(pool)))}"
+    yield from (f"      {line}" for line in (*(f"note: {note}" for note in pool.notes), *_aligned(pool.types)))
+
+
+def workload_lines(workload: WorkloadFit) -> Iterator[str]:
+    yield f"  {_name(workload)}: {'; '.join(filter(None, _workload_cells(workload)))}"
+    yield from (f"      {line}" for line in (*_workload_details(workload), *_aligned(workload.types)))
 
 
 def as_json(fits: list[ClusterFit], unread: list[str]) -> str:

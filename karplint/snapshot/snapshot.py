@@ -57,6 +57,11 @@ class Snapshot(ABC):
     def real(self, path: str) -> str:
         return self._follow(path)[0]
 
+    def names_of(self, file: str) -> list[str]:
+        """The paths by which a file has been reached so far."""
+        real = self.real(file)
+        return [path for path, (target, _) in self._followed.items() if target == real]
+
     def is_link(self, path: str) -> bool:
         folder, name = os.path.split(path)
         return self.stored_kind(os.path.join(self.real(folder), name)) is Kind.LINK

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Mapping
 
-from karplint.errors import KarplintError
+from karplint.errors import ChangedMeanwhile
 from karplint.snapshot.paths import ancestors
 from karplint.snapshot.snapshot import TOO_LARGE, Kind, Snapshot, blob_id
 from karplint.yamlio.faults import ReadError
@@ -47,7 +47,7 @@ class WorkTree(Snapshot):
             raise ReadError((error.strerror or "it cannot be opened").lower(), over_limit=True) from None
         # Otherwise the cache would keep what one content gave under the digest of another.
         if self._first_seen.setdefault(file, digest := blob_id(content)) != digest:
-            raise KarplintError(f"{file} changed while karplint ran; run it again")
+            raise ChangedMeanwhile(f"{file} changed while karplint ran; run it again")
         return content
 
     def stored_digest(self, file: str, limit: int) -> str:
@@ -83,6 +83,11 @@ class Edited(Snapshot):
             for path in list(ancestors(file))[:-1]:
                 folder, name = os.path.split(path)
                 self._added.setdefault(folder, {})[name] = Kind.FILE if path == file else Kind.FOLDER
+
+    def put(self, path: str, text: str) -> None:
+        """For a file that exists already."""
+        self._contents[self._saved.real(path)] = text.encode(errors="surrogatepass")
+        self._digests.clear()
 
     def stored_kind(self, path: str) -> Kind:
         folder, name = os.path.split(path)

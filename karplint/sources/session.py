@@ -21,9 +21,14 @@ _Result = TypeVar("_Result")
 
 
 class Session:
-    def __init__(self, progress: Callable[[str], None] = lambda _message: None, cache_folder: str = "") -> None:
+    def __init__(
+        self,
+        progress: Callable[[str], None] = lambda _message: None,
+        cache_folder: str = "",
+        work_tree: WorkTree | None = None,
+    ) -> None:
         self.progress, self.cache = progress, Cache(cache_folder)
-        self.work_tree, self.programs = WorkTree(), Programs()
+        self.work_tree, self.programs = work_tree or WorkTree(), Programs()
         self.id = os.urandom(8).hex()
         self.edited: dict[str, str] = {}
         """Text to read in place of what is saved, by path, as to try an edit before it is written."""
@@ -52,6 +57,11 @@ class Session:
             if key not in self._remembered:
                 self._remembered[key] = work()
         return self._remembered[key]
+
+    def forget(self) -> None:
+        """Lets `once` do all work again, as is needed after a file has changed."""
+        self._remembered.clear()
+        self._locks.clear()
 
     def in_parallel(self, work: Callable[[_Item], object], items: Sequence[_Item]) -> None:
         """For work that may wait for a renderer."""

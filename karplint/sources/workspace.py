@@ -187,7 +187,7 @@ class Workspace:
     def all_files_in(self, folder: str) -> list[str]:
         """Like `files_in`, with the files that cannot be manifests too."""
         self.note(Question.ALL_FILES, folder)
-        return self._once((Question.ALL_FILES, folder), lambda: self.for_one_source()._list_all(folder))
+        return self.once((Question.ALL_FILES, folder), lambda: self.for_one_source()._list_all(folder))
 
     def _list_all(self, folder: str) -> list[str]:
         listed, honours_ignores = set(self.files_in(folder)), not self.options.for_cluster
@@ -198,7 +198,7 @@ class Workspace:
     def charts_named(self, name: str) -> list[str]:
         """The folders of this name that hold a chart."""
         self.note(Question.CHARTS, name)
-        folders = self._once(
+        folders = self.once(
             Question.CHARTS, lambda: [os.path.dirname(f) for f in self.files if f.endswith("/Chart.yaml")]
         )
         return [folder for folder in folders if folder.endswith(os.sep + name)]
@@ -250,10 +250,10 @@ class Workspace:
 
     def _remotes(self) -> list[str]:
         self.note(Question.REMOTES)
-        config = self._once(Question.REMOTES, lambda: git_setting(self.root, "config"))
+        config = self.once(Question.REMOTES, lambda: git_setting(self.root, "config"))
         return [repositories.name_of(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)]
 
-    def _once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+    def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         if key not in self._remembered:
             self._remembered[key] = work()
         return self._remembered[key]

@@ -38,6 +38,7 @@ LAYERS = [
     "fixing",
     "reference",
     "plugin",
+    "lsp",
     "cli",
 ]
 

@@ -26,6 +26,12 @@ def implied_by_name(key: str, value: str) -> dict[str, str]:
     return implied | ({SKU_VERSION: version[1]} if version else {})
 
 
+def values_of(key: str) -> set[str]:
+    """Those that the known sizes have, if the label follows from a size's name."""
+    implied = (implied_by_name(SKU_NAME, name) for name in _known() if "-" not in name)
+    return {labels[key] for labels in implied if key in labels}
+
+
 def misnamed(key: str, value: str) -> tuple[str, str] | None:
     if key == SKU_FAMILY:
         families = {name[len(PREFIX)] for name in _known()}
