@@ -23,6 +23,7 @@ _QUOTED_CONTENT = re.compile(
     r"|(?<=error calling fail: )|(?<=parsing )\"|(?<=secret )'|(?<=literal source )|(?<=literal sources )"
     r"|(?<=: line )\[|(?<=\]: )\\?\"|(?<=repeats the key )|(?<=cannot unmarshal )"
 )
+_LONGEST_MESSAGE = 1000
 _SCHEMA_ERROR = "values don't meet the specifications of the schema"
 # The place of each fault, as helm 4 and helm 3 write it. What follows the place quotes the value.
 _SCHEMA_FAULT = re.compile(r"^\s*- (?:at '([^'\n]*)'|([\w.()-]+)): (missing propert.*|\S+ is required$)?", re.M)
@@ -129,7 +130,10 @@ def safe_to_show(stderr: str) -> str:
     lines = [
         line.strip() for line in stderr.splitlines() if not re.match(r"\s*($|#|W(ARN|arn)|Use --debug|level=)", line)
     ]
-    message = " ".join(lines[:4]).removeprefix("Error: ")[:600]
+    message = " ".join(lines[:4]).removeprefix("Error: ")
+    if len(message) > _LONGEST_MESSAGE:
+        # Between words, as half the path of a scratch folder could no longer be replaced by the user's own.
+        message = message[:_LONGEST_MESSAGE].rsplit(" ", 1)[0] + " ..."
     quoted = _QUOTED_CONTENT.search(message)
     return message[: quoted.start()] + "[content withheld]" if quoted else message
 

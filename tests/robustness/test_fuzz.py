@@ -1,10 +1,12 @@
 """A short run of the fuzzer, and what longer runs have found."""
 
+import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
-from support import PROJECT, application, findings, folder_source, node_class, pool, report, write
+from support import PROJECT, application, findings, folder_source, needs, node_class, pool, report, write
 
 from karplint.sources.gotemplate import syntax
 from karplint.sources.programs import RenderError
@@ -57,3 +59,19 @@ def test_a_comment_in_a_go_template_must_be_closed():
     assert syntax.parse("a {{- /* b }} */ -}} c") == ["a", "c"]
     with pytest.raises(RenderError, match="not closed"):
         syntax.parse("{{/* note }}" * 20_000)
+
+
+def test_the_parser_does_not_spend_minutes_on_invalid_hcl(repo):
+    write({"main.tf": 'resource "kubectl_manifest" "karpenter" {\n  kind = "NodePool"' + " = find_in_pa" * 100_000})
+    [finding] = findings()
+    assert (finding["file"], "too long to parse" in finding["message"]) == ("main.tf", True)
+
+
+@needs("kustomize")
+@pytest.mark.parametrize("padding", range(0, 60, 12))
+def test_a_long_error_of_a_renderer_names_no_scratch_folder(repo, padding):
+    folders = [f"layer-{depth}" + "x" * padding for depth in range(12)]
+    write({f"{outer}/kustomization.yaml": {"resources": [f"../{inner}"]} for outer, inner in pairwise(folders)})
+    write({"kustomization.yaml": {"resources": ["a.yaml", "b.yaml"]}, "a.yaml": pool(), "b.yaml": pool()}, folders[-1])
+    [finding] = findings()
+    assert re.search(r"kustomize failed: .* \.\.\.$", finding["message"]) and " '/" not in finding["message"]

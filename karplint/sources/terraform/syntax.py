@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from karplint.yamlio.faults import ReadError
 _HCL = Language(tree_sitter_hcl.language())
 _LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1, "output": 1, "locals": 0}
 _TEMPLATE_START, _TEMPLATE_END = "x = <<KARPLINT_END\n", "\nKARPLINT_END\n"
+
+_SPARE_SECONDS, _SECONDS_FOR_A_BYTE, _BYTES_AT_A_TIME = 2, 5e-6, 1024
 
 
 class Unparsable(RenderError):
@@ -126,15 +129,32 @@ def _first_value(root: Expression) -> Expression:
     return root.all("body")[0].all("attribute")[0].all("expression")[0]
 
 
+class _Feed:
+    """Hands a text to the parser, and ends it early once that has spent far more time than valid HCL needs.
+
+    The parser's recovery from errors is quadratic, and only the first error is of interest.
+    """
+
+    def __init__(self, text: bytes) -> None:
+        self._text, self._start, self._furthest, self.was_cut_off = text, time.thread_time(), 0, False
+
+    def read(self, offset: int, _point: object) -> bytes:
+        self._furthest = max(self._furthest, offset)
+        self.was_cut_off |= time.thread_time() - self._start > _SPARE_SECONDS + self._furthest * _SECONDS_FOR_A_BYTE
+        return b"" if self.was_cut_off else self._text[offset : offset + _BYTES_AT_A_TIME]
+
+
 def _parsed(code: Code) -> Expression:
     # With one byte for each character, the parser's offsets are those of the text.
-    node = root = Parser(_HCL).parse(re.sub(r"[^\x01-\x7f]", "x", code.text).encode()).root_node
-    if not root.has_error:
+    feed = _Feed(re.sub(r"[^\x01-\x7f]", "x", code.text).encode())
+    node = root = Parser(_HCL).parse(feed.read).root_node
+    if not root.has_error and not feed.was_cut_off:
         return Expression(root, code)
     while faulty := [child for child in node.children if child.has_error]:
         node = faulty[0]
     start = min(node.start_byte, len(code.source.text) - code.shift)
-    raise Unparsable(code.position(start, start), "it is not valid HCL")
+    why = "it takes too long to parse, as invalid HCL does" if feed.was_cut_off else "it is not valid HCL"
+    raise Unparsable(code.position(start, start), why)
 
 
 def _block(kind: str, labels: list[str], holder: Expression, position: Position) -> Block:
