@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from karplint.karpenter.roundtrip import Reapplied
     from karplint.karpenter.scheduling.api import Fleet, InstanceType, Placement
 
-__version__ = "0.1.0"
+__version__ = "1.0.0"
 __all__ = [
     "ConversionError",
     "Finding",

@@ -17,7 +17,37 @@ from karplint import __version__
 from karplint.cli.console import note
 from karplint.errors import KarplintError, internal_error
 
-_NAMES = "argocd check clusters comment completion explain fit init lsp migrate plan render roundtrip rules test"
+_GROUPS = {
+    "Check": {
+        "check": "Report the faults in files, folders or standard input.",
+        "plan": "Say what a change does to running nodes, and to their cost.",
+        "fit": "Say which node each workload gets, or why it gets none.",
+    },
+    "See what karplint sees": {
+        "clusters": "List the clusters, with their releases and sources.",
+        "render": "Print the objects that each cluster would receive.",
+        "roundtrip": "Show each object beside what the cluster reads back.",
+    },
+    "Write files": {
+        "init": "Write a first configuration.",
+        "migrate": "Move pools and classes from v1beta1 to v1.",
+    },
+    "Rules": {
+        "rules": "List the rules.",
+        "explain": "Say what a rule finds, and how to fix it.",
+        "test": "Run the examples of your own rules.",
+    },
+    "Connect it to": {
+        "lsp": "An editor, as a language server.",
+        "comment": "A GitHub pull request, by posting a report.",
+        "argocd": "Argo CD, as a config-management plugin.",
+        "completion": "A shell, by printing a completion script.",
+    },
+}
+_EXAMPLE = """\b
+Example: review a branch, with its findings, the nodes that go, and the cost.
+  karplint check --base origin/main
+"""
 
 
 class _Commands(UserDict[str, Any]):
@@ -28,6 +58,12 @@ class _Commands(UserDict[str, Any]):
 
 
 class _Karplint(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -48,12 +84,32 @@ class _Karplint(click.Group):
         ctx.exit(2)
 
 
+def _print_the_version(context: click.Context, _parameter: click.Parameter, is_given: bool) -> None:
+    if not is_given or context.resilient_parsing:
+        return
+    from karplint.karpenter.providers import AWS, AZURE
+    from karplint.karpenter.scheduling import catalogue
+
+    click.echo(f"karplint, version {__version__}")
+    click.echo(f"newest Karpenter known: {AWS.newest} for AWS, {AZURE.newest} for Azure")
+    click.echo(f"instance types and prices: {catalogue.built_in().priced}")
+    context.exit()
+
+
 @click.group(
     cls=_Karplint,
-    commands=_Commands(dict.fromkeys(_NAMES.split())),
+    commands=_Commands({name: None for commands in _GROUPS.values() for name in commands}),
+    epilog=_EXAMPLE,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(__version__, prog_name="karplint")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_the_version,
+    help="Show the version, and how recent its knowledge is.",
+)
 def cli() -> None:
     """See what the cluster will do with your Karpenter and Argo CD manifests, before anything is applied."""
 

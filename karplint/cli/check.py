@@ -11,9 +11,11 @@ from karplint.config.request import Request
 from karplint.engine import baseline
 from karplint.errors import KarplintError
 from karplint.findings import NEVER, Severity
+from karplint.loading import pipes
 from karplint.loading.survey import survey
 from karplint.pipeline import Outcome, check, judge
 from karplint.report.words import counted
+from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 
 
@@ -27,6 +29,11 @@ def _rules_option(name: str, help: str) -> options.Decorator:
 
 @click.command("check")
 @options.sources
+@click.option(
+    "--stdin-filename",
+    type=options.FILE,
+    help="Take standard input (-) for the content of this file, and check it with the rest of its cluster.",
+)
 @options.base
 @options.live
 @_rules_option("--select", "Run only these rule ids or families.")
@@ -66,6 +73,7 @@ def command(
     fix: bool,
     unsafe_fixes: bool,
     diff: bool,
+    stdin_filename: str | None,
     **given: Any,
 ) -> None:
     """Check files, folders, or standard input (-).
@@ -78,12 +86,16 @@ def command(
         raise click.UsageError("--fix and --diff go with neither standard input nor --write-baseline")
     if given["only_new"] and write_baseline is not None:
         raise click.UsageError("--only-new does not go with --write-baseline")
+    session = options.session()
+    if stdin_filename is not None:
+        session = _with_standard_input_as(stdin_filename, given, session)
+        given["paths"] = tuple(stdin_filename if path == "-" else path for path in given["paths"])
     if write_baseline is not None:
-        _write_baseline(write_baseline, given)
+        _write_baseline(write_baseline, given, session)
         return
 
-    request = options.request(**given)
-    result = _fix(request, unsafe_fixes, diff) if fix or diff else _check(request, format_name == "sarif")
+    request, is_sarif = options.request(**given), format_name == "sarif"
+    result = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
     review = Review(result, with_plan=not request.staged or bool(request.base))
     console.end_progress()
     for note in result.notes:
@@ -97,8 +109,16 @@ def command(
     raise click.exceptions.Exit(int(result.failed))
 
 
-def _check(request: Request, with_replacements: bool) -> Outcome:
-    outcome = check(request, options.session())
+def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) -> Session:
+    if "-" not in given["paths"] or given["live"] == "-" or name in ("", "-"):
+        raise click.UsageError("--stdin-filename names the file that - stands for: check - --stdin-filename FILE")
+    if not (content := pipes.standard_input()):
+        raise KarplintError(f"{name}: {pipes.NOTHING_WAS_PIPED}")
+    return session.with_edits({os.path.abspath(name): content})
+
+
+def _check(request: Request, session: Session, with_replacements: bool) -> Outcome:
+    outcome = check(request, session)
     if with_replacements:
         from karplint.fixing.fixes import add_replacements
 
@@ -106,11 +126,11 @@ def _check(request: Request, with_replacements: bool) -> Outcome:
     return outcome
 
 
-def _fix(request: Request, unsafe: bool, only_show: bool) -> Outcome:
+def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> Outcome:
     from karplint.edit import files
     from karplint.fixing import fixes
 
-    fixed = fixes.fix(request, options.session(), unsafe)
+    fixed = fixes.fix(request, session, unsafe)
     if not only_show:
         files.write_all(fixed.changes)
     for target, reason in fixed.withheld:
@@ -130,13 +150,13 @@ def _fix(request: Request, unsafe: bool, only_show: bool) -> Outcome:
     return fixed.outcome
 
 
-def _write_baseline(path: str, given: dict[str, Any]) -> None:
+def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:
     from karplint.edit.files import write_file
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""
     request = replace(options.request(**given), baseline="")
-    surveyed = survey(request, options.session())
+    surveyed = survey(request, session)
     path = path or given["baseline"]
     if not path and not surveyed.workspace.snapshot.contains(baseline.usual_path(surveyed.config)):
         raise KarplintError("the baseline leads out of the repository, so it was not written")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from karplint import __version__
 from karplint.config import selectors
 from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
@@ -81,9 +82,12 @@ def find(start: str, top: str, snapshot: Snapshot) -> str | None:
     return next(filter(snapshot.exists, paths), None)
 
 
-def load(path: str, workspace: Workspace, folder: str = "") -> Config:
-    """Its globs start at `folder`, or else at its own."""
+def load(path: str, workspace: Workspace, folder: str = "", any_karplint: bool = False) -> Config:
+    """Its globs start at `folder`, or else at its own. With `any_karplint`, its `required-version` does not count."""
     file = OwnFile(workspace.source(path))
+    if not any_karplint:
+        # This comes first, as a file for a later karplint may have keys that this one does not know.
+        _require_the_version(file)
     file.validate("config")
     data, folder = file.data, folder or os.path.dirname(path)
     declared = [
@@ -113,6 +117,23 @@ def load(path: str, workspace: Workspace, folder: str = "") -> Config:
         defaults=settings_at(file, (), workspace),
         clusters=declared,
     )
+
+
+def _require_the_version(file: OwnFile) -> None:
+    at = ("required-version",)
+    if type(dig(file.data, *at)) not in (str, int, float):
+        return
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    written = file.as_written(at).strip()
+    try:
+        # A version with no operator is exact as far as it goes: 1.2 is any 1.2.x.
+        wanted = SpecifierSet(f"=={written}.*" if re.fullmatch(r"v?[\d.]*", written) else written)
+    except InvalidSpecifier:
+        raise file.error(at, f'{written!r} is not a version or a range; write "1.0.0" or ">=1.0,<2"') from None
+    if __version__ not in wanted:
+        cure = "install that, or change required-version"
+        raise file.error(at, f"this is karplint {__version__}, and the configuration requires {written}; {cure}")
 
 
 def parse_kubernetes(written: str) -> int:

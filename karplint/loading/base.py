@@ -72,7 +72,8 @@ def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) 
     moved = configuration.load(config.file.source.path, current.workspace, folder)
     earlier = None if request.config else configuration.find(folder, folder, snapshot)
     try:
-        old = configuration.load(earlier, Workspace(current.workspace.session, snapshot, root)) if earlier else moved
+        workspace = Workspace(current.workspace.session, snapshot, root)
+        old = configuration.load(earlier, workspace, any_karplint=True) if earlier else moved
     except KarplintError:
         return moved
     by_name = {settings.name: settings for settings in (old.defaults, *old.clusters)}

@@ -126,7 +126,8 @@ def _top_of_the_copy(folder: str, source_path: str) -> tuple[str, str]:
 
 def _repository_config(folder: str, workspace: Workspace) -> Config:
     path = configuration.find(folder, workspace.root, workspace.snapshot)
-    config = configuration.load(path, workspace) if path else Config(workspace.root)
+    # The sidecar's version is not the repository's choice, and an upgrade of it must not stop every sync.
+    config = configuration.load(path, workspace, any_karplint=True) if path else Config(workspace.root)
     if not all(map(workspace.contains, filter(None, [*config.rule_folders, config.baseline]))):
         raise KarplintError("the repository's configuration names a path outside the repository")
     return config

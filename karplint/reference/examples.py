@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.config.config import FILE_NAMES
 from karplint.config.request import Request
 from karplint.engine.rules import Rule
 from karplint.findings import Finding
@@ -12,6 +13,9 @@ from karplint.kube.objects import Object
 from karplint.pipeline import check
 from karplint.snapshot.paths import is_within
 from karplint.sources.session import Session
+from karplint.yamlio.writer import stream
+
+_EVERYTHING = {"paths": ["*"]}
 
 
 def example_of(rule: Rule, name: str) -> Object:
@@ -46,6 +50,10 @@ def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
         os.makedirs(os.path.join(repository, ".git"))
         files = {os.path.join(repository, name): text for name, text in example.get("files", {}).items()}
         files |= {os.path.join(repository, "manifests.yaml"): example.get("manifests", "")}
+        if "cluster" in example:
+            if any(name in example.get("files", {}) for name in FILE_NAMES):
+                raise rule.file.error(("examples",), "an example with a configuration names its cluster there")
+            files[os.path.join(repository, FILE_NAMES[0])] = stream([{"clusters": {example["cluster"]: _EVERYTHING}}])
         states = {
             state: os.path.join(scratch, state, "manifests.yaml") for state in ("base", "live") if state in example
         }

@@ -66,6 +66,7 @@ def _example(rule: Rule, name: str) -> Iterator[str]:
     example = example_of(rule, name)
     versions = [f"--{key} {value}" for key, value in example.items() if key.endswith("-version")]
     yield from [f"# with {' '.join(versions)}"] if versions else ()
+    yield from [f"# in the cluster {example['cluster']}"] if "cluster" in example else ()
     parts = {title: example[key] for key, title in _PARTS.items() if key in example} | example.get("files", {})
     for title, text in parts.items():
         yield from [f"# {title}"] if len(parts) > 1 or "files" in example else ()

@@ -74,10 +74,10 @@ def _content_of(file: str, limit: int) -> bytes:
 class Edited(Snapshot):
     """Another snapshot, with texts in place of some files. A file need not exist yet."""
 
-    def __init__(self, saved: Snapshot, texts: Mapping[str, str]) -> None:
+    def __init__(self, saved: Snapshot, texts: Mapping[str, str | bytes]) -> None:
         super().__init__(saved.allowed)
         self._saved, self.obeys_ignore_files = saved, saved.obeys_ignore_files
-        self._contents = {saved.real(path): text.encode(errors="surrogatepass") for path, text in texts.items()}
+        self._contents = {saved.real(path): _as_bytes(text) for path, text in texts.items()}
         self._added: dict[str, dict[str, Kind]] = {}
         for file in self._contents:
             for path in list(ancestors(file))[:-1]:
@@ -86,7 +86,7 @@ class Edited(Snapshot):
 
     def put(self, path: str, text: str) -> None:
         """For a file that exists already."""
-        self._contents[self._saved.real(path)] = text.encode(errors="surrogatepass")
+        self._contents[self._saved.real(path)] = _as_bytes(text)
         self._digests.clear()
 
     def stored_kind(self, path: str) -> Kind:
@@ -101,7 +101,11 @@ class Edited(Snapshot):
         return (saved or {}) | self._added[folder] if folder in self._added else saved
 
     def stored_content(self, file: str, limit: int) -> bytes:
-        return self._contents[file] if file in self._contents else self._saved.stored_content(file, limit)
+        if file not in self._contents:
+            return self._saved.stored_content(file, limit)
+        if len(self._contents[file]) > limit:
+            raise ReadError(TOO_LARGE, over_limit=True)
+        return self._contents[file]
 
     def stored_digest(self, file: str, limit: int) -> str:
         return blob_id(self._contents[file]) if file in self._contents else self._saved.stored_digest(file, limit)
@@ -109,3 +113,7 @@ class Edited(Snapshot):
     def borrow(self, path: str) -> None:
         self._saved.borrow(path)
         self._followed.clear()
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text if isinstance(text, bytes) else text.encode(errors="surrogatepass")

@@ -4,7 +4,7 @@ Nothing of this is global, so several sessions can run at once in one process.
 """
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy
 from threading import RLock
@@ -30,7 +30,7 @@ class Session:
         self.progress, self.cache = progress, Cache(cache_folder)
         self.work_tree, self.programs = work_tree or WorkTree(), Programs()
         self.id = os.urandom(8).hex()
-        self.edited: dict[str, str] = {}
+        self.edited: dict[str, str | bytes] = {}
         """Text to read in place of what is saved, by path, as to try an edit before it is written."""
         self.parsed: dict[str, list[Document]] = {}
         """The documents of each file that has been parsed, by its digest."""
@@ -45,10 +45,10 @@ class Session:
     def __exit__(self, *_error: object) -> None:
         self.cleanup.close()
 
-    def with_edits(self, edited: dict[str, str]) -> "Session":
+    def with_edits(self, edited: Mapping[str, str | bytes]) -> "Session":
         """The same session, but with these texts in place of the files. It ends when this one does."""
         other = copy(self)
-        other.edited = self.edited | edited
+        other.edited = {**self.edited, **edited}
         return other
 
     def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:

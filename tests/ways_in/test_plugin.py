@@ -260,3 +260,8 @@ def test_generated_applications_are_not_printed(repo):
     owner = {"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "set"}, "spec": spec}
     write({"app/set.yaml": owner})
     assert [document.data for document in read_documents(generate().stdout)] == [owner]
+
+
+def test_an_upgrade_of_the_sidecar_does_not_stop_a_repository_that_requires_another_version(repo):
+    write({"app/a.yaml": node_class(), ".karplint.yaml": "required-version: 0.1\n"})
+    assert objects(generate()) == [node_class()]
