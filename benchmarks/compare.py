@@ -1,6 +1,6 @@
 """Times karplint beside conftest. See docs/benchmark.md.
 
-python benchmarks/compare.py [--runs N]
+python benchmarks/compare.py [--runs N] [--only PART]
 """
 
 import argparse
@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import corpora
+from editor import Editor
 
 CLEAN, FAULTY, MISSPELT = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "102")
 POLICY = Path(__file__).with_name("policy.rego").resolve()
@@ -105,11 +106,15 @@ def warm(repository: Path, target: str, edited: str, is_staged: bool = False) ->
 
 
 def compare(work: str, ours: Job, other: str, theirs: Job, runs: int) -> None:
-    """Prints the medians. The jobs take turns, so that a busy moment slows both alike."""
+    """The jobs take turns, so that a busy moment slows both alike."""
     timed(ours)  # For a warm job, this fills the cache.
-    own_runs, other_runs = zip(*((timed(ours), timed(theirs)) for _ in range(runs)), strict=True)
+    print_row(work, other, [(timed(ours), timed(theirs)) for _ in range(runs)])
+
+
+def print_row(work: str, other: str, pairs: list[tuple[Run, Run]]) -> None:
+    own_runs, other_runs = zip(*pairs, strict=True)
     seconds, other_seconds = (statistics.median(run.seconds for run in listed) for listed in (own_runs, other_runs))
-    own = f"{seconds:.2f} s, {max(run.mebibytes for run in own_runs):.0f} MiB"
+    own = f"{seconds:.3g} s, {max(run.mebibytes for run in own_runs):.0f} MiB"
     print(f"| {work} | {own} | {other}: {other_seconds:.3g} s | {seconds / other_seconds:.3g} |", flush=True)
 
 
@@ -134,6 +139,28 @@ def single_files(scratch: Path, runs: int) -> None:
         compare(work, job, "conftest", conftest(overlays, file), runs)
 
 
+def keystrokes(scratch: Path, runs: int) -> None:
+    plain = corpora.committed(corpora.monorepo(scratch / "typed", 100))
+    overlays = corpora.committed(corpora.with_kustomizations(corpora.monorepo(scratch / "typed-overlays", 100)))
+    for work, repository, is_parsed in (
+        ("A keystroke among 100 clusters", plain, True),
+        ("The same, if it breaks or mends the YAML", plain, False),
+        ("A keystroke under one of 100 overlays", overlays, True),
+    ):
+        with Editor(repository, CLEAN, cache_of(repository)) as editor:
+            peer = conftest(repository, CLEAN)
+            print_row(
+                work, "conftest", [(Run(editor.type(is_parsed), editor.mebibytes), timed(peer)) for _ in range(runs)]
+            )
+    with Editor(plain, CLEAN, cache_of(plain)) as editor:
+        memory = []
+        for _ in range(4):
+            for edit in range(250):
+                editor.type(is_parsed=edit % 10 > 1)
+            memory.append(f"{editor.mebibytes:.0f}")
+    print(f"| The server's memory after 250, 500, 750 and 1,000 edits | {', '.join(memory)} MiB | | |", flush=True)
+
+
 def whole_repositories(scratch: Path, runs: int) -> None:
     small = corpora.monorepo(scratch / "small", 100)
     compare("Warm: 10,000 objects, one file edited", warm(small, ".", CLEAN), "conftest", conftest(small, "."), runs)
@@ -154,15 +181,16 @@ def fleets(scratch: Path, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
+    parts = {part.__name__: part for part in (single_files, keystrokes, whole_repositories, fleets)}
+    parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     if missing := [program for program in ("karplint", "conftest", "kustomize", "git") if not shutil.which(program)]:
         raise SystemExit(f"not on PATH: {', '.join(missing)}")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | karplint | Compared with | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        single_files(Path(scratch).resolve(), options.runs * 7)
-        whole_repositories(Path(scratch).resolve(), options.runs)
-        fleets(Path(scratch).resolve(), options.runs)
+        for part in [parts[options.only]] if options.only else parts.values():
+            part(Path(scratch).resolve(), options.runs * (7 if part in (single_files, keystrokes) else 1))
 
 
 if __name__ == "__main__":
