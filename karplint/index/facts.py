@@ -55,7 +55,7 @@ class Facts(NamedTuple):
             pools.are_mentioned_in(text) and any(pools.inside_documents(source, lambda _path, _kind: False)),
             "karplint:" in text,
             bool(partial),
-            [str(found) for found in set(manifests).difference(partial) if found.kind in definitions.KINDS],
+            sorted(str(found) for found in set(manifests).difference(partial) if found.kind in definitions.KINDS),
             releases_in(manifests),
             [] if manifests else [ending for ending, _ in catalogue.add_ons_in(source)],
             [claim for manifest in manifests for claim in repositories.claims_of(manifest)],

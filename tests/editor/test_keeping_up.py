@@ -76,6 +76,7 @@ def test_only_an_edit_that_leaves_the_clusters_alone_is_taken_in_place(repo, reu
     write({"nodes.yaml": [pool(), node_class()]})
     path = os.path.abspath("nodes.yaml")
     project = project_of(path)
+    others = [pool(f"pool-{index}") for index in range(20)]
     for objects in ([pool(), node_class()], [pool(weight=0), node_class()], [pool()]):
-        project.check({path: stream(objects)})
+        project.check({path: stream([*objects, *others])})
     assert [bool(survey) for survey in reuses] == [True, False]
