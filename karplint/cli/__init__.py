@@ -45,8 +45,8 @@ _GROUPS = {
     },
 }
 _EXAMPLE = """\b
-Example: review a branch, with its findings, the nodes that go, and the cost.
-  karplint check --base origin/main
+For example, to see what your edits break, replace and cost:
+  karplint check --base HEAD
 """
 
 

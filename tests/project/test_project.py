@@ -7,10 +7,12 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import PROJECT, USER_ENV, git, run
 
+PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")])
 README = (PROJECT / "README.md").read_text()
 COMMANDS = [
     line.partition(" #")[0].strip()
@@ -45,26 +47,23 @@ LAYERS = [
 
 def shown_commands(page):
     """Each command in a page's console blocks, with the output that the page shows for it."""
-    blocks = re.findall(r"```console\n(.*?)```", (PROJECT / page).read_text(), re.S)
+    blocks = re.findall(r"```console\n(.*?)```", page.read_text(), re.S)
     return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/reviewing.md", "docs/upgrading.md", "docs/changes.md", "docs/fleet.md"]
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if shown_commands(page)], ids=lambda page: page.name)
 def test_a_page_shows_real_output(page, repo, monkeypatch):
     shutil.copytree(PROJECT / "examples", "examples")
     git("init", "-q")
     identity = {f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
     env = USER_ENV | identity | {"GIT_CONFIG_GLOBAL": os.devnull}
-    commands = shown_commands(page)
-    assert commands
-    for command, shown in commands:
-        program, *arguments = shlex.split(command)
+    for command, shown in shown_commands(page):
+        without_input, _, piped = command.partition(" < ")
+        program, *arguments = shlex.split(without_input)
         if program == "cd":
             monkeypatch.chdir(*arguments)
         elif program == "karplint":
-            assert_is_shown(run(*arguments).stdout, shown)
+            assert_is_shown(run(*arguments, input=piped and Path(piped).read_text()).stdout, shown)
         else:
             assert_is_shown(subprocess.check_output(["bash", "-c", command], env=env, text=True), shown)
 
@@ -91,7 +90,7 @@ def test_the_readme_has_commands_to_test():
 
 
 def test_links_in_the_docs_lead_somewhere():
-    for page in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
+    for page in PAGES:
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
