@@ -19,7 +19,7 @@ _SKIP_THEM = {
 def conflict(change: Change) -> Iterator[Problem]:
     cluster = change.after
     copies = {one.bundle: one for one in cluster.definitions if one.name.startswith("nodepools.")}
-    certain = [one for one in copies.values() if not one.origin.may_be_absent and not one.bundle.is_partly_read]
+    certain = [one for one in copies.values() if not one.may_be_absent and not one.bundle.is_partly_read]
     for first in (one for one in certain if one.origin.is_in_crds_folder):
         for second in (one for one in certain if not one.origin.is_in_crds_folder):
             yield from _between(first, second, cluster)

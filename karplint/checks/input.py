@@ -20,7 +20,7 @@ def duplicate_object(change: Change) -> Iterator[Problem]:
     for (_, kind, namespace, name), copies in cluster.by_identity.items():
         if len(copies) == 1 or not name or is_placeholder(name + namespace) or kind == "Namespace":
             continue
-        certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.origin.may_be_absent]
+        certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.may_be_absent]
         first, *others = certain or copies[:1]
         first_at = {place_of(first, cluster): first}
         for other in others:

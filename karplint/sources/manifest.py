@@ -59,8 +59,8 @@ class Origin:
     """The CRDs in its chart's crds/ folder stay as they were first installed."""
     is_sensitive = False
     """Terraform marks all of the object as sensitive, so its values are not shown."""
-    may_be_absent = False
-    """Whether the object exists depends on something unknown."""
+    has_an_unknown_count = False
+    """Terraform may make none of the resource that gives the object."""
     is_templated = False
     """helm or Terraform rendered the object."""
     assumption = ""
@@ -103,6 +103,10 @@ class Origin:
     def declared_at(self, manifest: "Manifest", path: KeyPath) -> Position | None:
         """The template line behind a value that `locate` traces further."""
         return None
+
+    def is_optional(self, manifest: "Manifest") -> bool:
+        """Whether something unknown decides if its own source gives the object."""
+        return self.has_an_unknown_count
 
     def is_unsettled(self, path: KeyPath) -> bool:
         """Whether it is unknown which keys or items are at a path."""
@@ -149,6 +153,12 @@ class Manifest:
     @property
     def identity(self) -> Identity:
         return self.group, self.kind, self.namespace, self.name
+
+    @property
+    def may_be_absent(self) -> bool:
+        """Whether something unknown decides if it exists, or if what delivers it does."""
+        deployers = (bundle.declared_by for bundle in self.bundle.lineage() if bundle.declared_by)
+        return any(one.origin.is_optional(one) for one in (self, *deployers))
 
     def locate(self, path: KeyPath = (), at_key: bool = False) -> Position:
         return self.origin.locate(self, path, at_key)

@@ -1,6 +1,7 @@
 """A failure that karplint's own substitute caused is a gap, and the rest is read. One of the user's stays a fault."""
 
 import io
+import json
 import tarfile
 
 import pytest
@@ -107,3 +108,24 @@ def test_a_chart_without_values_passes_its_blanks_on(repo, role, expected):
     template = stream([node_class(role="ROLE")]).replace("ROLE", "{{ .Values.other }}")
     write({"Chart.yaml": CHART, "templates/class.yaml": template}, "nodes")
     assert fired() == expected
+
+
+@pytest.mark.parametrize("is_in_an_application", [False, True])
+@pytest.mark.parametrize(("switch", "expected"), [("true", ["input/duplicate-object"]), ("var.mode == %s", [])])
+def test_objects_behind_an_unknown_switch_are_no_duplicates(repo, is_in_an_application, switch, expected):
+    for weight, name in enumerate(("first", "second"), 1):
+        given = pool(weight=weight)
+        if is_in_an_application:
+            write({f"{name}/pool.yaml": given})
+            given = application(name, folder_source(name))
+        write(
+            {f"chart/templates/{name}.yaml": f"{{{{- if .Values.{name}.enabled }}}}\n{stream([given])}{{{{- end }}}}\n"}
+        )
+    values = ", ".join(
+        f"{name} = {{ enabled = {switch.replace('%s', json.dumps(name))} }}" for name in ("first", "second")
+    )
+    release = f'name = "nodes"\nchart = "./chart"\nvalues = [yamlencode({{ {values} }})]'
+    write(
+        {"chart/Chart.yaml": CHART, "main.tf": f'variable "mode" {{}}\nresource "helm_release" "a" {{\n{release}\n}}\n'}
+    )
+    assert (fired("--select=input"), report()["summary"]["pools"] > 0) == (expected, True)

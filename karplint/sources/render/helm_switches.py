@@ -1,7 +1,7 @@
-"""Finds the values that turn a chart's pools on, from the conditions around their templates."""
+"""Finds the values that turn an object of a chart on, from the conditions around its template."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, dig
@@ -11,12 +11,23 @@ from karplint.sources.programs import RenderError
 
 _Scope = dict[str, list[KeyPath]]
 """The values that the dot, or a variable, may stand for. In a range there are several."""
+_Reader = Callable[[list[str], _Scope, Object], Iterator[tuple[KeyPath, Any]]]
+"""Takes values from the words of a condition."""
 _QUOTED = re.compile(r'"([^"\\]*)"')
 _PASS_A_TRUTH_ON = ("and", "or", "(", ")", "|", "default", "eq", "toString", "true", "false")
 
 
 def switches_before(template: str, offset: int, values: Object) -> dict[KeyPath, Any]:
     """The values to set, so that the text at an offset is rendered."""
+    return _of_the_conditions(_making_true, template, offset, values)
+
+
+def tested_before(template: str, offset: int, values: Object) -> dict[KeyPath, Any]:
+    """The values that decide whether the text at an offset is rendered."""
+    return _of_the_conditions(_tested, template, offset, values)
+
+
+def _of_the_conditions(read: _Reader, template: str, offset: int, values: Object) -> dict[KeyPath, Any]:
     try:
         actions = [part for part in syntax.parse(template[:offset]) if isinstance(part, Action)]
     except RenderError:
@@ -26,11 +37,11 @@ def switches_before(template: str, offset: int, values: Object) -> dict[KeyPath,
     for action in actions:
         scope, (keyword, *words) = blocks[-1][0], _with_indexes_as_references(action.tokens) or [""]
         if keyword == "if":
-            blocks.append((dict(scope), dict(_making_true(words, scope, root))))
+            blocks.append((dict(scope), dict(read(words, scope, root))))
         elif keyword in ("range", "with", "define", "block"):
             blocks.append((_inside(keyword, words, scope, root), {}))
         elif keyword == "else" and len(blocks) > 1:
-            blocks[-1] = blocks[-2][0], dict(_making_true(words[1:], blocks[-2][0], root))
+            blocks[-1] = blocks[-2][0], dict(read(words[1:], blocks[-2][0], root))
         elif keyword == "end" and len(blocks) > 1:
             blocks.pop()
         elif words[:1] == [":="]:
@@ -65,6 +76,10 @@ def _inside(keyword: str, words: list[str], scope: _Scope, root: Object) -> _Sco
         # An item of a list cannot be set by itself.
         paths = [(*path, key) for path in paths if type(dig(root, *path)) is dict for key in dig(root, *path)]
     return scope | dict.fromkeys([".", *words[:split][-1:]] if split > 0 else ["."], paths)
+
+
+def _tested(words: list[str], scope: _Scope, root: Object) -> Iterator[tuple[KeyPath, Any]]:
+    return ((path, dig(root, *path)) for word in words for path in _paths(word, scope))
 
 
 def _making_true(words: list[str], scope: _Scope, root: Object) -> Iterator[tuple[KeyPath, Any]]:

@@ -144,7 +144,7 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
     if is_a_command:
         bundle.installation, bundle.is_a_helm_release = _BY_A_COMMAND, False
     for manifest in bundle.manifests:
-        manifest.origin.may_be_absent = bool(instance.doubt)
+        manifest.origin.has_an_unknown_count = bool(instance.doubt)
         manifest.origin.may_lack_values |= has_blanks and isinstance(value, Items)
 
 
