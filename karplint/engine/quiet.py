@@ -67,5 +67,6 @@ class QuietClusters:
 
 def _key_of(change: Change, judges: str) -> str:
     settings, version = change.after.settings, change.after.view.version
-    plain = settings._replace(instance_types=None, prices=None, crds=None)
+    # The repr of these holds addresses, which differ in each process. Variables are part of the sources' versions.
+    plain = settings._asdict() | dict.fromkeys(("instance_types", "prices", "crds", "variables"))
     return version and digest_of(version, judges, repr(plain), [source.text for source in settings.data_files])

@@ -213,3 +213,20 @@ def test_workers_change_no_result(repo):
         without_workers = thread.submit(run, *command[1:], "--no-cache").result().stdout
     assert cold == warm == without_workers
     assert cold.count('"rule": "schema/invalid"') == 4
+
+
+def test_another_process_finds_all_that_it_needs_under_the_same_keys(repo, cache_folder):
+    settings = {
+        "karpenter-version": "1.14.1",
+        "zones": ["a"],
+        "other-nodes": [{"taints": [{"key": "a", "effect": "NoSchedule"}]}],
+    }
+    declared = {"prod": {"paths": ["prod/"], "vars": {"a": "b"}, "labels": {"a": "b"}}}
+    write({"prod/a.yaml": [pool(), node_class()], "other/a.yaml": [pool(), node_class()]})
+    write({".karplint.yaml": settings | {"clusters": declared}})
+    keys = []
+    for _ in range(2):
+        subprocess.run(["karplint", "check"], env=USER_ENV, capture_output=True, check=True)
+        with closing(sqlite3.connect(cache_folder / FILE_NAME)) as database:
+            keys.append(set(database.execute("SELECT key FROM entries")))
+    assert keys[0] == keys[1] != set()
