@@ -17,6 +17,6 @@ def command() -> None:
         )
     from karplint.lsp.server import serve
 
-    # Unlike the other commands, this one lives long and makes garbage.
-    gc.set_threshold(50_000, 10, 10)
+    # Unlike the other commands, this one lives long. Each survey that it drops is garbage for a full collection.
+    gc.set_threshold(50_000, 1, 1)
     serve()
