@@ -114,7 +114,7 @@ class Cache:
             status = os.lstat(path)
             if not stat.S_ISREG(status.st_mode) or (hasattr(os, "geteuid") and status.st_uid != os.geteuid()):
                 raise PermissionError(path)
-            self._connection = sqlite3.connect(path, _SECONDS_TO_WAIT, check_same_thread=False)
+            self._connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT, check_same_thread=False)
             if not self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchone():
                 self._connection.executescript(f"PRAGMA auto_vacuum = FULL; {_TABLE}")
         return self._connection
