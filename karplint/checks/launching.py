@@ -1,7 +1,6 @@
 """Pools that can launch no instance type, or not one that they list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from karplint.checks import size_names
 from karplint.checks.fewest import fewest
@@ -15,7 +14,7 @@ from karplint.karpenter.contradictions import contradictions
 from karplint.karpenter.scheduling import amounts, node_setup, spelling
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import LABELS, Launcher, unknown_setup
+from karplint.karpenter.scheduling.pools import LABELS, Launcher, path_of_value, unknown_setup
 from karplint.karpenter.scheduling.values import Term, combined, some_of
 from karplint.kube.objects import KeyPath, dig, mapping
 
@@ -33,8 +32,8 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
         elif unknown := list(unknown_values(pool, _title(pool))):
             # Later releases check this themselves, and nodepool/not-ready tells of that.
             yield from () if pool.release in releases.VALIDATES_KNOWN_VALUES else unknown
-        elif hopeless := next((one for one, is_all in size_names.misnamed(pool, launcher) if is_all), None):
-            yield replace(hopeless, message=f"{_title(pool)}: it{hopeless.message.removeprefix(str(pool))}")
+        elif hopeless := next(size_names.misnamed(pool, launcher, f"{_title(pool)}: it", leaving_no_value=True), None):
+            yield hopeless
         elif not launcher.may_launch_unknown_types:
             yield from filter(None, [_against_the_catalogue(pool, launcher, change.after.class_of(pool))])
 
@@ -42,7 +41,7 @@ def unsatisfiable(change: Change) -> Iterator[Problem]:
 def dead_value(change: Change) -> Iterator[Problem]:
     for pool, launcher in launchers_of(change.after).items():
         yield from _ruled_out_by_a_label(pool, launcher)
-        yield from (problem for problem, is_all in size_names.misnamed(pool, launcher) if not is_all)
+        yield from size_names.misnamed(pool, launcher, str(pool), leaving_no_value=False)
         lists = {
             path: one for path, one in launcher.terms.items() if launcher.type_label(one.label) in spelling.NAME_LABELS
         }
@@ -68,7 +67,7 @@ def _ruled_out_by_a_label(pool: Resource, launcher: Launcher) -> Iterator[Proble
             if value in term.values and (dead := [other for other in term.values if other != value]):
                 yield Problem(
                     pool.manifest,
-                    _path_of_value(path, term.values.index(dead[0])),
+                    path_of_value(path, term.values.index(dead[0])),
                     f"{pool} lists {some_of(dead, 'and')}, which it never launches: {why}",
                     notes=("Karpenter takes each label of the template for a requirement.",),
                     help="remove the label, which Karpenter sets by itself",
@@ -202,7 +201,7 @@ def _typos(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Ite
             meant = spelling.intended(key, value)
             yield Problem(
                 pool.manifest,
-                _path_of_value(path, index),
+                path_of_value(path, index),
                 f"{pool} lists {value}, and there is no such {_NOUNS[key]}",
                 help=f"did you mean {meant}?" if meant else "correct the value, or remove it",
             )
@@ -219,7 +218,7 @@ def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Te
         values = some_of((term.values[index] for index in indexes), "and")
         yield Problem(
             pool.manifest,
-            _path_of_value(path, indexes[0]),
+            path_of_value(path, indexes[0]),
             f"{pool} lists {values}, which it never launches: {why}",
             related=tuple(Related(pool.manifest, other, "this is in the way") for other in paths[:_MOST_RELATED]),
         )
@@ -263,8 +262,3 @@ def _over_a_limit(launcher: Launcher, types: TypeSet) -> tuple[str, tuple[KeyPat
         return None
     limit = amounts.show(too_low[0], launcher.limits[too_low[0]])
     return f"one such node has more {too_low[0]} than its whole limit of {limit}", (("spec", "limits", too_low[0]),)
-
-
-def _path_of_value(path: KeyPath, index: int) -> KeyPath:
-    """A requirement is at an index, and a label at its key."""
-    return (*path, "values", index) if type(path[-1]) is int else path

@@ -167,10 +167,8 @@ def _way_to_a_served_api(resource: Resource) -> str | None:
 
 
 def immutable(change: Change) -> Iterator[Problem]:
-    earlier = change.live or change.before
-    for new in change.after.every_resource if earlier else ():
-        old = earlier.counterpart(new) if earlier else None
-        if not old or not old.admitted or not new.admitted:
+    for old, new in change.pairs_with(change.live or change.before, with_other_classes=True):
+        if not old.admitted or not new.admitted:
             continue
         if new.crd:
             is_comparable = old.manifest.version == new.manifest.version

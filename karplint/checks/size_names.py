@@ -4,19 +4,18 @@ from collections.abc import Iterator
 
 from karplint.checks.problem import Problem
 from karplint.inventory.resource import Resource
-from karplint.karpenter.scheduling.pools import Launcher
-from karplint.kube.objects import KeyPath
+from karplint.karpenter.scheduling.pools import Launcher, path_of_value
 
 
-def misnamed(pool: Resource, launcher: Launcher) -> Iterator[tuple[Problem, bool]]:
-    """Each with whether the pool is left with no value of that label."""
+def misnamed(pool: Resource, launcher: Launcher, subject: str, leaving_no_value: bool) -> Iterator[Problem]:
+    """Those in the lists that have no right value, or else those in the other lists. `subject` starts each message."""
     for path, term in launcher.terms.items():
         faults = [pool.provider.misnamed(term.label, value) for value in term.values] if term.operator == "In" else []
+        if all(faults) != leaving_no_value:
+            continue
         for index, fault in enumerate(faults):
             if fault:
-                at: KeyPath = (*path, "values", index) if type(path[-1]) is int else path
-                advice = f"did you mean {fault[1]}?" if fault[1] else "correct the value, or remove it"
-                yield (
-                    Problem(pool.manifest, at, f"{pool} lists {term.values[index]}, and {fault[0]}", help=advice),
-                    all(faults),
-                )
+                why, meant = fault
+                message = f"{subject} lists {term.values[index]}, and {why}"
+                advice = f"did you mean {meant}?" if meant else "correct the value, or remove it"
+                yield Problem(pool.manifest, path_of_value(path, index), message, help=advice)

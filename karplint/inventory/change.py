@@ -96,11 +96,13 @@ class Change:
             return annotation(earlier.manifest.obj, kubelet.ANNOTATION) is not None
         return kubelet.ANNOTATION in str(annotation(earlier.manifest.obj, _LAST_APPLIED))
 
-    def pairs_with(self, earlier: Cluster | None) -> Iterator[tuple[Resource, Resource]]:
+    def pairs_with(
+        self, earlier: Cluster | None, with_other_classes: bool = False
+    ) -> Iterator[tuple[Resource, Resource]]:
         """Each of Karpenter's objects that an earlier state has too: as it was, and as it will be."""
         if earlier is None:
             return
-        for new in self.after.resources:
+        for new in self.after.every_resource if with_other_classes else self.after.resources:
             if old := earlier.counterpart(new):
                 yield old, new
 

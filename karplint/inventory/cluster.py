@@ -9,6 +9,7 @@ from karplint.index.entry import KARPENTER_GROUPS
 from karplint.inventory.group import Group
 from karplint.inventory.infrastructure import Infrastructure
 from karplint.inventory.resource import Evidence, Resource, Setting
+from karplint.inventory.saved_crds import KIND as CRD_KIND
 from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.inventory.supplied import Crds, installed_releases
 from karplint.inventory.view import View
@@ -25,7 +26,6 @@ _MOST_COPIES_COMPARED = 20
 
 _BORROWED = "The nearest install of Karpenter is assumed to serve this cluster too."
 _STATED_FOR_ALL = "The karpenter-version at the top of the configuration is assumed to be that of {} too."
-_CRD = "CustomResourceDefinition"
 
 _Result = TypeVar("_Result")
 _OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
@@ -175,14 +175,14 @@ class Cluster(Group):
 
     @cached_property
     def _crds(self) -> Crds:
-        if self.nearest and not self.of_kind(_CRD):
+        if self.nearest and not self.of_kind(CRD_KIND):
             return self.nearest._crds
         # The CRDs that are running are those of the release that is running.
         running, named = self.running, self.settings.crds or (self.nearest and self.nearest.settings.crds)
         is_upgraded = (
             self.own_install and self.running_install and self.own_install.release != self.running_install.release
         )
-        return Crds(named or None, self, running.of_kind(_CRD) if running and not is_upgraded else ())
+        return Crds(named or None, self, running.of_kind(CRD_KIND) if running and not is_upgraded else ())
 
     @cached_property
     def resources_with_facts(self) -> list[Resource]:
@@ -212,14 +212,15 @@ class Cluster(Group):
 
     def class_of(self, pool: Resource) -> Resource | None:
         """Only one that is modelled."""
-        if not pool.provider.has_modelled_class:
-            return None
+        return self.any_class_of(pool) if pool.provider.has_modelled_class else None
+
+    def any_class_of(self, pool: Resource) -> Resource | None:
         return self.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
 
     def likely_class_of(self, pool: Resource) -> Resource | None:
         """Of any provider. If the cluster has none of that name: the one of the only neighbour that has it."""
         group, kind = pool.provider.class_kind
-        if own := self.find(kind, pool.class_name, pool.manifest):
+        if own := self.any_class_of(pool):
             return own
         has_its_own = pool.class_name in self.names_of(group, kind)
         holders = [self] if has_its_own else self.view.neighbours.holders.get((group, kind, pool.class_name), [])

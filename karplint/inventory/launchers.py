@@ -26,11 +26,7 @@ def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
     settings = settings_of(cluster)
     is_served = settings.applies_overlays and cluster.release in releases.SERVES_OVERLAYS
     added = overlays.strongest_first(found.obj for found in cluster.of_kind("NodeOverlay") if is_served)
-    return {pool: launcher_of(pool, _class_of(pool, cluster), settings, added) for pool in cluster.pools}
-
-
-def _class_of(pool: Resource, cluster: Cluster) -> Resource | None:
-    return cluster.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
+    return {pool: launcher_of(pool, cluster.any_class_of(pool), settings, added) for pool in cluster.pools}
 
 
 def settings_of(cluster: Cluster) -> Settings:

@@ -1,6 +1,6 @@
 """Chooses the clusters to check: those that the named files go to, or those that a commit touches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from karplint.config.request import Request
@@ -8,24 +8,24 @@ from karplint.index.entry import Entry, version_of
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.loading import snapshots
+from karplint.loading.coverage import Coverage
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import git_root, is_within
+from karplint.snapshot.paths import git_root
 
 
 def to_named_files(surveyed: Survey) -> Survey:
     """No other cluster can have a finding in these files."""
-    coverage = surveyed.current.coverage
-    return replace(surveyed, changes=reading(surveyed, coverage.given, coverage.given_folders))
+    return replace(surveyed, changes=reading(surveyed, surveyed.current.coverage))
 
 
-def reading(surveyed: Survey, paths: set[str], folders: Sequence[str] = ()) -> list[Change]:
-    """The changes of the clusters that read any of these files, or a file in these folders."""
+def reading(surveyed: Survey, coverage: Coverage) -> list[Change]:
+    """The changes of the clusters that read any file which was given."""
 
     def reads_one(entries: Iterable[Entry]) -> bool:
         for entry in {step for own in entries for step in own.lineage()}:
             files = [entry.home, *entry.read, *entry.summary.other_inputs]
-            is_in_a_folder = any(is_within(file, folder) for folder in folders for file in files)
-            if is_in_a_folder or not paths.isdisjoint(files) or not entry.version:
+            is_in_a_folder = coverage.given_folders and any(map(coverage.is_given, files))
+            if is_in_a_folder or not coverage.given.isdisjoint(files) or not entry.version:
                 return True
         return False
 

@@ -14,6 +14,7 @@ from karplint.inventory import grouping
 from karplint.inventory.changed_files import Side
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.resource import Evidence
+from karplint.inventory.saved_crds import SavedCrds
 from karplint.inventory.settings import ClusterSettings, settings_for
 from karplint.karpenter.providers import parse_release
 from karplint.loading.coverage import Coverage, Reach, coverage_of
@@ -61,13 +62,16 @@ def flag_settings(request: Request, session: Session) -> ClusterSettings:
     given = request.karpenter_version
     release = Evidence(parse_release(given), "--karpenter-version", is_from_the_flag=True) if given else None
     kubernetes = request.kubernetes_version and configuration.parse_kubernetes(request.kubernetes_version)
-    # They are the same for the base, and so are always read from the work tree.
-    on_disk = Workspace(session, session.work_tree, os.getcwd())
-    paths = {name: os.path.abspath(name) for name in request.crds}
-    for path in paths.values():
-        on_disk.snapshot.allow(path)
-    crds = configuration.saved_crds(paths, on_disk) if paths else None
+    crds = session.once(("crds", request.crds), lambda: _named_crds(request.crds, session)) if request.crds else None
     return ClusterSettings(release=release, kubernetes=kubernetes or None, crds=crds)
+
+
+def _named_crds(names: Sequence[str], session: Session) -> SavedCrds:
+    """They are the same for the base, and so are always read from the work tree."""
+    paths = {name: os.path.abspath(name) for name in names}
+    for path in paths.values():
+        session.work_tree.allow(path)
+    return configuration.saved_crds(paths, Workspace(session, session.work_tree, os.getcwd()))
 
 
 def read(

@@ -11,7 +11,7 @@ from karplint.config.request import Request
 from karplint.errors import ChangedMeanwhile
 from karplint.karpenter.releases import Release
 from karplint.loading import narrowing, resurvey
-from karplint.loading.coverage import repository_around
+from karplint.loading.coverage import Coverage, repository_around
 from karplint.loading.survey import Survey, survey
 from karplint.lsp.watched import WatchedTree
 from karplint.pipeline import Outcome, judge
@@ -115,10 +115,13 @@ class Project:
         self.close()
         self._session, self._edits = Session(self._progress, cache.usual_folder(), self._tree), 0
         surveyed = survey(self._request(), self._session.with_edits(self._texts))
-        self._clusters = {
-            path: self._clusters.get(path, set()) | {one.after.name for one in narrowing.reading(surveyed, {path})}
-            for path in self._texts
-        }
+        self._clusters = {path: self._clusters.get(path, set()) | _clusters_of(path, surveyed) for path in self._texts}
         # An edit may cause a finding in any file of its clusters, so none is only context.
         coverage = replace(surveyed.current.coverage, has_context=False)
         return replace(surveyed, current=replace(surveyed.current, coverage=coverage))
+
+
+def _clusters_of(path: str, surveyed: Survey) -> set[str]:
+    return {
+        change.after.name for change in narrowing.reading(surveyed, Coverage(surveyed.workspace.root, given={path}))
+    }

@@ -11,6 +11,7 @@ from karplint.karpenter.scheduling import catalogue, node_setup
 from karplint.karpenter.scheduling.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
 from karplint.karpenter.scheduling.pools import Launcher
+from karplint.plan.circumstances import release_of
 from karplint.plan.cost import FleetCost, cost_of
 from karplint.plan.waiting import PendingPod, pending_pods
 from karplint.sources.manifest import Manifest
@@ -86,7 +87,7 @@ def fit(change: Change, pool_names: Collection[str], workload_names: Collection[
         if shows_all or is_named or (placement.fit and placement.fit.pool.name in pool_names):
             workloads.append(_workload_fit(placement, placements, in_detail=is_named))
     workloads.sort(key=lambda found: (found.namespace, found.name, found.kind))
-    release = str(cluster.shown_evidence.release) if cluster.shown_evidence else None
+    release = release_of(cluster)
     own = cluster.settings.prices
     priced = f"{own.source.name}, or else " if own else ""
     waiting = [pod for pod in pending_pods(change) if shows_all or not names_of_pod(pod).isdisjoint(workload_names)]

@@ -25,6 +25,11 @@ LABELS: KeyPath = ("spec", "template", "metadata", "labels")
 NODES = "nodes"
 
 
+def path_of_value(path: KeyPath, index: int) -> KeyPath:
+    """Of one value of a pool's term. A requirement is at an index, and a label at its key."""
+    return (*path, "values", index) if type(path[-1]) is int else path
+
+
 def unknown_setup(provider: Provider) -> NodeSetup:
     """For a pool whose class is not known."""
     return provider.node_setup(None, None) if provider.node_setup else node_setup.UNKNOWN

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, walk
+from karplint.kube.objects import KeyPath, Object, dig, has_placeholder, is_placeholder, mapping, walk
 from karplint.kube.violation import Violation
 from karplint.sources.manifest import Manifest, Origin
 from karplint.sources.render.helm_values import Layer, combined, locate_value
@@ -107,8 +107,10 @@ class TemplateOrigin(Origin):
 
     def is_optional(self, manifest: Manifest) -> bool:
         """To helm, a placeholder is true. So it renders the objects of two switches that exclude each other."""
-        if self.has_an_unknown_count or isinstance(self._template, Position) or not self._has_placeholders:
-            return self.has_an_unknown_count
+        if self.has_an_unknown_count:
+            return True
+        if isinstance(self._template, Position) or not self._has_placeholders:
+            return False
         from karplint.sources.render.helm_switches import tested_before
 
         start, own_values = self._spot(manifest, ("kind",)).position.start, mapping(self._values, *self._under)
@@ -116,7 +118,7 @@ class TemplateOrigin(Origin):
 
     @cached_property
     def _has_placeholders(self) -> bool:
-        return any(is_placeholder(value) for _, value in walk(self._values))
+        return has_placeholder(self._values)
 
     def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
         if not self.may_lack_values:
