@@ -76,9 +76,23 @@ class Finding:
     width: int = 1
     is_aside: bool = False
     """A note on input that has nothing to do with Karpenter. The formats for people fold these into one line."""
+    silenced_by: str = ""
+    """Set if the base's settings report the finding, and the change turns it off. `severity` is then the base's."""
+    is_also_reported: bool = False
+    """For a silenced finding: the change only lowers it, so it is among the other findings too."""
+
+    @property
+    def level(self) -> str:
+        """The severity, for people."""
+        return f"silenced {self.severity}" if self.silenced_by else self.severity
+
+    @property
+    def weight(self) -> Severity:
+        """The severity, for a program that may fail on it."""
+        return Severity.INFO if self.silenced_by else Severity(self.severity)
 
     def reaches(self, fail_on: str) -> bool:
-        return fail_on != NEVER and Severity(self.severity).rank >= Severity(fail_on).rank
+        return fail_on != NEVER and not self.silenced_by and Severity(self.severity).rank >= Severity(fail_on).rank
 
 
 class RuleHelp(NamedTuple):
@@ -98,11 +112,17 @@ class Report:
     notes: list[str] = field(default_factory=list)
     rules: dict[str, RuleHelp] = field(default_factory=dict)
     fail_on: str = "warning"
+    silenced: list[Finding] = field(default_factory=list)
+    """What the change itself turns off. These are listed, and fail no run."""
+
+    @property
+    def listed(self) -> list[Finding]:
+        return [*(finding for finding in self.silenced if not finding.is_also_reported), *self.findings]
 
     @property
     def shown(self) -> list[Finding]:
         """The findings that a format for people lists one by one."""
-        return [finding for finding in self.findings if not finding.is_aside]
+        return [finding for finding in self.listed if not finding.is_aside]
 
     @property
     def failed(self) -> bool:
@@ -111,4 +131,5 @@ class Report:
     @property
     def summary(self) -> dict[str, Any]:
         severities = [finding.severity for finding in self.findings]
-        return {f"{severity}s": severities.count(severity) for severity in reversed(Severity)} | self.counts
+        counts = {f"{severity}s": severities.count(severity) for severity in reversed(Severity)}
+        return counts | self.counts | ({"silenced": len(self.silenced)} if self.silenced else {})

@@ -1,11 +1,12 @@
 """`karplint check`, from the request to the findings. Start reading here."""
 
 import os
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from karplint.checks.problem import Problem
 from karplint.config.request import Request
-from karplint.engine import baseline, novelty, running, tally
+from karplint.engine import baseline, novelty, running, silencing, tally
 from karplint.engine.baseline import Baseline
 from karplint.engine.collecting import Collector, Found
 from karplint.engine.filtering import Filter
@@ -19,6 +20,7 @@ from karplint.engine.unused import unused_suppressions
 from karplint.errors import KarplintError, UnreadableBase
 from karplint.findings import Report
 from karplint.loading import narrowing
+from karplint.loading.base_settings import under_the_base
 from karplint.loading.coverage import common_folder
 from karplint.loading.survey import Survey, survey
 from karplint.snapshot import git
@@ -35,6 +37,10 @@ class Outcome(Report):
     targets: list[Target] = field(default_factory=list)
     """The edits that `--fix` has."""
     survey: Survey | None = None
+    set_aside: dict[Hashable, str] = field(default_factory=dict)
+    """By the place of each suppressed or baselined finding: what silences it."""
+    under_the_base: Survey | None = None
+    """The same change under the base's configuration, if the change edits that."""
 
 
 def check(request: Request, session: Session) -> Outcome:
@@ -50,7 +56,29 @@ def _check(request: Request, session: Session, is_against_head: bool = False) ->
         surveyed = narrowing.to_named_files(surveyed)
     elif is_against_head and not request.live:
         surveyed = narrowing.to_the_commit(surveyed, request)
-    return judge(surveyed, request)
+    suppressions = Suppressions()
+    outcome = judge(surveyed, request, suppressions)
+    if request.base:
+        _add_what_is_silenced(outcome, surveyed, request, suppressions)
+    return outcome
+
+
+def _add_what_is_silenced(outcome: Outcome, surveyed: Survey, request: Request, used: Suppressions) -> None:
+    """Judges the change again under the base's settings and suppressions, if it edits any."""
+    try:
+        earlier = under_the_base(surveyed, request)
+        strict_survey, strict_request, edits = earlier or (surveyed, request, "")
+        suppressions = silencing.BaseSuppressions(strict_survey)
+        if not earlier and not any(one.used and suppressions.is_in_an_edited_file(one) for one in used.seen()):
+            return
+        strict = judge(strict_survey, strict_request, suppressions)
+    except KarplintError as error:
+        outcome.notes.append(f"what this change silences is not known, as the base's settings cannot be used: {error}")
+        return
+    fail_on = strict.fail_on, outcome.fail_on
+    outcome.silenced = list(silencing.silenced(strict.found, outcome.found, fail_on, outcome.set_aside, edits))
+    outcome.rules = {finding.rule: strict.rules[finding.rule] for finding in outcome.silenced} | outcome.rules
+    outcome.under_the_base = earlier.surveyed if earlier else None
 
 
 def _check_commit(request: Request, repository: str, session: Session) -> Outcome:
@@ -70,14 +98,14 @@ def _check_commit(request: Request, repository: str, session: Session) -> Outcom
     return outcome
 
 
-def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) -> Outcome:
+def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None = None) -> Outcome:
     """Selects the rules, runs them, collects the findings, and sets the baseline against them."""
     selection = select(request, surveyed.config, surveyed.workspace)
     rules = list(selection.enabled.values())
     quiet = QuietClusters(surveyed, rules)
     quiet.screen(quiet.others().load().changes)
     loaded = quiet.others()
-    suppressions = Suppressions() if honour_suppressions else None
+    suppressions = suppressions or Suppressions()
     collector = Collector(loaded, Filter(loaded, request, suppressions))
     tallies, broken_rules, old = _run_rules(rules, loaded, collector, quiet, request.only_new)
     gaps = list({gap.key: gap for gap in loaded.gaps() if loaded.covers_gap(gap)}.values())
@@ -89,24 +117,27 @@ def judge(surveyed: Survey, request: Request, honour_suppressions: bool = True) 
                 collector.add_gap(rule, gap, declarers.get(gap.key))
 
     report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])
-    if suppressions and Reason.UNUSED_SUPPRESSION.rule_id in selection.enabled:
+    if Reason.UNUSED_SUPPRESSION.rule_id in selection.enabled:
         report(list(unused_suppressions(suppressions, loaded, request, selection)))
     everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
     new = [found for found in everything if _is_new(found, accepted, surveyed)]
-    set_aside = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
+    left_out = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
+    set_aside: dict[Hashable, str] = {found.place: "the baseline" for found in set(everything).difference(new)}
+    set_aside |= {found.place: f"the suppression at {at}" for found, at in collector.suppressed.values()}
     if request.only_new:
         old_gaps, count = novelty.old_gaps([found.gap for found in new if found.gap], loaded), len(new)
         new = [one for one in new if (one.gap.key not in old_gaps if one.gap else not old.issuperset(one.problems))]
-        set_aside["existing"] = count - len(new)
+        left_out["existing"] = count - len(new)
     return Outcome(
         findings=[found.finding for found in new],
-        counts=tally.counts(loaded, tallies, gaps) | set_aside,
+        counts=tally.counts(loaded, tallies, gaps) | left_out,
         notes=tally.notes_on(loaded, tallies),
         rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
         fail_on=request.fail_on or surveyed.config.fail_on,
         found=new,
         targets=mark_fixes(new, surveyed),
         survey=surveyed,
+        set_aside=set_aside,
     )
 
 
@@ -140,11 +171,11 @@ def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:
 
 
 def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:
-    """Also gives the finding the clusters in which it is new."""
+    """Also words the finding for the clusters in which it is new."""
     if not found.occurrences:
         return True
     rendered_from = found.problems[0].manifest.origin.inputs() if found.problems else ()
     inputs = [surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
     new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
-    found.finding.clusters = list(dict.fromkeys(occurrence.cluster for occurrence in new if occurrence.cluster))
+    found.report_for(new)
     return bool(new)

@@ -158,7 +158,9 @@ def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:
     request = replace(options.request(**given), baseline="")
     surveyed = survey(request, session)
     path = path or given["baseline"]
-    if not path and not surveyed.workspace.snapshot.contains(baseline.usual_path(surveyed.config)):
+    if not path and not surveyed.workspace.for_own_file(
+        usual := baseline.usual_path(surveyed.config)
+    ).snapshot.contains(usual):
         raise KarplintError("the baseline leads out of the repository, so it was not written")
     path = path or os.path.relpath(baseline.usual_path(surveyed.config))
     everything = judge(surveyed, request).found

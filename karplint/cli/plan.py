@@ -5,8 +5,10 @@ import click
 from karplint.cli import console, options
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
+from karplint.errors import KarplintError
+from karplint.loading.base_settings import under_the_base
 from karplint.loading.survey import survey
-from karplint.plan import planner, render
+from karplint.plan import hidden, planner, render
 
 
 @click.command("plan")
@@ -22,19 +24,27 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
 
     Exits 2 if a pool could not be planned, or the effect of a changed file is not known.
     """
-    surveyed = survey(options.request(**given), options.session()).load()
+    request = options.request(**given)
+    surveyed = survey(request, options.session()).load()
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
     plan = planner.plan(surveyed.changes, surveyed.difference, console.listed_gaps(gaps, given["verbose"]))
+    # Without a base, nothing shows that an unread source stays as it is.
+    is_complete = plan.is_complete and bool(surveyed.base or not any(gap.may_hide_pools for gap in gaps))
+    try:
+        if earlier := under_the_base(surveyed, request):
+            strict = earlier.surveyed.load()
+            plan = hidden.with_what_is_hidden(plan, planner.plan(strict.changes, strict.difference))
+    except KarplintError as error:
+        console.note(f"what this change hides is not known, as the base's settings cannot be used: {error}")
     for note in notes_on(surveyed):
         console.note(note)
     console.end_progress()
     if output:
         write_file(output, render.FORMATS[format_name](plan))
     console.emit(render.FORMATS["text" if output else format_name](plan))
-    # Without a base, nothing shows that an unread source stays as it is.
-    if not plan.is_complete or (not surveyed.base and any(gap.may_hide_pools for gap in gaps)):
+    if not is_complete:
         raise click.exceptions.Exit(2)
     raise click.exceptions.Exit(
         int(detailed_exitcode and any(pool.disrupts and not pool.accepted for pool in plan.pools))

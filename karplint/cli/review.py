@@ -33,9 +33,13 @@ class Review:
 
     @cached_property
     def _plan(self) -> "Plan":
-        from karplint.plan import planner
+        from karplint.plan import hidden, planner
 
         assert self._survey and self._survey.base
         gaps = [*self._survey.gaps(), *self._survey.base.gaps()]
         unread = dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools)
-        return planner.plan(self._survey.changes, self._survey.difference, list(unread))
+        plan, strict = (
+            planner.plan(self._survey.changes, self._survey.difference, list(unread)),
+            self._outcome.under_the_base,
+        )
+        return hidden.with_what_is_hidden(plan, planner.plan(strict.changes, strict.difference)) if strict else plan

@@ -10,7 +10,7 @@ from karplint.reference import examples
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False))
 def command(folder: str) -> None:
     """Run the bad and good examples of the rules in a folder."""
-    own = [rule for id, rule in rules.load([folder]).items() if id not in rules.built_in()]
+    own = [rule for id, rule in rules.load({folder: None}).items() if id not in rules.built_in()]
     if not own:
         raise KarplintError(f"{folder} holds no rules")
     failures = [list(examples.failures(rule, folder)) for rule in own]

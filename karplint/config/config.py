@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from karplint import __version__
 from karplint.config import selectors
+from karplint.config.named_paths import MayName, NamedPaths, nowhere
 from karplint.config.own_file import OwnFile
 from karplint.errors import KarplintError
 from karplint.findings import Severity
@@ -19,7 +20,7 @@ from karplint.inventory.settings import ClusterSettings, OtherNodes
 from karplint.karpenter.providers import parse_release
 from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
 from karplint.kube.taints import Taint
-from karplint.snapshot.listing import Patterns
+from karplint.snapshot.listing import Patterns, has_manifest_name
 from karplint.snapshot.paths import ancestors, is_within
 from karplint.snapshot.snapshot import Snapshot
 from karplint.sources.source_text import SourceText
@@ -44,6 +45,9 @@ class Config:
     baseline: str = ""
     defaults: ClusterSettings = field(default_factory=ClusterSettings)
     clusters: list[ClusterSettings] = field(default_factory=list)
+    may_name: MayName = nowhere
+    earlier_workspace: Workspace | None = None
+    """Set if this configuration is the base's. Its rules and its baseline are then read there."""
 
     @property
     def data_files(self) -> list[str]:
@@ -77,27 +81,36 @@ class Config:
 
 def find(start: str, top: str, snapshot: Snapshot) -> str | None:
     """The nearest configuration file, from a folder up to `top`."""
+    return next(filter(snapshot.exists, places(start, top)), None)
+
+
+def places(start: str, top: str) -> list[str]:
+    """The paths at which a configuration is looked for, nearest first."""
     folders = [folder for folder in ancestors(start) if is_within(folder, top)] or [start]
-    paths = (os.path.join(folder, name) for folder in folders for name in FILE_NAMES)
-    return next(filter(snapshot.exists, paths), None)
+    return [os.path.join(folder, name) for folder in folders for name in FILE_NAMES]
 
 
-def load(path: str, workspace: Workspace, folder: str = "", any_karplint: bool = False) -> Config:
-    """Its globs start at `folder`, or else at its own. With `any_karplint`, its `required-version` does not count."""
-    file = OwnFile(workspace.source(path))
+def load(
+    path: str, workspace: Workspace, may_name: MayName = nowhere, copy_in: str = "", any_karplint: bool = False
+) -> Config:
+    """Reads a configuration file.
+
+    With `copy_in`, its paths start at that folder of another state. With `any_karplint`, `required-version` is skipped.
+    """
+    file = OwnFile(workspace.for_own_file(path).source(path))
     if not any_karplint:
         # This comes first, as a file for a later karplint may have keys that this one does not know.
         _require_the_version(file)
     file.validate("config")
-    data, folder = file.data, folder or os.path.dirname(path)
+    data, folder, named = file.data, copy_in or os.path.dirname(path), NamedPaths(file, workspace, may_name)
     declared = [
-        settings_at(file, ("clusters", name), workspace)._replace(
+        settings_at(named, ("clusters", name))._replace(
             name=name,
             paths=_globs(folder, given.get("paths", [])),
             destinations=tuple(given.get("destinations", ())),
             labels=given.get("labels", {}),
             annotations=given.get("annotations", {}),
-            variables=_variables(file, name, folder, workspace),
+            variables=_variables(named, name, copy_in),
         )
         for name, given in data.get("clusters", {}).items()
     ]
@@ -112,10 +125,11 @@ def load(path: str, workspace: Workspace, folder: str = "", any_karplint: bool =
         per_path_ignores=[
             (_globs(folder, [glob]), ignored) for glob, ignored in data.get("per-path-ignores", {}).items()
         ],
-        rule_folders=[_named(folder, name, workspace) for name in data.get("rules", [])],
-        baseline=_named(folder, data["baseline"], workspace) if "baseline" in data else "",
-        defaults=settings_at(file, (), workspace),
+        rule_folders=[named.at(("rules", index), copy_in) for index in range(len(data.get("rules", [])))],
+        baseline=named.at(("baseline",), copy_in) if "baseline" in data else "",
+        defaults=settings_at(named, ()),
         clusters=declared,
+        may_name=may_name,
     )
 
 
@@ -143,7 +157,8 @@ def parse_kubernetes(written: str) -> int:
     return int(match[1])
 
 
-def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSettings:
+def settings_at(named: NamedPaths, at: KeyPath) -> ClusterSettings:
+    file = named.file
     accepted = tuple(sequence(file.data, *at, "accept-deletion"))
     settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
     try:
@@ -157,26 +172,27 @@ def settings_at(file: OwnFile, at: KeyPath, workspace: Workspace) -> ClusterSett
         raise file.error(path, str(error)) from None
     if dig(file.data, *at, "other-nodes") is not None:
         settings = settings._replace(other_nodes=_other_nodes(file, (*at, "other-nodes")))
-    if source := _data_file(file, (*at, "instance-types"), workspace):
+    if source := _data_file(named, (*at, "instance-types")):
         settings = settings._replace(instance_types=SavedInstanceTypes(source))
-    if source := _data_file(file, (*at, "prices"), workspace):
+    if source := _data_file(named, (*at, "prices")):
         settings = settings._replace(prices=SavedPrices(source))
     if written_crds := dig(file.data, *at, "crds"):
-        names = [written_crds] if type(written_crds) is str else written_crds
+        listed = (pair for pair in walk(written_crds, (*at, "crds")) if type(pair[1]) is str)
+        paths = {name: named.at(place) for place, name in listed}
         try:
-            paths = {name: _named(os.path.dirname(file.source.path), name, workspace) for name in names}
-            settings = settings._replace(crds=saved_crds(paths, workspace))
+            settings = settings._replace(crds=saved_crds(paths, named.workspace))
         except KarplintError as error:
             raise file.error((*at, "crds"), str(error)) from None
     return settings._replace(zones=tuple(sequence(file.data, *at, "zones")))
 
 
-def saved_crds(paths: dict[str, str], workspace: Workspace) -> SavedCrds:
+def saved_crds(paths: dict[str, str], repository: Workspace) -> SavedCrds:
     """`paths` has each file or folder under the name that the user gave it."""
     sources = []
     for name, path in paths.items():
+        workspace = repository.for_own_file(path)
         if workspace.is_folder(path):
-            inside = [one for one in workspace.entries(path) if one.endswith((".yaml", ".yml", ".json"))]
+            inside = filter(has_manifest_name, workspace.entries(path))
             files = {os.path.join(name, one): os.path.join(path, one) for one in inside}
         elif workspace.is_file(path):
             files = {name: path}
@@ -186,31 +202,23 @@ def saved_crds(paths: dict[str, str], workspace: Workspace) -> SavedCrds:
     return SavedCrds(", ".join(paths), sources)
 
 
-def _data_file(file: OwnFile, at: KeyPath, workspace: Workspace) -> SourceText | None:
-    if not (name := dig(file.data, *at)):
+def _data_file(named: NamedPaths, at: KeyPath) -> SourceText | None:
+    if not (name := dig(named.file.data, *at)):
         return None
-    saved = _named(os.path.dirname(file.source.path), name, workspace)
+    workspace = named.workspace.for_own_file(saved := named.at(at))
     if not workspace.is_file(saved):
-        raise file.error(at, f"there is no file {name}")
+        raise named.file.error(at, f"there is no file {name}")
     return SourceText(saved, name, snapshot=workspace.snapshot)
 
 
-def _named(folder: str, name: str, workspace: Workspace) -> str:
-    """A configuration may name a path outside the repository, but it cannot get there through a link."""
-    path = os.path.normpath(os.path.join(folder, name))
-    if not is_within(path, workspace.root) and not workspace.options.for_cluster:
-        workspace.snapshot.allow(path)
-    workspace.snapshot.borrow(path)
-    return path
-
-
-def _variables(file: OwnFile, cluster: str, folder: str, workspace: Workspace) -> GivenVariables:
-    at = ("clusters", cluster)
-    names, paths = sequence(file.data, *at, "var-files"), _globs(folder, sequence(file.data, *at, "paths"))
-    files = tuple(_named(folder, name, workspace) for name in names)
-    # With a folder of its own, it is being read for the base, where a file may not exist yet.
-    for index, path in enumerate(files if folder == os.path.dirname(file.source.path) else ()):
-        if not workspace.is_file(path):
+def _variables(named: NamedPaths, cluster: str, copy_in: str) -> GivenVariables:
+    file, at = named.file, ("clusters", cluster)
+    names = sequence(file.data, *at, "var-files")
+    paths = _globs(copy_in or os.path.dirname(file.source.path), sequence(file.data, *at, "paths"))
+    files = tuple(named.at((*at, "var-files", index), copy_in) for index in range(len(names)))
+    # In another state, a file may not exist yet.
+    for index, path in enumerate(() if copy_in else files):
+        if not named.workspace.is_file(path):
             raise file.error((*at, "var-files", index), f"there is no file {names[index]}")
     texts = {
         name: json.dumps(value) if type(value) in (dict, list, bool) else file.as_written((*at, "vars", name))

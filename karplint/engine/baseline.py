@@ -64,10 +64,10 @@ def usual_path(config: Config) -> str:
 def read(given: str | None, config: Config, workspace: Workspace) -> Baseline:
     """`given` is empty for no baseline, and None for the usual one, if there is one."""
     path = usual_path(config) if given is None else given and os.path.abspath(given)
-    if given is None and not config.baseline:
-        workspace.snapshot.take_beside(path)
+    workspace = config.earlier_workspace if config.earlier_workspace and given is None else workspace
     if not path or (given is None and not config.baseline and not workspace.snapshot.exists(path)):
         return Baseline()
+    workspace = workspace.for_own_file(path)
     source = workspace.source(path)
     if not workspace.exists(path):
         raise KarplintError(f"the baseline {source.name} does not exist; create it with --write-baseline")

@@ -2,20 +2,24 @@
 
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from karplint.checks.problem import Problem
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.filtering import Filter
 from karplint.engine.rules import Rule
+from karplint.engine.suppress import Site
 from karplint.findings import Finding
 from karplint.inventory.cluster import Cluster
+from karplint.karpenter.scheduling.values import some_of
 from karplint.loading.survey import Survey
 from karplint.snapshot.paths import is_within
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Manifest
 from karplint.sources.source_text import Position
+
+_MOST_WORDINGS = 5
 
 
 @dataclass(eq=False)
@@ -29,6 +33,42 @@ class Found:
     occurrences: list[Occurrence] = field(default_factory=list)
     """Empty for input that was not read, which no baseline accepts."""
     gap: Gap | None = None
+    wordings: dict[Occurrence, Finding] = field(default_factory=dict)
+    """The finding as each cluster has it. Overlays and values give one fault other names in each."""
+
+    @property
+    def place(self) -> tuple[str, str, int, int, str]:
+        """The same for this finding under any configuration."""
+        return self.finding.rule, self.finding.file, self.finding.line, self.finding.column, self.finding.label
+
+    def report_for(self, occurrences: list[Occurrence]) -> None:
+        """Words the finding for some of its clusters: as the first has it, with what differs in each other."""
+        clusters = list(dict.fromkeys(one.cluster for one in occurrences if one.cluster))
+        worded = [(one.cluster, self.wordings[one]) for one in occurrences if one in self.wordings]
+        first = worded[0][1] if worded else self.finding
+        differing: dict[str, list[str]] = {}
+        for cluster, other in worded:
+            own = [line for line in _sentences(other) if line not in _sentences(first)]
+            differing.setdefault(" ".join(own), []).append(cluster)
+        notes = [f"In {some_of(dict.fromkeys(names))}: {text}" for text, names in differing.items() if text]
+        if len(notes) > _MOST_WORDINGS:
+            notes[_MOST_WORDINGS:] = ["It differs in more clusters; --cluster shows it for one."]
+        if notes:
+            notes.insert(0, f"The names above are those in {some_of(dict.fromkeys(differing['']))}.")
+        related = list(dict.fromkeys(place for _, one in worded[: _MOST_WORDINGS + 1] for place in one.related))
+        self.finding = replace(
+            first,
+            severity=self.finding.severity,
+            is_aside=self.finding.is_aside,
+            fingerprint=self.finding.fingerprint,
+            clusters=clusters,
+            notes=[*first.notes, *notes],
+            related=related if notes else first.related,
+        )
+
+
+def _sentences(finding: Finding) -> list[str]:
+    return [f"{finding.message}.", *finding.notes, f"Fix: {finding.help}."]
 
 
 class Collector:
@@ -36,7 +76,8 @@ class Collector:
         self._surveyed, self._filter = surveyed, filter
         self._found: dict[Hashable, Found] = {}
         self._gap_sealer = fingerprints.Sealer()
-        self.suppressed: set[Hashable] = set()
+        self.suppressed: dict[Hashable, tuple[Found, Position]] = {}
+        """Each with the place of its suppression."""
 
     def add_problems(self, cluster: Cluster, problems: list[tuple[Rule, Problem]]) -> None:
         messages: dict[Hashable, dict[str, int]] = {}
@@ -59,19 +100,20 @@ class Collector:
             at_this_place = messages.setdefault(place, {})
             number = at_this_place.setdefault(finding.message, len(at_this_place))
             other = manifest.locate(problem.path) if problem.edit_at else template
-            positions = [position, other] if other else [position]
-            if found := self._keep((place, number), Found(finding, identity), positions, manifest):
+            site = Site([position, other] if other else [position], manifest, None if problem.edit_at else problem.path)
+            if found := self._keep((place, number), Found(finding, identity), site):
                 fingerprint = sealer.next(rule.id, finding.repository_file, identity)
                 target = self._name_in_baseline(cluster, manifest, position)
                 found.problems.append(problem)
                 found.occurrences.append(
                     Occurrence(cluster.name, target, str(manifest), fingerprint, self._other_names(manifest))
                 )
+                found.wordings[found.occurrences[-1]] = finding
 
     def add_gap(self, rule: Rule, gap: Gap, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
         finding, identity = locating.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
-        found = self._keep(gap.key, Found(finding, identity, gap=gap), [gap.position], declared_by)
+        found = self._keep(gap.key, Found(finding, identity, gap=gap), Site([gap.position], declared_by))
         if found and not gap.reason.leaves_input_unchecked:
             fingerprint = self._gap_sealer.next(rule.id, finding.repository_file, identity)
             found.occurrences.append(Occurrence("", "", " ".join(gap.subject or ()), fingerprint))
@@ -88,13 +130,13 @@ class Collector:
             found.finding.fingerprint = sealer.next(found.finding.rule, found.finding.repository_file, found.identity)
         return ordered
 
-    def _keep(self, key: Hashable, found: Found, positions: list[Position], manifest: Manifest | None) -> Found | None:
-        if self._filter.is_suppressed(found.finding, positions, manifest):
-            self.suppressed.add(key)
+    def _keep(self, key: Hashable, found: Found, site: Site) -> Found | None:
+        if suppression := self._filter.suppression_of(found.finding, site):
+            self.suppressed[key] = found, suppression.position
             return None
-        if self._filter.is_configured_away(found.finding, positions[0]):
+        if self._filter.is_configured_away(found.finding, site.positions[0]):
             return None
-        self._filter.weigh(found.finding, positions[0])
+        self._filter.weigh(found.finding, site.positions[0])
         return self._found.setdefault(key, found)
 
     def _name_in_baseline(self, cluster: Cluster, manifest: Manifest, position: Position) -> str:
@@ -106,11 +148,11 @@ class Collector:
         path = root.home
         return "" if is_by_itself or not os.path.isabs(path) else self._surveyed.workspace.relative(path)
 
-    def _other_names(self, manifest: Manifest) -> set[str]:
+    def _other_names(self, manifest: Manifest) -> frozenset[str]:
         """Without the cluster's Secret, it goes by its server or by a selector, or nothing delivers the object."""
         bundle = manifest.bundle
         was_by_itself = bundle.selected_as or bundle.guess
         by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
         if module_file := bundle.lineage()[0].module_file:
             by_itself += ["", self._surveyed.workspace.relative(module_file)]
-        return {*filter(None, (bundle.destination, bundle.selected_as)), *by_itself}
+        return frozenset({*filter(None, (bundle.destination, bundle.selected_as)), *by_itself})

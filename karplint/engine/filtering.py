@@ -4,16 +4,15 @@ from karplint.checks.problem import Problem
 from karplint.config import selectors
 from karplint.config.request import Request
 from karplint.config.selectors import Closeness
-from karplint.engine.suppress import Suppressions
+from karplint.engine.suppress import Site, Suppression, Suppressions
 from karplint.findings import Finding, Severity
 from karplint.loading.survey import Survey
 from karplint.sources.gaps import OFFER_OF_INIT
-from karplint.sources.manifest import Manifest
 from karplint.sources.source_text import Position
 
 
 class Filter:
-    def __init__(self, surveyed: Survey, request: Request, suppressions: Suppressions | None) -> None:
+    def __init__(self, surveyed: Survey, request: Request, suppressions: Suppressions) -> None:
         self._surveyed, self._request, self._config = surveyed, request, surveyed.config
         self._suppressions = suppressions
 
@@ -27,8 +26,8 @@ class Filter:
         is_related = any(surveyed.covers(related.manifest) for related in problem.related)
         return is_own_file_asked or is_related or any(map(surveyed.was_asked_for, cited))
 
-    def is_suppressed(self, finding: Finding, positions: list[Position], manifest: Manifest | None) -> bool:
-        return self._suppressions is not None and self._suppressions.silence(finding.rule, positions, manifest)
+    def suppression_of(self, finding: Finding, site: Site) -> Suppression | None:
+        return next(iter(self._suppressions.covering(finding.rule, site)), None)
 
     def is_configured_away(self, finding: Finding, position: Position) -> bool:
         path = position.source.path

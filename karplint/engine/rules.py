@@ -1,7 +1,7 @@
 """Rules, and the files that they are loaded from."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -104,11 +104,12 @@ def built_in() -> dict[str, Rule]:
     return {rule.id: rule for rule in (Rule.from_file(OwnFile(_without_examples(path, snapshot))) for path in paths)}
 
 
-def load(folders: Iterable[str], workspace: Workspace | None = None) -> dict[str, Rule]:
-    """The built-in rules, and the user's own. Without a `workspace`, the folders belong to no repository."""
+def load(folders: Mapping[str, Workspace | None]) -> dict[str, Rule]:
+    """The built-in rules, and the user's own. Each folder has its workspace, or None if it is in no repository."""
     rules = dict(built_in())
-    for folder in dict.fromkeys(map(os.path.abspath, folders)):
-        for rule in _custom(folder, workspace or Workspace(Session(), WorkTree(folder), folder)):
+    for folder, workspace in {os.path.abspath(name): workspace for name, workspace in folders.items()}.items():
+        reader = workspace.for_own_file(folder) if workspace else Workspace(Session(), WorkTree(folder), folder)
+        for rule in _custom(folder, reader):
             if rule.id in rules:
                 raise rule.file.error(("id",), f"there is already a rule {rule.id}")
             rules[rule.id] = rule

@@ -1,5 +1,6 @@
 """Chooses the rules to run."""
 
+import os
 from typing import NamedTuple
 
 from karplint.config import selectors
@@ -17,7 +18,8 @@ class Selection(NamedTuple):
 
 
 def select(request: Request, config: Config, workspace: Workspace) -> Selection:
-    known = rules.load([*config.rule_folders, *request.rule_folders], workspace)
+    folders = dict.fromkeys(map(os.path.abspath, request.rule_folders), workspace)
+    known = rules.load(dict.fromkeys(config.rule_folders, config.earlier_workspace or workspace) | folders)
     config.verify_selectors(known)
     for selector in (*request.select, *request.ignore):
         if fault := selectors.fault_in(selector, known):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from karplint.config import selectors
 from karplint.kube.metadata import annotation
+from karplint.kube.objects import KeyPath
 from karplint.patterns import deferred
 from karplint.sources.manifest import Manifest
 from karplint.sources.source_text import Position, SourceText
@@ -33,15 +35,24 @@ class _Together:
 
     def __init__(self, suppressions: list[Suppression]) -> None:
         self._suppressions = suppressions
-        self._verdicts: dict[str, bool] = {}
+        self._first: dict[str, Suppression | None] = {}
 
-    def silence(self, rule_id: str) -> bool:
-        if rule_id not in self._verdicts:
+    def first_for(self, rule_id: str) -> Suppression | None:
+        if rule_id not in self._first:
             matching = [one for one in self._suppressions if selectors.matches(rule_id, [one.selector])]
             for suppression in matching:
                 suppression.used = True
-            self._verdicts[rule_id] = bool(matching)
-        return self._verdicts[rule_id]
+            self._first[rule_id] = next(iter(matching), None)
+        return self._first[rule_id]
+
+
+class Site(NamedTuple):
+    """Where a finding is, as far as that decides which suppressions cover it."""
+
+    positions: list[Position]
+    manifest: Manifest | None = None
+    path: KeyPath | None = None
+    """The field of the object, if the positions are those of that field."""
 
 
 class Suppressions:
@@ -50,15 +61,14 @@ class Suppressions:
         self._by_line: dict[SourceText, dict[int, list[_Together]]] = {}
         self._annotations: dict[tuple[Position, str], Suppression] = {}
 
-    def silence(self, rule_id: str, positions: list[Position], manifest: Manifest | None) -> bool:
-        candidates = [_Together(self.on_object(manifest))] if manifest else []
-        for position in positions:
+    def covering(self, rule_id: str, site: Site) -> list[Suppression]:
+        """The suppressions that silence a rule at a site. Each counts as used from now on."""
+        candidates = [_Together(self.on_object(site.manifest))] if site.manifest else []
+        for position in site.positions:
             if self.in_file(position.source):
                 line = position.source.line_and_column(position.start)[0]
                 candidates += self._by_line[position.source].get(line, ())
-        # All are asked, so that each one that matches counts as used.
-        verdicts = [together.silence(rule_id) for together in candidates]
-        return any(verdicts)
+        return [found for together in candidates if (found := together.first_for(rule_id))]
 
     def in_file(self, source: SourceText) -> list[Suppression]:
         if source not in self._comments:
@@ -84,9 +94,19 @@ class Suppressions:
             for selector in _selectors(written)
         ]
 
-    def unused(self) -> list[Suppression]:
+    def seen(self) -> list[Suppression]:
         comments = [suppression for listed in self._comments.values() for suppression in listed]
-        return [suppression for suppression in [*comments, *self._annotations.values()] if not suppression.used]
+        return [*comments, *self._annotations.values()]
+
+
+class NoSuppressions(Suppressions):
+    """For rules that a repository cannot turn off."""
+
+    def in_file(self, source: SourceText) -> list[Suppression]:
+        return []
+
+    def on_object(self, manifest: Manifest) -> list[Suppression]:
+        return []
 
 
 def is_terraform(source: SourceText) -> bool:

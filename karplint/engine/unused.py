@@ -21,7 +21,7 @@ def unused_suppressions(
         return
     _notice_all(suppressions, surveyed)
     unrendered = {path for gap in surveyed.gaps() if gap.reason is Reason.RENDER_FAILED for path in gap.inputs}
-    for suppression in suppressions.unused():
+    for suppression in (one for one in suppressions.seen() if not one.used):
         path = suppression.position.source.path
         is_earlier = surveyed.base and surveyed.base.workspace.sources.get(path) is suppression.position.source
         was_checked = path not in unrendered and surveyed.was_asked_for(path) and not is_earlier

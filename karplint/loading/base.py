@@ -69,11 +69,17 @@ def _config_at(root: str, snapshot: Snapshot, request: Request, current: State) 
         return Config(root)
     is_inside = is_within(config.folder, current.workspace.root)
     folder = os.path.normpath(os.path.join(root, current.workspace.relative(config.folder))) if is_inside else root
-    moved = configuration.load(config.file.source.path, current.workspace, folder)
+    moved = configuration.load(
+        config.file.source.path,
+        config.earlier_workspace or current.workspace,
+        config.may_name,
+        folder,
+        any_karplint=True,
+    )
     earlier = None if request.config else configuration.find(folder, folder, snapshot)
     try:
         workspace = Workspace(current.workspace.session, snapshot, root)
-        old = configuration.load(earlier, workspace, any_karplint=True) if earlier else moved
+        old = configuration.load(earlier, workspace, config.may_name, any_karplint=True) if earlier else moved
     except KarplintError:
         return moved
     by_name = {settings.name: settings for settings in (old.defaults, *old.clusters)}

@@ -60,6 +60,11 @@ def repository_around(folder: str) -> str | None:
     return next(map(os.path.dirname, filter(os.path.isfile, files)), None)
 
 
+def top_for_config(start: str) -> str:
+    """The highest folder in which a configuration is looked for."""
+    return git_root(start) or (os.getcwd() if is_within(start, os.getcwd()) else start)
+
+
 def coverage_of(
     paths: list[str], snapshot: Snapshot, excluded: Callable[[str], bool], reach: Reach, root: str = ""
 ) -> Coverage:

@@ -7,7 +7,7 @@ from karplint.errors import KarplintError, UnreadableBase
 from karplint.loading.coverage import common_folder, folder_of, repository_around
 from karplint.snapshot import git
 from karplint.snapshot.git_state import GitState
-from karplint.snapshot.paths import git_root
+from karplint.snapshot.paths import ancestors, git_root
 from karplint.snapshot.snapshot import Snapshot
 from karplint.snapshot.work_tree import Edited
 from karplint.sources.session import Session
@@ -15,21 +15,28 @@ from karplint.sources.session import Session
 
 def current(request: Request, paths: list[str], session: Session) -> Snapshot:
     """The work tree or the index, with the session's edits."""
-    named = [request.config, request.live, request.baseline, *request.rule_folders, *request.render.values_files]
-    named += request.variable_files
-    named_files = [os.path.abspath(path) for path in named if path]
+    for_sources = _named([*paths, *request.render.values_files, *request.variable_files])
+    own_files = _named([request.config, request.live, request.baseline, *request.rule_folders, *request.crds])
     for path in paths or [os.getcwd()]:
         allow_its_repository(path, session.work_tree)
     repository = git_root(common_folder(paths)) if request.staged else None
     snapshot = of_git(repository, "", session) if repository else session.work_tree
-    for path in (*paths, *named_files):
+    for path in for_sources:
         snapshot.allow(path)
+    session.own_inputs.update(own_files)
+    for path in (*for_sources, *own_files):
         snapshot.borrow(path)
     edited = {path: text for path, text in session.edited.items() if os.path.isabs(path)}
     return Edited(snapshot, edited) if edited else snapshot
 
 
+def _named(names: list[str | None]) -> list[str]:
+    """The user named these paths, but not the place to which a link of the repository sends them."""
+    return [path for name in names if name and not git.leads_out_by_a_tracked_link(path := os.path.abspath(name))]
+
+
 def allow_its_repository(path: str, snapshot: Snapshot) -> None:
+    path = next(step for step in ancestors(path) if not git.leads_out_by_a_tracked_link(step))
     snapshot.allow(repository_around(folder_of(path)) or folder_of(path))
     snapshot.allow(path)
 

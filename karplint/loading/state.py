@@ -69,8 +69,6 @@ def flag_settings(request: Request, session: Session) -> ClusterSettings:
 def _named_crds(names: Sequence[str], session: Session) -> SavedCrds:
     """They are the same for the base, and so are always read from the work tree."""
     paths = {name: os.path.abspath(name) for name in names}
-    for path in paths.values():
-        session.work_tree.allow(path)
     return configuration.saved_crds(paths, Workspace(session, session.work_tree, os.getcwd()))
 
 

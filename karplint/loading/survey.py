@@ -5,7 +5,8 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from karplint.config import config as configuration
-from karplint.config.config import Config
+from karplint.config.config import DEFAULT_BASELINE, Config
+from karplint.config.named_paths import MayName, anywhere
 from karplint.config.request import Request
 from karplint.errors import KarplintError, did_you_mean
 from karplint.index.entry import Entry
@@ -17,7 +18,7 @@ from karplint.inventory.settings import settings_for
 from karplint.inventory.view import Extent, Surroundings, View
 from karplint.loading import snapshots, terraform_plan
 from karplint.loading.base import read_base
-from karplint.loading.coverage import common_folder
+from karplint.loading.coverage import common_folder, top_for_config
 from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
 from karplint.snapshot.paths import git_root, is_within
@@ -105,14 +106,15 @@ class Survey:
         return [change for change in self.changes if self.asked_for(change.after)]
 
 
-def survey(request: Request, session: Session) -> Survey:
+def survey(request: Request, session: Session, config: Config | None = None) -> Survey:
+    """`config` stands in place of the configuration that the request leads to."""
     pipes = {path: _as_edited(source, session) for path, source in _pipes(request, session).items()}
     paths = [os.path.abspath(path) for path in request.paths if path not in pipes]
     piped = [pipes[path] for path in dict.fromkeys(request.paths) if path in pipes]
     snapshot = snapshots.current(request, paths, session)
     if missing := [path for path in request.paths if path not in pipes and not snapshot.exists(os.path.abspath(path))]:
         raise KarplintError(f"{missing[0]} does not exist")
-    config = load_config(request, paths, snapshot, session)
+    config = config or load_config(request, paths, snapshot, session)
     base, difference, lying = None, None, set()
     outside_any_state = Workspace(session, snapshot, config.folder, options=request.render)
     if plan := terraform_plan.among(request, pipes, outside_any_state):
@@ -130,7 +132,8 @@ def survey(request: Request, session: Session) -> Survey:
     chosen = [_choose(changes, request.cluster)] if request.cluster else changes
     left_out = [change for change in changes if change is not chosen[0]] if request.cluster else []
     if request.live:
-        source = pipes.get(request.live) or current.workspace.source(os.path.abspath(request.live))
+        export = os.path.abspath(request.live)
+        source = pipes.get(request.live) or current.workspace.for_own_file(export).source(export)
         chosen = _with_live(chosen or [Change(Cluster("default"))], _read_live(source))
     completed = [_completed(change, request, current) for change in chosen]
     return Survey(
@@ -153,16 +156,33 @@ def _pipes(request: Request, session: Session) -> dict[str, SourceText]:
 
 
 def load_config(request: Request, paths: list[str], snapshot: Snapshot, session: Session) -> Config:
-    cwd, start = os.getcwd(), common_folder(paths)
-    top = git_root(start) or (cwd if is_within(start, cwd) else start)
+    start = common_folder(paths)
+    top = top_for_config(start)
+    workspace = Workspace(session, snapshot, top)
     # A configuration that Git does not track counts for what is staged too.
-    path = (
-        request.config or configuration.find(start, top, snapshot) or configuration.find(start, top, session.work_tree)
-    )
+    found = configuration.find(start, top, snapshot) or configuration.find(start, top, session.work_tree)
+    path = os.path.abspath(request.config) if request.config else found
+    folder = os.path.dirname(path) if path else top
+    if not snapshot.contains(folder):
+        session.own_inputs.add(os.path.join(folder, DEFAULT_BASELINE))
+    snapshot.borrow(os.path.join(folder, DEFAULT_BASELINE))
     if path is None:
         return Config(top)
-    snapshot.take_beside(os.path.abspath(path))
-    return configuration.load(os.path.abspath(path), Workspace(session, snapshot, top))
+    is_in_a_repository = any(is_within(path, one) for one in (top, *filter(None, map(git_root, paths))))
+    if not request.config:
+        snapshot.allow(folder)
+    snapshot.borrow(path)
+    return configuration.load(path, workspace, _named_by_flags(request) if is_in_a_repository else anywhere)
+
+
+def _named_by_flags(request: Request) -> MayName:
+    flags = {
+        "rules": request.rule_folders,
+        "baseline": [request.baseline] if request.baseline else [],
+        "crds": request.crds,
+        "var-files": request.variable_files,
+    }
+    return lambda key, path: path in map(os.path.abspath, flags.get(key, ()))
 
 
 def _as_edited(piped: SourceText, session: Session) -> SourceText:

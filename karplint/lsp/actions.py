@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from karplint.edit.surgery import CannotEdit
-from karplint.engine.suppress import Suppressions, is_terraform
+from karplint.engine.suppress import Site, Suppressions, is_terraform
 from karplint.engine.targets import Target
 from karplint.findings import Finding
 from karplint.fixing.fixes import splice_of
@@ -43,7 +43,7 @@ def _suppression(finding: Finding, source: SourceText) -> Splice | None:
     indent, newline = line[: len(line) - len(line.lstrip())], "\r\n" if "\r\n" in source.text else "\n"
     comment = f"{indent}# karplint: ignore[{finding.rule}]{newline}"
     edited = SourceText(source.path, given=source.text[:start] + comment + source.text[start:])
-    works = Suppressions().silence(finding.rule, [Position(edited, start + len(comment))], None)
+    works = Suppressions().covering(finding.rule, Site([Position(edited, start + len(comment))]))
     keeps_the_data = is_terraform(source) or _data_of(edited) == _data_of(source)
     is_json = source.path.endswith(".json")
     return Splice(Position(source, start, start), comment) if works and keeps_the_data and not is_json else None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from karplint.config import config as configuration
 from karplint.config.config import Config
 from karplint.config.request import Request
+from karplint.engine.suppress import NoSuppressions
 from karplint.errors import KarplintError
 from karplint.findings import Finding, Severity
 from karplint.index.discovery import Index
@@ -53,9 +54,7 @@ def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Ses
             "if that is meant, set the parameter allow-empty"
         )
     objects = [manifest.obj for manifest in rendered.manifests]
-    # The sidecar's own rules are let in only now, so that no source can read them.
-    for rule_folder in sidecar.rule_folders:
-        workspace.snapshot.allow(rule_folder)
+    session.own_inputs.update(sidecar.rule_folders)
     index = _with_child_applications(rendered, workspace)
     request = Request(
         kubernetes_version=workspace.options.kubernetes_version or None,
@@ -108,7 +107,7 @@ def _against_the_floor(index: Index, workspace: Workspace, request: Request, sid
         return []
     floor = replace(request, select=tuple(sidecar.enforce), baseline="")
     surveyed = _survey(index, workspace, Config(workspace.root), floor, sidecar)
-    findings = judge(surveyed, floor, honour_suppressions=False).findings
+    findings = judge(surveyed, floor, NoSuppressions()).findings
     return [finding for finding in findings if finding.reaches(sidecar.fail_on)]
 
 
@@ -127,10 +126,7 @@ def _top_of_the_copy(folder: str, source_path: str) -> tuple[str, str]:
 def _repository_config(folder: str, workspace: Workspace) -> Config:
     path = configuration.find(folder, workspace.root, workspace.snapshot)
     # The sidecar's version is not the repository's choice, and an upgrade of it must not stop every sync.
-    config = configuration.load(path, workspace, any_karplint=True) if path else Config(workspace.root)
-    if not all(map(workspace.contains, filter(None, [*config.rule_folders, config.baseline]))):
-        raise KarplintError("the repository's configuration names a path outside the repository")
-    return config
+    return configuration.load(path, workspace, any_karplint=True) if path else Config(workspace.root)
 
 
 def _survey(index: Index, workspace: Workspace, config: Config, request: Request, sidecar: Sidecar) -> Survey:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from karplint.config import config, selectors
+from karplint.config.named_paths import NamedPaths, anywhere
 from karplint.config.own_file import OwnFile
 from karplint.engine import rules
 from karplint.inventory.settings import ClusterSettings
@@ -41,8 +42,8 @@ def load(path: str | None) -> Sidecar:
         if key in file.data
     }
     folders = [os.path.normpath(os.path.join(os.path.dirname(path), folder)) for folder in file.data.get("rules", ())]
-    sidecar = Sidecar(config.settings_at(file, (), workspace), rule_folders=folders, **given)
-    known = rules.load(folders)
+    sidecar = Sidecar(config.settings_at(NamedPaths(file, workspace, anywhere), ()), rule_folders=folders, **given)
+    known = rules.load(dict.fromkeys(folders))
     for index, selector in enumerate(sidecar.enforce):
         if fault := selectors.fault_in(selector, known):
             raise file.error(("enforce", index), fault)

@@ -20,7 +20,7 @@ def rules_here(folders: tuple[str, ...]) -> dict[str, Rule]:
     request, session = Request(rule_folders=folders), Session()
     snapshot = snapshots.current(request, [], session)
     config = load_config(request, [], snapshot, session)
-    return rules.load([*config.rule_folders, *folders], Workspace(session, snapshot, config.folder))
+    return rules.load(dict.fromkeys([*config.rule_folders, *folders], Workspace(session, snapshot, config.folder)))
 
 
 def explanation(rule: Rule) -> Iterator[str]:

@@ -15,6 +15,6 @@ def _line(finding: Finding) -> str:
     clusters = f" (in {len(finding.clusters)} clusters)" if len(finding.clusters) > 1 else ""
     return (
         escape.terminal(f"{finding.file}:{finding.line}:{finding.column}: ")
-        + style(f"{finding.severity}[{finding.rule}]", fg=COLOURS[finding.severity])
+        + style(f"{finding.level}[{finding.rule}]", fg=COLOURS[finding.severity])
         + escape.terminal(f": {finding.message}{clusters}")
     )

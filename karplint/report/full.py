@@ -19,7 +19,7 @@ def render(report: Report) -> str:
 def _lines(finding: Finding) -> Iterator[str]:
     colour, gutter = COLOURS[finding.severity], " " * len(str(finding.line))
     message = finding.title if finding.source_line is not None else finding.message
-    yield style(f"{finding.severity}[{finding.rule}]", fg=colour, bold=True) + style(
+    yield style(f"{finding.level}[{finding.rule}]", fg=colour, bold=True) + style(
         escape.terminal(f": {message}"), bold=True
     )
     yield escape.terminal(f"{gutter} --> {finding.file}:{finding.line}:{finding.column}")

@@ -11,7 +11,7 @@ def render(report: Report) -> str:
     for finding in report.shown:
         place = f"file={_property(finding.repository_file)},line={finding.line},col={finding.column}"
         message = "%0A".join(map(_data, words.in_full(finding)))
-        lines.append(f"::{_COMMANDS[finding.severity]} {place},title={_property(finding.rule)}::{message}")
+        lines.append(f"::{_COMMANDS[finding.weight]} {place},title={_property(finding.rule)}::{message}")
     return "\n".join([*lines, *words.closing_lines(report)]) + "\n"
 
 

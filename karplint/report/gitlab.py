@@ -11,12 +11,12 @@ _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.INFO
 def render(report: Report) -> str:
     issues = [
         {
-            "description": escape.visible(f"{finding.message}; {words.advice(finding)}"),
+            "description": escape.visible(f"{words.headline(finding)}; {words.advice(finding)}"),
             "check_name": finding.rule,
             "fingerprint": finding.fingerprint,
-            "severity": _SEVERITIES[finding.severity],
+            "severity": _SEVERITIES[finding.weight],
             "location": {"path": finding.repository_file, "lines": {"begin": finding.line}},
         }
-        for finding in report.findings
+        for finding in report.listed
     ]
     return json.dumps(issues, indent=2) + "\n"

@@ -1,8 +1,9 @@
 """For programs. Its shape is in schemas/report.schema.json."""
 
 import json
+from typing import Any
 
-from karplint.findings import Report
+from karplint.findings import Finding, Report
 
 _AS_THEY_ARE = (
     "file",
@@ -21,17 +22,19 @@ _AS_THEY_ARE = (
 
 
 def render(report: Report) -> str:
-    findings = [
-        {
-            "rule": finding.rule,
-            "severity": finding.severity,
-            "message": finding.message,
-            "help": finding.help,
-            **{key: getattr(finding, key) for key in _AS_THEY_ARE},
-            "related": [
-                {key: getattr(place, key) for key in ("file", "line", "column", "message")} for place in finding.related
-            ],
-        }
-        for finding in report.findings
-    ]
-    return json.dumps({"findings": findings, "summary": report.summary, "notes": report.notes}, indent=2) + "\n"
+    silenced = [_described(finding) | {"silenced_by": finding.silenced_by} for finding in report.silenced]
+    whole = {"findings": list(map(_described, report.findings)), "summary": report.summary, "notes": report.notes}
+    return json.dumps(whole | ({"silenced": silenced} if silenced else {}), indent=2) + "\n"
+
+
+def _described(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "help": finding.help,
+        **{key: getattr(finding, key) for key in _AS_THEY_ARE},
+        "related": [
+            {key: getattr(place, key) for key in ("file", "line", "column", "message")} for place in finding.related
+        ],
+    }

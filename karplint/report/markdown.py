@@ -9,7 +9,7 @@ def render(report: Report, longest: int = escape.LONGEST_COMMENT) -> str:
     if report.shown:
         lines += ["| Severity | Rule | Where | Finding |", "|---|---|---|---|"]
     for finding in sorted(report.shown, key=lambda finding: -finding.severity.rank):
-        text = "<br>".join(map(escape.markdown, words.in_full(finding)))
+        text = "<br>".join(map(escape.markdown, [finding.message, *words.in_full(finding)[1:]]))
         place = f"{escape.markdown(finding.repository_file)}:{finding.line}"
-        lines.append(f"| {finding.severity} | `{finding.rule}` | {place} | {text} |")
+        lines.append(f"| {finding.level} | `{finding.rule}` | {place} | {text} |")
     return escape.markdown_document(lines, longest)

@@ -18,7 +18,7 @@ def render(report: Report) -> str:
             "driver": {"name": "karplint", "version": __version__, "rules": [_rule(report.rules[id]) for id in ids]}
         },
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, ids.index(finding.rule)) for finding in report.findings],
+        "results": [_result(finding, ids.index(finding.rule)) for finding in report.listed],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -40,7 +40,7 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
     result: dict[str, Any] = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
-        "level": _LEVELS[finding.severity],
+        "level": _LEVELS[finding.weight],
         "message": _message(words.in_full(finding)),
         "locations": [_location(finding.repository_file, region)],
         "partialFingerprints": {"karplint/v1": finding.fingerprint},

@@ -12,6 +12,8 @@ def counted(number: int, noun: str) -> str:
 
 def context(finding: Finding) -> list[str]:
     lines = [*finding.notes, *(f"{place.file}:{place.line}: {place.message}" for place in finding.related)]
+    if finding.silenced_by:
+        lines.insert(0, f"This change silences it, by {finding.silenced_by}.")
     if finding.chain:
         lines.append(f"through {' > '.join(finding.chain)}")
     if len(finding.clusters) > 1:
@@ -26,8 +28,12 @@ def advice(finding: Finding) -> str:
     return f"fix: {finding.help}{' (karplint check --fix)' if finding.fix else ''}"
 
 
+def headline(finding: Finding) -> str:
+    return f"{finding.level}: {finding.message}" if finding.silenced_by else finding.message
+
+
 def in_full(finding: Finding) -> list[str]:
-    return [finding.message, *context(finding), advice(finding)]
+    return [headline(finding), *context(finding), advice(finding)]
 
 
 def closing_lines(report: Report) -> list[str]:
@@ -49,6 +55,13 @@ def summary(report: Report) -> str:
     nouns = {"pools": "pool", "classes": "class", "objects": "object", "files": "file"}
     read = ", ".join(counted(totals[key], noun) for key, noun in nouns.items())
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
-    nothing = "No new findings" if totals.get("existing") else "No findings"
+    nothing = "No other findings" if report.silenced else "No new findings" if totals.get("existing") else "No findings"
     blind = " Karpenter is installed, but no pool was checked." if totals.get("installs_without_pools") else ""
-    return f"{', '.join(found) or nothing} in {read}" + "".join(f"; {count}" for count in aside) + "." + blind
+    rest = "".join(f"; {count}" for count in aside)
+    return f"{_on_what_is_silenced(report)}{', '.join(found) or nothing} in {read}{rest}.{blind}"
+
+
+def _on_what_is_silenced(report: Report) -> str:
+    counts = Counter(finding.severity for finding in report.silenced)
+    listed = ", ".join(counted(counts[severity], severity) for severity in reversed(Severity) if counts[severity])
+    return listed and f"This change silences {listed}. "

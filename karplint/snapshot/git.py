@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 from karplint.errors import KarplintError
-from karplint.snapshot.paths import is_within
+from karplint.snapshot.paths import ancestors, git_root, is_within
 
 # A hook is started with these set for its own repository. They would send a submodule's commands there too.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -60,6 +60,17 @@ def untracked(repository: str) -> list[str]:
 
 def is_tracked(repository: str, path: str) -> bool:
     return bool(listed(repository, "--literal-pathspecs", "ls-files", "-z", "--", path))
+
+
+def leads_out_by_a_tracked_link(path: str) -> bool:
+    """Whoever sends a pull request can put such a link at a path that the pipeline names."""
+    real = os.path.realpath(path)
+    for link in filter(os.path.islink, ancestors(path)) if real != path else ():
+        if repository := git_root(folder := os.path.realpath(os.path.dirname(link))):
+            is_outside = not is_within(real, repository) or ".git" in os.path.relpath(real, repository).split(os.sep)
+            if is_outside and is_tracked(repository, os.path.join(folder, os.path.basename(link))):
+                return True
+    return False
 
 
 class Blobs:

@@ -45,12 +45,6 @@ class Snapshot(ABC):
         if not self.contains(path):
             self.allowed.append(self.real(path))
 
-    def take_beside(self, path: str) -> None:
-        """For one of karplint's own files, in a folder above what the user named. It need not be tracked."""
-        if not self.contains(os.path.dirname(path)):
-            self.allow(path)
-        self.borrow(path)
-
     def borrow(self, path: str) -> None:  # noqa: B027
         """Takes a path from the work tree if this snapshot lacks it."""
 

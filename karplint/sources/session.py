@@ -29,6 +29,8 @@ class Session:
     ) -> None:
         self.progress, self.cache = progress, Cache(cache_folder)
         self.work_tree, self.programs = work_tree or WorkTree(), Programs()
+        self.own_inputs: set[str] = set()
+        """Paths that the user named for karplint itself, such as --live. No source and no link may read them."""
         self.id = os.urandom(8).hex()
         self.edited: dict[str, str | bytes] = {}
         """Text to read in place of what is saved, by path, as to try an edit before it is written."""

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fnmatch import filter as matching
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from karplint.snapshot.listing import files_below, has_manifest_name
 from karplint.snapshot.paths import ancestors, git_setting, is_within
 from karplint.snapshot.snapshot import Kind, Snapshot
+from karplint.snapshot.work_tree import WorkTree
 from karplint.sources import repositories
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.session import Session
@@ -101,6 +102,12 @@ class Workspace:
         other = copy(self)
         other.asked = {}
         return other
+
+    def for_own_file(self, path: str) -> "Workspace":
+        """The workspace for reading a configuration, a rule, a baseline or an export, which may lie outside."""
+        named = [top for top in self.session.own_inputs if is_within(path, top)]
+        is_outside = named and not self.snapshot.contains(path)
+        return replace(self, snapshot=WorkTree(*named), sources={}) if is_outside else self
 
     def note(self, question: Question, subject: str = "") -> None:
         self.asked.setdefault(question, set()).add(subject)
