@@ -21,6 +21,8 @@ FILE_NAME = "cache.sqlite"
 _UNSAVED_BYTES = 16 * 1024 * 1024
 _KEYS_IN_A_QUERY = 900
 _SECONDS_TO_WAIT = 2
+# A file of any other format is removed, as it may hold rendered objects as plain text.
+_FORMAT = 2
 _TABLE = "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, checksum INTEGER, day INTEGER)"
 
 
@@ -115,8 +117,12 @@ class Cache:
             if not stat.S_ISREG(status.st_mode) or (hasattr(os, "geteuid") and status.st_uid != os.geteuid()):
                 raise PermissionError(path)
             self._connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT, check_same_thread=False)
-            if not self._connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchone():
-                self._connection.executescript(f"PRAGMA auto_vacuum = FULL; {_TABLE}")
+            query = "SELECT (SELECT count(*) FROM sqlite_master), user_version FROM pragma_user_version"
+            tables, its_format = self._connection.execute(query).fetchone()
+            if not tables:
+                self._connection.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA user_version = {_FORMAT}; {_TABLE}")
+            elif its_format != _FORMAT:
+                raise ValueError("the file has another format")
         return self._connection
 
     @contextmanager

@@ -1,7 +1,7 @@
 """`karplint check`, from the request to the findings. Start reading here."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
 from karplint.checks.problem import Problem
@@ -108,7 +108,7 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
     suppressions = suppressions or Suppressions()
     collector = Collector(loaded, Filter(loaded, request, suppressions))
     tallies, broken_rules, old = _run_rules(rules, loaded, collector, quiet, request.only_new)
-    gaps = list({gap.key: gap for gap in loaded.gaps() if loaded.covers_gap(gap)}.values())
+    gaps = _each_once(filter(loaded.covers_gap, loaded.gaps()))
     declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
 
     def report(listed: list[Gap]) -> None:
@@ -166,8 +166,15 @@ def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:
     causes: list[Gap] = []
     for gap in gaps:
         broken = sorted(unparsed.keys() & set(gap.inputs)) if gap.reason is Reason.RENDER_FAILED else []
-        causes += [unparsed[path] for path in broken] or [gap]
-    return list({gap.key: gap for gap in causes}.values())
+        causes += [unparsed[path]._replace(is_aside=unparsed[path].is_aside and gap.is_aside) for path in broken] or [
+            gap
+        ]
+    return _each_once(causes)
+
+
+def _each_once(gaps: Iterable[Gap]) -> list[Gap]:
+    """A fault that several sources meet matters if it does to any."""
+    return list({gap.key: gap for gap in sorted(gaps, key=lambda gap: not gap.is_aside)}.values())
 
 
 def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:

@@ -1,5 +1,4 @@
 import os
-from dataclasses import replace
 from typing import Any
 
 import click
@@ -8,15 +7,13 @@ from karplint import report
 from karplint.cli import console, options
 from karplint.cli.review import Review
 from karplint.config.request import Request
-from karplint.engine import baseline
 from karplint.errors import KarplintError
 from karplint.findings import NEVER, Severity
 from karplint.loading import pipes
-from karplint.loading.survey import survey
-from karplint.pipeline import Outcome, check, judge
+from karplint.loading.survey import Survey, survey
+from karplint.pipeline import Outcome, check
 from karplint.report.words import counted
 from karplint.sources.session import Session
-from karplint.sources.source_text import SourceText
 
 
 def _rules_option(name: str, help: str) -> options.Decorator:
@@ -95,7 +92,11 @@ def command(
         return
 
     request, is_sarif = options.request(**given), format_name == "sarif"
+    if fix and (output or summary):
+        _refuse_inputs([output, summary], request, survey(request, session))
     result = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
+    if result.survey and (output or summary):
+        _refuse_inputs([output, summary], request, result.survey)
     review = Review(result, with_plan=not request.staged or bool(request.base))
     console.end_progress()
     for note in result.notes:
@@ -107,6 +108,12 @@ def command(
             write_file(path, click.unstyle(review.render(its_format)))
     console.emit(review.render("full" if output else format_name))
     raise click.exceptions.Exit(int(result.failed))
+
+
+def _refuse_inputs(paths: list[str | None], request: Request, surveyed: Survey) -> None:
+    from karplint.cli import outputs
+
+    outputs.refuse_inputs(paths, request, surveyed)
 
 
 def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) -> Session:
@@ -127,7 +134,7 @@ def _check(request: Request, session: Session, with_replacements: bool) -> Outco
 
 
 def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> Outcome:
-    from karplint.edit import files
+    from karplint.edit import diff, files
     from karplint.fixing import fixes
 
     fixed = fixes.fix(request, session, unsafe)
@@ -145,30 +152,15 @@ def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> O
         f"in {counted(len(fixed.changes), 'file')}"
     )
     if only_show:
-        console.emit("".join(map(files.diff, fixed.changes)).encode())
+        console.emit("".join(map(diff.of_file, fixed.changes)).encode())
         raise click.exceptions.Exit(int(bool(fixed.changes) or fixed.outcome.failed))
     return fixed.outcome
 
 
 def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:
-    from karplint.edit.files import write_file
+    from karplint.fixing import accepting
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""
-    request = replace(options.request(**given), baseline="")
-    surveyed = survey(request, session)
-    path = path or given["baseline"]
-    if not path and not surveyed.workspace.for_own_file(
-        usual := baseline.usual_path(surveyed.config)
-    ).snapshot.contains(usual):
-        raise KarplintError("the baseline leads out of the repository, so it was not written")
-    path = path or os.path.relpath(baseline.usual_path(surveyed.config))
-    everything = judge(surveyed, request).found
-    if os.path.isfile(path) and os.path.getsize(path) and '"findings"' not in SourceText.of_named_file(path).text:
-        raise KarplintError(f"{path} is not a baseline, so it was not overwritten")
-    write_file(path, baseline.text_of([(found.finding, place) for found in everything for place in found.occurrences]))
-    unread = [found.finding for found in everything if not found.occurrences]
-    console.note(f"wrote {counted(len(everything) - len(unread), 'finding')} to {path}")
-    for finding in unread:
-        if finding.severity is not Severity.INFO:
-            console.note(f"not accepted, as it was not read: {finding.file}:{finding.line}: {finding.message}")
+    for note in accepting.write_baseline(path or given["baseline"], options.request(**given), session):
+        console.note(note)

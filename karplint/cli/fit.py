@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from karplint.cli import console, options
+from karplint.cli import console, options, outputs
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.errors import KarplintError, did_you_mean
@@ -34,7 +34,9 @@ def command(
     Exits 2 if something that may hold or deliver a pool was not read.
     """
     session = options.session()
-    surveyed = survey(with_piped_pods_as_live(options.request(**given), session), session).load()
+    request = with_piped_pods_as_live(options.request(**given), session)
+    surveyed = survey(request, session).load()
+    outputs.refuse_inputs([output], request, surveyed)
     changes = [change for change in surveyed.changes_asked_for() if change.placements.resources]
     _require("pool", pools, {name for change in changes for name in change.placements.pool_names})
     launching = (workload for change in changes for workload in change.placements.workloads.values())

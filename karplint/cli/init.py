@@ -5,6 +5,7 @@ import click
 from karplint.cli import console, options
 from karplint.config import config as configuration
 from karplint.config.request import Request
+from karplint.edit.files import write_file
 from karplint.errors import KarplintError
 from karplint.loading.first_config import text_for
 from karplint.loading.survey import survey
@@ -23,7 +24,5 @@ def command(folder: str) -> None:
     surveyed = survey(Request((folder,)), options.session()).load()
     if surveyed.config.file:
         raise KarplintError(f"{surveyed.config.file.source.name} holds for this folder, and a new file would hide it")
-    text = text_for(surveyed, os.path.abspath(folder))
-    with open(paths[0], "x", encoding="utf-8") as file:
-        file.write(text)
+    write_file(paths[0], text_for(surveyed, os.path.abspath(folder)))
     console.note(f"wrote {os.path.normpath(paths[0])}; read its comments, and correct what was guessed")

@@ -5,7 +5,7 @@ import click
 
 from karplint.cli import console, options
 from karplint.config.request import Request
-from karplint.edit import files
+from karplint.edit import diff, files
 from karplint.fixing import rendered
 from karplint.fixing.migration import Migration, migrate
 from karplint.loading.pipes import is_a_pipe
@@ -34,7 +34,7 @@ def command(write: bool, **given: Any) -> None:
         files.write_all(migration.changes)
         console.emit_lines(f"wrote {change.name}" for change in migration.changes)
     else:
-        console.emit("".join(map(files.diff, migration.changes)).encode())
+        console.emit("".join(map(diff.of_file, migration.changes)).encode())
     console.emit_lines(_explanation(migration, request), to_stderr=is_piped)
     if migration.changes and not write and not is_piped:
         console.note("nothing was written; add --write")

@@ -10,6 +10,7 @@ from karplint import cache
 from karplint.cli import console
 from karplint.config.request import Request
 from karplint.engine.rules import built_in
+from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
 from karplint.sources.workspace import RenderOptions
 
@@ -92,6 +93,14 @@ sources = _all(
         metavar="SECONDS",
         help="The time limit for each run of helm or kustomize (60).",
     ),
+    click.option(
+        "--render-memory",
+        type=click.IntRange(128, 2**30),
+        default=USUAL_MEMORY,
+        envvar="KARPLINT_RENDER_MEMORY",
+        metavar="MIB",
+        help=f"The memory limit for each run of helm or kustomize ({USUAL_MEMORY}).",
+    ),
 )
 live = click.option(
     "--live",
@@ -124,10 +133,13 @@ def request(
     set_values: tuple[str, ...],
     fetch_charts: bool,
     render_timeout: float,
+    render_memory: int,
     variable_files: tuple[str, ...],
     **rest: Any,
 ) -> Request:
-    render = RenderOptions(tuple(map(os.path.abspath, values_files)), set_values, fetch_charts, render_timeout)
+    render = RenderOptions(
+        tuple(map(os.path.abspath, values_files)), set_values, fetch_charts, render_timeout, render_memory
+    )
     return Request(paths or (".",), render=render, variable_files=tuple(map(os.path.abspath, variable_files)), **rest)
 
 

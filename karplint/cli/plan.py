@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from karplint.cli import console, options
+from karplint.cli import console, options, outputs
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.errors import KarplintError
@@ -28,6 +28,7 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     surveyed = survey(request, options.session()).load()
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
+    outputs.refuse_inputs([output], request, surveyed)
     gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
     plan = planner.plan(surveyed.changes, surveyed.difference, console.listed_gaps(gaps, given["verbose"]))
     # Without a base, nothing shows that an unread source stays as it is.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from karplint.edit import surgery
 from karplint.kube.objects import KeyPath
 from karplint.sources.manifest import is_list
-from karplint.sources.source_text import Address, Position, SourceText
+from karplint.sources.source_text import Address, Position, SourceText, decode
 from karplint.yamlio.patches import Patch
 
 _BOM = "\ufeff"
@@ -77,7 +77,8 @@ def changes(originals: dict[SourceText, bytes], texts: dict[str, str]) -> list[F
     found = []
     for source in sorted(originals, key=lambda source: source.name):
         before = originals[source]
-        after = ((_BOM if before.startswith(_BOM.encode()) else "") + texts[source.path]).encode()
+        encoding = decode(before)[1]
+        after = ((_BOM if before.startswith(_BOM.encode(encoding)) else "") + texts[source.path]).encode(encoding)
         if after != before:
             found.append(FileChange(source.path, source.name, before, after))
     return found

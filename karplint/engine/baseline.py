@@ -11,6 +11,7 @@ from karplint.engine.fingerprints import seal
 from karplint.errors import KarplintError
 from karplint.findings import Finding
 from karplint.kube.objects import dig
+from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 VERSION = 2
@@ -27,6 +28,22 @@ class Occurrence(NamedTuple):
     fingerprint: str
     other_targets: Collection[str] = ()
     """The names under which a baseline has it, if that was written before its cluster was known."""
+
+
+class Accepted(NamedTuple):
+    """A line of a baseline. The fingerprint and the cluster are compared; the rest is for whoever reviews the file."""
+
+    file: str
+    rule: str
+    object: str
+    cluster: str
+    fingerprint: str
+
+    @staticmethod
+    def of(finding: Finding, occurrence: Occurrence) -> "Accepted":
+        return Accepted(
+            finding.repository_file, finding.rule, occurrence.subject, occurrence.target, occurrence.fingerprint
+        )
 
 
 class Baseline:
@@ -71,20 +88,17 @@ def read(given: str | None, config: Config, workspace: Workspace) -> Baseline:
     source = workspace.source(path)
     if not workspace.exists(path):
         raise KarplintError(f"the baseline {source.name} does not exist; create it with --write-baseline")
+    return Baseline(*parse(source))
+
+
+def parse(source: SourceText) -> tuple[int, list[dict[str, str]]]:
+    """The version and the entries. Raises KarplintError."""
     file = OwnFile(source)
     if type(version := dig(file.data, "version")) is int and version > VERSION:
         raise file.error(("version",), f"this baseline has version {version}; upgrade karplint to read it")
     file.validate("baseline")
-    return Baseline(version, file.data["findings"])
+    return version, file.data["findings"]
 
 
-def text_of(accepted: list[tuple[Finding, Occurrence]]) -> str:
-    """The fingerprint and the cluster are compared; the rest is for whoever reviews the file."""
-    rows = {
-        (finding.repository_file, finding.rule, occurrence.subject, occurrence.target, occurrence.fingerprint)
-        for finding, occurrence in accepted
-    }
-    entries = [
-        dict(zip(("file", "rule", "object", "cluster", "fingerprint"), row, strict=True)) for row in sorted(rows)
-    ]
-    return json.dumps({"version": VERSION, "findings": entries}, indent=2) + "\n"
+def text_of(entries: Collection[Accepted]) -> str:
+    return json.dumps({"version": VERSION, "findings": [entry._asdict() for entry in sorted(entries)]}, indent=2) + "\n"

@@ -11,6 +11,7 @@ from jmespath.functions import Functions, signature
 
 from karplint.checks.problem import ConditionError, Problem
 from karplint.config.own_file import OwnFile
+from karplint.engine.bounded import Interpreter, PastTheLimit, Searches
 from karplint.errors import did_you_mean
 from karplint.findings import Severity
 from karplint.inventory.change import Change
@@ -30,11 +31,18 @@ _ONE_APPLICATION = "Only one Application was seen. Another may deliver what seem
 
 
 class _ClusterFunctions(Functions):
-    def __init__(self, change: Change) -> None:
+    interpreter: Interpreter
+
+    def __init__(self, change: Change, searches: Searches) -> None:
+        self._searches = searches
         self.cluster, self._earlier = change.after, change.previous
         self.manifest: Manifest | None = None
         self.current: Object = {}
         self._objects: dict[str, list[Object]] = {}
+
+    def call_function(self, function_name: str, resolved_args: Any) -> Any:
+        self.interpreter.weigh_the_text_of(function_name, resolved_args)
+        return super().call_function(function_name, resolved_args)
 
     @signature({"types": ["string"]})
     def _func_objects(self, kind: str) -> list[Object]:
@@ -79,7 +87,7 @@ class _ClusterFunctions(Functions):
 
     @signature({"types": ["string", "null"]}, {"types": ["string"]})
     def _func_matches(self, value: str | None, pattern: str) -> bool:
-        return value is not None and re.search(pattern, value) is not None
+        return value is not None and self._searches.is_found(pattern, value)
 
 
 def verify(rule: OwnFile) -> None:
@@ -100,8 +108,27 @@ def verify(rule: OwnFile) -> None:
                 raise rule.error((key,), fault)
 
 
-def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterator[Problem]:
-    functions = _ClusterFunctions(change)
+class Conditions:
+    """Evaluates the conditions of one run. A rule that has gone past a limit is not tried again."""
+
+    def __init__(self) -> None:
+        self._searches = Searches()
+        self._hopeless: dict[OwnFile, ConditionError] = {}
+
+    def evaluate(self, rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterator[Problem]:
+        if rule not in self._hopeless:
+            functions = _ClusterFunctions(change, self._searches)
+            try:
+                yield from _evaluate(rule, manifests, change, functions)
+                return
+            except PastTheLimit as error:
+                self._hopeless[rule] = ConditionError(f"fails on {functions.manifest}: {error}")
+        raise self._hopeless[rule]
+
+
+def _evaluate(
+    rule: OwnFile, manifests: list[Manifest], change: Change, functions: _ClusterFunctions
+) -> Iterator[Problem]:
     options = jmespath.Options(custom_functions=functions)
     condition = jmespath.compile(rule.data["condition"])
     path: KeyPath = tuple(
@@ -110,15 +137,17 @@ def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterat
     )
 
     def fill(match: re.Match[str]) -> str:
-        value = jmespath.search(match[1], functions.current, options)
+        interpreter = functions.interpreter
+        value = interpreter.weighed(interpreter.visit(jmespath.compile(match[1]).parsed, functions.current))
         return value if type(value) is str else json.dumps(value)
 
     is_unknown = change.after.view.extent is Extent.ONE_SOURCE and _rests_on_absence(condition.parsed)
     failure = None
     for manifest in manifests:
         functions.manifest, functions.current = manifest, _as_a_rule_sees_it(manifest)
+        functions.interpreter = Interpreter(options)
         try:
-            result = condition.search(functions.current, options)
+            result = functions.interpreter.visit(condition.parsed, functions.current)
             # As in JMESPath itself, zero is true.
             if result or type(result) in (int, float):
                 message = (
@@ -128,7 +157,7 @@ def evaluate(rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterat
                 )
                 severity, assumption = (Severity.INFO, _ONE_APPLICATION) if is_unknown else (None, "")
                 yield Problem(manifest, path, message.strip(), severity=severity, assumption=assumption)
-        except (JMESPathError, TypeError, ValueError, OverflowError, RecursionError, re.error) as error:
+        except (JMESPathError, TypeError, ValueError, OverflowError, RecursionError) as error:
             function = getattr(error, "function_name", None)
             cause = f"{function}() got a value of the wrong type" if function else "its values cannot be compared"
             failure = failure or ConditionError(f"fails on {manifest} ({manifest.locate()}): {cause}")

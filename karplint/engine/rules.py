@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from karplint import bundled
 from karplint.checks.problem import Problem
@@ -20,6 +21,9 @@ from karplint.sources.manifest import Manifest
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
+
+if TYPE_CHECKING:
+    from karplint.engine.conditions import Conditions
 
 
 class ExtraInput(StrEnum):
@@ -43,9 +47,11 @@ class Rule:
     """With one of these it finds more."""
     supersedes: tuple[str, ...]
     is_always_selected: bool
+    conditions: "Conditions | None" = None
+    """The custom rules of one run share their limits."""
 
     @staticmethod
-    def from_file(file: OwnFile) -> "Rule":
+    def from_file(file: OwnFile, conditions: "Conditions | None" = None) -> "Rule":
         data, select = file.data, file.data.get("select", {})
         summary, why, fix = (" ".join(data.get(key, "").split()) for key in ("summary", "why", "fix"))
         return Rule(
@@ -59,6 +65,7 @@ class Rule:
             uses=tuple(map(ExtraInput, data.get("uses", ()))),
             supersedes=tuple(data.get("supersedes", ())),
             is_always_selected=data.get("always-selected", False),
+            conditions=conditions,
         )
 
     @property
@@ -82,9 +89,9 @@ class Rule:
             module, _, function = self.check.partition(".")
             return getattr(import_module(f"karplint.checks.{module}"), function)(change)
         if self.condition and (selected := self._selected(change.after)):
-            from karplint.engine.conditions import evaluate
+            from karplint.engine.conditions import Conditions
 
-            return evaluate(self.file, selected, change)
+            return (self.conditions or Conditions()).evaluate(self.file, selected, change)
         return ()
 
     def _selected(self, cluster: Cluster) -> list[Manifest]:
@@ -107,9 +114,14 @@ def built_in() -> dict[str, Rule]:
 def load(folders: Mapping[str, Workspace | None]) -> dict[str, Rule]:
     """The built-in rules, and the user's own. Each folder has its workspace, or None if it is in no repository."""
     rules = dict(built_in())
+    if not folders:
+        return rules
+    from karplint.engine.conditions import Conditions
+
+    conditions = Conditions()
     for folder, workspace in {os.path.abspath(name): workspace for name, workspace in folders.items()}.items():
         reader = workspace.for_own_file(folder) if workspace else Workspace(Session(), WorkTree(folder), folder)
-        for rule in _custom(folder, reader):
+        for rule in (Rule.from_file(file, conditions) for file in _custom(folder, reader)):
             if rule.id in rules:
                 raise rule.file.error(("id",), f"there is already a rule {rule.id}")
             rules[rule.id] = rule
@@ -121,7 +133,7 @@ def _without_examples(path: str, snapshot: WorkTree) -> SourceText:
     return SourceText(path, given=snapshot.read(path).decode().partition("\nexamples:")[0])
 
 
-def _custom(folder: str, workspace: Workspace) -> Iterator[Rule]:
+def _custom(folder: str, workspace: Workspace) -> Iterator[OwnFile]:
     from karplint.engine.conditions import verify
 
     if not workspace.exists(folder):
@@ -134,4 +146,4 @@ def _custom(folder: str, workspace: Workspace) -> Iterator[Rule]:
         if "condition" not in file.data:
             raise file.error((), "a rule needs a condition")
         verify(file)
-        yield Rule.from_file(file)
+        yield file

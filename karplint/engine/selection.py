@@ -7,7 +7,7 @@ from karplint.config import selectors
 from karplint.config.config import Config
 from karplint.config.request import Request
 from karplint.engine import rules
-from karplint.engine.rules import Rule
+from karplint.engine.rules import ExtraInput, Rule
 from karplint.errors import KarplintError
 from karplint.sources.workspace import Workspace
 
@@ -25,6 +25,15 @@ def select(request: Request, config: Config, workspace: Workspace) -> Selection:
         if fault := selectors.fault_in(selector, known):
             raise KarplintError(fault)
     return Selection(known, {rule.id: rule for rule in known.values() if _is_enabled(rule, request, config)})
+
+
+def has_run_in_full(rule_id: str, request: Request, selection: Selection) -> bool:
+    """False for a rule that is off, or that finds more with --base or --live."""
+    if rule_id not in selection.enabled:
+        return False
+    rule, given = selection.enabled[rule_id], {ExtraInput.BASE: request.base, ExtraInput.LIVE: request.live}
+    wanted = [*rule.needs, *rule.uses]
+    return not wanted or any(given[extra] for extra in wanted)
 
 
 def _is_enabled(rule: Rule, request: Request, config: Config) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from karplint.config import selectors
 from karplint.config.request import Request
-from karplint.engine.rules import ExtraInput
-from karplint.engine.selection import Selection
+from karplint.engine.selection import Selection, has_run_in_full
 from karplint.engine.suppress import Suppression, Suppressions
 from karplint.loading.survey import Survey
 from karplint.sources.gaps import Gap, Reason
@@ -49,14 +48,6 @@ def _gap_for(suppression: Suppression, request: Request, selection: Selection) -
     if fault := selectors.fault_in(selector, selection.known):
         return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression does nothing: {fault}")
     named = [rule_id for rule_id in selection.known if selectors.matches(rule_id, [selector])]
-    if all(_has_run_in_full(rule_id, request, selection) for rule_id in named):
+    if all(has_run_in_full(rule_id, request, selection) for rule_id in named):
         return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression is unused: {selector} does not fire here")
     return None
-
-
-def _has_run_in_full(rule_id: str, request: Request, selection: Selection) -> bool:
-    if rule_id not in selection.enabled:
-        return False
-    rule, given = selection.enabled[rule_id], {ExtraInput.BASE: request.base, ExtraInput.LIVE: request.live}
-    wanted = [*rule.needs, *rule.uses]
-    return not wanted or any(given[extra] for extra in wanted)

@@ -1,11 +1,11 @@
 """Migrates objects that are rendered rather than written out: the result is printed, and no file is edited."""
 
-import difflib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from karplint.config.request import Request
+from karplint.edit import diff
 from karplint.edit.draft import Draft
 from karplint.fixing.families import Family
 from karplint.fixing.migration import Migration, migrate
@@ -49,8 +49,7 @@ def previews(families: list[Family], request: Request) -> Iterator[Preview]:
         piped = replace(request, paths=("-",), karpenter_version=release, cluster=None, live=None)
         migration = _migrate_text(text, piped)
         for file in migration.changes:
-            lines = difflib.unified_diff(text.splitlines(), file.after.decode().splitlines(), lineterm="")
-            yield Preview(clusters, list(lines)[2:], migration)
+            yield Preview(clusters, "".join(diff.hunks(text, file.after.decode())).splitlines(), migration)
 
 
 def _migrate_text(text: str, request: Request) -> Migration:

@@ -9,6 +9,7 @@ from karplint.index.layout import Layout
 from karplint.index.recall import Source
 from karplint.sources import eksctl
 from karplint.sources.context import Context
+from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.search import is_a_unit
@@ -30,6 +31,13 @@ def find(entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Ent
         *(entry for entry in found if is_a_unit(entry.home) or entry.home not in run_by_a_unit),
         *_of_eksctl(entries),
     ]
+
+
+def gaps_of(accounts: list[Entry], entries: list[Entry]) -> list[Gap]:
+    """What was not read of these accounts, unless a source of objects reports the same file."""
+    gaps = [gap for account in accounts if account.summary.feeding for gap in account.bundle.gaps if not gap.is_aside]
+    reported = {path for entry in entries for path in entry.summary.feeding} if gaps else set()
+    return list({gap.key: gap for gap in gaps if gap.position.source.path not in reported}.values())
 
 
 def _of_terraform(root: Root, building: list[str], context: Context) -> list[Bundle]:

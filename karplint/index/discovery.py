@@ -51,7 +51,8 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
         entries = render_all(entries, referred_to, catalogues, layout, set(named_charts), workspace)
     gaps = gaps_of_files(facts, entries, layout, workspace)
     commented = [workspace.source(path) for path, found in facts.items() if found.may_suppress]
-    return Index(entries, gaps, list(facts), commented, accounts.find(entries, layout, workspace))
+    built = accounts.find(entries, layout, workspace)
+    return Index(entries, [*gaps, *accounts.gaps_of(built, entries)], list(facts), commented, built)
 
 
 def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) -> Iterator[Entry]:

@@ -12,7 +12,7 @@ from karplint.cache import digest_of
 from karplint.index.entry import Names, names_in, releases_in
 from karplint.sources import catalogue, repositories
 from karplint.sources.manifest import Bundle
-from karplint.sources.source_text import SourceText
+from karplint.sources.source_text import SourceText, decode
 from karplint.sources.unread import damage, definitions, pools, stray_patches
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
@@ -99,7 +99,7 @@ def _from_workers(sources: dict[str, SourceText], workspace: Workspace) -> dict[
     texts = []
     for digest, source in sources.items():
         with suppress(ReadError):
-            texts += [(digest, text)] if len(text := source.read()) < _LARGEST_TO_SHARE else []
+            texts += [(digest, text)] if len(text := source.read()) < _LARGEST_TO_SHARE and not source.is_utf_16 else []
 
     def read(index: int) -> bytes | None:
         source = SourceText("", given=texts[index][1])
@@ -124,7 +124,7 @@ def defining_pools(files: Iterable[str], workspace: Workspace) -> list[str]:
     for path, key in keys.items():
         if key not in known:
             with suppress(ReadError):
-                text = snapshot.read(path, _LARGEST_CODE_FILE).decode(errors="replace")
+                text = decode(snapshot.read(path, _LARGEST_CODE_FILE), "replace")[0]
                 known[key] = pools.are_mentioned_in(text) and "\0" not in text and any(definitions.in_text(text))
                 cache.put(key, known[key])
     return [path for path, key in keys.items() if known.get(key)]

@@ -8,7 +8,7 @@ from karplint.findings import Severity
 from karplint.index.entry import Entry
 from karplint.index.facts import Facts, defining_pools
 from karplint.index.layout import Layout
-from karplint.sources.context import REFERENCED_KINDS
+from karplint.index.readers import Readers, is_about_karpenter
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import SourceKind
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
@@ -22,7 +22,10 @@ def gaps_of_files(facts: dict[str, Facts], entries: list[Entry], layout: Layout,
     flawed = [workspace.source(path) for path, found in facts.items() if found.is_flawed]
     embedding = [workspace.source(path) for path, found in facts.items() if found.embeds_pools]
     checked = {path: kinds for path, found in facts.items() if (kinds := found.names.keys() & definitions.KINDS)}
-    gaps = [*_damage(flawed, entries, layout), *_unread_pools(embedding, entries, checked, layout, workspace)]
+    gaps = [
+        *_damage(flawed, entries, layout, workspace),
+        *_unread_pools(embedding, entries, checked, layout, workspace),
+    ]
     consumed = {path for entry in entries for path in entry.summary.consumed} if gaps else set()
     return [gap if gap.position.source.path in consumed else _weighed(gap, checked, layout, workspace) for gap in gaps]
 
@@ -39,22 +42,28 @@ def _weighed(gap: Gap, checked: dict[str, set[str]], layout: Layout, workspace: 
     return bystanders.weighed(gap, checked)
 
 
-def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout) -> Iterator[Gap]:
+def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout, workspace: Workspace) -> Iterator[Gap]:
     summaries = [entry.summary for entry in entries] if sources else []
     delivered = {path for found in summaries if SourceKind(found.kind).delivers for path in found.consumed}
-    ours = [found for found in summaries if found.names.keys() - REFERENCED_KINDS or found.releases]
-    beside_ours = delivered & {path for found in ours for path in found.consumed}
+    ours = filter(is_about_karpenter, entries if sources else ())
+    beside_ours = delivered & {path for entry in ours for path in entry.summary.consumed}
     feeding = {path for found in summaries for path in found.feeding}
     roots = {*layout.delivering_modules.roots, *layout.terragrunt_units}
     templates = {*layout.helmfiles, *(path for found in summaries if found.home in roots for path in found.consumed)}
+    readers = Readers(entries, [source.path for source in sources if source.error], layout, workspace)
     for source in sources:
         if source.path in layout.terraform or (source.path in templates and re.search(r"[{$%]\{", source.text)):
             continue  # It is not YAML, or only once it is expanded.
-        feeds_karpenter = source.is_piped or source.path in feeding
-        is_rendered = layout.is_rendered(source.path)
-        yield from damage_of(
-            source, Usage(source.path in delivered, feeds_karpenter, is_rendered, source.path in beside_ours)
+        path = source.path
+        is_needed = source.is_piped or path in feeding or (source.error is not None and readers.need(source))
+        usage = Usage(
+            path in delivered,
+            is_needed,
+            layout.is_rendered(path),
+            path in beside_ours,
+            path in layout.overlay_resources,
         )
+        yield from damage_of(source, usage)
 
 
 def _unread_pools(

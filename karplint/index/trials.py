@@ -92,13 +92,19 @@ def with_values(folder: str, listed: Sequence[Any], context: Context) -> list[Bu
         for path in trial.files:
             settings.add_file(workspace.source(path))
     except RenderError as error:
-        at = Position(workspace.source(trial.named_after))
-        bundle.gaps.append(output.failure(at, bundle.label, error, settings.files, is_excused=True))
+        at, inputs = Position(workspace.source(trial.named_after)), _files_of(folder, settings, workspace)
+        bundle.gaps.append(output.failure(at, bundle.label, error, inputs, is_excused=True))
         return [bundle]
     if trial.catalogue:
         _add_the_catalogues_values(trial, settings, workspace)
     render(LocalChart(folder, settings), bundle, workspace)
     return [bundle]
+
+
+def _files_of(folder: str, settings: ChartSettings, workspace: Workspace) -> set[str]:
+    """The values of the chart's other trials are no input of this one."""
+    own = (path for path in workspace.files_in(folder) if not _VALUES_FILE.fullmatch(os.path.relpath(path, folder)))
+    return {*settings.files, *own}
 
 
 def _add_the_catalogues_values(trial: Trial, settings: ChartSettings, workspace: Workspace) -> None:

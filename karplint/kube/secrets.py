@@ -1,32 +1,23 @@
 """Keeps the values of Secrets from being shown or stored."""
 
-import re
 from typing import Any
 
 from karplint.kube.objects import Object, mapping
 from karplint.patterns import deferred
 
-# Values for a chart, or an environment, may be on their way into a Secret. `existingSecret` only names one.
-_SECRET_NAME = deferred(
-    r"(?<!existing)(pass(w(or)?d|phrase)?|secret|token|credentials?|(api|access|private|secret)[-_]?key)$", re.I
-)
-_SECRET_IN_TEXT = deferred(
-    r"""\bkind["']?: *["']?Secret\b|(pass(w(or)?d|phrase)?|secret|token|credentials?|key)["']? *[:=] *\S""", re.I
-)
+_USER_IN_A_URL = deferred(r"(?<=://)[^\s/\"']{1,1000}@(?<!://git@)")
 
 
-def may_be_in(value: Any, name: str = "") -> bool:
-    """Whether a Secret is anywhere in a value, or a text under a name such as `password`."""
+def holds_one(value: Any) -> bool:
+    """Whether a Secret with values is among some objects, which may be in lists of lists."""
     if type(value) is list:
-        return any(may_be_in(item, name) for item in value)
-    if type(value) is not dict:
-        is_named_so = type(value) in (str, int) and value != "" and _SECRET_NAME.search(name)
-        return bool(is_named_so or (type(value) is str and _SECRET_IN_TEXT.search(value)))
-    if value.get("kind") == "Secret" and (value.get("data") or value.get("stringData")):
-        return True
-    return value.get("kind") != "CustomResourceDefinition" and any(
-        may_be_in(child, str(value.get("name")) if key == "value" else key) for key, child in value.items()
-    )
+        return any(map(holds_one, value))
+    return type(value) is dict and value.get("kind") == "Secret" and bool(value.get("data") or value.get("stringData"))
+
+
+def without_url_credentials(text: str) -> str:
+    """The user of a URL may be a token, so it goes with the password. The length stays, and with it each column."""
+    return _USER_IN_A_URL.sub(lambda match: "*" * (len(match[0]) - 1) + "@", text) if "@" in text else text
 
 
 def blanked(value: Any) -> Any:

@@ -23,10 +23,12 @@ from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
 from karplint.snapshot.paths import git_root, is_within
 from karplint.snapshot.snapshot import Snapshot
-from karplint.sources.gaps import STATE_THE_RELEASE, Gap
+from karplint.sources import subject
+from karplint.sources.gaps import STATE_THE_RELEASE, Gap, Reason
 from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.session import Session
 from karplint.sources.source_text import Position, SourceText
+from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 
 _PIN_IT = "the stated release is used for its pools; to have the chart's values checked too, write its version out"
@@ -62,14 +64,32 @@ class Survey:
         bundles = dict.fromkeys(bundle for cluster in self.clusters for bundle in cluster.bundles)
         unstated = {bundle for cluster in self.clusters if not cluster.settings.release for bundle in cluster.bundles}
         of_files = (gap for gap in self.current.index.gaps if self.sees_every_use_of(gap.position.source.path))
+        gaps = [*of_files]
+        for bundle in bundles:
+            for gap in bundle.gaps:
+                gap = gap._replace(help=_PIN_IT) if gap.help == STATE_THE_RELEASE and bundle not in unstated else gap
+                is_needed = gap.is_aside and gap.is_unparsable and not gap.substitute and self._all_pods_count(bundle)
+                gaps.append(gap._replace(is_aside=False) if is_needed else gap)
         return [
-            *of_files,
-            *(
-                gap._replace(help=_PIN_IT) if gap.help == STATE_THE_RELEASE and bundle not in unstated else gap
-                for bundle in bundles
-                for gap in bundle.gaps
-            ),
+            gap._replace(is_aside=False) if gap.is_aside and self._breaks_what_mattered(gap) else gap for gap in gaps
         ]
+
+    def _all_pods_count(self, bundle: Bundle) -> bool:
+        """Where the other nodes are known, a workload is checked even if it selects no pool."""
+        return any(bundle in one.bundles and one.has_pools and one.other_nodes is not None for one in self.clusters)
+
+    def _breaks_what_mattered(self, gap: Gap) -> bool:
+        """The base shows what a file held before the change damaged it."""
+        is_damaged = gap.is_unparsable or (gap.reason is Reason.SYNTAX and gap.position.source.error is not None)
+        difference, path = self.difference, gap.position.source.path
+        if not is_damaged or not difference or bystanders.is_one(gap.position.source.repository_name):
+            return False
+        for file in difference.among([path]):
+            earlier = difference.before.workspace.source(file.earlier_path)
+            was_broken = any(one.position.source is earlier for one in difference.before.index.gaps)
+            mattered = subject.may_shape_nodes(earlier.text) or bool(difference.accounts_reading(file))
+            return (mattered or subject.mentions_pools(earlier.text)) and not was_broken
+        return False
 
     def sees_every_use_of(self, path: str) -> bool:
         """False for a file that may also go to a cluster which the commit does not touch."""

@@ -85,7 +85,7 @@ class _Ledger:
                 if gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets:
                     yield Doubt(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
         for gap in (*difference.before.index.gaps, *difference.after.index.gaps):
-            if gap.may_hide_pools or gap.position.source.is_opaque:
+            if gap.may_hide_pools or gap.position.source.is_opaque or gap.reason is Reason.RENDER_FAILED:
                 files = difference.files_into_gap(gap)
                 yield Doubt(files, gap.message, reach.pools_reading(files) | reach.without_a_class)
 

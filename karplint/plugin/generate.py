@@ -85,6 +85,7 @@ def _workspace(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: S
     options = RenderOptions(
         fetch_charts=sidecar.fetch_charts,
         timeout=sidecar.timeout,
+        memory=sidecar.memory,
         kubernetes_version=env.get("KUBE_VERSION", "").rstrip("+"),
         api_versions=tuple(filter(None, env.get("KUBE_API_VERSIONS", "").split(","))),
         for_cluster=True,

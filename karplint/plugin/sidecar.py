@@ -9,6 +9,7 @@ from karplint.config.own_file import OwnFile
 from karplint.engine import rules
 from karplint.inventory.settings import ClusterSettings
 from karplint.snapshot.work_tree import WorkTree
+from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
@@ -26,6 +27,7 @@ class Sidecar:
     rule_folders: list[str] = field(default_factory=list)
     fetch_charts: bool = False
     timeout: float = 50
+    memory: int = USUAL_MEMORY
 
 
 def load(path: str | None) -> Sidecar:
@@ -38,7 +40,7 @@ def load(path: str | None) -> Sidecar:
     file.validate("sidecar")
     given = {
         key.replace("-", "_"): file.data[key]
-        for key in ("mode", "fail-on", "enforce", "fetch-charts", "timeout")
+        for key in ("mode", "fail-on", "enforce", "fetch-charts", "timeout", "memory")
         if key in file.data
     }
     folders = [os.path.normpath(os.path.join(os.path.dirname(path), folder)) for folder in file.data.get("rules", ())]

@@ -1,7 +1,6 @@
 """Runs a rule's bad and good examples."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ from karplint.engine.rules import Rule
 from karplint.findings import Finding
 from karplint.kube.objects import Object
 from karplint.pipeline import check
+from karplint.scratch import folder as scratch_folder
 from karplint.snapshot.paths import is_within
 from karplint.sources.session import Session
 from karplint.yamlio.writer import stream
@@ -45,7 +45,7 @@ def failures(rule: Rule, rule_folder: str | None = None) -> Iterator[str]:
 
 
 def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
-    with Session() as session, tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
+    with Session() as session, scratch_folder() as scratch:
         repository = os.path.join(scratch, "repository")
         os.makedirs(os.path.join(repository, ".git"))
         files = {os.path.join(repository, name): text for name, text in example.get("files", {}).items()}

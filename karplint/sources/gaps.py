@@ -61,6 +61,10 @@ class Gap(NamedTuple):
     """Only a file that is missing could hide a pool. What is there has nothing to do with Karpenter."""
     is_partial: bool = False
     """The source was rendered, but without a setting that may change its objects."""
+    is_unparsable: bool = False
+    """The source failed on a text that does not parse, and not for want of something."""
+    is_weighed: bool = False
+    """Its source has settled whether it is aside, and whether it may hide pools."""
     subject: tuple[str, str] | None = None
     """The kind and name of the object that it is in."""
     substitute: str = ""

@@ -1,4 +1,4 @@
-"""Runs helm and kustomize: without a shell, within a time limit, and with errors that are safe to show."""
+"""Runs helm and kustomize: without a shell, within limits of time and memory, and with errors that are safe to show."""
 
 import contextlib
 import os
@@ -6,15 +6,22 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from hashlib import sha256
 
+from karplint import scratch
 from karplint.snapshot.snapshot import MAX_BYTES
 
 # Within one wait, Python sleeps twice as long each time, so a long one would notice the end late.
 _POLL_SECONDS = 0.008
 _SECONDS_FOR_A_VERSION = 5
+USUAL_MEMORY = 512
+"""In MiB. kustomize builds 12 MB of CRDs within half of that."""
+# The stack of each thread counts as memory, so a machine with many cores would otherwise use the limit up.
+_MOST_CORES = 2
+_OUT_OF_MEMORY = re.compile(r"^(fatal error|runtime(/cgo)?): .*(out of memory|cannot allocate|pthread_create)", re.M)
 # Both programs quote whole objects, patches and values in their errors.
 _QUOTED_CONTENT = re.compile(
     r"""map\[|\{\{?(?!template ")["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`"""
@@ -45,6 +52,10 @@ class MissingProgram(RenderError):
 
 class PastALimit(RenderError):
     pass
+
+
+class BrokenText(RenderError):
+    """A file or a template does not parse."""
 
 
 class ProgramFailed(RenderError):
@@ -79,16 +90,19 @@ class Programs:
             return os.urandom(8).hex()
         return f"{real} {status.st_size} {status.st_mtime_ns} {sha256(printed).hexdigest()}"
 
-    def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
+    def run(self, name: str, arguments: list[str], timeout: float, memory: int = USUAL_MEMORY) -> bytes:
         program = find(name)
         if program is None:
             raise MissingProgram(f"{name} is not installed, or not on PATH")
-        with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        with scratch.folder() as empty, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             isolation = {
                 "KUBECONFIG": os.devnull,
                 "HELM_PLUGINS": empty,
                 "HELM_DEBUG": "false",
                 "GIT_ALLOW_PROTOCOL": "none",
+                "GOMAXPROCS": str(_MOST_CORES),
+                # From here on Go collects garbage sooner, so only what is in use meets the limit.
+                "GOMEMLIMIT": f"{memory * 3 // 4}MiB",
             }
             try:
                 process = subprocess.Popen(
@@ -104,6 +118,7 @@ class Programs:
                 raise RenderError(f"{name} could not be started: {error}") from None
             self._running.add(process)
             try:
+                _limit(process, timeout, memory)
                 _wait(process, name, timeout, (out.fileno(), err.fileno()))
             finally:
                 _kill(process)
@@ -112,7 +127,10 @@ class Programs:
             out.seek(0)
             err.seek(0)
             if process.returncode:
-                cause = safe_to_show(err.read(65536).decode(errors="replace"))
+                complaint = err.read(65536).decode(errors="replace")
+                if _OUT_OF_MEMORY.search(complaint):
+                    raise PastALimit(f"{name} needs more than {memory} MiB of memory")
+                cause = safe_to_show(complaint)
                 failure = ProgramFailed if process.returncode > 0 else RenderError  # It was killed.
                 raise failure(f"{name} failed: {cause or f'exit status {process.returncode}'}")
             return out.read()
@@ -136,6 +154,24 @@ def safe_to_show(stderr: str) -> str:
         message = message[:_LONGEST_MESSAGE].rsplit(" ", 1)[0] + " ..."
     quoted = _QUOTED_CONTENT.search(message)
     return message[: quoted.start()] + "[content withheld]" if quoted else message
+
+
+def _limit(process: "subprocess.Popen[bytes]", timeout: float, memory: int) -> None:
+    """The limits on processor time and on output end a program whose karplint has been killed."""
+    if sys.platform == "linux":
+        import resource
+
+        seconds = int(min(timeout, 10**6) * _MOST_CORES) + 10
+        limits = {
+            resource.RLIMIT_DATA: memory << 20,
+            resource.RLIMIT_CPU: seconds,
+            resource.RLIMIT_FSIZE: 2 * MAX_BYTES,
+        }
+        for kind, most in limits.items():
+            # The program may have ended, or may have a lower limit already.
+            with contextlib.suppress(OSError):
+                if not 0 <= resource.prlimit(process.pid, kind)[0] < most:
+                    resource.prlimit(process.pid, kind, (most, most))
 
 
 def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, outputs: tuple[int, int]) -> None:

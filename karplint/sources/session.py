@@ -10,7 +10,7 @@ from copy import copy
 from threading import RLock
 from typing import Any, TypeVar
 
-from karplint import parallel
+from karplint import parallel, scratch
 from karplint.cache import Cache
 from karplint.snapshot.work_tree import WorkTree
 from karplint.sources.programs import Programs
@@ -42,6 +42,7 @@ class Session:
         self._locks: dict[Hashable, RLock] = {}
 
     def __enter__(self) -> "Session":
+        scratch.clear_abandoned()
         return self
 
     def __exit__(self, *_error: object) -> None:

@@ -1,22 +1,29 @@
 """One text that a user wrote, and places in it."""
 
-import codecs
 import os
 import re
 from bisect import bisect_right
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import webencodings
+
 from karplint.kube.objects import KeyPath, dig
 from karplint.snapshot.snapshot import MAX_BYTES, TOO_LARGE, Snapshot
 from karplint.snapshot.work_tree import WorkTree
-from karplint.yamlio.faults import NotUtf8, ReadError
+from karplint.yamlio.faults import NotText, ReadError
 from karplint.yamlio.outline import Outline
 from karplint.yamlio.reader import Document, read_documents
 
-_UTF_16 = "it is UTF-16, not UTF-8 text; in Windows PowerShell, save it with `| Out-File -Encoding utf8 FILE`"
 STDIN = "<stdin>"
+SAVE_AS_UTF_8 = "save it as UTF-8; in Windows PowerShell, write `| Out-File -Encoding utf8 FILE` in place of `> FILE`"
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def decode(content: bytes, errors: str = "strict") -> tuple[str, str]:
+    """The text, and the name of its encoding. As for kubectl, it is UTF-8 unless a byte order mark says UTF-16."""
+    text, encoding = webencodings.decode(content, webencodings.UTF8, errors)
+    return text, encoding.name
 
 
 class SourceText:
@@ -50,10 +57,16 @@ class SourceText:
         if content.startswith(_LFS_POINTER):
             raise ReadError("it is a Git LFS pointer; run `git lfs pull`", over_limit=True)
         try:
-            return content.decode("utf-8-sig")
+            return decode(content)[0]
         except UnicodeDecodeError as error:
-            offset = len(error.object[: error.start].decode(errors="replace"))
-            raise NotUtf8(_UTF_16 if self.is_utf_16 else "it is not UTF-8 text", offset) from None
+            offset = len(error.object[: error.start].decode(error.encoding, errors="replace"))
+            raise NotText("it is not UTF-16 text" if self.is_utf_16 else "it is not UTF-8 text", offset) from None
+
+    def read_utf_8(self, program: str) -> str:
+        """For a file that goes to a program which reads no UTF-16. Raises ReadError."""
+        if self.is_utf_16:
+            raise NotText(f"it is UTF-16, which {program} does not read; {SAVE_AS_UTF_8}")
+        return self.read()
 
     def raw(self) -> bytes:
         if self._snapshot:
@@ -79,13 +92,16 @@ class SourceText:
     def text(self) -> str:
         """The text to show and to count lines in, even where it is damaged."""
         try:
-            return self.raw().decode("utf-8-sig", errors="replace")
+            return decode(self.raw(), "replace")[0]
         except ReadError:
             return ""
 
     @property
     def is_utf_16(self) -> bool:
-        return self.raw().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        try:
+            return decode(self.raw()[:2], "replace")[1] != "utf-8"
+        except ReadError:
+            return False
 
     @property
     def is_piped(self) -> bool:
@@ -96,13 +112,18 @@ class SourceText:
         return "+argocd:skip-file-rendering" in self.text
 
     @property
+    def is_encrypted(self) -> bool:
+        """By git-crypt, as in a checkout without the key. Whoever applies the file has the key."""
+        return self.text.startswith("\0GITCRYPT")
+
+    @property
     def is_opaque(self) -> bool:
         """Whether nothing at all is known of what it holds."""
         return self.error is not None and self.error.over_limit
 
     @cached_property
     def searchable_text(self) -> str:
-        """Without the zero bytes that UTF-16 puts between letters."""
+        """Without the zero bytes that UTF-16 without its mark puts between letters."""
         return self.text.replace("\0", "")
 
     @cached_property

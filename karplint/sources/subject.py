@@ -1,12 +1,13 @@
 """Tells input that concerns Karpenter from the rest of a repository, by its text alone: it may not parse."""
 
+import os
 import re
 from collections.abc import Iterable
 
 from karplint.kube.objects import Object, dig, walk
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, Manifest
+from karplint.sources.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 
@@ -21,6 +22,7 @@ _DELIVERS = deferred(rf"kind{_VALUE}(Application|ApplicationSet|HelmRelease)\b|k
 _FROM_GIT = deferred(rf"\bpath{_VALUE}|GitRepository")
 _KEY_OF_POOLS = deferred(r"(karpenter|ec2|default|extra)?[-_]?node[-_]?(pools?|class(es)?)", re.I)
 _CHART_OF_POOLS = deferred(r"node-?class|karpenter.*(pool|nodes|config|resources|provisioner|manifests)", re.I)
+_PLACEMENT = deferred(r"nodeSelector|nodeAffinity|karpenter\.(sh|k8s\.aws|azure\.com)/|PodDisruptionBudget|DaemonSet")
 _POOL_WORDS = deferred(r"karpenter|node-?pool|node-?class", re.I)
 
 
@@ -42,6 +44,18 @@ def is_about_karpenter(text: str) -> bool:
         holds_pools(text)
         or has_webhooks
         or bool(_INSTALL.search(text) or (_DELIVERS.search(text) and names_pools(text)))
+    )
+
+
+def is_illegible(text: str) -> bool:
+    """Whether so little of a file could be decoded that it may hold anything."""
+    return text.count("\ufffd") * 4 > len(text)
+
+
+def may_shape_nodes(text: str) -> bool:
+    """Whether the text concerns Karpenter, or says where pods run or when they may be evicted, or is illegible."""
+    return (
+        is_illegible(text) or is_about_karpenter(text) or may_deliver_pools(text) or _PLACEMENT.search(text) is not None
     )
 
 
@@ -69,7 +83,7 @@ def makes_pools(chart: str, values: Object) -> bool:
 
 def weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
     """A bundle's gap, marked with whether it may hide a pool and whether it is beside the subject."""
-    gap = _weighed(gap, bundle, workspace)
+    gap = gap if gap.is_weighed else _weighed(gap, bundle, workspace)
     # What a deployer in another file delivers reaches a cluster, wherever it lies.
     is_delivered = bundle.is_delivered and gap.position.source.path != bundle.top_home
     return bystanders.weighed(gap) if gap.rule_id == Reason.UNREAD_POOL.rule_id and not is_delivered else gap
@@ -103,11 +117,23 @@ def _weighed_failure(gap: Gap, texts: list[str], bundle: Bundle, workspace: Work
     if gap.substitute:
         message = f"{gap.message} (karplint ran it with {gap.substitute})"
         gap = gap._replace(message=message, severity=None, has_pools=gap.has_pools or any(map(holds_pools, texts)))
+    is_ours = not gap.is_aside and (_may_concern_us(gap, bundle, workspace) if bundle.declared_by else concerns_us)
     return gap._replace(
         may_hide_pools=shows_pools or lacks_input,
         only_lacks_files=lacks_input and not shows_pools,
-        is_aside=gap.is_aside or not (_may_concern_us(gap, bundle, workspace) if bundle.declared_by else concerns_us),
+        is_aside=not (
+            is_ours or (gap.is_unparsable and not gap.substitute and _needs_its_text(gap, bundle, workspace))
+        ),
     )
+
+
+def _needs_its_text(gap: Gap, bundle: Bundle, workspace: Workspace) -> bool:
+    """For a source that failed on a template or a file which does not parse."""
+    is_installed = bundle.kind not in (SourceKind.FILE, SourceKind.CHART, SourceKind.OVERLAY)
+    if is_installed and f"{os.sep}templates{os.sep}" in gap.position.source.path.removeprefix(bundle.home):
+        return True  # Nothing else shows what the template gives.
+    files = {*gap.inputs, *(workspace.files_in(bundle.home) if workspace.is_folder(bundle.home) else ())}
+    return any(map(may_shape_nodes, _texts(files, workspace)))
 
 
 def _may_concern_us(gap: Gap, bundle: Bundle, workspace: Workspace) -> bool:

@@ -19,6 +19,7 @@ from karplint.snapshot.snapshot import Kind, Snapshot
 from karplint.snapshot.work_tree import WorkTree
 from karplint.sources import repositories
 from karplint.sources.argocd.registration import Registration
+from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
 from karplint.sources.source_text import SourceText
 
@@ -38,7 +39,7 @@ class Question(StrEnum):
     OTHER_REPOSITORIES = "other repositories"
     PROGRAM = "program"
     CHANCE = "chance"
-    """The network, or a time limit. No other session gets the same answer."""
+    """The network, the clock, or a time limit. No other session gets the same answer."""
     IS_A_MANIFEST = "is a manifest"
     CLUSTERS = "clusters"
     OBJECT = "object"
@@ -50,6 +51,8 @@ class RenderOptions(NamedTuple):
     set_values: tuple[str, ...] = ()
     fetch_charts: bool = False
     timeout: float = 60
+    memory: int = USUAL_MEMORY
+    """In MiB."""
     kubernetes_version: str = ""
     api_versions: tuple[str, ...] = ()
     for_cluster: bool = False

@@ -15,7 +15,7 @@ class ReadError(Exception):
         self.message, self.offset, self.over_limit = message, offset, over_limit
 
 
-class NotUtf8(ReadError):
+class NotText(ReadError):
     pass
 
 

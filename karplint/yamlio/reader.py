@@ -26,14 +26,17 @@ class Document(NamedTuple):
     flaws: tuple[Flaw, ...] = ()
 
 
-def read_documents(text: str) -> list[Document]:
-    """Like kubectl, takes text that starts with a brace for JSON, unless it proves to be YAML."""
+def read_documents(text: str, yes_is_text: bool = False) -> list[Document]:
+    """Like kubectl, takes text that starts with a brace for JSON, unless it proves to be YAML.
+
+    With `yes_is_text`, only true and false are booleans, as in YAML 1.2.
+    """
     if _JSON_START.match(text):
         try:
             return [document for document, _, _ in json_documents(text)]
         except ValueError:
             pass
-    return list(_YamlReader(text).documents())
+    return list(_YamlReader(text, yes_is_text).documents())
 
 
 def read_one(text: str) -> Any:
@@ -91,8 +94,8 @@ def _deeper_than(data: Any, limit: int) -> bool:
 class _YamlReader:
     """Builds plain data straight from the parser's events, which is several times faster than a loader."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, yes_is_text: bool) -> None:
+        self.text, self.yes_is_text = text, yes_is_text
         self.anchors: dict[str, Any] = {}
         self.flaws: list[Flaw] = []
         self.aliased_values = 0
@@ -172,7 +175,8 @@ class _YamlReader:
         if type(value) is float and not math.isfinite(value):
             self._not_json(event, "JSON has no infinity or NaN; quote the value")
             return event.value
-        return value
+        is_yes_or_no = self.yes_is_text and type(value) is bool and event.value.lower() not in ("true", "false")
+        return event.value if is_yes_or_no else value
 
     def _odd_key(self, value: Any, event: Any) -> str:
         if value is None or type(value) in (dict, list):

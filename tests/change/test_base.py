@@ -78,7 +78,7 @@ def test_a_submodule(repo, tmp_path):
         {"app.yaml": stream([application("infra", folder_source("infra"))]) + "broken: [\n"},
         {"app.yaml": application("a", folder_source("node-pools/in/another/repository"))},
         {"app.yaml": application("a", remote_chart("1.0.0", "karpenter-nodepools"))},
-        {"b.yaml": stream([pool("other")]).encode("utf-16")},
+        {"b.yaml": stream([pool("other")]).encode("utf-16-le")},
         pytest.param({"more/kustomization.yaml": "resources: [nodepools.yaml]"}, marks=needs("kustomize")),
     ],
 )

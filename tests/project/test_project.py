@@ -20,7 +20,7 @@ COMMANDS = [
     for line in block.splitlines()
 ]
 
-SHARED_BY_ALL = {"bundled", "cache", "errors", "findings", "parallel", "patterns", ""}
+SHARED_BY_ALL = {"bundled", "cache", "errors", "findings", "parallel", "patterns", "scratch", "workers", ""}
 LAYERS = [
     "kube",
     "yamlio",

@@ -6,6 +6,7 @@ import pytest
 from support import application, controller, node_class, pool, report, requirement, run, workload, write
 
 import karplint
+from karplint import workers
 from karplint.kube.crd import rules
 
 pytestmark = pytest.mark.usefixtures("repo")
@@ -245,11 +246,11 @@ LOOPS = "[0,1,2,3,4,5,6,7,8,9].all(x, " * 12 + "true" + ")" * 12
 )
 def test_a_rule_that_cannot_be_evaluated_is_reported_as_not_checked(rule, monkeypatch):
     monkeypatch.setattr(rules, "SECONDS_FOR_A_RULE", 0.3)
-    monkeypatch.setattr(rules, "_workers", {})
+    monkeypatch.setattr(workers, "_running", {})
     [note] = found([gce(), ruled(rule)])
     assert (note["severity"], "was not checked against the rule" in note["message"]) == ("info", True)
     assert not karplint.admit(gce(size=1), crd=ruled("self.size > 1")).accepted
-    rules._stop_the_worker()
+    workers._stop_all()
 
 
 def test_patterns_and_defaults_of_a_crd_are_bounded():

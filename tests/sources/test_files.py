@@ -59,7 +59,8 @@ def test_other_yaml_is_passed_over(repo):
     [
         ("a: 1\nb: [1\nc: 2\n", 3, "does not parse"),
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other\n", 2, "merge conflict"),
-        (TEXT.encode("utf-16"), 1, "not UTF-8"),
+        (TEXT.encode("utf-16-le"), 1, "not UTF-8"),
+        (("a: 1\n" + "b: 2").encode("utf-16")[:-1], 2, "not UTF-16"),
         (b"a: 1\nb: caf\xe9\n", 2, "not UTF-8"),
         ("a:\n\tb: 1\n", 2, "a tab"),
         ("a:\u00a01\nb: 2\n", 2, "no-break space"),
@@ -136,13 +137,3 @@ def test_a_large_repository_gives_the_same_findings_on_all_cores(repo):
         ("clusters/c2/twice.yaml", "input/duplicate-key"),
         ("clusters/c35/pool.yaml", "schema/invalid"),
     ]
-
-
-@pytest.mark.parametrize(
-    "args", [("check", "saved.yaml"), ("check", "--live=saved.yaml"), ("check", "--config=saved.yaml")]
-)
-def test_a_file_from_windows_powershell_says_how_to_save_it(repo, args):
-    write({"saved.yaml": TEXT.replace("\n", "\r\n").encode("utf-16")})
-    result = run(*args)
-    assert result.exit_code in (1, 2)
-    assert ("UTF-16" in result.output, "Out-File -Encoding utf8" in result.output) == (True, True)

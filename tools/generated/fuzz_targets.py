@@ -94,7 +94,7 @@ def _read_yaml(text: str, dice: random.Random) -> None:
 
 
 class _WithoutPrograms(Programs):
-    def run(self, name: str, arguments: list[str], timeout: float) -> bytes:
+    def run(self, name: str, arguments: list[str], timeout: float, memory: int = 0) -> bytes:
         raise RenderError(f"{name} is not what is tested")
 
 

@@ -1,22 +1,20 @@
 """Runs the rules that a CRD states in CEL."""
 
-import atexit
-import contextlib
 import json
 import os
 import re
-import subprocess
-import sys
 import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from karplint import workers
 from karplint.kube.crd.structure import RuleSite
 from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, string, walk
 from karplint.kube.violation import Violation
 
 SECONDS_FOR_A_RULE, SECONDS_FOR_SLOW_RULES = 2.0, 10.0
 _SLOW = 0.1
+_WORKER = os.path.join(os.path.dirname(__file__), "cel_worker.py")
 _MOST_REMEMBERED = 10_000
 _OLD_SELF = re.compile(r"\boldSelf\b")
 _RESERVED = (
@@ -82,15 +80,15 @@ class Rules:
         if question in self._answers:
             return self._answers[question]
         start = time.monotonic()
-        outcome = _ask_the_worker(question)
+        outcome = workers.ask(_WORKER, SECONDS_FOR_A_RULE, question)
         if (seconds := time.monotonic() - start) > _SLOW:
             self._seconds_left -= seconds
         if outcome is None:
             self._hopeless.add(expression)
             return "unsupported", "it takes too much time or memory"
         if len(self._answers) < _MOST_REMEMBERED:
-            self._answers[question] = outcome
-        return outcome
+            self._answers[question] = outcome[0], outcome[1]
+        return outcome[0], outcome[1]
 
 
 def _unchecked(site: RuleSite, rule: Object, why: str) -> Violation:
@@ -112,38 +110,6 @@ def _escaped(name: str) -> str:
     for plain, escape in _ESCAPES:
         name = name.replace(plain, escape)
     return f"__{name}__" if name in _RESERVED else name
-
-
-# By the id of the process that started it, as one that was forked must not share its parent's.
-_workers: dict[int, "subprocess.Popen[str]"] = {}
-
-
-def _ask_the_worker(question: str) -> tuple[str, Any] | None:
-    """None if the worker died of it."""
-    if os.getpid() not in _workers:
-        script = os.path.join(os.path.dirname(__file__), "cel_worker.py")
-        # -P keeps the folder of the script, and that of the user's files, out of the search for modules.
-        command = [sys.executable, "-P", script, str(SECONDS_FOR_A_RULE)]
-        pipe = subprocess.PIPE
-        _workers[os.getpid()] = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
-    worker = _workers[os.getpid()]
-    assert worker.stdin and worker.stdout
-    try:
-        worker.stdin.write(question + "\n")
-        worker.stdin.flush()
-        outcome, value = json.loads(worker.stdout.readline())
-    except (OSError, ValueError):
-        _stop_the_worker()
-        return None
-    return outcome, value
-
-
-@atexit.register
-def _stop_the_worker() -> None:
-    if worker := _workers.pop(os.getpid(), None):
-        worker.kill()
-        with contextlib.suppress(OSError):
-            worker.communicate()
 
 
 def readable(sites: Iterable[RuleSite], mistyped: Iterable[KeyPath]) -> list[RuleSite]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string, walk
 from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd import cluster_generator, git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
@@ -15,6 +15,9 @@ from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.source_text import SourceText
 
 MAX_APPLICATIONS = 5000
+# Selectors can drop nearly all that is generated, so the work has a limit of its own.
+_MOST_STEPS = 200_000
+_VALUES_FILLED_AT_A_TIME = 50_000
 
 
 def kind_of(generator: Object) -> str:
@@ -32,6 +35,7 @@ class Generators:
     def __init__(self, owner: Manifest, filler: Filler, context: Context) -> None:
         self._owner, self._filler, self._context = owner, filler, context
         self._as_nested = filler.uses_go_templates
+        self._steps = 0
         self.unseen_inputs: dict[str, str] = {}
 
     def run(self, generator: Object, path: KeyPath) -> list[Parameters]:
@@ -41,11 +45,17 @@ class Generators:
         methods = {"list": self._list, "git": self._git, "matrix": self._matrix, "merge": self._merge}
         method = self._clusters if kind == "clusters" else methods.get(kind)
         found = within_the_limit(method(options, at)) if method else [self._ask_elsewhere(kind, options)]
+        self._take(len(found))
         if extra := mapping(options, "values"):
             found = list(map(self._with_values, found, self._filler.fill(extra, found)))
         if kind == "clusters" and options.get("flatList") is True:
             found = [_as_one_list(found)]
         return [parameters for parameters in found if _is_selected(mapping(generator, "selector"), parameters)]
+
+    def _take(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise PastALimit(f"its generators take more than {_MOST_STEPS:,} steps")
 
     def _with_values(self, parameters: Parameters, values: Object) -> Parameters:
         added = {"values": values} if self._as_nested else flattened({"values": values})
@@ -95,13 +105,25 @@ class Generators:
         held_back = {key: value for key, value in mapping(second, kind).items() if key in ("values", "template")}
         rest = {key: value for key, value in mapping(second, kind).items() if key not in held_back}
         rights: dict[str, list[Parameters]] = {}
-        for left, filled in zip(lefts, self._filler.fill(second | {kind: rest}, lefts), strict=True):
-            if (key := json.dumps(filled)) not in rights:
+        for left, (key, filled) in zip(lefts, self._filled_for(lefts, second | {kind: rest}), strict=True):
+            if key not in rights:
                 rights[key] = self.run(filled | {kind: mapping(filled, kind) | held_back}, at + second_path)
             for right in rights[key]:
                 if not self._as_nested and not (left.needs or right.needs):
                     _refuse_a_clash(left.values, right.values)
                 yield left.over(right)
+
+    def _filled_for(self, lefts: list[Parameters], generator: Object) -> Iterator[tuple[str, Object]]:
+        """Each with its JSON. A few are filled at a time, so a matrix past the limit never builds its product."""
+        if "{{" not in (written := json.dumps(generator)):
+            yield from [(written, generator)] * len(lefts)
+            return
+        size = sum(1 for _ in walk(generator))
+        count = max(_VALUES_FILLED_AT_A_TIME // size, 1)
+        for start in range(0, len(lefts), count):
+            batch = lefts[start : start + count]
+            self._take(len(batch) * size // 10)
+            yield from ((json.dumps(filled), filled) for filled in self._filler.fill(generator, batch))
 
     def _merge(self, options: Object, at: KeyPath) -> Iterable[Parameters]:
         children, keys = list(entries(options, "generators")), list(map(str, sequence(options, "mergeKeys")))

@@ -9,11 +9,12 @@ from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.expand import Dialect, Expanded, Job, expand_all
 from karplint.sources.manifest import Manifest
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 
 _TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)
+_MOST_FILLED_VALUES = 4_000_000
 
 
 class Selection(NamedTuple):
@@ -85,7 +86,9 @@ class Filler:
 
     def fill_each(self, value: Any, every: Sequence[Parameters]) -> list[tuple[Any, bool]]:
         """The value once for each set of parameters, and whether no block was left out. Raises RenderError."""
-        texts = (text for path, part in walk(value) for text in (*path[-1:], part))
+        texts = [text for path, part in walk(value) for text in (*path[-1:], part)]
+        if len(every) * sum(1 + (len(text) // 100 if type(text) is str else 0) for text in texts) > _MOST_FILLED_VALUES:
+            raise PastALimit(f"its templates expand to more than {_MOST_FILLED_VALUES:,} keys and values")
         templates = list(dict.fromkeys(text for text in texts if type(text) is str and "{{" in text))
         if self.uses_go_templates:
             jobs = [Job(template, given.values, bool(given.needs)) for given in every for template in templates]

@@ -6,12 +6,11 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from karplint.kube import secrets
 from karplint.kube.objects import Object, sequence
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action, Parts
 from karplint.sources.gotemplate.unknowns import Masking
-from karplint.sources.programs import ProgramFailed, RenderError
+from karplint.sources.programs import BrokenText, ProgramFailed, RenderError
 from karplint.sources.render import running
 from karplint.sources.render.running import SCRATCH
 from karplint.sources.source_text import SourceText
@@ -123,13 +122,11 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], dialect: Diale
     arguments = ["template", f"--set-file=input={SCRATCH}/input.json", "--", f"{SCRATCH}/chart"]
     job = running.Job("helm", arguments, {f"/{name}": text.encode(errors="replace") for name, text in files.items()})
 
-    def is_secret(results: list[str]) -> bool:
-        return dialect.gives_values or secrets.may_be_in([results, list(map(json.loads, data))])
-
     try:
-        results: list[str] = running.result_of(job, _results_in, workspace, is_secret)
+        results: list[str] = running.result_of(job, _results_in, workspace, may_be_kept=not dialect.gives_values)
     except ProgramFailed as error:
-        raise RenderError(f"a template fails: {_PLACE_IN_THE_CHART.sub('', error.message)}") from None
+        failure = BrokenText if "parse error at" in error.message else RenderError
+        raise failure(f"a template fails: {_PLACE_IN_THE_CHART.sub('', error.message)}") from None
     if len(results) != len(jobs):
         raise RenderError("its templates give too much to read")
     return results

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import BrokenText
 
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`|\'(?:[^\'\\\n]|\\.)+\''
 _ACTION = re.compile(rf"\{{\{{(-\s)?((?>\s*/\*.*?\*/)\s*?|(?!\s*/\*)(?>{_QUOTED}|[^\"`])*?)(\s-)?\}}\}}", re.S)
@@ -28,18 +28,18 @@ Parts = list[str | Action]
 
 
 def parse(template: str) -> Parts:
-    """The blanks that {{- and -}} trim are gone from the text, and so are comments. Raises RenderError."""
+    """The blanks that {{- and -}} trim are gone from the text, and so are comments. Raises BrokenText."""
     parts: Parts = []
     position, trims_next = 0, False
     while (start := template.find("{{", position)) >= 0:
         match = _ACTION.match(template, start)
         if not match:
-            raise RenderError("a template has a {{ that is not closed")
+            raise BrokenText("a template has a {{ that is not closed")
         text = template[position:start].lstrip(" \t\r\n" if trims_next else "")
         parts.append(text.rstrip(" \t\r\n" if match[1] else ""))
         if not match[2].lstrip().startswith("/*"):
             if dashed := re.search(r"\.([A-Za-z_]\w*-[A-Za-z][\w-]*)", re.sub(_QUOTED, "", match[2])):
-                raise RenderError(f"a template fails: the key {dashed[1][:60]} has a dash, so it needs `index`")
+                raise BrokenText(f"a template fails: the key {dashed[1][:60]} has a dash, so it needs `index`")
             parts.append(Action(_TOKEN.findall(match[2])))
         position, trims_next = match.end(), bool(match[3])
     return [*parts, template[position:].lstrip(" \t\r\n" if trims_next else "")]

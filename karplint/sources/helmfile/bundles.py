@@ -54,7 +54,7 @@ def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
     """The charts and helmfiles that its text names tell whether it concerns Karpenter."""
     inputs = {*top.templates.files, *(source.path for source in top.opened)}
     for source in top.opened:
-        for name in {chart or item for chart, item in _LOCAL_PATH.findall(source.text)}:
+        for name in {chart or item for chart, item in _LOCAL_PATH.findall(source.searchable_text)}:
             path = os.path.normpath(os.path.join(os.path.dirname(source.path), name))
             if not workspace.contains(path) or is_within(source.path, path):
                 continue
@@ -65,5 +65,5 @@ def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
     what = f"the environment {top.environment} of this helmfile"
     failure = output.failure(Position(top.source), what, error, inputs, is_excused=True)
     help = failure.help or "correct the helmfile, or remove the environment if it is not used"
-    names_pools = any(subject.names_pools(source.text) for source in top.opened)
+    names_pools = any(subject.names_pools(one.searchable_text) or subject.is_illegible(one.text) for one in top.opened)
     return failure._replace(help=help, may_hide_pools=names_pools)

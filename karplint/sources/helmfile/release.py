@@ -36,6 +36,7 @@ from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+from karplint.yamlio.scalars import WORDS
 
 _KNOWN_FIELDS = named(
     "name namespace chart version installed installedTemplate condition inherit kubeContext kubeVersion apiVersions "
@@ -84,7 +85,9 @@ class Release:
                 return
             bundle.follows = {f"release {str(name).rpartition('/')[2]}" for name in sequence(self._options, "needs")}
             defaults = mapping(self._state.settings, "helmDefaults")
-            bundle.adopts_objects = self._options.get("takeOwnership", defaults.get("takeOwnership")) is True
+            bundle.adopts_objects = (
+                _as_a_switch(self._options.get("takeOwnership", defaults.get("takeOwnership"))) is True
+            )
             render(self._recipe(bundle), bundle, self._workspace)
         except RenderError as error:
             failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)
@@ -129,7 +132,7 @@ class Release:
         if has_placeholder([switch, is_enabled]):
             bundle.unseen_inputs[f"whether {bundle.label} is installed"] = str([switch, is_enabled])
         bundle.is_left_alone = not (is_enabled is True or is_placeholder(is_enabled))
-        return switch not in (False, "false") and not bundle.is_left_alone
+        return _as_a_switch(switch) is not False and not bundle.is_left_alone
 
     def _local_folder(self) -> str | None:
         try:
@@ -178,7 +181,7 @@ class Release:
             string(options, "name"),
             bundle.namespace,
             keeps_old_crds=True,
-            skip_schema=options.get("skipSchemaValidation") is True,
+            skip_schema=_as_a_switch(options.get("skipSchemaValidation")) is True,
             kubernetes_version=str(options.get("kubeVersion") or ""),
             api_versions=tuple(map(str, sequence(options, "apiVersions"))),
         )
@@ -207,7 +210,9 @@ class Release:
             return file_layers(file)
         data = self._data
         data["Release"]["Labels"] = inheritance.labels_of(self._options)
-        return [Layer(self._state.templates.read_values(file, data), partial(position_of, file))]
+        # helm gets the whole text, and merges its documents.
+        expanded = SourceText("", file.name, given=self._state.templates.text_from(file, data))
+        return [Layer(layer.data, partial(position_of, file)) for layer in file_layers(expanded)]
 
     def _parameter(self, field: str, given: Object) -> Layer | None:
         """helmfile passes over one without a value."""
@@ -239,6 +244,11 @@ class Release:
             )
         for source in dict.fromkeys(self._state.templates.incomplete):
             bundle.note_partial(Position(source), "a block of this template depends on what only helmfile can know")
+
+
+def _as_a_switch(value: object) -> object:
+    """Where a field must be a boolean, helmfile takes `yes` and `no` for one too."""
+    return WORDS.get(value, value) if type(value) is str else value
 
 
 def _as_text(value: object) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath, Object
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
-from karplint.sources.programs import PastALimit, RenderError
+from karplint.sources.programs import BrokenText, PastALimit, RenderError
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import ReadError
+from karplint.yamlio.reader import read_documents
 
 _UNKNOWN_FUNCTIONS = (
     *("env", "requiredEnv", "expandenv", "exec", "envExec", "fetchSecretValue", "expandSecretRefs"),
@@ -71,10 +72,13 @@ class Templates:
         return [result.text for result in expanded]
 
     def read_values(self, source: SourceText, data: Object) -> Object:
-        """Raises RenderError."""
+        """The values of an environment. Raises RenderError."""
         is_template = source.path.endswith(".gotmpl")
-        text = text_of(source)
-        return mapping_in(self.expand([text], data, source)[0] if is_template else text, source)
+        return mapping_in(self.text_from(source, data) if is_template else text_of(source, True), source)
+
+    def text_from(self, template: SourceText, data: Object) -> str:
+        """Raises RenderError."""
+        return self.expand([text_of(template)], data, template)[0]
 
     def _translate(self, folder: str, tokens: list[str], definitions: set[str]) -> list[str]:
         translated = list(tokens)
@@ -113,20 +117,22 @@ def _ends_of_operands(tokens: list[str], start: int) -> list[int]:
     return ends
 
 
-def text_of(source: SourceText) -> str:
+def text_of(source: SourceText, is_plain_values: bool = False) -> str:
     """Raises RenderError."""
     try:
-        return source.read()
+        return source.read() if is_plain_values else source.read_utf_8("helmfile")
     except ReadError as error:
         raise PastALimit(f"{source.name} cannot be read: {error}") from None
 
 
 def mapping_in(text: str, source: SourceText) -> Any:
-    """Raises RenderError."""
-    parsed = SourceText("", given=text)
-    data: Any = next((document.data for document in parsed.documents if document.data is not None), {})
-    if parsed.error or type(data) is not dict:
-        raise RenderError(f"{source.name} does not give a YAML mapping")
+    """As helmfile reads its own YAML: only the first document, and with `yes` and `no` as text. Raises RenderError."""
+    try:
+        data: Any = next((one.data for one in read_documents(text, yes_is_text=True) if one.data is not None), {})
+    except ReadError:
+        data = None
+    if type(data) is not dict:
+        raise BrokenText(f"{source.name} does not give a YAML mapping")
     return data
 
 

@@ -94,7 +94,9 @@ def _failure(error: RenderError, what: str, inputs: set[str], substitute: str, s
     is_excused = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
     gap = output.failure(position, f"{what} {workspace.shown(folder)}", error, inputs, is_excused)
     if not substitute:
-        return gap
+        # With other values, a template may give valid YAML. Its own syntax is the same with any.
+        is_unparsable = "parse error at" in error.message or ("YAML parse error" in error.message and not is_excused)
+        return gap._replace(is_unparsable=gap.is_unparsable or is_unparsable)
     help = "pass --fetch-charts" if "dependency" in substitute else GIVE_VALUES
     return gap._replace(substitute=substitute, help=help)
 

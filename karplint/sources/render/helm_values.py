@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from karplint.errors import KarplintError
 from karplint.kube.objects import KeyPath, Object, dig, merged, nested, walk
 from karplint.sources.manifest import Manifest
-from karplint.sources.programs import RenderError
+from karplint.sources.programs import BrokenText, RenderError
 from karplint.sources.render.output import content_of
-from karplint.sources.source_text import Position, SourceText
+from karplint.sources.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.workspace import Workspace
 
 
@@ -90,14 +90,16 @@ def first_mapping(source: SourceText) -> Object:
     """The content of a chart's own file, such as Chart.yaml. Raises RenderError."""
     documents = source.documents
     if source.error:
-        raise RenderError(f"{source.name} cannot be read: {source.error}")
+        raise BrokenText(f"{source.name} cannot be read: {source.error}")
     return documents[0].data if documents and type(documents[0].data) is dict else {}
 
 
 def file_layers(source: SourceText) -> list[Layer]:
     documents = {index: document.data for index, document in enumerate(source.documents) if document.data is not None}
     if source.error or any(type(data) is not dict for data in documents.values()):
-        raise RenderError(f"the values in {source.name} cannot be read: {source.error or 'they are not a mapping'}")
+        raise BrokenText(f"the values in {source.name} cannot be read: {source.error or 'they are not a mapping'}")
+    if source.is_utf_16:
+        raise BrokenText(f"{source.name} is UTF-16, and helm reads no such values; {SAVE_AS_UTF_8}")
     return [Layer(data, partial(source.locate, index), is_a_file=True) for index, data in documents.items()]
 
 

@@ -5,7 +5,7 @@ from karplint.kube.objects import Object
 from karplint.snapshot.snapshot import Kind
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
-from karplint.sources.programs import MissingProgram, PastALimit, RenderError
+from karplint.sources.programs import BrokenText, MissingProgram, PastALimit, RenderError
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import FlawKind, ReadError
@@ -29,7 +29,7 @@ def objects_of(printed: str | bytes, strict: bool) -> list[Object]:
     source = SourceText("", given=printed)
     parts = [data for document in source.documents for data, _ in unwrap(document.data) if data not in (None, {})]
     if source.error:
-        raise RenderError(f"the output cannot be read: {source.error.message}")
+        raise BrokenText(f"the output cannot be read: {source.error.message}")
     flaws = [flaw for document in source.documents for flaw in document.flaws if flaw.kind is not FlawKind.REPEATED_KEY]
     if strict and (flaws or not all(map(is_object, parts))):
         raise RenderError(flaws[0].message if flaws else "the output has a document without apiVersion or kind")
@@ -39,6 +39,7 @@ def objects_of(printed: str | bytes, strict: bool) -> list[Object]:
 def failure(position: Position, what: str, error: RenderError, inputs: set[str], is_excused: bool = False) -> Gap:
     """With `is_excused`, it may render with something that karplint has not seen, so it is only a warning."""
     gap = Gap(Reason.RENDER_FAILED, position, f"{what} was not checked: {error.message}", inputs=inputs)
+    gap = gap._replace(is_unparsable=isinstance(error, BrokenText))
     if isinstance(error, MissingProgram):
         return gap._replace(help="install it, or list the folder under excludes in .karplint.yaml")
     # A limit is karplint's own refusal, and no fault of the source that could be set aside.

@@ -1,10 +1,10 @@
 """Charts that are not in the repository. Karpenter's own are sketched; the others are fetched only on request."""
 
 import os
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from karplint import scratch
 from karplint.cache import digest_of
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
@@ -131,10 +131,10 @@ def fetch(chart: RemoteChart, workspace: Workspace) -> tuple[str, bytes]:
         where = [f"--repo={chart.repository}", "--", chart.name]
     else:
         where = ["--", f"oci://{chart.repository.removeprefix('oci://').rstrip('/')}/{chart.name}"]
-    with tempfile.TemporaryDirectory(prefix="karplint-") as scratch:
-        arguments = ["pull", f"--destination={scratch}", f"--version={chart.version or '*'}", *where]
-        workspace.session.programs.run("helm", arguments, workspace.options.timeout)
-        archives = list(Path(scratch).iterdir())
+    with scratch.folder() as folder:
+        arguments = ["pull", f"--destination={folder}", f"--version={chart.version or '*'}", *where]
+        workspace.session.programs.run("helm", arguments, workspace.options.timeout, workspace.options.memory)
+        archives = list(Path(folder).iterdir())
         if len(archives) != 1:
             raise programs.RenderError("helm pull left no chart")
         return archives[0].name, archives[0].read_bytes()

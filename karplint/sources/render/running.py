@@ -2,15 +2,15 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from karplint.cache import digest_of
 from karplint.kube import secrets
-from karplint.snapshot.snapshot import blob_id
+from karplint.scratch import folder as scratch_folder
 from karplint.sources import programs
 from karplint.sources.programs import MissingProgram, ProgramFailed, RenderError
+from karplint.sources.render import helm_clock, sealing
 from karplint.sources.workspace import Question, Workspace
 
 SCRATCH = "\0scratch"
@@ -31,25 +31,29 @@ def is_installed(program: str, workspace: Workspace) -> bool:
     return programs.find(program) is not None
 
 
-def result_of(
-    job: Job, read: Callable[[bytes], Any], workspace: Workspace, is_secret: Callable[[Any], bool] = secrets.may_be_in
-) -> Any:
+def result_of(job: Job, read: Callable[[bytes], Any], workspace: Workspace, may_be_kept: bool = True) -> Any:
     """What `read` makes of the program's output. It is shared, and must not be changed. Raises RenderError."""
     workspace.note(Question.PROGRAM, job.program)
-    contents = sorted((path, blob_id(content)) for path, content in job.files.items())
+    if job.program == "helm" and helm_clock.may_be_read(job.files, job.arguments):
+        workspace.note(Question.CHANCE)
+        may_be_kept = False
+    names, cache = sorted(job.files), workspace.session.cache
     # Without the root, a copy of the repository in another folder gives the same key.
-    key = digest_of(json.dumps([job.program, job.arguments, contents]).replace(workspace.root + os.sep, "\0"))
+    command = json.dumps([job.program, job.arguments, names]).replace(workspace.root + os.sep, "\0")
+    secret = sealing.key_for([command.encode(), *(job.files[name] for name in names)])
+    key = digest_of(secret.hex())
 
     def recall_or_run() -> Any:
-        version, result = workspace.session.cache.get(key) or (None, None)
-        if version is not None and version == workspace.version_of(job.program):
+        version, kept = cache.get(key) or (None, "")
+        is_current = version is not None and version == workspace.version_of(job.program)
+        if is_current and (result := sealing.opened(kept, secret)) is not None:
             return result
         try:
             result = read(_run(job, workspace))
         except RenderError as error:
             return error
-        if workspace.session.cache.folder and not is_secret(result):
-            workspace.session.cache.put(key, [workspace.version_of(job.program), result])
+        if cache.folder and may_be_kept and not secrets.holds_one(result):
+            cache.put(key, [workspace.version_of(job.program), sealing.sealed(result, secret)])
         return result
 
     result = workspace.session.once(key, recall_or_run)
@@ -63,8 +67,7 @@ def result_of(
 
 
 def _run(job: Job, workspace: Workspace) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="karplint-") as folder:
-        scratch = os.path.realpath(folder)
+    with scratch_folder() as scratch:
         for path, content in job.files.items():
             try:
                 os.makedirs(os.path.dirname(scratch + path), exist_ok=True)
@@ -74,6 +77,8 @@ def _run(job: Job, workspace: Workspace) -> bytes:
                 raise RenderError(f"{os.path.basename(path)[:80]} cannot be read: {error.strerror}") from None
         arguments = [argument.replace(SCRATCH, scratch) for argument in job.arguments]
         try:
-            return workspace.session.programs.run(job.program, arguments, workspace.options.timeout)
+            return workspace.session.programs.run(
+                job.program, arguments, workspace.options.timeout, workspace.options.memory
+            )
         except RenderError as error:
             raise error.with_path(scratch, SCRATCH) from None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from karplint.snapshot.paths import ancestors
-from karplint.sources.terraform.search import is_a_unit, is_configuration
+from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
 from karplint.sources.workspace import GivenVariables, Workspace
 
 _ENDINGS = (".tfvars", ".tfvars.json")
@@ -87,6 +87,9 @@ class Environments:
         paths = [os.path.join(folder, name) for name in names]
         declared = self._declared_in(folder) if paths else set()
         keys = {path: assigned & declared for path in paths if _is_for_a_module(assigned := self._assigned_in(path))}
+        # What a damaged file sets is not known.
+        blank = (self._workspace.source(path) for path in keys if not keys[path])
+        keys |= {source.path: declared for source in blank if seems_damaged(source.text) and not source.is_encrypted}
         shared = [path for path in keys if keys[path] and _SHARED.search(stem_of(path))]
         by_folder: dict[str, list[str]] = {}
         for path in (path for path in keys if keys[path] and path not in shared):

@@ -14,7 +14,7 @@ from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
 from karplint.sources.terraform.values import Checkout, Invalid, Items, Segment, Text, as_set
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import ReadError
+from karplint.yamlio.faults import NotText, ReadError
 
 
 class Files:
@@ -63,8 +63,11 @@ class Files:
         """Raises Invalid."""
         source = self.workspace.source(path)
         try:
-            text = source.read()
-        except ReadError:
+            text = source.read_utf_8("Terraform")
+        except ReadError as error:
+            if isinstance(error, NotText):
+                self.read.add(path)
+                self.faults[path] = Unparsable(Position(source, error.offset), error.message)
             raise Invalid from None
         self.read.add(path)
         return Text.of(text, [Segment(0, Position(source, 0, len(text)), True, True)]), source

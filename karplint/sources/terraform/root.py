@@ -5,22 +5,21 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from karplint.findings import Severity
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, Installation, SourceKind
-from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.render import output
-from karplint.sources.source_text import Position
-from karplint.sources.terraform import addresses, helm_release, opening, references
+from karplint.sources.programs import RenderError
+from karplint.sources.source_text import Position, SourceText
+from karplint.sources.terraform import addresses, helm_release, opening, references, unparsed
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.objects import add_objects, installation_of
 from karplint.sources.terraform.opening import Evaluation
-from karplint.sources.terraform.syntax import Attribute, Expression, Unparsable
+from karplint.sources.terraform.syntax import Attribute, Expression
 from karplint.sources.terraform.values import Fields, Items, Unknown, is_known, unknown
+from karplint.sources.unread import definitions
 from karplint.sources.workspace import Workspace
 
 _BY_A_COMMAND = Installation(why_never_deleted="is only run, and Terraform does not undo it")
@@ -44,14 +43,11 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
         elif not files.faults:
             return []
     except (RenderError, RecursionError) as error:
-        cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
-        top.gaps.append(output.failure(Position(first_file), "this Terraform module", cause, set(files.read)))
+        top.gaps.append(unparsed.failure(error, first_file, files))
     top.consumed |= files.read - {top.home}
-    has_pools = any(found.kind == "NodePool" for bundle in bundles for found in bundle.manifests)
-    top.gaps += (
-        _not_parsed(fault, has_pools and (".tfvars" in path or path.endswith(".hcl")))
-        for path, fault in files.faults.items()
-    )
+    if files.faults:
+        has_pools = any(found.kind in definitions.KINDS for bundle in bundles for found in bundle.manifests)
+        top.gaps += unparsed.gaps_of(files, has_pools or unparsed.may_lead_to_pools(files))
     return bundles
 
 
@@ -105,17 +101,6 @@ def _text_of(attribute: Attribute | None) -> str:
     return attribute.text if isinstance(attribute, Expression) else ""
 
 
-def _not_parsed(fault: Unparsable, gives_values_to_pools: bool) -> Gap:
-    source = fault.position.source
-    message, help = f"this file was not read: {fault.why}", "correct it; `terraform validate` says more"
-    text = source.searchable_text
-    is_a_jinja_template = ".j2." in os.path.basename(source.path) or "{%" in text
-    is_opaque = not source.text or gives_values_to_pools
-    concerns_us = is_opaque or subject.holds_pools(text) or (subject.names_pools(text) and not is_a_jinja_template)
-    # The parser refuses a few things that Terraform takes, so this is no error.
-    return Gap(Reason.RENDER_FAILED, fault.position, message, help, Severity.WARNING, {source.path}, concerns_us)
-
-
 def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blanks: bool) -> None:
     kind, position = instance.block.labels[0], instance.block.position
     is_a_command = instance.block.kind == "provisioner"
@@ -138,7 +123,7 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
         position = instance.position_of(MANIFEST_FIELDS.get(kind, "command"))
         for document in value:
             if not add_objects(document, position, files.read, bundle, is_typed=kind == "kubernetes_manifest"):
-                _note_unread(instance, document, position, bundle)
+                _note_unread(instance, document, position, bundle, files)
         if kind != "local_file":
             bundle.installation = installation_of(bundle, instance.value("force_new"), instance.value("apply_only"))
     if is_a_command:
@@ -148,13 +133,15 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
         manifest.origin.may_lack_values |= has_blanks and isinstance(value, Items)
 
 
-def _note_unread(instance: Instance, document: Any, position: Position, bundle: Bundle) -> None:
+def _note_unread(instance: Instance, document: Any, position: Position, bundle: Bundle, files: Files) -> None:
     written = position.source.text[position.start : position.end]
     concerns_us = subject.holds_pools(f"{document} {written}") or subject.names_pools(f"{instance.address} {written}")
     if isinstance(document, Unknown):
         why = "its manifest is known only when Terraform runs"
     elif is_known(document):
         why = "its manifest is not a Kubernetes object"
+        parsed = SourceText("", given=str(document))
+        concerns_us |= not parsed.documents and parsed.error is not None and unparsed.may_lead_to_pools(files)
     else:
         why = "its manifest is not a Kubernetes object until its unknowns are filled in"
     reason, help = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED, "check the output of `terraform show -json`"

@@ -33,6 +33,20 @@ def is_a_unit(path: str) -> bool:
     return os.path.basename(path) == UNIT_FILE and ".terragrunt-cache" not in path
 
 
+def may_build_a_cluster(text: str) -> bool:
+    return _BUILDS.search(text) is not None
+
+
+def seems_damaged(text: str) -> bool:
+    """Whether a file may be cut short or garbled, so that only the parser can tell what it lacks."""
+    return text.count("{") != text.count("}") or text.count('"') % 2 == 1 or "\ufffd" in text
+
+
+def local_modules_in(text: str, folder: str) -> list[str]:
+    sources = _LOCAL_SOURCE.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", text))
+    return [os.path.normpath(os.path.join(folder, source)) for source in sources]
+
+
 def find(files: Iterable[str], workspace: Workspace) -> tuple[Modules, Modules]:
     """Those that may deliver objects, and those that may build a cluster or a part of one."""
     first_files: dict[str, str] = {}
@@ -41,11 +55,11 @@ def find(files: Iterable[str], workspace: Workspace) -> tuple[Modules, Modules]:
     for path in files:
         folder, text = os.path.dirname(path), workspace.source(path).searchable_text
         first_files.setdefault(folder, path)
-        for source in _LOCAL_SOURCE.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", text)):
-            callers.setdefault(os.path.normpath(os.path.join(folder, source)), set()).add(folder)
-        if _DELIVERS.search(text) or workspace.kind(path) is Kind.OUTSIDE:
+        for called in local_modules_in(text, folder):
+            callers.setdefault(called, set()).add(folder)
+        if _DELIVERS.search(text) or seems_damaged(text) or workspace.kind(path) is Kind.OUTSIDE:
             delivering.add(folder)
-        if _BUILDS.search(text):
+        if may_build_a_cluster(text):
             building.add(folder)
 
     def with_callers(reached: set[str]) -> Modules:

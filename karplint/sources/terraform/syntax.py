@@ -105,7 +105,7 @@ class Block(NamedTuple):
 def parse_file(source: SourceText) -> Block:
     """Raises Unparsable."""
     try:
-        text = source.read()
+        text = source.read_utf_8("Terraform")
     except ReadError as error:
         raise Unparsable(Position(source, error.offset), error.message) from None
     if source.path.endswith(".json"):

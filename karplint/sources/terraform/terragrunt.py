@@ -1,6 +1,7 @@
 """Works out which module a Terragrunt unit runs, and with which inputs. Nothing of it is run."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, unknown
 
 MAX_DEPTH = 20
+_SOURCE = re.compile(r'''^[ \t]*source[ \t]*=[ \t]*"([^"$\n]+)"''', re.M)
 
 
 class Unit(NamedTuple):
@@ -29,6 +31,9 @@ def read(path: str, files: Files) -> Unit:
     """`files` are those of the unit's folder."""
     config = _Config(path, os.path.dirname(path), _Reading(files, Run(), Memory()))
     source = config.source()
+    for fault in files.faults.values() if source is None else ():
+        # What a broken file seems to name still tells which module is run.
+        source = source or next(iter(_SOURCE.findall(fault.position.source.searchable_text)), None)
     listed = [name for part in (*config.merged, config) for name in part.variable_files()]
     existing = [found for name in listed if (found := files.path_of(name)) and files.workspace.is_file(found)]
     return Unit(source, _folder_of(source, files), config.inputs(), existing)

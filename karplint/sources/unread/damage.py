@@ -12,14 +12,15 @@ from karplint.snapshot.listing import has_manifest_name
 from karplint.sources import subject
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
-from karplint.sources.source_text import Position, SourceText
+from karplint.sources.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.unread import pools
-from karplint.yamlio.faults import Flaw, FlawKind, NotUtf8, ReadError
+from karplint.yamlio.faults import Flaw, FlawKind, NotText, ReadError
 from karplint.yamlio.reader import Document
 
 _CONFLICT = deferred(r"^<{7}( |$)", re.M)
-_TEMPLATE_SIGN = deferred(r"\{\{|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
-_TEMPLATE_LINE = deferred(r"^[ \t]*(\{[{%]|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
+_TEMPLATE_SIGN = deferred(r"\{\{([-/]|[^{]{0,500}\}\})|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
+_TEMPLATE_LINE = deferred(r"^[ \t]*(\{\{([-/]|.*\}\})|\{%|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
+_QUOTED_EXPRESSION = deferred(r"""(["'])(?:[^"'{}\n]|\{\{[^"'{}\n]*+\}\})*+\1""")
 _JSON_COMMENT = deferred(r"(^|\s)(//|/\*)")
 
 
@@ -29,18 +30,25 @@ class Usage(NamedTuple):
     is_delivered: bool = False
     """An Application or a Flux object delivers it."""
     feeds_karpenter: bool = False
-    """It goes into a chart or a kustomization that concerns Karpenter, or it was piped in."""
+    """What reads it concerns Karpenter, or it was piped in."""
     is_rendered: bool = False
     """helm or kustomize reads it, not kubectl."""
     shares_a_sync: bool = False
     """It is delivered together with Karpenter's objects, or with deployers that may lead to them."""
+    is_a_resource: bool = False
+    """A kustomization lists it under `resources`."""
 
 
 def is_flawed(source: SourceText) -> bool:
     """False if `damage_of` finds nothing, whatever the file is called and used for."""
     parts = [data for document in source.documents for data, _ in unwrap(document.data)]
     has_flaws = any(document.flaws for document in source.documents)
-    return bool(source.error) or has_flaws or any(not is_object(data) and _type_fault(data) for data in parts)
+    return (
+        bool(source.error)
+        or has_flaws
+        or _is_cut_short_by_kustomize(source)
+        or any(not is_object(data) and _type_fault(data) for data in parts)
+    )
 
 
 def damage_of(source: SourceText, usage: Usage) -> list[Gap]:
@@ -66,6 +74,9 @@ def _faults(source: SourceText, usage: Usage) -> Iterator[Gap]:
     documents = source.documents
     if source.error:
         yield from _unreadable(source, source.error)
+    if usage.is_a_resource and _is_cut_short_by_kustomize(source):
+        message = "kustomize reads only the first document of a UTF-16 file, so the others are never applied"
+        yield Gap(Reason.SYNTAX, source.locate(1, ()), message, SAVE_AS_UTF_8)
     for index, document in enumerate(documents):
         for data, path in unwrap(document.data):
             if not is_object(data) and (fault := _type_fault(data)):
@@ -75,6 +86,10 @@ def _faults(source: SourceText, usage: Usage) -> Iterator[Gap]:
     flawed = [document for document in documents if document.flaws]
     if flawed and any(map(_objects_of, documents)):
         yield from _flaws(source, flawed, usage)
+
+
+def _is_cut_short_by_kustomize(source: SourceText) -> bool:
+    return any(document.data for document in source.documents[1:]) and source.is_utf_16
 
 
 def _objects_of(document: Document) -> list[Any]:
@@ -117,13 +132,13 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
     elif conflict := _CONFLICT.search(source.text):
         position = Position(source, conflict.start())
         yield Gap(Reason.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
-    elif isinstance(error, NotUtf8) or "\0" in source.text:
-        help = "save it as UTF-8; in Windows PowerShell, write `| Out-File -Encoding utf8 FILE` in place of `> FILE`"
-        message = "is UTF-16, not UTF-8 text" if source.is_utf_16 else "is not UTF-8 text"
-        yield Gap(Reason.SYNTAX, position, f"this file {message}", help)
+    elif isinstance(error, NotText) or "\0" in source.text:
+        yield Gap(
+            Reason.SYNTAX, position, f"this file is not UTF-{16 if source.is_utf_16 else 8} text", "save it as UTF-8"
+        )
     elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
         return  # Editors and compilers allow comments in their own JSON.
-    elif _looks_like_a_template(source, error.offset):
+    elif looks_like_a_template(source, error.offset):
         yield pools.in_text(source, "template") or _template(position)
     else:
         is_code = source.given is None and not has_manifest_name(source.path)
@@ -131,8 +146,9 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
         yield unread_pool or Gap(Reason.SYNTAX, position, f"this file does not parse: {error.message}")
 
 
-def _looks_like_a_template(source: SourceText, offset: int) -> bool:
-    line = source.line_at(offset)
+def looks_like_a_template(source: SourceText, offset: int) -> bool:
+    """An expression inside quotes is valid YAML, as in every ApplicationSet, so the fault lies elsewhere."""
+    line = _QUOTED_EXPRESSION.sub("", source.line_at(offset))
     return bool(_TEMPLATE_SIGN.search(line) or is_placeholder(line) or _TEMPLATE_LINE.search(source.text))
 
 

@@ -10,7 +10,7 @@ from karplint.sources.account import ANY, Account, Kind
 from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import RenderError
 from karplint.sources.source_text import Position
-from karplint.sources.terraform import commands, opening
+from karplint.sources.terraform import commands, opening, unparsed
 from karplint.sources.terraform.aws import modules, resources
 from karplint.sources.terraform.aws.arguments import Arguments, text_of
 from karplint.sources.terraform.aws.remote_module import RemoteModule
@@ -42,9 +42,11 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
             bundle.account = _of_a_module(files, partial(Run, given=given, attributes_of=_attributes_of))
         else:
             return []
-    except (RenderError, RecursionError):
+    except (RenderError, RecursionError) as error:
         bundle.account = Account(unseen=set(Kind))
-    bundle.account.unseen.update(Kind if files.faults else ())
+        bundle.gaps.append(unparsed.failure(error, first_file, files)._replace(is_weighed=True, may_hide_pools=False))
+    bundle.gaps += unparsed.gaps_of(files, may_give_pools=False)
+    bundle.account.unseen.update(Kind if files.faults and unparsed.concerns_a_cluster(files) else ())
     bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
     bundle.consumed = files.read - {root.file}
     return [bundle]

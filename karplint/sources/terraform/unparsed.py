@@ -1,0 +1,80 @@
+"""Reports the files of a root module that do not parse. Each matters as much as the root that reads it."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from karplint.findings import Severity
+from karplint.snapshot.listing import has_manifest_or_code_name
+from karplint.sources import subject
+from karplint.sources.gaps import Gap, Reason
+from karplint.sources.programs import PastALimit, RenderError
+from karplint.sources.render import output
+from karplint.sources.source_text import Position, SourceText
+from karplint.sources.terraform.files import Files
+from karplint.sources.terraform.search import is_configuration, local_modules_in, may_build_a_cluster
+from karplint.sources.unread import bystanders
+
+_SAYS_WHAT_IT_CREATES = re.compile(
+    r'''^\s*(resource\s+"?\w+"?\s+\S|"resource"\s*:)|\bsource"?\s*[=:]\s*"[^"\n]+"''', re.M
+)
+
+
+def may_lead_to_pools(files: Files) -> bool:
+    """Whether the root's files name pools, or the folder of a broken file or of a module that it calls holds some."""
+    workspace = files.workspace
+    if any(subject.names_pools(workspace.source(path).searchable_text) for path in sorted(files.read)):
+        return True
+    near = (path for folder in _folders_near_faults(files) for path in workspace.all_files_in(folder))
+    sources = (workspace.source(path) for path in near if has_manifest_or_code_name(os.path.basename(path)))
+    return any(subject.holds_pools(source.searchable_text) for source in sources)
+
+
+def concerns_a_cluster(files: Files) -> bool:
+    """False only if the root's files show what it creates, and nothing of that is for a cluster."""
+    workspace = files.workspace
+    near = (os.path.join(folder, name) for folder in _folders_near_faults(files) for name in workspace.entries(folder))
+    texts = [workspace.source(path).searchable_text for path in sorted({*files.read, *filter(is_configuration, near)})]
+    is_ours = any(subject.mentions_pools(text) or may_build_a_cluster(text) for text in texts)
+    return is_ours or not any(map(_SAYS_WHAT_IT_CREATES.search, texts))
+
+
+def _folders_near_faults(files: Files) -> list[str]:
+    pending = [path for path in files.faults if is_configuration(path)]
+    folders = set(map(os.path.dirname, pending))
+    while pending:
+        path, workspace = pending.pop(), files.workspace
+        for called in local_modules_in(workspace.source(path).searchable_text, os.path.dirname(path)):
+            if called not in folders and workspace.contains(called) and workspace.is_folder(called):
+                folders.add(called)
+                pending += filter(is_configuration, (os.path.join(called, name) for name in workspace.entries(called)))
+    return sorted(folders)
+
+
+def failure(error: Exception, first_file: SourceText, files: Files) -> Gap:
+    """For a root whose evaluation stopped."""
+    cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
+    return output.failure(Position(first_file), "this Terraform module", cause, set(files.read))
+
+
+def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Gap]:
+    is_ours = bool(files.faults) and (may_give_pools or concerns_a_cluster(files))
+    for path, fault in files.faults.items():
+        source = fault.position.source
+        text = source.searchable_text
+        is_for_another_tool = ".j2." in os.path.basename(path) or "{%" in text or "cookiecutter." in text
+        is_a_bystander = is_for_another_tool or bystanders.is_one(source.repository_name)
+        hides_pools = not text or subject.holds_pools(text) or (may_give_pools and not is_for_another_tool)
+        # The parser refuses a few things that Terraform takes, so this is no error.
+        yield Gap(
+            Reason.RENDER_FAILED,
+            fault.position,
+            f"this file was not read: {fault.why}",
+            "correct it; `terraform validate` says more",
+            Severity.WARNING,
+            {path},
+            may_hide_pools=hides_pools,
+            is_aside=not hides_pools and (is_a_bystander or not is_ours),
+            is_unparsable=not is_for_another_tool,
+            is_weighed=True,
+        )
