@@ -30,9 +30,14 @@ runs:
   steps:
     - name: Install karplint
       shell: bash
+      # Without -I, Python would take a venv.py or a json.py from the pull request.
       run: |
-        python3 -m venv "$RUNNER_TEMP/karplint"
-        "$RUNNER_TEMP/karplint/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        python3 -I -m venv "$RUNNER_TEMP/karplint"
+        pip=("$RUNNER_TEMP/karplint/bin/python" -I -m pip install --quiet --disable-pip-version-check)
+        for locked in build runtime; do
+          "${pip[@]}" --require-hashes --only-binary=:all: --requirement "$GITHUB_ACTION_PATH/deploy/locked/$locked.txt"
+        done
+        "${pip[@]}" --no-index --no-deps --no-build-isolation "$GITHUB_ACTION_PATH"
     - name: Run karplint
       shell: bash
       # Inputs pass through the environment, so the shell never reads them as code.
@@ -53,7 +58,7 @@ runs:
         unset INPUT_TOKEN
 
         merge_group_base() {
-          python3 -c 'import json, sys; print(json.load(sys.stdin.buffer)["merge_group"]["base_sha"])' < "$GITHUB_EVENT_PATH"
+          python3 -I -c 'import json, sys; print(json.load(sys.stdin.buffer)["merge_group"]["base_sha"])' < "$GITHUB_EVENT_PATH"
         }
 
         fetched() {

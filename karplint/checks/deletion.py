@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from karplint.checks.problem import Problem
 from karplint.findings import Severity
 from karplint.inventory.change import Change
+from karplint.inventory.left_over import LeftOver
 from karplint.inventory.pruning import KEEP_POLICY
 from karplint.inventory.resource import Resource
 from karplint.karpenter import charts
-from karplint.kube.objects import KeyPath
+from karplint.kube.objects import KeyPath, dig
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 _NAME: KeyPath = ("metadata", "name")
@@ -43,6 +44,16 @@ def pool_deleted(change: Change) -> Iterator[Problem]:
         notes += [] if successor else [_EARLIER_POSITION]
         problem = Problem((successor or pool).manifest, _NAME, message, notes=tuple(notes))
         yield _unless_accepted(problem, pool.name, change)
+    for name, left_over in change.left_over.items():
+        if left_over.was_kept and not left_over.why_kept:
+            yield _unless_accepted(_left_over(left_over), name, change)
+
+
+def _left_over(left_over: LeftOver) -> Problem:
+    application, prune = left_over.application, ("spec", "syncPolicy", "automated", "prune")
+    message = f"{left_over.pool} is deleted: it still runs although it is not in Git, and {application} tracks it"
+    help = "put the pool back into Git, or drain and delete it before this change"
+    return Problem(application, prune if dig(application.obj, *prune) else _NAME, message, "", (_ALL_AT_ONCE,), help)
 
 
 def crds_deleted(change: Change) -> Iterator[Problem]:

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Iterator
 
 from karplint.checks.problem import Fix, Problem, Related
+from karplint.inventory import tracking
 from karplint.inventory.change import Change
 from karplint.inventory.cluster import Cluster
 from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube import names
-from karplint.kube.metadata import annotation, label, owner_violations
+from karplint.kube.metadata import owner_violations
 from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, string
 from karplint.sources.installs import Install, containers_of, env_of, labelled_release
 from karplint.sources.manifest import Manifest, SourceKind
@@ -84,7 +85,7 @@ def leaked(change: Change) -> Iterator[Problem]:
         if bundle.declared_by and bundle.kind is SourceKind.ARGOCD
     }
     for live in change.live.manifests:
-        application = _tracking_application(live) if sequence(live.obj, *_OWNERS) else ""
+        application = tracking.application_of(live) if sequence(live.obj, *_OWNERS) else ""
         if not application or _may_be_in_git(live, cluster):
             continue
         if live.name in charts.WEBHOOKS and cluster.installs:
@@ -93,7 +94,7 @@ def leaked(change: Change) -> Iterator[Problem]:
         elif bundle := applications.get(application):
             if not bundle.gaps and not any(manifest.origin.is_sketch for manifest in bundle.manifests):
                 yield _leak(live, application)
-        elif not applications or _is_tracked_by_id(live):
+        elif not applications or tracking.is_tracked_by_id(live):
             assumption = (
                 f"The Application {application} was not found, so it is assumed to deliver only what was checked."
             )
@@ -253,28 +254,6 @@ def _delete_command(manifests: list[Manifest]) -> str:
             *dict.fromkeys(f"{manifest.kind.lower()}/{manifest.name}" for manifest in manifests),
         ]
     )
-
-
-def _is_tracked_by_id(live: Manifest) -> bool:
-    """Controllers copy the annotation to what they create, so it counts only where it names its own object."""
-    _, _, rest = str(annotation(live.obj, "argocd.argoproj.io/tracking-id")).partition(":")
-    return rest.startswith(f"{live.group}/{live.kind}:") and rest.endswith(f"/{live.name}")
-
-
-def _tracking_application(live: Manifest) -> str:
-    if _is_tracked_by_id(live):
-        return annotation(live.obj, "argocd.argoproj.io/tracking-id").partition(":")[0].rpartition("_")[2]
-    # Labels are inherited too, by pods and the like, so there must be a sign that this one was applied.
-    was_applied = (
-        live.kind in names.WEBHOOK_CONFIGURATIONS
-        or f'"kind":"{live.kind}"' in str(annotation(live.obj, "kubectl.kubernetes.io/last-applied-configuration"))
-        or any("argocd" in string(fields, "manager") for _, fields in entries(live.obj, "metadata", "managedFields"))
-    )
-    is_helms = annotation(live.obj, "meta.helm.sh/release-name") is not None
-    instance = label(live.obj, "argocd.argoproj.io/instance") or (
-        "" if is_helms else label(live.obj, "app.kubernetes.io/instance")
-    )
-    return instance if was_applied else ""
 
 
 def _knative_servers(service: Object, cluster: Cluster) -> Iterator[tuple[Manifest, KeyPath]]:

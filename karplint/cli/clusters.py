@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ from karplint.cli import console, options
 from karplint.inventory.cluster import Cluster
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
+from karplint.report import escape
 from karplint.report.words import counted
 from karplint.sources.account import is_whole
 
@@ -26,7 +26,7 @@ def command(format_name: str, **given: Any) -> None:
         console.note(line)
     console.end_progress()
     if format_name == "json":
-        console.emit(json.dumps({"clusters": described}, indent=2) + "\n")
+        console.emit(escape.json_document({"clusters": described}))
     else:
         listed = described if given["verbose"] else [cluster for cluster in described if cluster["pools"]] or described
         console.emit_lines(line for cluster in listed for line in _lines(cluster, given["verbose"]))

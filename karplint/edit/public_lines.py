@@ -6,7 +6,7 @@ It goes by indentation, so that it also works on a template and on a heredoc in 
 import re
 from enum import Enum, auto
 
-from karplint.kube import secrets
+from karplint.report.escape import without_url_credentials
 
 # Every value at or below one of these keys is a setting of scheduling, of nodes or of a sync.
 _SECTION = (
@@ -65,7 +65,7 @@ def exposures(lines: list[str]) -> list[Exposure]:
 def _of_one(key: str, value: str, is_in_a_section: bool, is_free_form: bool) -> Exposure:
     if _ONLY_STRUCTURE.fullmatch(value):
         return Exposure.PUBLIC
-    if is_free_form or len(value) > _LONGEST_LINE or secrets.without_url_credentials(value) != value:
+    if is_free_form or len(value) > _LONGEST_LINE or without_url_credentials(value) != value:
         return Exposure.PRIVATE
     has_a_comment, code = _COMMENT.search(value) is not None, _COMMENT.split(value)[0]
     is_nested = re.search(r"(?<![$%{])\{(?!\{)|,", code) is not None or not key

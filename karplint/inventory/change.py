@@ -10,11 +10,13 @@ from karplint.inventory import kubelets, lifecycle
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.difference import Difference
 from karplint.inventory.kubelets import Carried
+from karplint.inventory.left_over import LeftOver, pools_left_over
 from karplint.inventory.lifecycle import Loss
-from karplint.inventory.pruning import Pruning
+from karplint.inventory.pruning import Pruning, sync_options
 from karplint.inventory.resource import Resource
 from karplint.karpenter import kubelet, labels
 from karplint.kube.metadata import annotation, label
+from karplint.kube.objects import dig
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 if TYPE_CHECKING:
@@ -51,7 +53,8 @@ class Change:
 
         in_git = {pool.name for state in (self.after, self.before) if state for pool in state.pools}
         elsewhere = [pool for pool in self.before.pools if pool.manifest in self.moved_out] if self.before else []
-        elsewhere += [pool for pool in self.live.pools if pool.name not in in_git] if self.live else []
+        going = {name for name, one in self.left_over.items() if one.was_kept and not one.why_kept}
+        elsewhere += [pool for pool in self.live.pools if pool.name not in in_git | going] if self.live else []
         elsewhere += [pool for pool in self.removed_pools() if self.pruning.why_kept(pool.manifest)]
         return Placements(self.after, self.before, self.running_now, elsewhere)
 
@@ -69,7 +72,13 @@ class Change:
 
     @cached_property
     def pruning(self) -> Pruning:
-        return Pruning(self.after)
+        return Pruning(self.after, self.live)
+
+    @cached_property
+    def left_over(self) -> dict[str, LeftOver]:
+        """By name, the running pools that are in neither state of Git."""
+        found = pools_left_over(self.live, self.before, self.after) if self.live else ()
+        return {one.pool.name: one for one in found}
 
     def in_base(self, resource: Resource) -> Resource | None:
         """The same object at --base, if there is one."""
@@ -149,12 +158,17 @@ class Change:
             return loss
         if loss := lifecycle.by_the_same_owner(old, new, self.pruning):
             return loss
-        loss = lifecycle.at_each_sync(new)
+        loss = lifecycle.at_each_sync(new, self.pruning.as_running(old))
         return loss if loss and self._is_applied_again(old.bundle, new.bundle) else None
 
     def loss_of_pool(self, pool: Resource) -> Loss | None:
-        old = self.in_base(pool)
-        return self.loss_of(old.manifest, pool.manifest) if old else None
+        if old := self.in_base(pool):
+            return self.loss_of(old.manifest, pool.manifest)
+        if (running := self.running(pool)) is None:
+            return None
+        has_other_options = sync_options(running.manifest) != sync_options(pool.manifest)
+        is_synced = self.before or has_other_options or dig(running.stored, "spec") != dig(pool.stored, "spec")
+        return lifecycle.at_each_sync(pool.manifest, running.manifest) if is_synced else None
 
     @cached_property
     def deleted_definitions(self) -> dict[Manifest, Loss | None]:

@@ -1,8 +1,9 @@
 """The ways in which a deployer deletes an object that stays in Git. It is the same only if its installer keeps it."""
 
+import shlex
 from typing import NamedTuple
 
-from karplint.inventory.pruning import HELM_HOOK, Pruning, listed_in, sync_options
+from karplint.inventory.pruning import HELM_HOOK, SYNC_OPTIONS, Pruning, listed_in, sync_options
 from karplint.kube.objects import is_placeholder, sequence
 from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
@@ -68,7 +69,7 @@ def by_the_same_owner(old: Manifest, new: Manifest, pruning: Pruning) -> Loss | 
     return None
 
 
-def at_each_sync(new: Manifest) -> Loss | None:
+def at_each_sync(new: Manifest, running: Manifest) -> Loss | None:
     """For an object that is deleted and created again whenever its source is applied."""
     bundle = new.bundle
     hooks = listed_in(new, HELM_HOOK)
@@ -80,11 +81,28 @@ def at_each_sync(new: Manifest) -> Loss | None:
     hooks = listed_in(new, "argocd.argoproj.io/hook") or hooks
     if hooks & _REPLACED_BY.get(bundle.kind, _ON_SYNC):
         return Loss("it is a hook, which each sync or upgrade replaces", "remove the annotation that makes it a hook")
-    options = sync_options(new)
-    is_replaced = "Replace=true" in options | _options_of(bundle) and "Replace=false" not in options
-    if "Force=true" in options and is_replaced and new.kind != "CustomResourceDefinition":
-        return Loss("Argo CD replaces it by force at each sync", "remove the sync option Force=true")
-    return None
+    return _by_force(new, running)
+
+
+def _by_force(new: Manifest, running: Manifest) -> Loss | None:
+    """From 3.3, Argo CD reads both options from the running object too. It never reads Replace=false."""
+
+    def is_forced(*objects: Manifest) -> bool:
+        options = set().union(*map(sync_options, objects))
+        return "Force=true" in options and "Replace=true" in options | _options_of(new.bundle)
+
+    if not is_forced(new, running) or new.kind == "CustomResourceDefinition":
+        return None
+    if not is_forced(running):
+        return Loss("Argo CD replaces it by force at each sync", "keep Force=true and Replace=true off it")
+    command = shlex.join(["kubectl", "annotate", f"{new.kind.lower()}/{new.name}", f"{SYNC_OPTIONS}-"])
+    help = (
+        f"turn automatic sync off, run `{command}`, and only then merge a change without Force=true; "
+        "--live shows karplint that the running object has lost the option"
+    )
+    if is_forced(new):
+        return Loss("Argo CD replaces it by force at each sync", help)
+    return Loss("Argo CD 3.3 and later replace it by force, as the running object still has that option", help)
 
 
 def _options_of(bundle: Bundle) -> set[str]:

@@ -8,13 +8,15 @@ from karplint.sources.terraform import addresses
 
 KEEP_POLICY = "helm.sh/resource-policy"
 HELM_HOOK = "helm.sh/hook"
+SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 _FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
 
 
 class Pruning:
-    """The deployers go by the marks on the running object, which are those that it had before the change."""
+    """The deployers go by the marks on the running object. Without --live, those of the base stand for them."""
 
-    def __init__(self, after: Group) -> None:
+    def __init__(self, after: Group, live: Group | None = None) -> None:
+        self._live = live
         self._bundles = {_key(bundle): bundle for bundle in after.bundles}
         self._left_alone = [bundle for bundle in after.bundles if bundle.is_left_alone]
 
@@ -27,9 +29,16 @@ class Pruning:
             return addresses.leads_to(earlier.label, later.label, later.lineage()[0].moved)
         return _key(earlier) == _key(later)
 
+    def as_running(self, earlier: Manifest) -> Manifest:
+        """An object of the base, with the metadata that the live export shows."""
+        running = self._live.by_identity.get(earlier.identity) if self._live else None
+        if not running or earlier.bundle.is_a_helm_release:
+            return earlier
+        return Manifest(earlier.obj | {"metadata": running[0].obj.get("metadata")}, earlier.origin, earlier.bundle)
+
     def why_kept(self, earlier: Manifest) -> str:
         """Empty if the object is deleted."""
-        bundle = earlier.bundle
+        bundle, earlier = earlier.bundle, self.as_running(earlier)
         if any(_covers(other, bundle) for other in self._left_alone):
             return f"the change makes its deployer pass over {bundle.label}, and destroys nothing"
         if bundle.is_a_helm_release:
@@ -67,12 +76,7 @@ class Pruning:
         if why := _argocd_option(earlier, "Prune=false"):
             return why
         application = (successor and successor.declared_by) or application
-        automated = dig(application.obj, "spec", "syncPolicy", "automated")
-        # Whoever syncs by hand can tick "prune".
-        is_automated = type(automated) is dict and automated.get("enabled") is not False
-        if is_automated and automated.get("prune") in (None, False):
-            return f"{application} syncs automatically, but without prune: true"
-        return ""
+        return f"{application} syncs automatically, but without prune: true" if never_prunes(application) else ""
 
     def _kept_by_flux(self, earlier: Manifest, kustomization: Manifest) -> str:
         if why := _flux_mark(earlier):
@@ -92,6 +96,12 @@ class Pruning:
         return why and f"{deployer} stays in the cluster, because {why}"
 
 
+def never_prunes(application: Manifest) -> bool:
+    """Whoever syncs by hand can tick "prune", so only an Application that syncs by itself can be without it."""
+    automated = dig(application.obj, "spec", "syncPolicy", "automated")
+    return type(automated) is dict and automated.get("enabled") is not False and automated.get("prune") in (None, False)
+
+
 def _kept_when_its_application_goes(earlier: Manifest, application: Manifest) -> str:
     finalizers = map(str, sequence(application.obj, "metadata", "finalizers"))
     # A person who deletes an Application in Argo CD's CLI or UI deletes its objects too, whatever it says.
@@ -108,7 +118,7 @@ def listed_in(manifest: Manifest, key: str) -> set[str]:
 
 
 def sync_options(manifest: Manifest) -> set[str]:
-    return listed_in(manifest, "argocd.argoproj.io/sync-options")
+    return listed_in(manifest, SYNC_OPTIONS)
 
 
 def _argocd_option(manifest: Manifest, option: str) -> str:

@@ -3,9 +3,6 @@
 from typing import Any
 
 from karplint.kube.objects import Object, mapping
-from karplint.patterns import deferred
-
-_USER_IN_A_URL = deferred(r"(?<=://)[^\s/\"']{1,1000}@(?<!://git@)")
 
 
 def holds_one(value: Any) -> bool:
@@ -13,11 +10,6 @@ def holds_one(value: Any) -> bool:
     if type(value) is list:
         return any(map(holds_one, value))
     return type(value) is dict and value.get("kind") == "Secret" and bool(value.get("data") or value.get("stringData"))
-
-
-def without_url_credentials(text: str) -> str:
-    """The user of a URL may be a token, so it goes with the password. The length stays, and with it each column."""
-    return _USER_IN_A_URL.sub(lambda match: "*" * (len(match[0]) - 1) + "@", text) if "@" in text else text
 
 
 def blanked(value: Any) -> Any:

@@ -7,7 +7,7 @@ from karplint.index.entry import Entry
 from karplint.inventory.change import Change
 from karplint.inventory.changed_files import ChangedFile
 from karplint.inventory.difference import Difference
-from karplint.plan import unjoined
+from karplint.plan import switched_off, unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Reach
 from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
@@ -26,7 +26,8 @@ class _Ledger:
 
     def accounts(self) -> list[FileAccount]:
         doubts: dict[ChangedFile, list[Doubt]] = {}
-        for doubt in [*self._unplanned_pools(), *self._unread_sources(), *unjoined.doubts(self._reach)]:
+        of_parts = [*unjoined.doubts(self._reach), *switched_off.doubts(self._reach)]
+        for doubt in [*self._unplanned_pools(), *self._unread_sources(), *of_parts]:
             for file in doubt.files:
                 doubts.setdefault(file, []).append(doubt)
         accounts, unread = [], UnreadFiles(self._reach)

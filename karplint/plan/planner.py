@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from karplint.inventory.change import Change
 from karplint.inventory.difference import Difference
+from karplint.inventory.left_over import LeftOver, starting_to_prune
 from karplint.inventory.lifecycle import Loss
 from karplint.inventory.resource import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
@@ -38,17 +39,36 @@ def _plan_cluster(change: Change) -> ClusterPlan:
 
     blockers = Blockers(change)
     pools, notes = [_plan_pool(pool, change, nodes_of(pool), blockers) for pool in change.after.pools], []
-    for pool in change.absent_pools():
+    pools += [_plan_left_over(one, change, nodes_of(one.pool)) for one in change.left_over.values()]
+    for pool in (pool for pool in change.absent_pools() if pool.name not in change.left_over):
         if verdict := _plan_absent_pool(pool, change, nodes_of(pool)):
             pools.append(verdict)
         else:
             notes.append(f"{pool} is in the cluster, but not in what was checked")
+    notes += _on_pools_that_git_does_not_show(change)
     notes += (*_unused_classes_that_change(change), *capacity.volumes_at_risk(change))
     if change.before and change.before.installs and change.after.pools and not change.after.install:
         notes.append("Karpenter's controller is no longer installed, so nothing launches or removes nodes")
     pools.sort(key=lambda verdict: verdict.name)
     before, after = (circumstances.release_of(state) for state in (change.previous, change.after))
     return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change), change_in_cost(change))
+
+
+def _plan_left_over(left_over: LeftOver, change: Change, nodes: _Nodes | None) -> PoolPlan:
+    pool, why = left_over.pool, left_over.why_kept
+    if why:
+        return PoolPlan(pool.name, Action.ORPHANED, nodes=None if nodes is None else len(nodes), notes=[why])
+    return _deleted(pool, change, nodes, f"it is not in Git, and {left_over.application} tracks it")
+
+
+def _on_pools_that_git_does_not_show(change: Change) -> Iterator[str]:
+    if change.before and change.live:
+        known = {*change.left_over, *(pool.name for state in (change.before, change.after) for pool in state.pools)}
+        unseen = (pool for pool in change.live.pools if pool.name not in known)
+        yield from (f"{pool} is in the cluster, but not in what was checked" for pool in unseen)
+    elif change.before:
+        for application in starting_to_prune(change.before, change.after):
+            yield f"{application} starts to prune, which deletes each pool that left Git earlier; --live shows those"
 
 
 def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> PoolPlan | None:

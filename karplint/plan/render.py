@@ -1,6 +1,5 @@
 """A plan as text, JSON or Markdown."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -82,7 +81,7 @@ def verdict_and_details(pool: PoolPlan) -> tuple[str, list[str]]:
 
 def as_json(plan: Plan) -> str:
     counts = Counter(pool.action for pool in plan.pools)
-    return json.dumps(asdict(plan) | {"summary": {action: counts[action] for action in Action}}, indent=2) + "\n"
+    return escape.json_document(asdict(plan) | {"summary": {action: counts[action] for action in Action}})
 
 
 def as_markdown(plan: Plan) -> str:

@@ -1,6 +1,5 @@
 """The answer of `karplint fit` as text, JSON or Markdown."""
 
-import json
 from collections.abc import Iterator
 
 from karplint.inventory.placements import Where
@@ -43,7 +42,7 @@ def workload_lines(workload: WorkloadFit) -> Iterator[str]:
 
 
 def as_json(fits: list[ClusterFit], unread: list[str]) -> str:
-    return json.dumps({"clusters": fits, "unread": unread}, indent=2, default=vars) + "\n"
+    return escape.json_document({"clusters": fits, "unread": unread})
 
 
 def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:

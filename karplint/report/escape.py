@@ -1,20 +1,31 @@
 """Keeps users' text from being taken for anything else."""
 
+import json
 import re
 
 from karplint.patterns import deferred
 
 # Controls, line separators, bidirectional overrides, lone surrogates, and what XML cannot hold.
 _UNSAFE = deferred("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_USER_IN_A_URL = deferred(r"(?<=://)[^\s/\"']{1,1000}@(?<!://git@)")
 _MARKDOWN = deferred(r"[\\`*_\[\]|~$!]|(?<=[a-z]):(?=//)|(?<=www)\.")
 # GitHub refuses a comment above 65,536 characters.
 LONGEST_COMMENT = 60_000
 _HTML = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("@"): "@\u200b", ord("#"): "#\u200b"}
 
 
+def without_url_credentials(text: str) -> str:
+    """The user of a URL may be a token, so it goes with the password. The length stays, and with it each column."""
+    return _USER_IN_A_URL.sub(lambda match: "*" * (len(match[0]) - 1) + "@", text) if "@" in text else text
+
+
 def visible(text: str) -> str:
     """One line, with each invisible character spelt out."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), without_url_credentials(text))
+
+
+def json_document(data: object) -> str:
+    return without_url_credentials(json.dumps(data, indent=2, default=vars)) + "\n"
 
 
 def terminal(line: str) -> str:

@@ -24,7 +24,7 @@ def _lines(finding: Finding) -> Iterator[str]:
     )
     yield escape.terminal(f"{gutter} --> {finding.file}:{finding.line}:{finding.column}")
     if finding.source_line is not None:
-        line, start = finding.source_line.replace("\t", " "), finding.column - 1
+        line, start = escape.without_url_credentials(finding.source_line).replace("\t", " "), finding.column - 1
         left = max(0, start - _WIDTH // 2) if len(line) > _WIDTH else 0
         before, marked = (
             escape.terminal(f"| {line[left:start]}"),

@@ -1,9 +1,9 @@
 """For programs. Its shape is in schemas/report.schema.json."""
 
-import json
 from typing import Any
 
 from karplint.findings import Finding, Report
+from karplint.report import escape
 
 _AS_THEY_ARE = (
     "file",
@@ -24,7 +24,7 @@ _AS_THEY_ARE = (
 def render(report: Report) -> str:
     silenced = [_described(finding) | {"silenced_by": finding.silenced_by} for finding in report.silenced]
     whole = {"findings": list(map(_described, report.findings)), "summary": report.summary, "notes": report.notes}
-    return json.dumps(whole | ({"silenced": silenced} if silenced else {}), indent=2) + "\n"
+    return escape.json_document(whole | ({"silenced": silenced} if silenced else {}))
 
 
 def _described(finding: Finding) -> dict[str, Any]:

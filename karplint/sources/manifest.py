@@ -69,6 +69,8 @@ class Origin:
     """Its chart or module was read without the values of whoever installs it."""
     is_in_crds_folder = False
     """The object is in a chart's crds/ folder, from which Helm never deletes."""
+    template_file = ""
+    """The template of a chart that gave the object, unless that is in an archive."""
     sketched_chart: SketchedChart | None = None
     values: Object | None = None
     """Those of a sketched chart. A path that starts with "values" leads into them."""
@@ -245,6 +247,8 @@ class Bundle:
     """For a Terragrunt unit: a file of its module."""
     is_switched_on: bool = False
     """A Terraform resource that exists only with the variables that its root's `guess` names."""
+    switched_off: dict[str, str] = field(default_factory=dict)
+    """For a Terraform root: a digest of each block of pools or classes that its own variables leave off."""
     spare_files: set[str] = field(default_factory=set)
     """The values files in its chart's folder that it is not rendered with."""
     guess: str = ""

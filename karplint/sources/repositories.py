@@ -11,7 +11,7 @@ Claims = Mapping[str, Mapping[str, bool]]
 
 def name_of(url: str) -> str:
     """A fork or a mirror has another owner or host, so only the last part counts."""
-    return url.rstrip("/").removesuffix(".git").rpartition("/")[2].lower()
+    return url.rstrip("/").removesuffix(".git").rpartition("/")[2].rpartition("@")[2].lower()
 
 
 def claims_of(manifest: Manifest) -> Iterator[tuple[str, str]]:

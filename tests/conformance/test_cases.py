@@ -12,9 +12,10 @@ from support import DATA, SHARED, USER_ENV, compare_each_file_with_a_full_run, n
 
 pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
+MORE_GROUPS = ("files", "plan", "first-run", "account", "mistakes", "fleet", "providers", "safety")
 
 
-@pytest.mark.parametrize("group", [*GROUPS, "files", "plan", "first-run", "account", "mistakes", "fleet", "providers"])
+@pytest.mark.parametrize("group", [*GROUPS, *MORE_GROUPS])
 def test_cases(group, monkeypatch, capsys):
     """run-cases judges, as it is. Its starts of karplint are answered in this process, cold and then warm."""
     really_run = subprocess.run

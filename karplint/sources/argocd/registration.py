@@ -46,7 +46,8 @@ class Registration(NamedTuple):
 
 
 def plain_destination(name: str) -> str:
-    return name.rstrip("/").removesuffix(":443")
+    """Without a user and a password, as the name is printed and stored."""
+    return re.sub(r"(?<=://)[^/]*@", "", name).rstrip("/").removesuffix(":443")
 
 
 def is_a_cluster_secret(manifest: Manifest) -> bool:

@@ -9,6 +9,7 @@ from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import helm_schemas, output, remote_chart
+from karplint.sources.render.helm_archives import unpacked
 from karplint.sources.render.helm_mending import Mending
 from karplint.sources.render.helm_stage import COPY, StagedChart
 from karplint.sources.render.helm_trace import TemplateOrigin
@@ -21,6 +22,8 @@ from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
 _SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
+_OWN_MESSAGE = re.compile(r"execution error at \([^)]*\): ")
+_WORD = re.compile(r"\w+")
 GIVE_VALUES = "name the chart's folder, and pass its real values with --values or --set"
 _MOST_MENDINGS = 30
 _Rendered = list[tuple[str, list[Object]]]
@@ -146,7 +149,19 @@ def _template(
     if settings.skip_schema or helm_schemas.refer_to_other_files(copy):
         arguments.append("--skip-schema-validation")
     job = Job("helm", ["template", *arguments, "--", SCRATCH + chart], files, {chart: shown_as})
-    return result_of(job, lambda printed: _by_template(printed, strict=options.for_cluster), workspace)
+    try:
+        return result_of(job, lambda printed: _by_template(printed, strict=options.for_cluster), workspace)
+    except ProgramFailed as error:
+        raise ProgramFailed(_without_values(error.message, copy)) from None
+
+
+def _without_values(message: str, chart: dict[str, bytes]) -> str:
+    """A chart can put a value into its own message, with `fail` or `required`. Only the chart's own words are kept."""
+    if not (start := _OWN_MESSAGE.search(message)):
+        return message
+    templates = b"\n".join(content for path, content in unpacked(chart).items() if "/templates/" in path)
+    own = {"content", "withheld", *_WORD.findall(templates.decode(errors="replace").replace("\\n", " "))}
+    return message[: start.end()] + _WORD.sub(lambda word: word[0] if word[0] in own else "***", message[start.end() :])
 
 
 def _checked_name(name: str) -> str:

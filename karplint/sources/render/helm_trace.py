@@ -58,6 +58,7 @@ class TemplateOrigin(Origin):
         """`template` is a position where the template is in an archive. A subchart's values are `under` its name."""
         self._template, self._layers, self._under, self._files = template, layers, under, files
         self.assumption, self.may_lack_values = assumption, may_lack_values
+        self.template_file = template.path if isinstance(template, SourceText) else ""
 
     def inputs(self) -> Collection[str]:
         return self._files

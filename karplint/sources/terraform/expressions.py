@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from karplint.sources.programs import PastALimit
 from karplint.sources.source_text import Position
 from karplint.sources.terraform import functions, operators, syntax, templates
-from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression
+from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
 from karplint.sources.terraform.templates import Directive, Literal, Part
 from karplint.sources.terraform.values import (
     Fields,
@@ -63,8 +63,8 @@ class Run:
     """Those of the root module that were looked up."""
     defaults: set[VariablePath] = field(default_factory=set)
     """The parts of those that were looked up, where the variable has its default."""
-    off: list[Block] = field(default_factory=list)
-    """The blocks that have no instance."""
+    off: list[Any] = field(default_factory=list)
+    """For each block that has no instance: an `Instance` that stands for the whole block."""
     references: dict[tuple[str, str], Callable[[], Any]] = field(default_factory=dict)
     """By module and name, for each attribute that only a provider knows: what gives the arguments that decide it."""
 

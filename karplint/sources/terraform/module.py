@@ -113,7 +113,7 @@ class Module:
     def instances(self, is_wanted: Callable[[Block], bool]) -> Iterator[Instance]:
         """Its own, and those of its local modules."""
         for block in self._blocks.values():
-            if block.kind == "module" and self._folder_of(block):
+            if block.kind == "module" and self.folder_of(block):
                 for _, child in self._children(block):
                     yield from child.instances(is_wanted)
             elif is_wanted(block):
@@ -122,7 +122,7 @@ class Module:
     def with_descendants(self) -> Iterator["Module"]:
         yield self
         for block in self._blocks.values():
-            for _, child in self._children(block) if block.kind == "module" and self._folder_of(block) else ():
+            for _, child in self._children(block) if block.kind == "module" and self.folder_of(block) else ():
                 yield from child.with_descendants()
 
     def moves(self) -> Iterator[tuple[str, str]]:
@@ -136,7 +136,7 @@ class Module:
     def declares(self, name: str, keys: list[str]) -> bool:
         """Whether a reference is to one of its resources, data sources or remote modules."""
         block = self._block_named([name, *keys])
-        return block is not None and not (block.kind == "module" and self._folder_of(block))
+        return block is not None and not (block.kind == "module" and self.folder_of(block))
 
     def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
         first = "".join(keys[:1])
@@ -151,7 +151,7 @@ class Module:
             return self.files.as_value(self.files.folder), 1
         if name == "path" and keys:
             return os.path.relpath(self._folder, self.files.folder) if first == "module" else ".", 1
-        if name == "module" and (block := self._blocks.get((name, first))) and self._folder_of(block):
+        if name == "module" and (block := self._blocks.get((name, first))) and self.folder_of(block):
             return self._outputs(block, keys[1:2])
         if name == "data" and first in _DATA_SOURCES and (data := self._blocks.get((name, *keys[:2]))):
             return self._once((name, *keys[:2]), lambda: self._documents(data)), 2
@@ -274,7 +274,7 @@ class Module:
         is_doubtful = isinstance(given, Unknown) or getattr(given, "is_open", False)
         doubt = whole.doubt + (unknown("instances", [key for key, _ in pairs]).name if is_doubtful else "")
         found: list[tuple[Any, Instance]] = []
-        self.scope.run.off += [] if pairs else [block]
+        self.scope.run.off += [] if pairs else [whole]
         for key, value in pairs:
             names = {"count": Fields({"index": key})} if is_counted else {"each": Fields({"key": key, "value": value})}
             index = "*" if not is_known(key) else f'"{_shortened(key)}"' if isinstance(key, str) else key
@@ -282,7 +282,7 @@ class Module:
             found.append((key, Instance(f"{address}[{index}]", block, self.scope.with_names(names), doubt)))
         return found
 
-    def _folder_of(self, call: Block) -> str | None:
+    def folder_of(self, call: Block) -> str | None:
         def find() -> str | None:
             source = Instance("", call, self.scope).value("source")
             if not isinstance(source, str) or not source.startswith(("./", "../")):
@@ -295,7 +295,7 @@ class Module:
 
     def _children(self, call: Block) -> list[tuple[Any, "Module"]]:
         def load() -> list[tuple[Any, Module]]:
-            folder, run = self._folder_of(call) or "", self.scope.run
+            folder, run = self.folder_of(call) or "", self.scope.run
             return [
                 (key, Module(folder, self.files, run, one, self._depth + 1)) for key, one in self._instances_of(call)
             ]

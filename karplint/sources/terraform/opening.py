@@ -38,7 +38,7 @@ def evaluate(root: Root, unit: terragrunt.Unit | None, files: Files) -> Evaluati
     plain = _evaluate(stated, files)
     if stated.is_stated or any(found.may_give_pools for found in plain.deliveries.values()):
         return plain
-    switches = defaults.switches_for_pools(stated, files, plain.module.scope.run.off)
+    switches = defaults.switches_for_pools(stated, files, [one.block for one in plain.module.scope.run.off])
     if not switches:
         return plain
     module, found, *_ = _evaluate(replace(stated, assumed=switches), files)

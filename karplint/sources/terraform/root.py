@@ -10,7 +10,7 @@ from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import Bundle, Installation, SourceKind
 from karplint.sources.programs import RenderError
 from karplint.sources.source_text import Position, SourceText
-from karplint.sources.terraform import addresses, helm_release, opening, references, unparsed
+from karplint.sources.terraform import addresses, helm_release, opening, references, switched_off, unparsed
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.files import Files
@@ -65,6 +65,7 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
     _note_order([bundle for bundle in values if bundle.manifests and isinstance(values[bundle], Fields)], evaluation)
     top.moved = dict(module.moves())
     references.note(values, module)
+    top.switched_off = switched_off.digests(module)
     top.variables = module.scope.run.variables
     forgotten = (
         Bundle(SourceKind.TERRAFORM, address, top.home, top, destination=top.destination, is_left_alone=True)
