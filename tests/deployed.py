@@ -163,6 +163,11 @@ def terragrunt():
     return module_of_pools("modules/a") | files | {"live/root.hcl": 'inputs = {\n  note = "b"\n  team = 1\n}\n'}
 
 
+def terragrunt_with_computed_sources():
+    unit = 'terraform { source = "${get_repo_root()}/modules/a" }\ninputs = { note = "b", team = 1 }\n'
+    return module_of_pools("modules/a") | {f"live/{region}/a/terragrunt.hcl": unit for region in ("eu", "us")}
+
+
 def account():
     """Plain manifests, whose class names a role that the Terraform beside them does not create."""
     files = {"infra/main.tf": CLUSTER, "infra/iam.tf": ROLES, "infra/locals.tf": 'locals {\n  role = "prod-nodes"\n}\n'}
@@ -186,5 +191,6 @@ REPOSITORIES = {
     "terraform": terraform,
     "terraform-modules": terraform_modules,
     "terragrunt": terragrunt,
+    "terragrunt-computed": terragrunt_with_computed_sources,
     "account": account,
 }

@@ -63,6 +63,8 @@ def _concerns_karpenter(names: dict[str, str], workspace: Workspace) -> bool:
     texts = {name: workspace.source(path).searchable_text for path, name in names.items()}
     if subject.names_pools(texts.get(CHART_FILE, "")) or any(map(subject.is_about_karpenter, texts.values())):
         return True
+    if any(subject.is_illegible(text) for name, text in texts.items() if name.startswith(f"templates{os.sep}")):
+        return True
     return any(map(subject.may_deliver_pools, texts.values())) and any(map(subject.names_pools, texts.values()))
 
 

@@ -1,10 +1,12 @@
 """Matches each cluster with its state before the change. Folders move, so a name alone does not tell."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 
 from karplint.index.entry import Entry
 from karplint.inventory.change import Change
+from karplint.inventory.changed_files import Side
 from karplint.inventory.cluster import Cluster
 from karplint.inventory.difference import Difference
 from karplint.inventory.view import View
@@ -18,6 +20,7 @@ def changes_between(
     """One change for each cluster, and one with an empty state after for each cluster that is gone."""
     unmatched = {old.name: old for old in earlier}
     before = _match_by_name(clusters, unmatched)
+    before |= _match_by_source([cluster for cluster in clusters if cluster not in before], unmatched, difference)
     before |= _match_by_content([cluster for cluster in clusters if cluster not in before], unmatched)
     pairs = {
         cluster: before.get(cluster) or unmatched.pop(cluster.name, None) or Cluster(cluster.name)
@@ -52,6 +55,26 @@ def _match_by_name(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> di
         if old and old.name in unmatched:
             matches[cluster] = unmatched.pop(old.name)
     return matches
+
+
+def _match_by_source(
+    clusters: list[Cluster], unmatched: dict[str, Cluster], difference: Difference | None
+) -> dict[Cluster, Cluster]:
+    """A group of folders gets another name when its sibling goes, and its pools still come from the same sources."""
+    if difference is None or not unmatched:
+        return {}
+    earlier = _by_sources_of_pools([old for old in unmatched.values() if not old.has_a_destination], difference.before)
+    later = _by_sources_of_pools(clusters, difference.after)
+    return {later[sources]: unmatched.pop(old.name) for sources, old in earlier.items() if sources in later}
+
+
+def _by_sources_of_pools(clusters: list[Cluster], side: Side) -> dict[Hashable, Cluster]:
+    """Leaves out the clusters that have no pools, or that share all their sources with another."""
+    found: dict[Hashable, list[Cluster]] = {}
+    for cluster in (cluster for cluster in clusters if cluster.has_pools):
+        tops = (entry.lineage()[0] for entry in cluster.entries if "NodePool" in entry.summary.names)
+        found.setdefault(frozenset((side.name_of(top.home), top.summary.variant) for top in tops), []).append(cluster)
+    return {sources: alike[0] for sources, alike in found.items() if len(alike) == 1}
 
 
 def _match_by_content(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> dict[Cluster, Cluster]:

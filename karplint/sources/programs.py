@@ -54,6 +54,10 @@ class PastALimit(RenderError):
     pass
 
 
+class OutOfMemory(PastALimit):
+    """A program needs more memory than it may have."""
+
+
 class BrokenText(RenderError):
     """A file or a template does not parse."""
 
@@ -119,7 +123,7 @@ class Programs:
             self._running.add(process)
             try:
                 _limit(process, timeout, memory)
-                _wait(process, name, timeout, (out.fileno(), err.fileno()))
+                _wait(process, name, timeout, memory, (out.fileno(), err.fileno()))
             finally:
                 _kill(process)
                 process.wait()
@@ -129,7 +133,7 @@ class Programs:
             if process.returncode:
                 complaint = err.read(65536).decode(errors="replace")
                 if _OUT_OF_MEMORY.search(complaint):
-                    raise PastALimit(f"{name} needs more than {memory} MiB of memory")
+                    raise _out_of_memory(name, memory)
                 cause = safe_to_show(complaint)
                 failure = ProgramFailed if process.returncode > 0 else RenderError  # It was killed.
                 raise failure(f"{name} failed: {cause or f'exit status {process.returncode}'}")
@@ -174,7 +178,7 @@ def _limit(process: "subprocess.Popen[bytes]", timeout: float, memory: int) -> N
                     resource.prlimit(process.pid, kind, (most, most))
 
 
-def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, outputs: tuple[int, int]) -> None:
+def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, memory: int, outputs: tuple[int, int]) -> None:
     deadline = time.monotonic() + timeout
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -183,8 +187,21 @@ def _wait(process: "subprocess.Popen[bytes]", name: str, timeout: float, outputs
             raise PastALimit(f"{name} printed more than {MAX_BYTES >> 20} MiB")
         if process.returncode is not None:
             return
+        if _resident_bytes(process) > memory << 20:
+            raise _out_of_memory(name, memory)
         if time.monotonic() > deadline:
             raise PastALimit(f"{name} timed out after {timeout:g} seconds")
+
+
+def _resident_bytes(process: "subprocess.Popen[bytes]") -> int:
+    """Go maps memory over a range that it has reserved, and one such step can pass the kernel's limit by any amount."""
+    with contextlib.suppress(OSError), open(f"/proc/{process.pid}/statm", "rb") as sizes:
+        return int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 0
+
+
+def _out_of_memory(name: str, memory: int) -> OutOfMemory:
+    return OutOfMemory(f"{name} needs more than {memory} MiB of memory")
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

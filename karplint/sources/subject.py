@@ -108,7 +108,8 @@ def _weighed(gap: Gap, bundle: Bundle, workspace: Workspace) -> Gap:
 
 
 def _weighed_failure(gap: Gap, texts: list[str], bundle: Bundle, workspace: Workspace) -> Gap:
-    concerns_us = gap.may_hide_pools or any(map(is_about_karpenter, texts))
+    may_hold_anything = is_illegible(gap.position.source.text) and not gap.position.source.is_encrypted
+    concerns_us = gap.may_hide_pools or may_hold_anything or any(map(is_about_karpenter, texts))
     if gap.only_lacks_secrets:
         return gap._replace(is_aside=not (concerns_us and bundle.is_delivered))
     # Nothing can be said of what a file holds while it is missing.

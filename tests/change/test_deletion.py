@@ -1,5 +1,7 @@
 import json
+from pathlib import Path
 
+import deployed
 import pytest
 from support import (
     CLUSTER_NAME,
@@ -254,3 +256,12 @@ def test_the_hook_notices_a_pool_that_an_overlay_drops(repo):
     write({"prod/kustomization.yaml": "resources:\n- ../base\n"})
     git("add", "-A")
     assert [(found["rule"], found["clusters"]) for found in findings("--staged")] == [("drift/pool-deleted", ["prod"])]
+
+
+@pytest.mark.parametrize("gone", ["eu", "us"])
+def test_the_pool_that_goes_is_that_of_the_unit_which_is_removed(repo, gone):
+    write(deployed.terragrunt_with_computed_sources())
+    commit()
+    Path(f"live/{gone}/a/terragrunt.hcl").unlink()
+    clusters = json.loads(run("plan", "--base=HEAD", "--format=json").stdout)["clusters"]
+    assert [one["name"] for one in clusters if one["pools"][0]["action"] == "deleted"] == [f"live/{gone}/a"]

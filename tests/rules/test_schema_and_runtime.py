@@ -120,7 +120,7 @@ def test_a_class_kind_that_no_provider_owns(group, kind):
 
 def test_a_class_in_a_broken_file_is_not_called_missing(repo):
     write({"a.yaml": [pool(node_class="gpu"), node_class()], "gpu.yaml": "metadata: {name: gpu\n"})
-    assert [(each["rule"], each["severity"]) for each in report()["findings"]] == [("input/syntax", "info")]
+    assert [(each["rule"], each["severity"]) for each in report()["findings"]] == [("input/syntax", "error")]
 
 
 @pytest.mark.parametrize(

@@ -230,3 +230,10 @@ def test_another_process_finds_all_that_it_needs_under_the_same_keys(repo, cache
         with closing(sqlite3.connect(cache_folder / FILE_NAME)) as database:
             keys.append(set(database.execute("SELECT key FROM entries")))
     assert keys[0] == keys[1] != set()
+
+
+@needs("helm")
+def test_a_chart_that_asks_for_the_time_is_rendered_each_time(repo):
+    template = stream([node_class(role="HERE")]).replace("HERE", "at-{{ now.UnixNano }}")
+    write({"Chart.yaml": "apiVersion: v2\nname: a\nversion: 0.1.0\n", "templates/a.yaml": template})
+    assert run("render").stdout != run("render").stdout

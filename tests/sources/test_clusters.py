@@ -273,3 +273,13 @@ def test_files_named_for_stages_are_for_different_clusters(repo):
             }
         )
     assert (sorted(clusters().values()), fired()) == (["1.0.14", "1.2.0"], [])
+
+
+@needs("kustomize")
+def test_a_finding_in_several_clusters_has_the_names_of_each(repo):
+    write({"base/kustomization.yaml": "resources: [a.yaml]\n", "base/a.yaml": [pool(weight=0), node_class()]})
+    for name in ("dev", "prod"):
+        write({f"envs/{name}/kustomization.yaml": f"resources: [../../base]\nnameSuffix: -{name}\n"})
+    [finding] = [one for one in findings() if one["rule"] == "schema/invalid"]
+    assert (finding["clusters"], "general-dev" in finding["message"]) == (["envs/dev", "envs/prod"], True)
+    assert any(note.startswith("In envs/prod: ") and "general-prod" in note for note in finding["notes"])

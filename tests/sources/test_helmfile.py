@@ -90,3 +90,25 @@ def test_a_nested_helmfile_is_not_read_again_by_itself(repo):
     for selector, pools in (("name=nodes", 1), ("name=other", 0)):
         write({"helmfile.yaml": {"helmfiles": [{"path": "nested/helmfile.yaml", "selectors": [selector]}]}})
         assert run("render").stdout.count("weight: 1") == pools
+
+
+@needs("helm")
+def test_each_document_of_a_values_template_counts(repo):
+    release = "releases: [{name: nodes, chart: ./chart, values: [values.yaml.gotmpl]}]\n"
+    write(CHART | {"helmfile.yaml": release, "values.yaml.gotmpl": "weight: 1\n---\nweight: {{ add 100 1 }}\n"})
+    assert fired() == ["schema/invalid"]
+
+
+@needs("helm")
+def test_yes_and_no_are_text_in_the_helmfile_and_still_switch_a_release(repo):
+    chart = CHART | {
+        "chart/templates/all.yaml": CHART["chart/templates/all.yaml"].replace("general", "{{ .Values.a }}")
+    }
+    releases = [
+        f"{{name: {on}, chart: ./chart, installed: {on}, values: [{{weight: 1, a: {on}x}}]}}" for on in ("on", "no")
+    ]
+    write(chart | {"helmfile.yaml": f"releases: [{', '.join(releases)}]\n"})
+    assert ("onx" in run("render").stdout, "nox" in run("render").stdout) == (True, False)
+    write({"chart/templates/kind.yaml": '{{ if ne (kindOf .Values.b) "string" }}{{ fail "a boolean" }}{{ end }}'})
+    write({"helmfile.yaml": "releases: [{name: a, chart: ./chart, values: [{weight: 1, a: a, b: yes}]}]\n"})
+    assert fired() == []

@@ -20,12 +20,14 @@ UNRELATED = {
 
 @needs("helm", "kustomize")
 @pytest.mark.parametrize("files", UNRELATED.values(), ids=UNRELATED)
-def test_an_unrelated_fault_is_a_note_until_it_stops_a_sync_of_pools(repo, files):
+def test_an_unrelated_fault_is_a_note_until_it_may_stop_a_sync_of_pools(repo, files):
     write({"nodes.yaml": [pool(), node_class()], **files})
     assert [each["severity"] for each in report()["findings"]] == ["info"]
     assert run("plan", "--base", ".").exit_code == 0
     write({"app.yaml": application("web", folder_source("web"))})
-    assert [each["severity"] for each in report()["findings"]] == ["info"]
+    # What a delivered text holds is not known if it does not parse.
+    is_unparsable = "{" in files.get("web/templates/a.yaml", "") or "Pod" not in files.get("web/a.yaml", "Pod")
+    assert [each["severity"] == "info" for each in report()["findings"]] == [not is_unparsable]
     if "a: [" in str(files) or "kustomization.yaml" in str(files) or "Chart.yaml" in str(files):
         write({"web/templates/pool.yaml" if "web/Chart.yaml" in files else "web/pool.yaml": pool("web")})
         write({name: "resources: [generated.yaml, pool.yaml]\n" for name in files if "kustomization" in name})
@@ -161,3 +163,28 @@ def test_a_patch_for_another_object_is_not_blamed(repo):
         ("first", "kustomization.yaml", 8),
         ("second", "kustomization.yaml", 12),
     ]
+
+
+PLACED = "nodeSelector: {a: b}\n"
+NOT_BROKEN = {
+    "a chart that Jinja fills first": {
+        "web/Chart.yaml": CHART,
+        "web/templates/a.j2.yaml": PLACED + "name: {{ service.name }}\n",
+    },
+    "a chart whose namespace is a placeholder": {
+        "web/Chart.yaml": CHART,
+        "web/templates/a.yaml": POD.replace("namespace: b", "namespace: {{ .Release.Namespace }} "),
+        "app.yaml": application("web", folder_source("web"), namespace="{{NAMESPACE}}"),
+    },
+    "Terraform for another cloud": {
+        "gcp/main.tf": 'module "a" {\n  source = "../modules/gke"\n  project = <ID>\n',
+        "modules/gke/main.tf": 'resource "google_container_cluster" "a" {\n  name = "a-node-pool"\n}\n',
+    },
+}
+
+
+@needs("helm")
+@pytest.mark.parametrize("case", NOT_BROKEN)
+def test_what_only_seems_broken_or_cannot_reach_a_pool_is_a_note(repo, case):
+    write({"nodes.yaml": [pool(), node_class()], **NOT_BROKEN[case]})
+    assert [each["severity"] for each in report()["findings"]] == ["info"]

@@ -22,7 +22,8 @@ from support import (
 
 from karplint.yamlio.writer import stream
 
-SHIPPED = ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml", "karplint", "rules", "schemas")
+SHIPPED = ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml")
+SHIPPED += ("karplint", "rules", "schemas", "deploy")
 
 
 @pytest.fixture(scope="module")
@@ -100,10 +101,15 @@ def test_the_hooks_do_not_run_again_at_other_stages():
     assert [set(hook["stages"]) - {"manual", "pre-merge-commit"} for hook in hooks] == [{"pre-commit"}] * 2
 
 
-def test_the_action_installs_karplint(project, repo, tmp_path):
+def test_the_action_installs_the_locked_packages_and_runs_no_file_of_the_repository(project, repo, tmp_path):
     [action] = documents(project / "action.yml")
     env = USER_ENV | {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(project)}
-    assert call("bash", "-e", "-c", action["runs"]["steps"][0]["run"], env=env).returncode == 0
+    write({f"{name}.py": "open('ran', 'w')\n" for name in ("venv", "pip", "json")})
+    result = call("bash", "-e", "-c", action["runs"]["steps"][0]["run"], env=env)
+    assert (result.returncode, (repo / "ran").exists()) == (0, False), result.stderr
+    installed = call(tmp_path / "karplint/bin/pip", "freeze").stdout.lower().replace("_", "-").splitlines()
+    locked = (project / "deploy/locked/runtime.txt").read_text() + (project / "deploy/locked/build.txt").read_text()
+    assert [line.split()[0] for line in installed if f"{line} " not in locked] == ["karplint"]
     write({"karpenter.yaml": leaking_and_clean()[0]})
     assert "ownership/webhook-leak" in call(tmp_path / "karplint/bin/karplint", "check").stdout
 

@@ -222,7 +222,7 @@ def test_nothing_is_read_from_outside_the_repository(repo, files, links, given):
 def test_a_kustomization_that_cannot_be_searched_is_not_built(repo):
     write({"a.yaml": SECRET, "kustomization.yaml": "resources: [a.yaml]"}, "../outside")
     write({"app/kustomization.yaml": f"resources: [{'../' * 30}{repo.parent}/outside]".encode("utf-16-le")})
-    assert "not UTF-8" in refusal(generate(mode="audit"))
+    assert "kustomization.yaml cannot be read" in refusal(generate(mode="audit"))
 
 
 def custom_rule(condition):

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, entries, spell
+from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, spell
 from karplint.sources.gaps import Gap
 from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
@@ -18,6 +18,7 @@ from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.running import SCRATCH, Job, result_of
 from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.source_text import Position, SourceText
+from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.writer import stream
 
@@ -98,8 +99,10 @@ def _failure(error: RenderError, what: str, inputs: set[str], substitute: str, s
     gap = output.failure(position, f"{what} {workspace.shown(folder)}", error, inputs, is_excused)
     if not substitute:
         # With other values, a template may give valid YAML. Its own syntax is the same with any.
-        is_unparsable = "parse error at" in error.message or ("YAML parse error" in error.message and not is_excused)
-        return gap._replace(is_unparsable=gap.is_unparsable or is_unparsable)
+        has_real_values = not is_excused and not is_placeholder(settings.namespace)
+        is_unparsable = "parse error at" in error.message or ("YAML parse error" in error.message and has_real_values)
+        is_helms = not (settings.is_standalone and bystanders.is_for_another_tool(position.source))
+        return gap._replace(is_unparsable=gap.is_unparsable or (is_unparsable and is_helms))
     help = "pass --fetch-charts" if "dependency" in substitute else GIVE_VALUES
     return gap._replace(substitute=substitute, help=help)
 

@@ -5,7 +5,7 @@ from karplint.kube.objects import Object
 from karplint.snapshot.snapshot import Kind
 from karplint.sources.gaps import Gap, Reason
 from karplint.sources.manifest import is_object, unwrap
-from karplint.sources.programs import BrokenText, MissingProgram, PastALimit, RenderError
+from karplint.sources.programs import BrokenText, MissingProgram, OutOfMemory, PastALimit, RenderError
 from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
 from karplint.yamlio.faults import FlawKind, ReadError
@@ -42,5 +42,7 @@ def failure(position: Position, what: str, error: RenderError, inputs: set[str],
     gap = gap._replace(is_unparsable=isinstance(error, BrokenText))
     if isinstance(error, MissingProgram):
         return gap._replace(help="install it, or list the folder under excludes in .karplint.yaml")
+    if isinstance(error, OutOfMemory):
+        gap = gap._replace(help="make the source need less, or raise the limit with --render-memory")
     # A limit is karplint's own refusal, and no fault of the source that could be set aside.
     return gap._replace(severity=Severity.WARNING if is_excused else None, may_hide_pools=isinstance(error, PastALimit))

@@ -34,7 +34,7 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
         # If a file moves, nothing shows whether Terraform is still given it.
         names = (os.path.relpath(path, files.folder) for path in root.variable_files)
         top.unseen_inputs["the name of its file of variables"] = " ".join(names)
-    bundles = [top]
+    bundles, unit = [top], None
     try:
         unit = opening.unit_of(root, files)
         if unit is None or unit.folder in delivering:
@@ -47,7 +47,9 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
     top.consumed |= files.read - {top.home}
     if files.faults:
         has_pools = any(found.kind in definitions.KINDS for bundle in bundles for found in bundle.manifests)
-        top.gaps += unparsed.gaps_of(files, has_pools or unparsed.may_lead_to_pools(files))
+        # A broken unit that does not show its source may run any module.
+        may_run = delivering if unit and not (isinstance(unit.source, str) and is_known(unit.source)) else ()
+        top.gaps += unparsed.gaps_of(files, has_pools or unparsed.may_lead_to_pools(files, may_run))
     return bundles
 
 

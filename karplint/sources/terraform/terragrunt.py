@@ -15,7 +15,7 @@ from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, unknown
 
 MAX_DEPTH = 20
-_SOURCE = re.compile(r'''^[ \t]*source[ \t]*=[ \t]*"([^"$\n]+)"''', re.M)
+_SOURCE = re.compile(r'''(?:^|\{)[ \t]*source[ \t]*=[ \t]*"([^"$\n]+)"''', re.M)
 
 
 class Unit(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from karplint.findings import Severity
 from karplint.snapshot.listing import has_manifest_or_code_name
@@ -20,12 +20,13 @@ _SAYS_WHAT_IT_CREATES = re.compile(
 )
 
 
-def may_lead_to_pools(files: Files) -> bool:
-    """Whether the root's files name pools, or the folder of a broken file or of a module that it calls holds some."""
+def may_lead_to_pools(files: Files, modules: Collection[str] = ()) -> bool:
+    """Whether the root's files name pools, or some are near a broken file or in the folders of `modules`."""
     workspace = files.workspace
     if any(subject.names_pools(workspace.source(path).searchable_text) for path in sorted(files.read)):
         return True
-    near = (path for folder in _folders_near_faults(files) for path in workspace.all_files_in(folder))
+    folders = [*_folders_near_faults(files), *sorted(modules)]
+    near = (path for folder in folders for path in workspace.all_files_in(folder))
     sources = (workspace.source(path) for path in near if has_manifest_or_code_name(os.path.basename(path)))
     return any(subject.holds_pools(source.searchable_text) for source in sources)
 
@@ -35,8 +36,7 @@ def concerns_a_cluster(files: Files) -> bool:
     workspace = files.workspace
     near = (os.path.join(folder, name) for folder in _folders_near_faults(files) for name in workspace.entries(folder))
     texts = [workspace.source(path).searchable_text for path in sorted({*files.read, *filter(is_configuration, near)})]
-    is_ours = any(subject.mentions_pools(text) or may_build_a_cluster(text) for text in texts)
-    return is_ours or not any(map(_SAYS_WHAT_IT_CREATES.search, texts))
+    return any(map(may_build_a_cluster, texts)) or not any(map(_SAYS_WHAT_IT_CREATES.search, texts))
 
 
 def _folders_near_faults(files: Files) -> list[str]:
@@ -62,7 +62,7 @@ def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Gap]:
     for path, fault in files.faults.items():
         source = fault.position.source
         text = source.searchable_text
-        is_for_another_tool = ".j2." in os.path.basename(path) or "{%" in text or "cookiecutter." in text
+        is_for_another_tool = bystanders.is_for_another_tool(source)
         is_a_bystander = is_for_another_tool or bystanders.is_one(source.repository_name)
         hides_pools = not text or subject.holds_pools(text) or (may_give_pools and not is_for_another_tool)
         # The parser refuses a few things that Terraform takes, so this is no error.

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from karplint.findings import Severity
 from karplint.patterns import deferred
 from karplint.sources.gaps import Gap
+from karplint.sources.source_text import SourceText
 
 _WORDS = (
     r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|"
@@ -23,6 +24,11 @@ _TEMPLATE_ENDING = deferred(r"\.(tmpl|tpl|tftpl|template|j2|jinja2?|in|gotmpl|en
 def is_one(name: str) -> bool:
     """By a file's path in the repository."""
     return bool(_FOLDER.search(f"/{name}") or _FILE.search(f"/{name}"))
+
+
+def is_for_another_tool(source: SourceText) -> bool:
+    """Whether a file is a template of Jinja, which runs before helm or Terraform sees it."""
+    return ".j2." in os.path.basename(source.path) or "{%" in source.text or "cookiecutter." in source.text
 
 
 def as_a_note(gap: Gap, why: str) -> Gap:
