@@ -3,6 +3,7 @@
 import re
 
 from karplint.checks.problem import Problem
+from karplint.edit.public_lines import Exposure, exposures
 from karplint.engine.rules import Rule
 from karplint.findings import Finding, Location, Severity
 from karplint.kube.objects import as_text, dig, spell
@@ -142,7 +143,10 @@ def _is_safe_to_quote(position: Position, manifest: Manifest) -> bool:
     if manifest.kind == "Secret" or end - source.line_starts[number - 1] > _LONGEST_LINE:
         return False
     line = source.line(number)
-    return not re.search(r"(?<![{$])\{(?!\{)|(?<!\})\}.*\w", line) or not source.mentions_secrets
+    if not re.search(r"(?<![{$])\{(?!\{)|(?<!\})\}.*\w", line):
+        return True
+    has_several_values = re.search(r",|\}.*\w", line) is not None
+    return not source.mentions_secrets and not (has_several_values and exposures([line]) == [Exposure.PRIVATE])
 
 
 def _shows_other_user_data(problem: Problem, line: str) -> bool:

@@ -118,3 +118,11 @@ def test_a_value_in_a_charts_own_message_is_not_shown(repo):
     write({"app.yaml": app("chart")})
     [message] = [one["message"] for one in json.loads(run("check", "--format=json").stdout)["findings"]][:1]
     assert "the role *** is not allowed" in message
+
+
+def test_a_finding_quotes_no_line_with_other_unknown_values(repo):
+    pod = workload(requests={"cpu": "5000"}, nodeSelector={"karpenter.sh/nodepool": "general"})
+    pod["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "DB_PROD", "value": WORD}]
+    write({"a.yaml": [pool(), node_class()], "b.json": json.dumps(pod)})
+    printed = run("check").stdout
+    assert ("b.json:1:" in printed, WORD in printed) == (True, False)
