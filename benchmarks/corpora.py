@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from karplint.kube.objects import Object, merged
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 _CLASS = {
     "apiVersion": "karpenter.k8s.aws/v1",

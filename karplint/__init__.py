@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from karplint.errors import ConversionError, KarplintError
-from karplint.findings import Finding
+from karplint.report.findings import Finding
+from karplint.system.errors import ConversionError, KarplintError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from os import PathLike
 
+    from karplint.capacity.api import Fleet, InstanceType, Placement
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
-    from karplint.karpenter.scheduling.api import Fleet, InstanceType, Placement
 
 __version__ = "1.0.0"
 __all__ = [
@@ -39,9 +39,10 @@ def check(
     """The findings of `karplint check` on these files and folders."""
     import os
 
-    from karplint import cache, pipeline
-    from karplint.config.request import Request
+    from karplint.engine import pipeline
+    from karplint.loading.config.request import Request
     from karplint.sources.session import Session
+    from karplint.system import cache
 
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     request = Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)
@@ -97,8 +98,8 @@ def instance_types(
 
     `settings` may have the chart's `vmMemoryOverheadPercent` and `reservedENIs`.
     """
+    from karplint.capacity import api
     from karplint.karpenter import releases
-    from karplint.karpenter.scheduling import api
 
     return api.instance_types(pool, node_class, releases.parse_release(karpenter_version), settings)
 
@@ -113,8 +114,8 @@ def schedule(
 
     `objects` are the cluster's NodePools, EC2NodeClasses, NodeOverlays, DaemonSets and what its volumes come from.
     """
+    from karplint.capacity import api
     from karplint.karpenter import releases
-    from karplint.karpenter.scheduling import api
 
     return api.schedule(workload, objects, releases.parse_release(karpenter_version), settings)
 
@@ -129,7 +130,7 @@ def fleet(
 
     Without `zones`, those that the objects name are taken, and at least three. Raises KarplintError past the limit.
     """
+    from karplint.capacity import api
     from karplint.karpenter import releases
-    from karplint.karpenter.scheduling import api
 
     return api.fleet(objects, releases.parse_release(karpenter_version), zones, settings)

@@ -5,7 +5,7 @@ import re
 
 from support import application, controller, folder_source, node_class, pool, workload
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 ENVIRONMENTS = ("dev", "prod")
 CHART = 'apiVersion: "v2"\nname: "{name}"\nversion: "0.1.0"\n'

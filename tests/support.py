@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from karplint.files.listing import has_manifest_name
 from karplint.kube.objects import merged
-from karplint.snapshot.listing import has_manifest_name
-from karplint.yamlio.reader import read_documents
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.reader import read_documents
+from karplint.kube.yaml.writer import stream
 
 PROJECT = Path(__file__).parents[1]
 SHARED = PROJECT.parent / "shared"

@@ -28,7 +28,7 @@ from karplint.karpenter.providers import Provider
 from karplint.karpenter.providers.azure import releases as azure_releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, walk
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
 
 TOOLS = Path(__file__).parent
 CRDS = "pkg/apis/crds"

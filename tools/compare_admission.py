@@ -22,7 +22,7 @@ from karplint.karpenter import labels, providers, releases
 from karplint.karpenter.admission import Admission
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import Object, clone, dig, walk
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
 
 KEYS = [
     *("team", "", "cpu", "memory", "pid", "nodes", "pods", "memory.available", "nodefs.available", "a b", "/x"),

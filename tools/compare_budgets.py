@@ -11,11 +11,11 @@ import time
 
 from real.kubernetes import ApiServer, api_server
 
-from karplint.index.entry import Entry
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.pod_budgets import blockages_in
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.pods.pod_budgets import blockages_in
 from karplint.kube.objects import Object, dig
-from karplint.sources.manifest import Bundle, Origin, SourceKind
+from karplint.model.manifest import Bundle, Origin, SourceKind
+from karplint.sources.index.entry import Entry
 
 APPS = ["api", "web"]
 AMOUNTS = [0, 1, 1, 2, 3, "0%", "10%", "50%", "67%", "80%", "100%"]

@@ -28,8 +28,8 @@ from real.argocd import ArgoCd, Refused, argocd, commit
 
 from karplint.cli import cli
 from karplint.kube.objects import Object, merged, string
-from karplint.yamlio.faults import ReadError
-from karplint.yamlio.reader import read_documents, read_one
+from karplint.kube.yaml.reader import read_documents, read_one
+from karplint.system.errors import ReadError
 
 DEPLOYERS = ("argocd", "flux", "helmfile", "terraform")
 VERDICTS = ("planned", "unsure", "no difference", "refused", "missed")

@@ -26,8 +26,8 @@ from real.argocd import ArgoCd, Refused, argocd, commit
 
 from karplint.cli import cli
 from karplint.kube.objects import Object, mapping
-from karplint.yamlio.reader import read_documents
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.reader import read_documents
+from karplint.kube.yaml.writer import stream
 
 GENERATORS: dict[str, Callable[[Chance, str, str], Files]] = {
     "applications": applications.repository,

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 from real.kubernetes import ApiServer, api_server
 
-from karplint.index.entry import Entry
-from karplint.inventory.admitted_pods import AdmittedPods
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.intent import may_run_on
-from karplint.inventory.settings import OtherNodes
-from karplint.karpenter.scheduling.constraints import REQUIRED
+from karplint.capacity.constraints import REQUIRED
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.pods.admitted_pods import AdmittedPods
+from karplint.clusters.pods.intent import may_run_on
+from karplint.clusters.settings import OtherNodes
 from karplint.kube.objects import Object
 from karplint.kube.taints import Taint
-from karplint.sources.manifest import Bundle, Origin, SourceKind
+from karplint.model.manifest import Bundle, Origin, SourceKind
+from karplint.sources.index.entry import Entry
 
 PODS = "/api/v1/namespaces/default/pods"
 GPU = "nvidia.com/gpu"

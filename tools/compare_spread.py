@@ -14,16 +14,15 @@ from collections.abc import Iterator
 from compare_scheduler import create, verdicts
 from real.kubernetes import ApiServer, api_server
 
-from karplint.karpenter import labels, providers, releases
-from karplint.karpenter.scheduling import node_setup
-from karplint.karpenter.scheduling.claims import Demand
-from karplint.karpenter.scheduling.constraints import REQUIRED
-from karplint.karpenter.scheduling.packing import Binding, Packing
-from karplint.karpenter.scheduling.pods import pod_of
-from karplint.karpenter.scheduling.pools import Launcher
-from karplint.karpenter.scheduling.scheduler import Scheduler
-from karplint.karpenter.scheduling.settings import Settings
-from karplint.karpenter.scheduling.zones import Zones
+from karplint.capacity.claims import Demand
+from karplint.capacity.constraints import REQUIRED
+from karplint.capacity.packing import Binding, Packing
+from karplint.capacity.pods import pod_of
+from karplint.capacity.pools import Launcher
+from karplint.capacity.scheduler import Scheduler
+from karplint.capacity.settings import Settings
+from karplint.capacity.zones import Zones
+from karplint.karpenter import labels, node_setup, providers, releases
 from karplint.kube.objects import Object
 
 ZONES = ("a", "b", "c")

@@ -20,7 +20,7 @@ from typing import Any
 from generated import expressions
 from generated.choices import Chance
 
-from karplint.snapshot.work_tree import WorkTree
+from karplint.files.work_tree import WorkTree
 from karplint.sources.session import Session
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files

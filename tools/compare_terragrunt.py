@@ -19,7 +19,7 @@ from typing import Any
 from generated import terragrunt
 from generated.choices import Chance
 
-from karplint.snapshot.work_tree import WorkTree
+from karplint.files.work_tree import WorkTree
 from karplint.sources.session import Session
 from karplint.sources.terraform import opening
 from karplint.sources.terraform.environments import Root

@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 from karplint.karpenter.providers.azure import sizes
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
 
 KNOWN_SKUS = "pkg/providers/instancetype/known_skus.yaml"
 HEADER = f"""\

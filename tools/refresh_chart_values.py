@@ -14,7 +14,7 @@ from typing import Any
 from karplint.karpenter import charts, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import dig, walk
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
 
 FOLDER = Path(__file__).parents[1] / "schemas/charts"
 HEADER = """\

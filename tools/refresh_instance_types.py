@@ -9,7 +9,7 @@ import re
 from datetime import date
 from pathlib import Path
 
-from karplint.karpenter.scheduling import catalogue
+from karplint.capacity import catalogue
 
 REGION = "us-east-1"
 REFERENCE = "website/content/en/preview/reference/instance-types.md"

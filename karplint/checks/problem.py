@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from karplint.findings import Severity
 from karplint.kube.objects import KeyPath
-from karplint.sources.manifest import Manifest
-from karplint.sources.source_text import Position
-from karplint.yamlio.patches import Patch
+from karplint.kube.yaml.patches import Patch
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import Position
+from karplint.report.findings import Severity
 
 
 class ConditionError(Exception):

@@ -15,7 +15,7 @@ import click
 
 from karplint import __version__
 from karplint.cli.console import note
-from karplint.errors import KarplintError, internal_error
+from karplint.system.errors import KarplintError, internal_error
 
 _GROUPS = {
     "Check": {
@@ -87,8 +87,8 @@ class _Karplint(click.Group):
 def _print_the_version(context: click.Context, _parameter: click.Parameter, is_given: bool) -> None:
     if not is_given or context.resilient_parsing:
         return
+    from karplint.capacity import catalogue
     from karplint.karpenter.providers import AWS, AZURE
-    from karplint.karpenter.scheduling import catalogue
 
     click.echo(f"karplint, version {__version__}")
     click.echo(f"newest Karpenter known: {AWS.newest} for AWS, {AZURE.newest} for Azure")

@@ -3,8 +3,8 @@ import os
 import click
 
 from karplint.cli import console, options
-from karplint.plugin import sidecar
-from karplint.plugin.generate import generate
+from karplint.cli.plugin import sidecar
+from karplint.cli.plugin.generate import generate
 
 
 @click.group("argocd")

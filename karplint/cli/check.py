@@ -3,17 +3,17 @@ from typing import Any
 
 import click
 
-from karplint import report
 from karplint.cli import console, options
 from karplint.cli.review import Review
-from karplint.config.request import Request
-from karplint.errors import KarplintError
-from karplint.findings import NEVER, Severity
+from karplint.engine.pipeline import Outcome, check
 from karplint.loading import pipes
+from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
-from karplint.pipeline import Outcome, check
+from karplint.report.findings import NEVER, Severity
+from karplint.report.formats import FORMATS
 from karplint.report.words import counted
 from karplint.sources.session import Session
+from karplint.system.errors import KarplintError
 
 
 def _rules_option(name: str, help: str) -> options.Decorator:
@@ -41,7 +41,7 @@ def _rules_option(name: str, help: str) -> options.Decorator:
     type=click.Choice([*map(str, reversed(Severity)), NEVER]),
     help="The least severity that exits 1 (warning).",
 )
-@options.formats(*report.FORMATS)
+@options.formats(*FORMATS)
 @options.output
 @click.option("--summary", type=options.FILE, help="Also write the report here as Markdown, for a job summary.")
 @options.verbose
@@ -127,15 +127,14 @@ def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) 
 def _check(request: Request, session: Session, with_replacements: bool) -> Outcome:
     outcome = check(request, session)
     if with_replacements:
-        from karplint.fixing.fixes import add_replacements
+        from karplint.edit.fixes import add_replacements
 
         add_replacements(outcome.targets)
     return outcome
 
 
 def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> Outcome:
-    from karplint.edit import diff, files
-    from karplint.fixing import fixes
+    from karplint.edit import diff, files, fixes
 
     fixed = fixes.fix(request, session, unsafe)
     if not only_show:
@@ -158,7 +157,7 @@ def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> O
 
 
 def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:
-    from karplint.fixing import accepting
+    from karplint.edit import accepting
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""

@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
-from karplint.inventory.cluster import Cluster
+from karplint.clusters.cluster import Cluster
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
+from karplint.model.account import is_whole
 from karplint.report import escape
 from karplint.report.words import counted
-from karplint.sources.account import is_whole
 
 _MOST_LISTED = 6
 

@@ -5,8 +5,8 @@ import click
 
 from karplint.cli import console
 from karplint.cli.github_comment import PullRequest, publish
-from karplint.errors import KarplintError
-from karplint.sources.source_text import SourceText
+from karplint.model.source_text import SourceText
+from karplint.system.errors import KarplintError
 
 
 @click.command("comment")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 
 import click
 
+from karplint.model.gaps import Gap
 from karplint.report import escape
-from karplint.sources.gaps import Gap
 
 _ERASE_LINE = "\r\x1b[K"
 _QUIET_SECONDS = 0.5

@@ -1,9 +1,9 @@
 import click
 
 from karplint.cli import console, options
-from karplint.config import selectors
-from karplint.errors import KarplintError
-from karplint.reference import pages
+from karplint.engine import reference
+from karplint.loading.config import selectors
+from karplint.system.errors import KarplintError
 
 
 @click.command("explain")
@@ -11,9 +11,9 @@ from karplint.reference import pages
 @options.rule_folders
 def command(rule: str, rule_folders: tuple[str, ...]) -> None:
     """Say what a rule finds, why it matters, and how to fix it."""
-    known = pages.rules_here(rule_folders)
+    known = reference.rules_here(rule_folders)
     if fault := selectors.fault_in(rule, known):
         raise KarplintError(fault)
     console.emit_lines(
-        line for id in sorted(known) if selectors.matches(id, [rule]) for line in pages.explanation(known[id])
+        line for id in sorted(known) if selectors.matches(id, [rule]) for line in reference.explanation(known[id])
     )

@@ -3,12 +3,12 @@ import os
 import click
 
 from karplint.cli import console, options
-from karplint.config import config as configuration
-from karplint.config.request import Request
 from karplint.edit.files import write_file
-from karplint.errors import KarplintError
+from karplint.loading.config import config as configuration
+from karplint.loading.config.request import Request
 from karplint.loading.first_config import text_for
 from karplint.loading.survey import survey
+from karplint.system.errors import KarplintError
 
 
 @click.command("init")

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import click
 
-from karplint.errors import KarplintError
+from karplint.system.errors import KarplintError
 
 
 @click.command("lsp")
@@ -15,7 +15,7 @@ def command() -> None:
             "the language server needs the extra `lsp`: install karplint again with it, "
             "as with `pip install '.[lsp]'` in its clone"
         )
-    from karplint.lsp.server import serve
+    from karplint.cli.editor.server import serve
 
     # Unlike the other commands, this one lives long. Each survey that it drops is garbage for a full collection.
     gc.set_threshold(50_000, 1, 1)

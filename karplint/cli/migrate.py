@@ -4,10 +4,9 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
-from karplint.config.request import Request
-from karplint.edit import diff, files
-from karplint.fixing import rendered
-from karplint.fixing.migration import Migration, migrate
+from karplint.edit import diff, files, rendered
+from karplint.edit.migration import Migration, migrate
+from karplint.loading.config.request import Request
 from karplint.loading.pipes import is_a_pipe
 from karplint.plan import render
 

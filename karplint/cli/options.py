@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from karplint import cache
 from karplint.cli import console
-from karplint.config.request import Request
 from karplint.engine.rules import built_in
+from karplint.loading.config.request import Request
 from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
 from karplint.sources.workspace import RenderOptions
+from karplint.system import cache
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(dir_okay=False, readable=False)

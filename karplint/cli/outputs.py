@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.config.request import Request
-from karplint.errors import KarplintError
+from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import is_within
+from karplint.model.source_text import SourceText
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
-from karplint.sources.source_text import SourceText
+from karplint.system.errors import KarplintError
+from karplint.system.paths import is_within
 
 # No report has one of these formats.
 _ENDINGS_OF_INPUT = (

@@ -5,10 +5,10 @@ import click
 from karplint.cli import console, options, outputs
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
-from karplint.errors import KarplintError
 from karplint.loading.base_settings import under_the_base
 from karplint.loading.survey import survey
 from karplint.plan import hidden, planner, render
+from karplint.system.errors import KarplintError
 
 
 @click.command("plan")

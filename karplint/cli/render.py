@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
-from karplint.inventory import export
+from karplint.clusters import export
 from karplint.loading.survey import survey
 
 

@@ -3,9 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from karplint import report
-from karplint.pipeline import Outcome
-from karplint.report import escape, markdown
+from karplint.engine.pipeline import Outcome
+from karplint.report import escape, formats, markdown
 
 if TYPE_CHECKING:
     from karplint.plan.result import Plan
@@ -18,11 +17,11 @@ class Review:
 
     def render(self, format_name: str) -> str:
         if self._survey is None or format_name not in ("full", "markdown"):
-            return report.FORMATS[format_name](self._outcome)
+            return formats.render(format_name, self._outcome)
         from karplint.plan import render
 
         if format_name == "full":
-            return report.FORMATS["full"](self._outcome) + "\n" + render.as_text(self._plan)
+            return formats.render("full", self._outcome) + "\n" + render.as_text(self._plan)
         # Each part gets half of a comment, and what the other leaves over.
         half = escape.LONGEST_COMMENT // 2
         lines = render.markdown_lines(self._plan)

@@ -1,9 +1,8 @@
 import click
 
 from karplint.cli import console
-from karplint.engine import rules
-from karplint.errors import KarplintError
-from karplint.reference import examples
+from karplint.engine import examples, rules
+from karplint.system.errors import KarplintError
 
 
 @click.command("test")

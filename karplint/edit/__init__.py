@@ -1,1 +1,1 @@
-"""Patches on source text, and writing the result."""
+"""`--fix`, `migrate` and the baseline: edits that are checked, and then written all or none."""

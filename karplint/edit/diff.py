@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 
-from karplint.edit.draft import FileChange
-from karplint.edit.public_lines import Exposure, exposures
+from karplint.model.draft import FileChange
+from karplint.model.source_text import decode
 from karplint.report.escape import visible
+from karplint.report.public_lines import Exposure, exposures
 from karplint.report.words import counted
-from karplint.sources.source_text import decode
 
 _MOST_CONTEXT = 3
 _ONE_SETTING = re.compile(r"""\s*(\[[\w.-]+\]|["']?[\w.-]+["']? *[:=]( *["']?[\w.%-]+["']?)?)\s*""")

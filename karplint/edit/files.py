@@ -5,10 +5,10 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple
 
-from karplint import scratch
-from karplint.edit.draft import FileChange
-from karplint.errors import KarplintError
-from karplint.snapshot import git
+from karplint.files import git
+from karplint.model.draft import FileChange
+from karplint.system import scratch
+from karplint.system.errors import KarplintError
 
 
 class _Staged(NamedTuple):

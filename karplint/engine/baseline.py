@@ -5,14 +5,14 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from karplint.config.config import DEFAULT_BASELINE, Config
-from karplint.config.own_file import OwnFile
 from karplint.engine.fingerprints import seal
-from karplint.errors import KarplintError
-from karplint.findings import Finding
 from karplint.kube.objects import dig
-from karplint.sources.source_text import SourceText
+from karplint.loading.config.config import DEFAULT_BASELINE, Config
+from karplint.loading.config.own_file import OwnFile
+from karplint.model.source_text import SourceText
+from karplint.report.findings import Finding
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError
 
 VERSION = 2
 

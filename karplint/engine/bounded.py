@@ -7,7 +7,7 @@ from typing import Any
 
 from jmespath.visitor import TreeInterpreter
 
-from karplint import workers
+from karplint.system import workers
 
 SECONDS_FOR_A_SEARCH, SECONDS_FOR_SLOW_SEARCHES = 1.0, 5.0
 MOST_STEPS = 5_000_000

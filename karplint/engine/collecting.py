@@ -4,20 +4,20 @@ import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from karplint.capacity.values import some_of
 from karplint.checks.problem import Problem
+from karplint.clusters.cluster import Cluster
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.filtering import Filter
 from karplint.engine.rules import Rule
 from karplint.engine.suppress import Site
-from karplint.findings import Finding
-from karplint.inventory.cluster import Cluster
-from karplint.karpenter.scheduling.values import some_of
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import is_within
-from karplint.sources.gaps import Gap
-from karplint.sources.manifest import Manifest
-from karplint.sources.source_text import Position
+from karplint.model.gaps import Gap
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import Position
+from karplint.report.findings import Finding
+from karplint.system.paths import is_within
 
 _MOST_WORDINGS = 5
 

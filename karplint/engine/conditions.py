@@ -9,19 +9,19 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
+from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
-from karplint.config.own_file import OwnFile
+from karplint.clusters.view import Extent
 from karplint.engine.bounded import Interpreter, PastTheLimit, Searches
-from karplint.errors import did_you_mean
-from karplint.findings import Severity
-from karplint.inventory.change import Change
-from karplint.inventory.view import Extent
 from karplint.karpenter.releases import find_release
 from karplint.kube import secrets
 from karplint.kube.duration import SECOND, parse_duration
 from karplint.kube.objects import KeyPath, Object
 from karplint.kube.quantity import parse_quantity
-from karplint.sources.manifest import Manifest
+from karplint.loading.config.own_file import OwnFile
+from karplint.model.manifest import Manifest
+from karplint.report.findings import Severity
+from karplint.system.errors import did_you_mean
 
 _INTERPOLATION = re.compile(r"\{\{(.+?)\}\}", re.S)
 _PATH_STEP = re.compile(r'"([^"]*)"|\[(\d{1,6})\]|([^."\[]+)')

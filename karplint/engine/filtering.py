@@ -1,14 +1,14 @@
 """Decides whether a finding is reported, and how gravely: by what was asked for, configured and suppressed."""
 
 from karplint.checks.problem import Problem
-from karplint.config import selectors
-from karplint.config.request import Request
-from karplint.config.selectors import Closeness
 from karplint.engine.suppress import Site, Suppression, Suppressions
-from karplint.findings import Finding, Severity
+from karplint.loading.config import selectors
+from karplint.loading.config.request import Request
+from karplint.loading.config.selectors import Closeness
 from karplint.loading.survey import Survey
-from karplint.sources.gaps import OFFER_OF_INIT
-from karplint.sources.source_text import Position
+from karplint.model.gaps import OFFER_OF_INIT
+from karplint.model.source_text import Position
+from karplint.report.findings import Finding, Severity
 
 
 class Filter:

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from karplint.checks.problem import Problem
 from karplint.kube.objects import dig
-from karplint.sources.gaps import Gap
+from karplint.model.gaps import Gap
 
 
 def identity_of_problem(problem: Problem) -> str:

@@ -3,15 +3,15 @@
 import re
 
 from karplint.checks.problem import Problem
-from karplint.edit.public_lines import Exposure, exposures
 from karplint.engine.rules import Rule
-from karplint.findings import Finding, Location, Severity
 from karplint.kube.objects import as_text, dig, spell
-from karplint.patterns import deferred
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Manifest, SourceKind
-from karplint.sources.source_text import Position
-from karplint.yamlio.patches import Put
+from karplint.kube.yaml.patches import Put
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.source_text import Position
+from karplint.report.findings import Finding, Location, Severity
+from karplint.report.public_lines import Exposure, exposures
+from karplint.system.patterns import deferred
 
 _LONGEST_LINE = 2000
 _ONLY_A_KEY = deferred(r"""[ \t-]*["']?[\w.-]+["']? *[:=] *([|>][-+\d]*|<<-?\w+)? *""")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 
+from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.engine import fingerprints, running
 from karplint.engine.rules import Rule
-from karplint.inventory.change import Change
 from karplint.loading.survey import Survey
-from karplint.sources.gaps import Gap, Reason
+from karplint.model.gaps import Gap, Reason
 
 
 def old_problems(rules: list[Rule], change: Change, problems: list[tuple[Rule, Problem]]) -> set[Problem]:

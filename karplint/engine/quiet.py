@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from karplint import parallel
-from karplint.cache import digest_of
+from karplint.change.change import Change
 from karplint.engine import running
 from karplint.engine.rules import Rule, built_in
 from karplint.engine.suppress import ANNOTATION
 from karplint.engine.tally import Tally
-from karplint.inventory.change import Change
 from karplint.kube.metadata import annotation
 from karplint.loading.survey import Survey
+from karplint.system import parallel
+from karplint.system.cache import digest_of
 
 _FEWEST_CLUSTERS_TO_SHARE = 30
 _BATCH = 5

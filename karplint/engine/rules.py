@@ -8,19 +8,19 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from karplint import bundled
+from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.config.own_file import OwnFile
-from karplint.errors import KarplintError
-from karplint.findings import RuleHelp, Severity
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
-from karplint.snapshot.listing import files_below
-from karplint.snapshot.work_tree import WorkTree
-from karplint.sources.manifest import Manifest
+from karplint.clusters.cluster import Cluster
+from karplint.files.listing import files_below
+from karplint.files.work_tree import WorkTree
+from karplint.loading.config.own_file import OwnFile
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import SourceText
+from karplint.report.findings import RuleHelp, Severity
 from karplint.sources.session import Session
-from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
+from karplint.system import bundled
+from karplint.system.errors import KarplintError
 
 if TYPE_CHECKING:
     from karplint.engine.conditions import Conditions
@@ -87,7 +87,7 @@ class Rule:
             return ()
         if self.check:
             module, _, function = self.check.partition(".")
-            return getattr(import_module(f"karplint.checks.{module}"), function)(change)
+            return getattr(import_module(f"karplint.checks.{self.id.partition('/')[0]}.{module}"), function)(change)
         if self.condition and (selected := self._selected(change.after)):
             from karplint.engine.conditions import Conditions
 

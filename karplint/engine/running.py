@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
 from karplint.engine.rules import Rule
-from karplint.inventory.change import Change
 from karplint.kube.objects import KeyPath
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
 
 
 class Results(NamedTuple):

@@ -3,13 +3,13 @@
 import os
 from typing import NamedTuple
 
-from karplint.config import selectors
-from karplint.config.config import Config
-from karplint.config.request import Request
 from karplint.engine import rules
 from karplint.engine.rules import ExtraInput, Rule
-from karplint.errors import KarplintError
+from karplint.loading.config import selectors
+from karplint.loading.config.config import Config
+from karplint.loading.config.request import Request
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError
 
 
 class Selection(NamedTuple):

@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from karplint.clusters.cluster import Cluster
 from karplint.engine.collecting import Found
 from karplint.engine.suppress import Site, Suppression, Suppressions
-from karplint.findings import Finding, Severity
-from karplint.inventory.cluster import Cluster
 from karplint.kube.objects import KeyPath, walk
 from karplint.loading.survey import Survey
-from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.source_text import SourceText
+from karplint.model.manifest import Bundle, Manifest
+from karplint.model.source_text import SourceText
+from karplint.report.findings import Finding, Severity
 
 
 class BaseSuppressions(Suppressions):

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from karplint.config import selectors
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import KeyPath
-from karplint.patterns import deferred
-from karplint.sources.manifest import Manifest
-from karplint.sources.source_text import Position, SourceText
-from karplint.yamlio.faults import ReadError
+from karplint.loading.config import selectors
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import Position, SourceText
+from karplint.system.errors import ReadError
+from karplint.system.patterns import deferred
 
 ANNOTATION = "karplint/ignore"
 _COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\[\]\n]*)\])?", re.M)

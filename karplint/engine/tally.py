@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from karplint.index.entry import KARPENTER_GROUPS
-from karplint.inventory.cluster import Cluster
+from karplint.clusters.cluster import Cluster
 from karplint.karpenter import providers, releases
 from karplint.karpenter.releases import Release
 from karplint.loading.survey import Survey
-from karplint.sources.gaps import OFFER_OF_INIT, Gap, Reason
+from karplint.model.gaps import OFFER_OF_INIT, Gap, Reason
+from karplint.sources.index.entry import KARPENTER_GROUPS
 
 
 class Tally(NamedTuple):

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from karplint.engine.collecting import Found
-from karplint.findings import Finding, FixKind
 from karplint.kube.objects import dig
+from karplint.kube.yaml.patches import Patch
 from karplint.loading.survey import Survey
-from karplint.sources.source_text import Address, SourceText, Splice
-from karplint.yamlio.patches import Patch
+from karplint.model.source_text import Address, SourceText, Splice
+from karplint.report.findings import Finding, FixKind
 
 
 class Target(NamedTuple):
@@ -49,8 +49,8 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
     # A file that several clusters share is edited only as all of them agree.
     if not fix or any(problem.fix != fix for problem in found.problems):
         return None
-    from karplint.edit.draft import piece_of
-    from karplint.edit.templates import splice_for
+    from karplint.engine.template_edits import splice_for
+    from karplint.model.draft import piece_of
 
     manifest = found.problems[0].manifest
     if manifest.origin.template_result():

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from karplint.config import selectors
-from karplint.config.request import Request
 from karplint.engine.selection import Selection, has_run_in_full
 from karplint.engine.suppress import Suppression, Suppressions
+from karplint.loading.config import selectors
+from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.sources.gaps import Gap, Reason
+from karplint.model.gaps import Gap, Reason
 from karplint.sources.terraform.search import is_configuration
 
 

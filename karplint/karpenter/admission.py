@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from karplint.errors import KarplintError
 from karplint.karpenter import crossfield, providers, releases
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
@@ -24,6 +23,7 @@ from karplint.kube.objects import (
 )
 from karplint.kube.structural import Pruned
 from karplint.kube.violation import Violation
+from karplint.system.errors import KarplintError
 
 _NEEDED = ("spec", "template", "nodeClassRef", "requirements", "key", "operator", "effect", "name", "nodes")
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from karplint import bundled
-from karplint.errors import closest
 from karplint.karpenter.releases import Release, Span
 from karplint.kube.objects import KeyPath, Object, is_placeholder
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
+from karplint.system import bundled
+from karplint.system.errors import closest
 
 GATES: KeyPath = ("settings", "featureGates")
 

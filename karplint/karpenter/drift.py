@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Any
 
-from karplint.errors import ConversionError
 from karplint.karpenter import amis, releases, wire
 from karplint.karpenter.admission import admit
 from karplint.karpenter.releases import Release
@@ -11,6 +10,7 @@ from karplint.karpenter.roundtrip import as_stored
 from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, mapping, string
 from karplint.kube.quantity import parse_quantity
+from karplint.system.errors import ConversionError
 
 SELECTORS = (
     "amiSelectorTerms",

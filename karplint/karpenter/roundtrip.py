@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from karplint.errors import ConversionError
 from karplint.karpenter import releases, wire
 from karplint.karpenter.admission import admit, with_defaults
 from karplint.karpenter.conversion import CONVERTED_KINDS, convert_admitted
@@ -12,6 +11,7 @@ from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.duration import parse_duration
 from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, string
+from karplint.system.errors import ConversionError
 
 
 class Difference(NamedTuple):

@@ -3,11 +3,11 @@
 import os
 from functools import cache
 
-from karplint import bundled
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release, Span
 from karplint.kube.objects import KeyPath, Object
-from karplint.yamlio.reader import read_one
+from karplint.kube.yaml.reader import read_one
+from karplint.system import bundled
 
 KINDS_WITH_SCHEMAS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from karplint.findings import Severity
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
+from karplint.report.findings import Severity
 
 
 class Hazard(NamedTuple):

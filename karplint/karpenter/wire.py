@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from karplint.errors import ConversionError
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
 from karplint.kube.duration import format_duration, parse_duration
 from karplint.kube.objects import KeyPath, Object, is_placeholder, show, spell
 from karplint.kube.quantity import parse_quantity
+from karplint.system.errors import ConversionError
 
 RESERVED = ("kubeReserved", "systemReserved")
 # Go maps, whose keys are the user's. Any other mapping is a struct.

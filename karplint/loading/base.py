@@ -3,21 +3,21 @@
 import os
 from dataclasses import replace
 
-from karplint.config import config as configuration
-from karplint.config.config import Config
-from karplint.config.request import Request
-from karplint.errors import KarplintError
-from karplint.inventory.difference import Difference
-from karplint.inventory.settings import ClusterSettings
+from karplint.change.difference import Difference
+from karplint.clusters.settings import ClusterSettings
+from karplint.files import git
+from karplint.files.snapshot import Kind, Snapshot
 from karplint.loading import snapshots
+from karplint.loading.config import config as configuration
+from karplint.loading.config.config import Config
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder
 from karplint.loading.renames import earlier_paths
 from karplint.loading.state import State, read
-from karplint.snapshot import git
-from karplint.snapshot.paths import git_root, is_within
-from karplint.snapshot.snapshot import Kind, Snapshot
 from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError
+from karplint.system.paths import git_root, is_within
 
 
 def read_base(request: Request, base: str, current: State, session: Session) -> tuple[State, Difference]:

@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.inventory.cluster import Cluster
+from karplint.clusters.cluster import Cluster
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import ancestors, is_within
-from karplint.sources.gaps import Gap, Reason
+from karplint.model.gaps import Gap, Reason
+from karplint.system.paths import ancestors, is_within
 
 _HEAD = """\
 # karplint's configuration. To use a setting, take the # off its line and off the keys above it.

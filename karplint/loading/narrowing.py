@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from karplint.config.request import Request
-from karplint.index.entry import Entry, version_of
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
+from karplint.change.change import Change
+from karplint.clusters.cluster import Cluster
 from karplint.loading import snapshots
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.survey import Survey
-from karplint.snapshot.paths import git_root
+from karplint.sources.index.entry import Entry, version_of
+from karplint.system.paths import git_root
 
 
 def to_named_files(surveyed: Survey) -> Survey:

@@ -4,9 +4,9 @@ import os
 import stat
 import sys
 
-from karplint.snapshot.snapshot import MAX_BYTES
-from karplint.sources.source_text import STDIN, SourceText
-from karplint.yamlio.faults import ReadError
+from karplint.files.snapshot import MAX_BYTES
+from karplint.model.source_text import STDIN, SourceText
+from karplint.system.errors import ReadError
 
 NOTHING_WAS_PIPED = "nothing was piped in; did the command before karplint fail?"
 

@@ -3,13 +3,13 @@
 import os
 from collections import Counter
 
+from karplint.files.listing import files_below
+from karplint.files.snapshot import Snapshot
 from karplint.kube.objects import string
-from karplint.snapshot.listing import files_below
-from karplint.snapshot.paths import is_within
-from karplint.snapshot.snapshot import Snapshot
-from karplint.sources.manifest import objects_in
-from karplint.sources.source_text import SourceText
+from karplint.model.manifest import objects_in
+from karplint.model.source_text import SourceText
 from karplint.sources.workspace import Workspace
+from karplint.system.paths import is_within
 
 
 def earlier_paths(wanted: list[str], now: Workspace, earlier: Snapshot) -> list[str]:

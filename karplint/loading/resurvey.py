@@ -5,16 +5,16 @@ That is right only while the edit changes nothing that decides what is delivered
 
 from dataclasses import replace
 
-from karplint.cache import digest_of
-from karplint.index.entry import DEPLOYER_KINDS, Entry, Summary
-from karplint.index.facts import Facts
-from karplint.inventory.change import Change
+from karplint.change.change import Change
+from karplint.files.work_tree import Edited
 from karplint.loading.survey import Survey
-from karplint.snapshot.work_tree import Edited
+from karplint.model.manifest import Bundle, Manifest
+from karplint.model.source_text import SourceText
 from karplint.sources import eksctl
 from karplint.sources.context import REFERENCED_KINDS
-from karplint.sources.manifest import Bundle, Manifest
-from karplint.sources.source_text import SourceText
+from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary
+from karplint.sources.index.facts import Facts
+from karplint.system.cache import digest_of
 
 _STEERING_KINDS = {*DEPLOYER_KINDS, *REFERENCED_KINDS, eksctl.KIND}
 

@@ -2,15 +2,15 @@
 
 import os
 
-from karplint.config.request import Request
-from karplint.errors import KarplintError, UnreadableBase
+from karplint.files import git
+from karplint.files.git_state import GitState
+from karplint.files.snapshot import Snapshot
+from karplint.files.work_tree import Edited
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, folder_of, repository_around
-from karplint.snapshot import git
-from karplint.snapshot.git_state import GitState
-from karplint.snapshot.paths import ancestors, git_root
-from karplint.snapshot.snapshot import Snapshot
-from karplint.snapshot.work_tree import Edited
 from karplint.sources.session import Session
+from karplint.system.errors import KarplintError, UnreadableBase
+from karplint.system.paths import ancestors, git_root
 
 
 def current(request: Request, paths: list[str], session: Session) -> Snapshot:

@@ -4,27 +4,27 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
-from karplint.config import config as configuration
-from karplint.config.config import Config
-from karplint.config.request import Request
-from karplint.errors import KarplintError
-from karplint.index.discovery import Index, discover
-from karplint.index.entry import Entry
-from karplint.inventory import grouping
-from karplint.inventory.changed_files import Side
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.resource import Evidence
-from karplint.inventory.saved_crds import SavedCrds
-from karplint.inventory.settings import ClusterSettings, settings_for
+from karplint.change.changed_files import Side
+from karplint.clusters import grouping
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.resource import Evidence
+from karplint.clusters.saved_crds import SavedCrds
+from karplint.clusters.settings import ClusterSettings, settings_for
+from karplint.files.snapshot import Snapshot
 from karplint.karpenter.providers import parse_release
+from karplint.loading.config import config as configuration
+from karplint.loading.config.config import Config
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage, Reach, coverage_of
-from karplint.snapshot.paths import git_root, is_within
-from karplint.snapshot.snapshot import Snapshot
-from karplint.sources.gaps import Gap
+from karplint.model.gaps import Gap
+from karplint.model.source_text import SourceText
+from karplint.sources.index.discovery import Index, discover
+from karplint.sources.index.entry import Entry
 from karplint.sources.render.tools import is_chart
 from karplint.sources.session import Session
-from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import GivenVariables, Workspace
+from karplint.system.errors import KarplintError
+from karplint.system.paths import git_root, is_within
 
 
 @dataclass(frozen=True, eq=False, repr=False)

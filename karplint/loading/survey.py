@@ -4,32 +4,32 @@ import os
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
-from karplint.config import config as configuration
-from karplint.config.config import DEFAULT_BASELINE, Config
-from karplint.config.named_paths import MayName, anywhere
-from karplint.config.request import Request
-from karplint.errors import KarplintError, did_you_mean
-from karplint.index.entry import Entry
-from karplint.inventory import history
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.difference import Difference
-from karplint.inventory.settings import settings_for
-from karplint.inventory.view import Extent, Surroundings, View
+from karplint.change import history
+from karplint.change.change import Change
+from karplint.change.difference import Difference
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.settings import settings_for
+from karplint.clusters.view import Extent, Surroundings, View
+from karplint.files.snapshot import Snapshot
 from karplint.loading import snapshots, terraform_plan
 from karplint.loading.base import read_base
+from karplint.loading.config import config as configuration
+from karplint.loading.config.config import DEFAULT_BASELINE, Config
+from karplint.loading.config.named_paths import MayName, anywhere
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, top_for_config
 from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
-from karplint.snapshot.paths import git_root, is_within
-from karplint.snapshot.snapshot import Snapshot
+from karplint.model.gaps import STATE_THE_RELEASE, Gap, Reason
+from karplint.model.manifest import Bundle, Manifest
+from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
-from karplint.sources.gaps import STATE_THE_RELEASE, Gap, Reason
-from karplint.sources.manifest import Bundle, Manifest
+from karplint.sources.index.entry import Entry
 from karplint.sources.session import Session
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError, did_you_mean
+from karplint.system.paths import git_root, is_within
 
 _PIN_IT = "the stated release is used for its pools; to have the chart's values checked too, write its version out"
 

@@ -5,22 +5,22 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from karplint.config.config import Config
-from karplint.config.request import Request
-from karplint.errors import KarplintError
-from karplint.index.discovery import Index
-from karplint.index.entry import Entry
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.group import Group
-from karplint.inventory.settings import settings_for
-from karplint.inventory.view import Extent, View
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.group import Group
+from karplint.clusters.settings import settings_for
+from karplint.clusters.view import Extent, View
 from karplint.kube.objects import walk
+from karplint.loading.config.config import Config
+from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
-from karplint.sources.manifest import Bundle
-from karplint.sources.source_text import Position, SourceText
+from karplint.sources.index.discovery import Index
+from karplint.sources.index.entry import Entry
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError
 
 _SIGNS = ('"format_version"', '"terraform_version"')
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from karplint.index.entry import Entry
-from karplint.inventory.change import Change
-from karplint.inventory.changed_files import ChangedFile
-from karplint.inventory.difference import Difference
+from karplint.change.change import Change
+from karplint.change.changed_files import ChangedFile
+from karplint.change.difference import Difference
+from karplint.model.gaps import Gap, Reason
 from karplint.plan import switched_off, unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Reach
 from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
 from karplint.plan.unread_files import UnreadFiles
-from karplint.sources.gaps import Gap, Reason
+from karplint.sources.index.entry import Entry
 
 
 def account_for_files(plans: Mapping[Change, ClusterPlan], difference: Difference) -> list[FileAccount]:

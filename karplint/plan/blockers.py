@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from karplint.inventory.admitted_pods import AdmittedPods
-from karplint.inventory.change import Change
-from karplint.inventory.launchers import launchers_of
-from karplint.inventory.pod_budgets import blockages_in
-from karplint.inventory.resource import Resource
-from karplint.inventory.workloads import Workload
+from karplint.capacity import daemons
+from karplint.change.change import Change
+from karplint.clusters.pods.admitted_pods import AdmittedPods
+from karplint.clusters.pods.launchers import launchers_of
+from karplint.clusters.pods.pod_budgets import blockages_in
+from karplint.clusters.pods.workloads import Workload
+from karplint.clusters.resource import Resource
 from karplint.karpenter import labels
 from karplint.karpenter.disruption import DO_NOT_DISRUPT, protects_a_pod
-from karplint.karpenter.scheduling import daemons
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig
 from karplint.kube.quantity import parse_quantity

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from karplint.inventory.change import Change
-from karplint.inventory.intent import Intent
-from karplint.inventory.launchers import launchers_of
-from karplint.inventory.placements import Placement, Placements, Where
-from karplint.inventory.resource import Resource
-from karplint.inventory.zoning import zoning_of
+from karplint.capacity.pools import Launcher
+from karplint.capacity.values import ANY_VALUE, combined, some_of
+from karplint.capacity.zones import LEAST_ASSUMED, Zones, is_assumed, named_by
+from karplint.change.change import Change
+from karplint.clusters.pods.intent import Intent
+from karplint.clusters.pods.launchers import launchers_of
+from karplint.clusters.pods.placements import Placement, Placements, Where
+from karplint.clusters.pods.zoning import zoning_of
+from karplint.clusters.resource import Resource
 from karplint.karpenter import amis, labels
-from karplint.karpenter.scheduling.node_setup import UNKNOWN
-from karplint.karpenter.scheduling.pools import Launcher
-from karplint.karpenter.scheduling.values import ANY_VALUE, combined, some_of
-from karplint.karpenter.scheduling.zones import LEAST_ASSUMED, Zones, is_assumed, named_by
+from karplint.karpenter.node_setup import UNKNOWN
 from karplint.kube.objects import mapping
 from karplint.sources.installs import install_in
 

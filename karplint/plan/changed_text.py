@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from karplint.inventory.changed_files import ChangedFile
-from karplint.inventory.difference import Difference
+from karplint.change.changed_files import ChangedFile
+from karplint.change.difference import Difference
 
 _COMMENT = re.compile(r"\s*(#|//|$)")
 _OF_POOLS = re.compile(

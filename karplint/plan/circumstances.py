@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.health import conditions_of
-from karplint.inventory.resource import Resource
+from karplint.change.change import Change
+from karplint.change.effect import Effect
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.health import conditions_of
+from karplint.clusters.resource import Resource
 from karplint.karpenter import amis, charts, labels, releases, upgrades
 from karplint.karpenter.budgets import Budget
 from karplint.kube.metadata import label
 from karplint.kube.objects import is_placeholder, mapping
-from karplint.plan.effect import Effect
+from karplint.model.manifest import Manifest
 from karplint.plan.result import Cause
-from karplint.sources.manifest import Manifest
 
 
 def release_of(cluster: Cluster | None) -> str | None:

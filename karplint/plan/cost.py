@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from karplint.inventory.change import Change
-from karplint.inventory.fleet import Fleet
-from karplint.inventory.workloads import Workload
-from karplint.karpenter.scheduling import catalogue
-from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS
-from karplint.karpenter.scheduling.claims import Claim
-from karplint.karpenter.scheduling.packing import Packing, TooLargeError
-from karplint.karpenter.scheduling.pools import Launcher
-from karplint.karpenter.scheduling.prices import HOURS_A_MONTH
-from karplint.karpenter.scheduling.values import some_of
-from karplint.karpenter.scheduling.zones import is_assumed
+from karplint.capacity import catalogue
+from karplint.capacity.claims import Claim
+from karplint.capacity.packing import Packing, TooLargeError
+from karplint.capacity.pools import Launcher
+from karplint.capacity.prices import HOURS_A_MONTH
+from karplint.capacity.values import some_of
+from karplint.capacity.zones import is_assumed
+from karplint.change.change import Change
+from karplint.clusters.pods.fleet import Fleet
+from karplint.clusters.pods.workloads import Workload
+from karplint.karpenter.amounts import CPU, MEMORY, PODS
 from karplint.report.words import counted
 
 _Key = tuple[str, str]

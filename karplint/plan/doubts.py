@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.resource import Resource
+from karplint.change.change import Change
+from karplint.change.edits import Edit
+from karplint.change.effect import Effect
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
-from karplint.plan.edits import Edit
-from karplint.plan.effect import Effect
-from karplint.sources.manifest import Bundle, SourceKind
+from karplint.model.manifest import Bundle, SourceKind
 from karplint.sources.terraform.values import SENSITIVE, is_computed
 
 _REVISION = "${ARGOCD_APP_REVISION"

@@ -3,18 +3,19 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from karplint.inventory.change import Change
-from karplint.inventory.intent import Intent
-from karplint.inventory.placements import Placement, Placements, Where
-from karplint.inventory.workloads import Workload
-from karplint.karpenter.scheduling import catalogue, node_setup
-from karplint.karpenter.scheduling.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
-from karplint.karpenter.scheduling.catalogue import TypeSet, rows_of
-from karplint.karpenter.scheduling.pools import Launcher
+from karplint.capacity import catalogue
+from karplint.capacity.catalogue import TypeSet, rows_of
+from karplint.capacity.pools import Launcher
+from karplint.change.change import Change
+from karplint.clusters.pods.intent import Intent
+from karplint.clusters.pods.placements import Placement, Placements, Where
+from karplint.clusters.pods.workloads import Workload
+from karplint.karpenter import node_setup
+from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
+from karplint.model.manifest import Manifest
 from karplint.plan.circumstances import release_of
 from karplint.plan.cost import FleetCost, cost_of
 from karplint.plan.waiting import PendingPod, pending_pods
-from karplint.sources.manifest import Manifest
 
 
 @dataclass

@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from karplint.index.entry import Entry
-from karplint.inventory.changed_files import ChangedFile
-from karplint.inventory.cluster import Cluster
+from karplint.change.changed_files import ChangedFile
+from karplint.clusters.cluster import Cluster
+from karplint.model.account import is_whole
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Reach
-from karplint.sources.account import is_whole
+from karplint.sources.index.entry import Entry
 
 
 class KubernetesVersions:

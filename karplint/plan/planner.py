@@ -3,23 +3,24 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from karplint.inventory.change import Change
-from karplint.inventory.difference import Difference
-from karplint.inventory.left_over import LeftOver, starting_to_prune
-from karplint.inventory.lifecycle import Loss
-from karplint.inventory.resource import Resource
+from karplint.change import edits
+from karplint.change.change import Change
+from karplint.change.difference import Difference
+from karplint.change.edits import Edit
+from karplint.change.effect import Effect
+from karplint.change.left_over import LeftOver, starting_to_prune
+from karplint.change.lifecycle import Loss
+from karplint.clusters.resource import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import mapping, spell, string
-from karplint.plan import accounting, capacity, circumstances, doubts, edits, pace
+from karplint.model.manifest import Manifest
+from karplint.plan import accounting, capacity, circumstances, doubts, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import TypeChange
 from karplint.plan.cost import change_in_cost
-from karplint.plan.edits import Edit
-from karplint.plan.effect import Effect
 from karplint.plan.result import Action, Cause, ClusterPlan, Plan, PoolPlan
 from karplint.report.words import counted
-from karplint.sources.manifest import Manifest
 
 _Nodes = list[Manifest]
 """The claims, or else the Nodes, of running nodes."""

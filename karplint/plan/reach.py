@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from karplint.index.entry import Entry
-from karplint.inventory.change import Change
-from karplint.inventory.changed_files import ChangedFile
-from karplint.inventory.cluster import Cluster
-from karplint.inventory.difference import Difference
-from karplint.inventory.resource import Resource
+from karplint.change.change import Change
+from karplint.change.changed_files import ChangedFile
+from karplint.change.difference import Difference
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.resource import Resource
+from karplint.sources.index.entry import Entry
 
 Pools = set[tuple[Change, str]]
 """Each by its cluster and its name."""

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from karplint.karpenter.scheduling.values import some_of
-from karplint.plan import render_cost, values
+from karplint.capacity.values import some_of
+from karplint.change import values
+from karplint.change.effect import Effect
+from karplint.plan import render_cost
 from karplint.plan.capacity import Move
-from karplint.plan.effect import Effect
 from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted

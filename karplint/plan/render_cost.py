@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from karplint.karpenter.scheduling.values import some_of
+from karplint.capacity.values import some_of
 from karplint.plan.cost import CostChange, FleetCost, PoolCost, Share
 from karplint.report.words import counted
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from karplint.inventory.placements import Where
-from karplint.karpenter.scheduling import amounts, catalogue
-from karplint.karpenter.scheduling.amounts import CPU, MEMORY, PODS, STORAGE
+from karplint.capacity import catalogue
+from karplint.clusters.pods.placements import Where
+from karplint.karpenter import amounts
+from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.plan import render_cost
 from karplint.plan.fit import ClusterFit, Node, PoolFit, WorkloadFit
 from karplint.plan.waiting import PendingPod

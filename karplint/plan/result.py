@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from karplint.change.effect import Effect
 from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.cost import CostChange
-from karplint.plan.effect import Effect
 
 
 class Action(StrEnum):

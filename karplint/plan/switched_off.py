@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from karplint.index.entry import Entry
-from karplint.index.trials import is_a_sample
-from karplint.inventory.changed_files import ChangedFile
+from karplint.change.changed_files import ChangedFile
+from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import Doubt, Reach
-from karplint.sources.manifest import Bundle, Manifest, SourceKind
+from karplint.sources.index.entry import Entry
+from karplint.sources.index.trials import is_a_sample
 from karplint.sources.render.tools import is_chart
 from karplint.sources.unread import definitions
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from karplint.index.entry import CLASS_KINDS, KARPENTER_GROUPS
-from karplint.inventory.change import Change
-from karplint.inventory.cluster import Cluster
+from karplint.change.change import Change
+from karplint.clusters.cluster import Cluster
+from karplint.model.manifest import Identity, Manifest
 from karplint.plan.reach import Doubt, Pools, Reach
-from karplint.sources.manifest import Identity, Manifest
+from karplint.sources.index.entry import CLASS_KINDS, KARPENTER_GROUPS
 
 _ALPHA_KINDS = ("Provisioner", "AWSNodeTemplate")
 

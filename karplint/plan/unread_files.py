@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
-from karplint.index.entry import Entry
-from karplint.inventory.changed_files import ChangedFile
-from karplint.inventory.mentions import Mentions
+from karplint.change.changed_files import ChangedFile
+from karplint.change.mentions import Mentions
+from karplint.files.listing import has_manifest_or_code_name
+from karplint.model.manifest import REGISTERED_CLUSTERS
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.kubernetes_versions import KubernetesVersions
 from karplint.plan.reach import Doubt, Pools, Reach
-from karplint.snapshot.listing import has_manifest_or_code_name
 from karplint.sources.argocd.registration import SECRET_TYPE
-from karplint.sources.manifest import REGISTERED_CLUSTERS
+from karplint.sources.index.entry import Entry
 
 _NEW_KUBERNETES = "it may change the Kubernetes version, which replaces the nodes of every class with an alias"
 _NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint follows reads it"

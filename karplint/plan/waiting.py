@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from karplint.inventory import health, obstruction, running
-from karplint.inventory.admitted_pods import AdmittedPods
-from karplint.inventory.change import Change
-from karplint.inventory.placements import Placements, Where
-from karplint.inventory.workloads import Workload, WorkloadId
-from karplint.inventory.zoning import zoning_of
+from karplint.capacity.claims import Demand, RunningNode
+from karplint.capacity.packing import Packing, TooLargeError
+from karplint.capacity.pods import Pod
+from karplint.capacity.scheduler import Fit
+from karplint.capacity.values import some_of
+from karplint.capacity.zones import LEAST_ASSUMED
+from karplint.change.change import Change
+from karplint.clusters import health
+from karplint.clusters.pods import obstruction, running
+from karplint.clusters.pods.admitted_pods import AdmittedPods
+from karplint.clusters.pods.placements import Placements, Where
+from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import labels
-from karplint.karpenter.scheduling.claims import Demand, RunningNode
-from karplint.karpenter.scheduling.packing import Packing, TooLargeError
-from karplint.karpenter.scheduling.pods import Pod
-from karplint.karpenter.scheduling.scheduler import Fit
-from karplint.karpenter.scheduling.values import some_of
-from karplint.karpenter.scheduling.zones import LEAST_ASSUMED
 from karplint.kube.metadata import label
 from karplint.kube.objects import entries, string
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
 
 _MOST_EXPLAINED = 50
 

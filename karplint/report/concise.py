@@ -2,8 +2,8 @@
 
 from click import style
 
-from karplint.findings import Finding, Report
 from karplint.report import escape, words
+from karplint.report.findings import Finding, Report
 from karplint.report.full import COLOURS
 
 

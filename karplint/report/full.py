@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from click import style
 
-from karplint.findings import Finding, Report, Severity
 from karplint.report import escape, words
+from karplint.report.findings import Finding, Report, Severity
 
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
 _WIDTH = 140

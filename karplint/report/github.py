@@ -1,7 +1,7 @@
 """GitHub Actions workflow commands, which become annotations."""
 
-from karplint.findings import Report, Severity
 from karplint.report import escape, words
+from karplint.report.findings import Report, Severity
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "notice"}
 

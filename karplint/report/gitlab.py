@@ -2,8 +2,8 @@
 
 import json
 
-from karplint.findings import Report, Severity
 from karplint.report import escape, words
+from karplint.report.findings import Report, Severity
 
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.INFO: "info"}
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from karplint.findings import Finding, Report
 from karplint.report import escape
+from karplint.report.findings import Finding, Report
 
 _AS_THEY_ARE = (
     "file",

@@ -1,7 +1,7 @@
 """JUnit XML. A finding below --fail-on is a skipped test, so the report fails exactly when the run does."""
 
-from karplint.findings import Report
 from karplint.report import escape, words
+from karplint.report.findings import Report
 
 
 def render(report: Report) -> str:

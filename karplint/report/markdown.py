@@ -1,7 +1,7 @@
 """A table for a pull-request comment or a job summary."""
 
-from karplint.findings import Report
 from karplint.report import escape, words
+from karplint.report.findings import Report
 
 
 def render(report: Report, longest: int = escape.LONGEST_COMMENT) -> str:

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from karplint import __version__
-from karplint.findings import Finding, Report, RuleHelp, Severity
 from karplint.report import escape, words
+from karplint.report.findings import Finding, Report, RuleHelp, Severity
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from karplint.findings import Finding, FixKind, Report, Severity
+from karplint.report.findings import Finding, FixKind, Report, Severity
 
 
 def counted(number: int, noun: str) -> str:

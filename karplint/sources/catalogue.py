@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, string
-from karplint.sources.source_text import SourceText
+from karplint.model.source_text import SourceText
 
 _TAG = re.compile(r"\{\{.*?\}\}")
 

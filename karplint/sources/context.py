@@ -4,11 +4,11 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from typing import Any
 
-from karplint.cache import digest_of
 from karplint.kube.objects import mapping
+from karplint.model.manifest import Manifest
 from karplint.sources.argocd.registration import Registration
-from karplint.sources.manifest import Manifest
 from karplint.sources.workspace import Question, Workspace
+from karplint.system.cache import digest_of
 
 REFERENCED_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "ConfigMap", "Secret")
 

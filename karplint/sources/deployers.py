@@ -7,10 +7,10 @@ destination. `fill` then turns the bundle's settings into recipes, and hands the
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from karplint.model.manifest import Bundle, Manifest
 from karplint.sources.argocd import application, appset
 from karplint.sources.context import Context
 from karplint.sources.flux import helm_release, kustomization
-from karplint.sources.manifest import Bundle, Manifest
 
 
 class Deployer(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, as_text, dig, entries, is_placeholder, mapping, string
 from karplint.kube.taints import Taint
-from karplint.sources import network_plugins
-from karplint.sources.account import ANY, Account, EksCluster, Kind, Named, NodeGroup
-from karplint.sources.manifest import Manifest
-from karplint.sources.source_text import SourceText
+from karplint.model import network_plugins
+from karplint.model.account import ANY, Account, EksCluster, Kind, Named, NodeGroup
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import SourceText
 
 KIND = "ClusterConfig"
 GROUP = "eksctl.io"

@@ -8,7 +8,7 @@ from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.kube.names import split_image
 from karplint.kube.objects import KeyPath, Object, entries, sequence, string
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
 
 _IMAGE = re.compile(r"(^|[/_-])karpenter(-provider-aws)?([/_-]controller)?$")
 _OTHER_PROVIDERS_ENV = ("ARM_", "AZURE_", "GCP_", "PROJECT_ID", "ALIBABA", "OCI_", "COMPARTMENT_")

@@ -11,8 +11,8 @@ import tempfile
 import time
 from hashlib import sha256
 
-from karplint import scratch
-from karplint.snapshot.snapshot import MAX_BYTES
+from karplint.files.snapshot import MAX_BYTES
+from karplint.system import scratch
 
 # Within one wait, Python sleeps twice as long each time, so a long one would notice the end late.
 _POLL_SECONDS = 0.008

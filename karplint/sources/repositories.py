@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from karplint.kube.objects import entries, is_placeholder, mapping, string
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
 
 Claims = Mapping[str, Mapping[str, bool]]
 """By a repository's name: each path that is said to be in it, and whether that path is here."""

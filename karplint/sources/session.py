@@ -10,11 +10,11 @@ from copy import copy
 from threading import RLock
 from typing import Any, TypeVar
 
-from karplint import parallel, scratch
-from karplint.cache import Cache
-from karplint.snapshot.work_tree import WorkTree
+from karplint.files.work_tree import WorkTree
+from karplint.kube.yaml.reader import Document
 from karplint.sources.programs import Programs
-from karplint.yamlio.reader import Document
+from karplint.system import parallel, scratch
+from karplint.system.cache import Cache
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

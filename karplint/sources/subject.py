@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 
 from karplint.kube.objects import Object, dig, walk
-from karplint.patterns import deferred
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, Manifest, SourceKind
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
+from karplint.system.patterns import deferred
 
 _VALUE = r"""["']?\s*:\s*["']?"""
 _KARPENTER_API = deferred(rf"apiVersion{_VALUE}karpenter\b", re.I)

@@ -13,15 +13,15 @@ from enum import StrEnum
 from fnmatch import filter as matching
 from typing import Any, NamedTuple, TypeVar
 
-from karplint.snapshot.listing import files_below, has_manifest_name
-from karplint.snapshot.paths import ancestors, git_setting, is_within
-from karplint.snapshot.snapshot import Kind, Snapshot
-from karplint.snapshot.work_tree import WorkTree
+from karplint.files.listing import files_below, has_manifest_name
+from karplint.files.snapshot import Kind, Snapshot
+from karplint.files.work_tree import WorkTree
+from karplint.model.source_text import SourceText
 from karplint.sources import repositories
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
-from karplint.sources.source_text import SourceText
+from karplint.system.paths import ancestors, git_setting, is_within
 
 _Result = TypeVar("_Result")
 

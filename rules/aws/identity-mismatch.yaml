@@ -5,7 +5,7 @@ why: >-
   A Pod Identity association, like the trust policy of a role, names one namespace and one ServiceAccount. A
   controller that runs as another gets no credentials. The chart names its ServiceAccount after the release.
 fix: use the same namespace and ServiceAccount in the chart and in Terraform
-check: aws.identity_mismatch
+check: joined.identity_mismatch
 examples:
   bad:
     manifests: |

@@ -7,7 +7,7 @@ why: >-
   actions that an upgrade adds are named as such. Conditions and denials are not evaluated, and a policy that is not
   in the repository is taken to allow everything.
 fix: add the action to the controller's policy
-check: aws.missing_permission
+check: joined.missing_permission
 examples:
   bad:
     manifests: |

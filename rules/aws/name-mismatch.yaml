@@ -7,7 +7,7 @@ why: >-
   where Terraform is seen to create that kind of thing for this cluster, and all of them are known.
 fix: write the name as Terraform gives it
 supersedes: [aws/missing-permission]
-check: aws.name_mismatch
+check: joined.name_mismatch
 examples:
   bad:
     manifests: |

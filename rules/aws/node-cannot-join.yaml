@@ -6,7 +6,7 @@ why: >-
   by itself only for a managed node group. The rule fires where Terraform creates both the role and the cluster. It is
   a warning if the cluster also reads an aws-auth that is not in the repository.
 fix: add an access entry of type EC2_LINUX for the role
-check: aws.node_cannot_join
+check: joined.node_cannot_join
 examples:
   bad:
     manifests: |

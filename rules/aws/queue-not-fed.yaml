@@ -6,7 +6,7 @@ why: >-
   rule has the queue as its target, and the queue's policy allows that. Otherwise nodes go without being drained, and
   nothing reports it.
 fix: add EventBridge rules with the queue as their target
-check: aws.queue_not_fed
+check: joined.queue_not_fed
 examples:
   bad:
     manifests: |

@@ -8,7 +8,7 @@ fix: write five cron fields in UTC, such as "0 9 * * mon-fri"
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/7562
   - https://github.com/kubernetes-sigs/karpenter/issues/1866
-check: budget.invalid_schedule
+check: schedules.invalid_schedule
 supersedes: [schema/invalid]
 examples:
   bad: |

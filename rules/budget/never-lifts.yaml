@@ -6,7 +6,7 @@ why: >-
   without a schedule is taken to be deliberate, unless it stands beside a window that it never lets open.
 fix: >-
   shorten the duration; to stop disruption for good, write nodes: "0" without a schedule
-check: budget.never_lifts
+check: schedules.never_lifts
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

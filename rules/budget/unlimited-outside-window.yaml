@@ -9,7 +9,7 @@ fix: >-
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/8290
   - https://github.com/aws/karpenter-provider-aws/issues/7842
-check: budget.unlimited_outside_window
+check: schedules.unlimited_outside_window
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

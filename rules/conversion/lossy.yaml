@@ -5,7 +5,7 @@ why: >-
   The stored API version has no place for it, so the cluster does not do what the manifest says, and the object
   changes on every apply.
 fix: remove the value, or use the API version that the cluster stores
-check: conversion.lossy
+check: round_trip.lossy
 examples:
   manifests: |
     apiVersion: karpenter.sh/v1

@@ -5,7 +5,7 @@ why: >-
   An object that is not written in the stored API version passes through Karpenter's Go types. If a value comes back
   in another spelling, each sync raises the generation and the object never matches Git.
 fix: write the value as it is read back
-check: conversion.not_idempotent
+check: round_trip.not_idempotent
 examples:
   karpenter-version: "1.0.14"
   bad: |

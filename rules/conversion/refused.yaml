@@ -3,7 +3,7 @@ severity: error
 summary: The conversion webhook refuses an object.
 why: The schema accepts a value that Karpenter cannot decode, such as a duration without its last unit.
 fix: correct the value
-check: conversion.refused
+check: round_trip.refused
 examples:
   karpenter-version: "1.0.14"
   bad: |

@@ -11,7 +11,7 @@ fix: >-
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6847
   - https://github.com/aws/karpenter-provider-aws/issues/6867
-check: conversion.webhook_unreachable
+check: round_trip.webhook_unreachable
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

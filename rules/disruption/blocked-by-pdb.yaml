@@ -9,7 +9,7 @@ fix: >-
   write maxUnavailable: 1, or run more replicas
 references:
   - https://github.com/kubernetes-sigs/karpenter/issues/2600
-check: disruption.blocked_by_pdb
+check: pods.blocked_by_pdb
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

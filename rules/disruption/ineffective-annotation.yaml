@@ -7,7 +7,7 @@ why: >-
   protects nothing.
 fix: >-
   put karpenter.sh/do-not-disrupt: "true" in the annotations of the template
-check: disruption.ineffective_annotation
+check: pods.ineffective_annotation
 examples:
   bad: |
     apiVersion: apps/v1

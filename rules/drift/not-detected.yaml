@@ -8,7 +8,7 @@ why: >-
 fix: change a template annotation in the same commit, or replace the nodes yourself
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/5816
-check: drift.not_detected
+check: undetected.not_detected
 needs: [base, live]
 examples:
   base: |

@@ -5,7 +5,7 @@ why: >-
   The two definitions overwrite each other. For a NodePool or an EC2NodeClass, each swing can replace nodes. It is
   only a note if nothing shows that the two go to one cluster, or if the object does not concern Karpenter.
 fix: keep one definition, or give the two different names
-check: input.duplicate_object
+check: duplicates.duplicate_object
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

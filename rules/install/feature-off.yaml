@@ -6,7 +6,7 @@ why: >-
   launches no node and the overlay has no effect.
 fix: >-
   turn the gate on under settings.featureGates in the chart's values
-check: install.feature_off
+check: settings.feature_off
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

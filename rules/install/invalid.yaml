@@ -11,7 +11,7 @@ fix: >-
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/5366
   - https://github.com/kubernetes-sigs/karpenter/issues/3073
-check: install.invalid
+check: settings.invalid
 supersedes: [upgrade/ignored-value, install/unknown-value]
 examples:
   bad: |

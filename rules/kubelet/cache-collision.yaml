@@ -8,7 +8,7 @@ fix: upgrade to 0.32.8, 0.33.3, 0.34.3, 0.35.2 or a later patch
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/5816
   - https://github.com/aws/karpenter-provider-aws/issues/5832
-check: kubelet.cache_collision
+check: settings.cache_collision
 examples:
   manifests: |
     apiVersion: karpenter.sh/v1beta1

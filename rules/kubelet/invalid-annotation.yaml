@@ -4,7 +4,7 @@ summary: The kubelet compatibility annotation cannot be read.
 why: >-
   Karpenter reads it with Go's JSON decoder. Bad JSON or a wrong type fails the conversion or the launch.
 fix: write a JSON object with the types of the v1beta1 kubelet block
-check: kubelet.invalid_annotation
+check: settings.invalid_annotation
 supersedes: [conversion/refused, kubelet/stale-annotation]
 examples:
   karpenter-version: "1.0.14"

@@ -7,7 +7,7 @@ why: >-
 fix: add the settings to the class's spec.kubelet (karplint migrate does)
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/7833
-check: kubelet.lost
+check: settings.lost
 needs: [base, live]
 examples:
   karpenter-version: "1.0.14"

@@ -4,7 +4,7 @@ summary: A v1 NodePool has a kubelet block.
 why: >-
   v1 keeps kubelet settings on the node class. The API server drops the block, and nodes start without it.
 fix: move the block to the class's spec.kubelet
-check: kubelet.misplaced
+check: settings.misplaced
 supersedes: [schema/unknown-field]
 examples:
   bad: |

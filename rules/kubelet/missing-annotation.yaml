@@ -7,7 +7,7 @@ why: >-
 fix: put the settings, as JSON, in the annotation compatibility.karpenter.sh/v1beta1-kubelet-conversion
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6987
-check: kubelet.missing_annotation
+check: settings.missing_annotation
 supersedes: [conversion/lossy]
 examples:
   karpenter-version: "0.37.8"

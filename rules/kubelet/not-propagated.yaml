@@ -8,7 +8,7 @@ fix: upgrade to 1.0.4 or later
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6987
   - https://github.com/aws/karpenter-provider-aws/issues/7013
-check: kubelet.not_propagated
+check: settings.not_propagated
 examples:
   manifests: |
     apiVersion: karpenter.sh/v1beta1

@@ -8,7 +8,7 @@ why: >-
 fix: move the setting to the class's spec.kubelet
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6102
-check: nodeclass.overridden
+check: user_data.overridden
 examples:
   bad: |
     apiVersion: karpenter.k8s.aws/v1

@@ -7,7 +7,7 @@ why: >-
 fix: put all the settings in the class, and remove them from the pool
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/7833
-check: kubelet.shadowed
+check: settings.shadowed
 examples:
   karpenter-version: "1.0.14"
   bad: |

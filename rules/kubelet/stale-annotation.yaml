@@ -8,7 +8,7 @@ why: >-
 fix: move the settings to the class's spec.kubelet (karplint migrate)
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/7833
-check: kubelet.stale_annotation
+check: settings.stale_annotation
 uses: [base, live]
 examples:
   karpenter-version: "1.1.0"

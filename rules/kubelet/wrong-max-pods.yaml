@@ -6,7 +6,7 @@ why: >-
 fix: upgrade to 1.0.4 or later, or set maxPods
 references:
   - https://github.com/aws/karpenter-provider-aws/issues/6890
-check: kubelet.wrong_max_pods
+check: settings.wrong_max_pods
 examples:
   karpenter-version: "1.0.1"
   bad: |

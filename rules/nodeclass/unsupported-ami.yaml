@@ -6,7 +6,7 @@ why: >-
   not look up Ubuntu AMIs. The usual names of images tell their family, which must be the class's, and their
   Kubernetes version, which YAML makes 1.3 if 1.30 has no quotes.
 fix: move to another family, or select an AMI with amiSelectorTerms
-check: nodeclass.unsupported_ami
+check: images.unsupported_ami
 examples:
   kubernetes-version: "1.33"
   bad: |

@@ -8,7 +8,7 @@ why: >-
   takes anything, but must give the taint karpenter.sh/unregistered on 1.0.0 to 1.0.8, 1.1.0 to 1.1.3, 1.2.0 and 1.2.1.
   The API server accepts all of these faults, so they first show when a node is launched.
 fix: rewrite userData in the family's format
-check: nodeclass.user_data
+check: images.user_data
 examples:
   bad: |
     apiVersion: karpenter.k8s.aws/v1

@@ -5,7 +5,7 @@ why: >-
   The pool is not ready, or is ignored. A missing class is reported only where the cluster's other classes are in
   sight, or where this change deletes it.
 fix: add the class, or name one that exists
-check: nodepool.missing_nodeclass
+check: readiness.missing_nodeclass
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

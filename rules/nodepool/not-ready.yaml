@@ -7,7 +7,7 @@ why: >-
 fix: correct the value
 references:
   - https://github.com/kubernetes-sigs/karpenter/blob/v1.14.1/pkg/apis/v1/nodepool_validation.go
-check: nodepool.not_ready
+check: readiness.not_ready
 examples:
   karpenter-version: "1.14.1"
   bad: |

@@ -7,7 +7,7 @@ why: >-
 fix: >-
   keep the release, or first sync it with `helm.sh/resource-policy: keep` on its CRDs (from 1.2, the value
   additionalAnnotations)
-check: deletion.crds_deleted
+check: crd_deletion.crds_deleted
 needs: [base]
 examples:
   base: |

@@ -7,7 +7,7 @@ why: >-
 fix: remove metadata.ownerReferences
 references:
   - https://github.com/argoproj/argo-cd/issues/19803
-check: ownership.declared_owner
+check: owners.declared_owner
 examples:
   bad: |
     apiVersion: v1

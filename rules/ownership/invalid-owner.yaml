@@ -5,7 +5,7 @@ why: >-
   The API server refuses a reference without a uid, and two controllers. A namespaced owner cannot own a
   cluster-scoped object, or one in another namespace.
 fix: remove metadata.ownerReferences
-check: ownership.invalid_owner
+check: owners.invalid_owner
 supersedes: [ownership/declared-owner, schema/invalid]
 examples:
   bad: |

@@ -9,7 +9,7 @@ fix: >-
   configurations by hand when they leave Git
 references:
   - https://github.com/knative/serving/issues/15483
-check: ownership.knative_webhook
+check: owners.knative_webhook
 examples:
   bad: |
     apiVersion: admissionregistration.k8s.io/v1

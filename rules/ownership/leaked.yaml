@@ -5,7 +5,7 @@ why: Argo CD tracked it, but it has an owner reference, so it is neither shown n
 fix: delete it with kubectl
 references:
   - https://github.com/argoproj/argo-cd/issues/19803
-check: ownership.leaked
+check: owners.leaked
 needs: [live]
 examples:
   manifests: |

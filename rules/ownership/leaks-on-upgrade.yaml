@@ -10,7 +10,7 @@ references:
   - https://github.com/aws/karpenter-provider-aws/issues/7080
   - https://github.com/kubernetes-sigs/karpenter/issues/1716
   - https://github.com/argoproj/argo-cd/issues/19803
-check: ownership.leaks_on_upgrade
+check: owners.leaks_on_upgrade
 needs: [base]
 examples:
   manifests: |

@@ -13,7 +13,7 @@ references:
   - https://github.com/aws/karpenter-provider-aws/issues/7080
   - https://github.com/kubernetes-sigs/karpenter/issues/1716
   - https://github.com/argoproj/argo-cd/issues/19803
-check: ownership.webhook_leak
+check: owners.webhook_leak
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

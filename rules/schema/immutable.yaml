@@ -5,7 +5,7 @@ why: >-
   The CRDs forbid changing a class's role (up to 1.6), a pool's class group and kind (from 1.1), whether a pool has
   replicas, and a NodeClaim's spec.
 fix: create a new object under another name, and move the workloads to it
-check: schema.immutable
+check: admission.immutable
 needs: [base, live]
 examples:
   base: |

@@ -4,7 +4,7 @@ summary: The API server refuses an object.
 why: >-
   It breaks the schema or a cross-field rule in this release's CRD. One refused object stalls the whole sync.
 fix: correct the field
-check: schema.invalid
+check: admission.invalid
 supersedes: [schema/unknown-field]
 examples:
   karpenter-version: "1.14.1"

@@ -5,7 +5,7 @@ why: >-
   v1beta1 is served up to 1.0, and Provisioner, AWSNodeTemplate and Machine up to 0.32. v1 came to 0.33 to 0.37 in
   later patches.
 fix: run karplint migrate
-check: schema.removed_api
+check: admission.removed_api
 examples:
   karpenter-version: "1.1.0"
   bad: |

@@ -4,7 +4,7 @@ summary: The Karpenter chart ignores a value.
 why: >-
   Helm says nothing about values that a chart does not know. After 0.32 the chart no longer reads settings.aws.
 fix: move it up to settings (interruptionQueueName is now interruptionQueue), or remove it
-check: upgrade.ignored_value
+check: releases.ignored_value
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

@@ -8,7 +8,7 @@ fix: choose another patch, or prepare for the effect
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/website/content/en/preview/upgrading/upgrade-guide.md
   - https://github.com/kubernetes-sigs/karpenter/issues/2785
-check: upgrade.known_issue
+check: releases.known_issue
 uses: [base, live]
 examples:
   base: |

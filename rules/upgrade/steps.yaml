@@ -8,7 +8,7 @@ fix: >-
   take these steps before the change syncs
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/website/content/en/preview/upgrading/upgrade-guide.md
-check: upgrade.steps
+check: releases.steps
 uses: [base, live]
 examples:
   base: |

@@ -9,7 +9,7 @@ why: >-
 fix: take the steps in order
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/website/content/en/preview/upgrading/upgrade-guide.md
-check: upgrade.unsafe_path
+check: releases.unsafe_path
 uses: [base, live]
 examples:
   manifests: |

@@ -7,7 +7,7 @@ why: >-
 fix: upgrade Karpenter before Kubernetes
 references:
   - https://github.com/aws/karpenter-provider-aws/blob/v1.14.1/hack/docs/compatibilitymatrix_gen/compatibility.yaml
-check: upgrade.unsupported_kubernetes
+check: releases.unsupported_kubernetes
 examples:
   kubernetes-version: "1.33"
   bad: |

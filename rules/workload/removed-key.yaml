@@ -5,7 +5,7 @@ why: >-
   The label karpenter.sh/provisioner-name went in 0.33. The annotations do-not-evict and do-not-consolidate, and the
   taint karpenter.sh/disruption, went in 1.0. A use beside the new key is harmless.
 fix: write the new key
-check: workload.removed_key
+check: removed_keys.removed_key
 examples:
   karpenter-version: "1.14.1"
   bad: |

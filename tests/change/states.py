@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from support import application, folder_source, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 CHART = {
     "chart/Chart.yaml": "apiVersion: v2\nname: nodes\nversion: 0.1.0\n",

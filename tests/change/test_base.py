@@ -5,7 +5,7 @@ import json
 import pytest
 from support import application, commit, folder_source, git, needs, node_class, pool, remote_chart, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 CHANGED = pool(labels={"a": "b"})
 

@@ -4,7 +4,7 @@ import pytest
 from change.states import CHART, NODES, app, helm_release, planned, resource
 from support import fired, needs, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = needs("helm", "kustomize")
 CLASS = resource("class", node_class())

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import application, folder_source, needs, node_class, pool, report, run, workload, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 NODES = {"nodes/all.yaml": [pool(), node_class()]}
 CHART = {

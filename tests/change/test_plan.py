@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import KUBELET, budgets, commit, controller, git, node_class, pool, requirement, run, write
 
-from karplint.yamlio.writer import flow, stream
+from karplint.kube.yaml.writer import flow, stream
 
 CAPACITY = "karpenter.sh/capacity-type"
 

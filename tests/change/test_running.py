@@ -5,7 +5,7 @@ import json
 import pytest
 from support import budgets, findings, node_class, pool, report, requirement, run, workload, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = pytest.mark.usefixtures("repo")
 ZONE, POOL = "topology.kubernetes.io/zone", "karpenter.sh/nodepool"

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 from support import PROJECT, commit, git, node_class, pool, report, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 RULE = (PROJECT / "examples/rules/cpu-limit.yaml").read_text()
 FAULTY = stream([pool("batch", weight=0)])

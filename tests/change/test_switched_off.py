@@ -4,7 +4,7 @@ import pytest
 from change.states import CHART, app, planned, resource
 from support import needs, node_class, pool
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = needs("helm")
 

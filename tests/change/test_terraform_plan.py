@@ -5,7 +5,7 @@ import json
 import pytest
 from support import fired, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 
 def change(before, after, actions=("update",), kind="kubernetes_manifest", unknown=None):

@@ -9,7 +9,7 @@ from compare_render import by_helmfile, comparable
 from real import argocd
 from support import PROJECT, USER_ENV, application, needs, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 needs_argocd = needs(*argocd.PROGRAMS)
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"

@@ -17,8 +17,9 @@ from karplint.karpenter.releases import parse_release
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, walk
 from karplint.kube.structural import Pruned
-from karplint.yamlio.faults import FlawKind, ReadError
-from karplint.yamlio.reader import read_documents, read_one
+from karplint.kube.yaml.faults import FlawKind
+from karplint.kube.yaml.reader import read_documents, read_one
+from karplint.system.errors import ReadError
 
 pytestmark = needs_data
 

@@ -8,9 +8,9 @@ import pytest
 from support import PROJECT, needs, needs_data, requirement, rows
 
 import karplint
-from karplint.karpenter import amis
+from karplint.capacity import catalogue
+from karplint.karpenter import amis, amounts
 from karplint.karpenter.requirements import FAMILY
-from karplint.karpenter.scheduling import amounts, catalogue
 from karplint.kube.objects import clone
 
 pytestmark = needs_data

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from support import needs_data, node_class, report, rows
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = needs_data
 

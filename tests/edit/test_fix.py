@@ -20,7 +20,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import flow, stream
+from karplint.kube.yaml.writer import flow, stream
 
 OWNERS = [{"apiVersion": "v1", "kind": "Pod", "name": "a", "uid": "1"}]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import KUBELET, controller, documents, needs, node_class, pool, run, write
 
 import karplint
-from karplint.yamlio.writer import flow, stream
+from karplint.kube.yaml.writer import flow, stream
 
 
 def old_pool(name="general", kubelet=None, **more):

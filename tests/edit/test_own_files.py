@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import USER_ENV, commit, fired, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 BASELINE = Path(".karplint-baseline.json")
 INPUTS = {

@@ -3,10 +3,10 @@ import os
 import pytest
 
 from karplint.edit import files
-from karplint.edit.draft import FileChange
-from karplint.edit.surgery import CannotEdit, apply
-from karplint.errors import KarplintError
-from karplint.yamlio.patches import Put, Remove, Rename
+from karplint.kube.yaml.patches import Put, Remove, Rename
+from karplint.kube.yaml.surgery import CannotEdit, apply
+from karplint.model.draft import FileChange
+from karplint.system.errors import KarplintError
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from karplint.lsp.completion import choices_at
+from karplint.cli.editor.completion import choices_at
 
 POOL = "kind: NodePool\nspec:\n  template:\n    spec:\n"
 REQUIREMENTS = POOL + "      requirements:\n"

@@ -8,9 +8,9 @@ import pytest
 from layouts import FOLDERS, random_file, write_a_random_repository
 from support import needs, node_class, pool, report, write
 
+from karplint.cli.editor.project import Home, Project
+from karplint.kube.yaml.writer import stream
 from karplint.loading import resurvey
-from karplint.lsp.project import Home, Project
-from karplint.yamlio.writer import stream
 
 SMALL_EDITS = [
     ("amd64", "arm64"),

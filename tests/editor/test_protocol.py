@@ -25,7 +25,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = pytest.mark.asyncio
 

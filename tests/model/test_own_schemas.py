@@ -3,8 +3,8 @@
 import pytest
 from schema_oracle import violations
 
-from karplint.config.own_file import load_schema
 from karplint.kube.keywords import faults_within
+from karplint.loading.config.own_file import load_schema
 
 SURPRISES = [None, True, 0, 1, 2, 1.5, 0.5, "", "x", "error", "a/b", [], ["a"], [1], [{}], {}, {"a": 1}, {"a": "b"}]
 

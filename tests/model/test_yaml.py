@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 from support import DATA, PROJECT, needs_data
 
-from karplint.yamlio import outline
-from karplint.yamlio.bulk import read_plain
-from karplint.yamlio.reader import read_documents, read_one
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml import outline
+from karplint.kube.yaml.bulk import read_plain
+from karplint.kube.yaml.reader import read_documents, read_one
+from karplint.kube.yaml.writer import stream
 
 needs_rapidyaml = pytest.mark.skipif(not find_spec("ryml"), reason="rapidyaml is not installed")
 

@@ -10,7 +10,7 @@ import pytest
 from change.states import CHART, app
 from support import commit, fired, needs, node_class, pool, run, workload, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 WORD = "hunter2"
 SCRIPT = f"#!/bin/bash\nexport JOIN={WORD}\n"

@@ -8,9 +8,9 @@ from itertools import pairwise
 import pytest
 from support import PROJECT, application, findings, folder_source, needs, node_class, pool, report, write
 
+from karplint.kube.yaml.writer import stream
 from karplint.sources.gotemplate import syntax
 from karplint.sources.programs import RenderError
-from karplint.yamlio.writer import stream
 
 
 def test_a_short_run_finds_no_crash():

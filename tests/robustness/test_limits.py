@@ -10,7 +10,7 @@ import time
 import pytest
 from support import USER_ENV, findings, fired, pool, write
 
-from karplint.snapshot.snapshot import MAX_BYTES
+from karplint.files.snapshot import MAX_BYTES
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 DEEP_ALIASES = "a0: &a0 []\n" + "".join(f"a{n}: &a{n} {'[' * 50}*a{n - 1}{']' * 50}\n" for n in range(1, 50))

@@ -20,12 +20,11 @@ from support import (
 )
 
 import karplint
-from karplint.engine import rules
+from karplint.engine import examples, rules
 from karplint.karpenter import charts, providers, releases
 from karplint.karpenter.schemas import schema_for
 from karplint.kube.objects import clone, dig, merged, walk
-from karplint.reference import examples
-from karplint.yamlio.reader import read_documents
+from karplint.kube.yaml.reader import read_documents
 
 WRONG = [None, True, -1, 1.5, "", "x", "${X}", [], [None], [{"x": "y"}], {}, {"x": [1]}]
 TEXTS = {
@@ -42,7 +41,7 @@ TEXTS |= dict.fromkeys(("expireAfter", "terminationGracePeriod"), "1h") | {"cons
 @pytest.fixture(autouse=True)
 def without_workers(monkeypatch):
     """Workers only find the clusters that have no fault, and here nearly all have one."""
-    monkeypatch.setattr("karplint.parallel.cores", lambda: 1)
+    monkeypatch.setattr("karplint.system.parallel.cores", lambda: 1)
 
 
 def sample(schema, name=""):

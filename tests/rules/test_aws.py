@@ -23,7 +23,7 @@ from support import (
     write,
 )
 
-from karplint.sources.account import may_equal
+from karplint.model.account import may_equal
 from karplint.sources.terraform.versions import newest_allowed
 
 TAGS = [{"tags": {"karpenter.sh/discovery": "prod"}}]

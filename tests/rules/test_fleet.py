@@ -7,7 +7,7 @@ import pytest
 from support import findings, judge, node_class, pool, report, requirement, run, workload, write
 
 import karplint
-from karplint.karpenter.scheduling import packing
+from karplint.capacity import packing
 
 pytestmark = pytest.mark.usefixtures("repo")
 SPREAD, VOLUMES, PENDING = "workload/cannot-spread", "workload/volume-zone", "workload/unschedulable"

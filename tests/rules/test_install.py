@@ -6,7 +6,7 @@ import pytest
 from support import application, controller, fired, node_class, pool, remote_chart, report, run, write
 
 from karplint.karpenter import feature_gates
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 
 def installed(version="1.8.2", cluster_name="prod", **values):

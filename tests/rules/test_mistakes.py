@@ -21,8 +21,8 @@ from support import (
     write,
 )
 
+from karplint.kube.yaml.reader import read_documents
 from karplint.sources.flux import refusals
-from karplint.yamlio.reader import read_documents
 
 UPSTREAM = "public.ecr.aws/karpenter"
 VALUES = {"settings": {"clusterName": "prod"}}

@@ -6,8 +6,8 @@ import pytest
 from support import application, controller, node_class, pool, report, requirement, run, workload, write
 
 import karplint
-from karplint import workers
 from karplint.kube.crd import rules
+from karplint.system import workers
 
 pytestmark = pytest.mark.usefixtures("repo")
 INVALID, UNKNOWN, UNSERVED = "schema/invalid", "schema/unknown-field", "schema/removed-api"

@@ -3,8 +3,7 @@ import os
 import pytest
 from support import PROJECT, run
 
-from karplint.engine import rules
-from karplint.reference import examples
+from karplint.engine import examples, rules
 
 
 @pytest.mark.parametrize("rule", list(rules.built_in().values()), ids=list(rules.built_in()))

@@ -1,7 +1,7 @@
 import pytest
 from support import budgets, controller, findings, fired, judge, node_class, pool, report, requirement, verdict, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 AWS = "karpenter.k8s.aws/instance-"
 TYPE = "node.kubernetes.io/instance-type"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import controller, documents, findings, judge, node_class, pool, requirement, run, verdict, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 BOTTLEROCKET = {"amiSelectorTerms": [{"alias": "bottlerocket@v1.40.0"}]}
 OVERRIDDEN = [("kubelet/overridden", "warning")]

@@ -14,9 +14,9 @@ import pytest
 from layouts import FOLDERS, kustomization, random_file, write_a_random_repository
 from support import USER_ENV, application, commit, fired, folder_source, needs, node_class, pool, run, workload, write
 
-from karplint import cache
-from karplint.cache import FILE_NAME, Cache
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
+from karplint.system import cache
+from karplint.system.cache import FILE_NAME, Cache
 
 pytestmark = needs("helm", "kustomize")
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"

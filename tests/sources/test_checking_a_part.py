@@ -23,7 +23,7 @@ from support import (
     write,
 )
 
-from karplint.sources import source_text
+from karplint.model import source_text
 
 pytestmark = needs("kustomize")
 

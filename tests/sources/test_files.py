@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from support import USER_ENV, commit, controller, findings, fired, node_class, pool, report, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 BAD = pool(weight=0)
 TEXT = stream([BAD])

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import findings, fired, needs, node_class, pool, report, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 CHART = {
     "chart/Chart.yaml": "apiVersion: v2\nname: nodes\nversion: 0.1.0\n",

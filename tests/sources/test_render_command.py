@@ -2,7 +2,7 @@ import json
 
 from support import application, folder_source, node_class, pool, remote_chart, run, write
 
-from karplint.yamlio.reader import read_documents
+from karplint.kube.yaml.reader import read_documents
 
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "token"}, "stringData": {"key": "hunter2"}}
 

@@ -24,7 +24,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"
 TEMPLATE = stream([pool(weight="WEIGHT")]).replace("WEIGHT", "{{ .Values.pool.weight }}")

@@ -6,10 +6,10 @@ import pytest
 from layouts import kustomization
 from support import application, commit, findings, fired, folder_source, git, needs, node_class, pool, run, write
 
-from karplint.config.request import Request
-from karplint.pipeline import check
+from karplint.engine.pipeline import check
+from karplint.kube.yaml.writer import stream
+from karplint.loading.config.request import Request
 from karplint.sources.session import Session
-from karplint.yamlio.writer import stream
 
 pytestmark = needs("helm", "kustomize")
 MARK = "outside-mark"

@@ -7,8 +7,8 @@ import tarfile
 import pytest
 from support import application, fired, folder_source, needs, node_class, pool, report, write
 
+from karplint.kube.yaml.writer import stream
 from karplint.sources.render.helm_archives import unpacked
-from karplint.yamlio.writer import stream
 
 pytestmark = needs("helm", "kustomize")
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"

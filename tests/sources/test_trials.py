@@ -3,7 +3,7 @@
 import pytest
 from support import application, findings, fired, folder_source, needs, node_class, pool, report, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 pytestmark = needs("helm")
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"

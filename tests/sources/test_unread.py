@@ -19,7 +19,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 POOL = stream([pool()]).removeprefix("---\n")
 BAD = stream([pool(weight=0)])

@@ -7,7 +7,7 @@ import pytest
 from change.states import CHART, app, resource
 from support import findings, fired, needs, node_class, pool, run, write
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 FAULTY = stream([pool(), node_class(tags={"café": "é", "team": 1})])
 

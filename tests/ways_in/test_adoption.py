@@ -9,8 +9,8 @@ from packaging.utils import canonicalize_name
 from support import PROJECT, commit, controller, documents, fired, node_class, pool, run, write
 
 from karplint import __version__
+from karplint.capacity import catalogue
 from karplint.karpenter import releases
-from karplint.karpenter.scheduling import catalogue
 
 
 def test_the_version_says_how_recent_the_knowledge_is():

@@ -20,7 +20,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 OLD = pool(version="v1beta1")
 SCRIPT = f"cat <<EOF\n{stream([pool()])}EOF\n"

@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 from support import USER_ENV, commit, documents, node_class, pool, report, run, write
 
-from karplint.config.own_file import load_schema
-from karplint.report import FORMATS
+from karplint.loading.config.own_file import load_schema
+from karplint.report.formats import FORMATS
 
 HOSTILE = "a\n::error::b <c>|d \x1b[31m ##[error] [e](f) @g {0} %0A"
 FILE = "::set-output a,b|<c>\x1b[0m\n::d.yaml"

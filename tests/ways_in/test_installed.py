@@ -20,7 +20,7 @@ from support import (
     write,
 )
 
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 SHIPPED = ("pyproject.toml", "README.md", "action.yml", ".pre-commit-hooks.yaml")
 SHIPPED += ("karplint", "rules", "schemas", "deploy")

@@ -21,8 +21,8 @@ from support import (
     write,
 )
 
-from karplint.config.own_file import load_schema
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
+from karplint.loading.config.own_file import load_schema
 
 BAD = stream([pool(weight=0)])
 RULE = 'id: team/a\nseverity: error\nsummary: Wrong.\nfix: mend it\ncondition: {}\nexamples: {{bad: "", good: ""}}\n'

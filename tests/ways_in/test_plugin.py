@@ -21,10 +21,10 @@ from support import (
     write,
 )
 
-from karplint.plugin import sidecar
+from karplint.cli.plugin import sidecar
+from karplint.kube.yaml.reader import read_documents
+from karplint.kube.yaml.writer import stream
 from karplint.sources.argocd import plugin_parameters
-from karplint.yamlio.reader import read_documents
-from karplint.yamlio.writer import stream
 
 [PLUGIN] = documents(PROJECT / "deploy/argocd/plugin.yaml")
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"

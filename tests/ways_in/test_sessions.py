@@ -23,11 +23,11 @@ from support import (
 )
 
 import karplint
-from karplint.config.request import Request
-from karplint.edit import surgery
-from karplint.pipeline import check
+from karplint.engine.pipeline import check
+from karplint.kube.yaml import surgery
+from karplint.kube.yaml.writer import stream
+from karplint.loading.config.request import Request
 from karplint.sources.session import Session
-from karplint.yamlio.writer import stream
 
 CHART = "apiVersion: v2\nname: nodes\nversion: 0.1.0\n"
 TEMPLATE = stream([pool(weight="WEIGHT")]).replace("WEIGHT", "{{ .Values.weight }}")

@@ -10,12 +10,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 import karplint
-from karplint import cache
 from karplint.cli import cli
-from karplint.engine import rules
-from karplint.reference import examples
-from karplint.yamlio.faults import ReadError
-from karplint.yamlio.reader import read_one
+from karplint.engine import examples, rules
+from karplint.kube.yaml.reader import read_one
+from karplint.system import cache
+from karplint.system.errors import ReadError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 _NEXT_FILE = "\n#### "

@@ -11,24 +11,23 @@ from click.testing import CliRunner
 from generated import expressions, fuzz_repositories
 from generated.choices import Chance
 from karplint.cli import cli
-from karplint.edit import surgery
-from karplint.engine import rules
+from karplint.engine import examples, rules
 from karplint.karpenter import amis, cron, feature_gates, releases
 from karplint.karpenter.userdata import formats, overrides
 from karplint.kube.duration import parse_duration
 from karplint.kube.objects import walk
 from karplint.kube.quantity import parse_quantity
-from karplint.reference import examples
+from karplint.kube.yaml import surgery
+from karplint.kube.yaml.patches import Patch, Put, Remove, Rename
+from karplint.model.source_text import SourceText
 from karplint.sources.argocd import globs, template_functions
 from karplint.sources.flux import envsubst
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
 from karplint.sources.programs import Programs, RenderError
 from karplint.sources.render.helm_values import set_layer
 from karplint.sources.session import Session
-from karplint.sources.source_text import SourceText
 from karplint.sources.unread import definitions
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.patches import Patch, Put, Remove, Rename
 
 
 class Target(NamedTuple):

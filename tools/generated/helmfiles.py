@@ -4,7 +4,7 @@ from typing import Any
 
 from generated.choices import Chance, Files
 from karplint.kube.objects import Object
-from karplint.yamlio.writer import stream
+from karplint.kube.yaml.writer import stream
 
 ENVIRONMENT = "target"
 _SEEN = """\

@@ -1,6 +1,5 @@
 """The providers, one file or folder each, and which of them a pool belongs to. NodePool itself is shared by all."""
 
-from karplint.errors import KarplintError, closest
 from karplint.karpenter import releases
 from karplint.karpenter.providers.auto_mode import AUTO_MODE
 from karplint.karpenter.providers.aws import AWS
@@ -8,6 +7,7 @@ from karplint.karpenter.providers.azure import AZURE
 from karplint.karpenter.providers.provider import ClassKind, Provider
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, api_of, mapping, string
+from karplint.system.errors import KarplintError, closest
 
 __all__ = [
     "AUTO_MODE",

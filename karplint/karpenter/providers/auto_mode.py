@@ -3,10 +3,10 @@
 from typing import Any
 
 from karplint.karpenter import labels
+from karplint.karpenter.amounts import STORAGE, UNBOUNDED, amount_of
+from karplint.karpenter.node_setup import NodeSetup
 from karplint.karpenter.providers.provider import BuiltInPool, ClassKind, LifetimeLimit, Provider
 from karplint.karpenter.releases import Span
-from karplint.karpenter.scheduling.amounts import STORAGE, UNBOUNDED, amount_of
-from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.kube.objects import dig
 
 _DOMAIN = labels.AUTO_MODE_DOMAIN

@@ -1,8 +1,7 @@
 """The AWS provider. Its releases number the shared facts too, so those are in `releases.py`."""
 
-from karplint.karpenter import labels, releases, requirements
+from karplint.karpenter import labels, node_setup, releases, requirements
 from karplint.karpenter.providers.provider import ClassKind, Provider
-from karplint.karpenter.scheduling import node_setup
 
 AWS = Provider(
     "AWS",

@@ -5,8 +5,8 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from karplint.karpenter.labels import restriction_everywhere
+from karplint.karpenter.node_setup import NodeSetup
 from karplint.karpenter.releases import NEWEST, Release, Span
-from karplint.karpenter.scheduling.node_setup import NodeSetup
 from karplint.kube.violation import Violation
 
 

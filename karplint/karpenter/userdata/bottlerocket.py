@@ -7,7 +7,7 @@ from typing import Any
 
 from karplint.karpenter.releases import Release, Span
 from karplint.kube.objects import KeyPath, Object, is_placeholder, walk
-from karplint.yamlio.faults import MAX_DEPTH
+from karplint.kube.yaml.faults import MAX_DEPTH
 
 KUBERNETES: KeyPath = ("settings", "kubernetes")
 ANY_KEY = "*"

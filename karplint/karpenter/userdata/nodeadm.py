@@ -5,8 +5,8 @@ from typing import Any
 
 from karplint.karpenter.userdata import mime
 from karplint.kube.objects import KeyPath, Object, string
-from karplint.yamlio.faults import ReadError
-from karplint.yamlio.reader import read_documents
+from karplint.kube.yaml.reader import read_documents
+from karplint.system.errors import ReadError
 
 KUBELET: KeyPath = ("spec", "kubelet", "config")
 

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from karplint import workers
 from karplint.kube.crd.structure import RuleSite
 from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, string, walk
 from karplint.kube.violation import Violation
+from karplint.system import workers
 
 SECONDS_FOR_A_RULE, SECONDS_FOR_SLOW_RULES = 2.0, 10.0
 _SLOW = 0.1

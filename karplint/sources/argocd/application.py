@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from karplint.kube.objects import dig, is_placeholder, mapping, string
+from karplint.model.gaps import DECLARE_THE_CLUSTERS, Gap
+from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
 from karplint.sources.argocd.registration import IN_CLUSTER, plain_destination
@@ -16,8 +18,6 @@ from karplint.sources.argocd.source import (
 )
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
-from karplint.sources.gaps import DECLARE_THE_CLUSTERS, Gap
-from karplint.sources.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.render.recipes import Files, LocalChart, Recipe, RemoteChart

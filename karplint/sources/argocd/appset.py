@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, merged, string, walk
+from karplint.model.manifest import ARGOCD_FINALIZER, REGISTERED_CLUSTERS, Bundle, Manifest, Origin, SourceKind
+from karplint.model.source_text import Address, Position, SourceText
 from karplint.sources import subject
 from karplint.sources.argocd import known_fields
 from karplint.sources.argocd.application import bundle_of
@@ -13,10 +15,8 @@ from karplint.sources.argocd.likely_clusters import LikelyClusters
 from karplint.sources.argocd.parameters import Filler, Parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
-from karplint.sources.manifest import ARGOCD_FINALIZER, REGISTERED_CLUSTERS, Bundle, Manifest, Origin, SourceKind
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
-from karplint.sources.source_text import Address, Position, SourceText
 
 _TEMPLATE: KeyPath = ("spec", "template")
 

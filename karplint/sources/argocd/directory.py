@@ -3,14 +3,14 @@
 import os
 
 from karplint.kube.objects import Object, mapping, string
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle, objects_in
+from karplint.model.source_text import Position
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.source import Source
 from karplint.sources.context import Context
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, objects_in
 from karplint.sources.render.recipes import Files
-from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 _EXTENSIONS = (".yaml", ".yml", ".json")

@@ -6,13 +6,13 @@ from itertools import islice
 
 from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string, walk
 from karplint.kube.selectors import meets, selector_terms
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import SourceText
 from karplint.sources.argocd import cluster_generator, git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES
 from karplint.sources.context import Context
-from karplint.sources.manifest import Manifest
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.source_text import SourceText
 
 MAX_APPLICATIONS = 5000
 # Selectors can drop nearly all that is generated, so the work has a limit of its own.

@@ -1,10 +1,10 @@
 """The `helm` options of an Application's source."""
 
 from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.model.manifest import Bundle
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source
 from karplint.sources.argocd.values_files import ValuesFiles
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render.helm_values import ChartSettings, Layer, inline_layers, parameter_layer
 from karplint.sources.workspace import Workspace

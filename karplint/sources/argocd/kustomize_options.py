@@ -4,9 +4,9 @@ import os
 from typing import Any
 
 from karplint.kube.objects import Object, clone, entries, is_placeholder, mapping, sequence, string
+from karplint.model.manifest import Bundle
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomization
 from karplint.sources.render.recipes import Edits, Host, Overlay

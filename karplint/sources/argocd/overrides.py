@@ -5,10 +5,10 @@ from collections.abc import Collection
 from typing import Any
 
 from karplint.kube.objects import KeyPath, clone, dig, merged
+from karplint.model.manifest import Bundle, Manifest, Origin
+from karplint.model.source_text import Address, Position, SourceText
 from karplint.sources.argocd.source import Source
-from karplint.sources.manifest import Bundle, Manifest, Origin
 from karplint.sources.render.helm_values import first_mapping
-from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
 
 _NOT_OVERRIDABLE = ("chart", "path", "repoURL", "targetRevision")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, dig, mapping, sequence, walk
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import Address
 from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.expand import Dialect, Expanded, Job, expand_all
-from karplint.sources.manifest import Manifest
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 
 _TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)

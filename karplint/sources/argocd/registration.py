@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, as_text, dig, is_placeholder, mapping, string
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
 
 SECRET_TYPE = "argocd.argoproj.io/secret-type"
 LOCAL_NAME, LOCAL_SERVER = "in-cluster", "https://kubernetes.default.svc"

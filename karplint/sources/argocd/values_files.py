@@ -3,19 +3,19 @@
 import os
 import re
 
-from karplint.errors import closest
-from karplint.findings import Severity
 from karplint.kube.objects import Object, dig, entries, is_placeholder, sequence, string
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Position
+from karplint.report.findings import Severity
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_the_work_tree, sources_of
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
-from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import closest
 
 
 class ValuesFiles:

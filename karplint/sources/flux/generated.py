@@ -3,14 +3,14 @@
 import os
 import re
 
+from karplint.files.listing import Patterns
 from karplint.kube.objects import string
-from karplint.snapshot.listing import Patterns
-from karplint.snapshot.paths import ancestors, is_within
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import SourceText
 from karplint.sources.context import Context
-from karplint.sources.manifest import Manifest
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
-from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
+from karplint.system.paths import ancestors, is_within
 
 # Those of Flux's default exclusions that can hold YAML.
 _IGNORED_BY_DEFAULT = (

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, nested, sequence, string
+from karplint.model.manifest import Bundle, Installation, Manifest
+from karplint.model.source_text import Position
 from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import known_fields, objects
 from karplint.sources.flux.objects import referenced
-from karplint.sources.manifest import Bundle, Installation, Manifest
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, post_render
 from karplint.sources.render.helm_values import (
@@ -26,7 +27,6 @@ from karplint.sources.render.helm_values import (
 from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import CHART_FILE, is_chart
-from karplint.sources.source_text import Position
 from karplint.sources.workspace import Workspace
 
 _LONGEST_NAME = 53

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 
 from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
+from karplint.model.manifest import Bundle, Manifest, is_object
 from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import generated, known_fields, objects
 from karplint.sources.flux.variables import Variables
-from karplint.sources.manifest import Bundle, Manifest, is_object
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomization, output
 from karplint.sources.render.recipes import Edits, Files, Host, Overlay

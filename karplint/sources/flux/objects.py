@@ -3,8 +3,8 @@
 import json
 
 from karplint.kube.objects import Object, dig, mapping, string
+from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.context import Context
-from karplint.sources.manifest import Bundle, Manifest, SourceKind
 
 
 def bundle_of(manifest: Manifest, default_namespace: str = "") -> Bundle:

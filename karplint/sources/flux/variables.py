@@ -8,13 +8,13 @@ import yaml
 
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import Object, entries, mapping
+from karplint.model.manifest import Bundle, Manifest
+from karplint.model.source_text import SourceText
 from karplint.sources.context import Context
 from karplint.sources.flux import envsubst
 from karplint.sources.flux.objects import note_unread, referenced
 from karplint.sources.gotemplate.syntax import printed
-from karplint.sources.manifest import Bundle, Manifest
 from karplint.sources.programs import RenderError
-from karplint.sources.source_text import SourceText
 
 _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _NO_FOLDING = 2**30

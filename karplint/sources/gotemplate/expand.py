@@ -7,13 +7,13 @@ from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from karplint.kube.objects import Object, sequence
+from karplint.model.source_text import SourceText
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action, Parts
 from karplint.sources.gotemplate.unknowns import Masking
 from karplint.sources.programs import BrokenText, ProgramFailed, RenderError
 from karplint.sources.render import running
 from karplint.sources.render.running import SCRATCH
-from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 # Files that start with "_" are parsed but not printed. Base 64 keeps helm from tidying what they give.

@@ -3,16 +3,16 @@
 import os
 import re
 
-from karplint.snapshot.paths import is_within
+from karplint.model.gaps import Gap
+from karplint.model.manifest import Bundle, SourceKind
+from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
-from karplint.sources.gaps import Gap
 from karplint.sources.helmfile.release import Release
 from karplint.sources.helmfile.state import State, environments_of
-from karplint.sources.manifest import Bundle, SourceKind
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
+from karplint.system.paths import is_within
 
 _LOCAL_PATH = re.compile(r"""\b(?:chart|path): *["']?([\w./-]+)|^ *- +["']?([\w./-]+)""", re.M)
 

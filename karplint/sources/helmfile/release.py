@@ -15,13 +15,15 @@ from karplint.kube.objects import (
     string,
     walk,
 )
+from karplint.kube.yaml.scalars import WORDS
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.gotemplate.syntax import printed
 from karplint.sources.helmfile import inheritance
 from karplint.sources.helmfile.state import State, may_be_missing
 from karplint.sources.helmfile.templates import position_of
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
 from karplint.sources.render.helm_values import (
@@ -34,9 +36,7 @@ from karplint.sources.render.helm_values import (
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.scalars import WORDS
 
 _KNOWN_FIELDS = named(
     "name namespace chart version installed installedTemplate condition inherit kubeContext kubeVersion apiVersions "

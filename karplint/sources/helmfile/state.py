@@ -8,10 +8,10 @@ from copy import copy
 from typing import Any
 
 from karplint.kube.objects import Object, dig, mapping, sequence, string
+from karplint.model.source_text import SourceText
 from karplint.sources.helmfile.merging import layered, overridden, with_environments, with_settings
 from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
 from karplint.sources.programs import PastALimit, RenderError
-from karplint.sources.source_text import SourceText
 from karplint.sources.workspace import Workspace
 
 MAX_FILES = 500

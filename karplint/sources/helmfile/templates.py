@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from karplint.kube.objects import KeyPath, Object
+from karplint.kube.yaml.reader import read_documents
+from karplint.model.source_text import Position, SourceText
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
 from karplint.sources.programs import BrokenText, PastALimit, RenderError
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import ReadError
-from karplint.yamlio.reader import read_documents
+from karplint.system.errors import ReadError
 
 _UNKNOWN_FUNCTIONS = (
     *("env", "requiredEnv", "expandenv", "exec", "envExec", "fetchSecretValue", "expandSecretRefs"),

@@ -1,9 +1,9 @@
 """Renders plain manifests, which only need to be read."""
 
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, is_object, unwrap
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle, is_object, unwrap
+from karplint.model.source_text import SourceText
 from karplint.sources.render.recipes import Files
-from karplint.sources.source_text import SourceText
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
 

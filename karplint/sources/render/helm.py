@@ -5,8 +5,10 @@ import re
 from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, spell
-from karplint.sources.gaps import Gap
-from karplint.sources.manifest import Bundle
+from karplint.kube.yaml.writer import stream
+from karplint.model.gaps import Gap
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Position, SourceText
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import helm_schemas, output, remote_chart
 from karplint.sources.render.helm_archives import unpacked
@@ -17,10 +19,8 @@ from karplint.sources.render.helm_values import ChartSettings, first_mapping, lo
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.running import SCRATCH, Job, result_of
 from karplint.sources.render.tools import CHART_FILE
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.writer import stream
 
 _SOURCE_COMMENT = re.compile(r"^---\r?\n# Source: (.+)$", re.M)
 _OWN_MESSAGE = re.compile(r"execution error at \([^)]*\): ")

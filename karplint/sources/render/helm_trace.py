@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, dig, has_placeholder, is_placeholder, mapping, walk
 from karplint.kube.violation import Violation
-from karplint.sources.manifest import Manifest, Origin
+from karplint.model.manifest import Manifest, Origin
+from karplint.model.source_text import Position, SourceText
 from karplint.sources.render.helm_values import Layer, combined, locate_value
-from karplint.sources.source_text import Position, SourceText
 
 _VALUES_REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")
 _FIELD_NAME = re.compile(r"\.(\w+)\b(?!\.)")

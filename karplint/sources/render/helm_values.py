@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from karplint.errors import KarplintError
 from karplint.kube.objects import KeyPath, Object, dig, merged, nested, walk
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.programs import BrokenText, RenderError
 from karplint.sources.render.output import content_of
-from karplint.sources.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.workspace import Workspace
+from karplint.system.errors import KarplintError
 
 
 class Layer(NamedTuple):

@@ -4,11 +4,13 @@ import os
 import re
 from typing import Any
 
-from karplint.findings import Severity
 from karplint.kube.objects import Object, clone, dig, mapping, sequence, string
+from karplint.kube.yaml.writer import stream
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Address, Position, SourceText
+from karplint.report.findings import Severity
 from karplint.sources import subject
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import kustomization, kustomize_charts, output
 from karplint.sources.render.kustomization import Inputs, MissingFile
@@ -17,9 +19,7 @@ from karplint.sources.render.kustomize_trace import OverlayOrigin
 from karplint.sources.render.recipes import Edits, Overlay
 from karplint.sources.render.running import SCRATCH, Job, is_installed, result_of
 from karplint.sources.render.tools import KUSTOMIZATION_FILES, kustomization_in
-from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.writer import stream
 
 _NO_TARGET = re.compile(
     r"no matches for|no resource matches|unique target|nothing selected|does not exist; cannot|cannot be mapped"

@@ -4,15 +4,15 @@ import os
 from typing import Any
 
 from karplint.kube.objects import mapping, sequence, string
+from karplint.model.manifest import Bundle
+from karplint.model.source_text import Address
 from karplint.sources.fields import named, unknown_in
-from karplint.sources.manifest import Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm, kustomization, output
 from karplint.sources.render.helm_values import ChartSettings, Layer
 from karplint.sources.render.kustomization import Inputs
 from karplint.sources.render.recipes import LocalChart, Overlay, RemoteChart
 from karplint.sources.render.tools import is_chart
-from karplint.sources.source_text import Address
 from karplint.sources.workspace import Workspace
 
 _KNOWN_FIELDS = named(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.kube.objects import Object, entries, sequence, string, walk
-from karplint.sources.manifest import objects_in
+from karplint.model.manifest import objects_in
+from karplint.model.source_text import Address, SourceText
 from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
-from karplint.sources.source_text import Address, SourceText
 from karplint.sources.workspace import Workspace
 
 _GENERATED = {"configMapGenerator": "ConfigMap", "secretGenerator": "Secret"}

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, string
-from karplint.sources.manifest import Manifest, Origin, objects_in
+from karplint.model.manifest import Manifest, Origin, objects_in
+from karplint.model.source_text import Address, Position, SourceText
 from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
 from karplint.sources.render.recipes import Host
-from karplint.sources.source_text import Address, Position, SourceText
 from karplint.sources.workspace import Workspace
 
 

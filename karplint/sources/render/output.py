@@ -1,14 +1,15 @@
 """What goes into helm or kustomize, what they print, and how a failure is reported."""
 
-from karplint.findings import Severity
+from karplint.files.snapshot import Kind
 from karplint.kube.objects import Object
-from karplint.snapshot.snapshot import Kind
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import is_object, unwrap
+from karplint.kube.yaml.faults import FlawKind
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import is_object, unwrap
+from karplint.model.source_text import Position, SourceText
+from karplint.report.findings import Severity
 from karplint.sources.programs import BrokenText, MissingProgram, OutOfMemory, PastALimit, RenderError
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import FlawKind, ReadError
+from karplint.system.errors import ReadError
 
 
 def require_inside(path: str, workspace: Workspace) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from karplint.kube.objects import KeyPath, Object, dig, string
-from karplint.sources.manifest import Bundle, Manifest, Origin
+from karplint.kube.yaml.writer import stream
+from karplint.model.manifest import Bundle, Manifest, Origin
+from karplint.model.source_text import Address, Position
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomize
 from karplint.sources.render.recipes import Host
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
-from karplint.sources.source_text import Address, Position
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.writer import stream
 
 
 class _PatchedOrigin(Origin):

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object
-from karplint.sources.manifest import Manifest
+from karplint.model.manifest import Manifest
+from karplint.model.source_text import Address, Position
 from karplint.sources.render.helm_values import ChartSettings
-from karplint.sources.source_text import Address, Position
 
 
 class Files(NamedTuple):

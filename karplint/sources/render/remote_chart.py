@@ -4,28 +4,20 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from karplint import scratch
-from karplint.cache import digest_of
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, dig, entries, is_placeholder, mapping, walk
+from karplint.model.gaps import STATE_THE_RELEASE, Gap, Reason
+from karplint.model.manifest import UNKNOWN_VERSION, Bundle, Manifest, UnfetchedChart
+from karplint.model.source_text import Address, Position
 from karplint.sources import programs, subject
-from karplint.sources.gaps import STATE_THE_RELEASE, Gap, Reason
-from karplint.sources.manifest import (
-    CHART_ADDRESS,
-    CHART_VERSION,
-    UNKNOWN_VERSION,
-    Bundle,
-    Manifest,
-    Origin,
-    SketchedChart,
-    UnfetchedChart,
-)
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart
 from karplint.sources.render.tools import CHART_FILE
-from karplint.sources.source_text import Address, Position
+from karplint.sources.sketches import CHART_ADDRESS, CHART_VERSION, Sketch, SketchedChart
 from karplint.sources.workspace import Question, Workspace
+from karplint.system import scratch
+from karplint.system.cache import digest_of
 
 IMAGE: KeyPath = ("spec", "template", "spec", "containers", 0, "image")
 
@@ -51,9 +43,7 @@ def published_from(chart: RemoteChart, workspace: Workspace) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-class SketchOrigin(Origin):
-    is_sketch = True
-
+class SketchOrigin(Sketch):
     def __init__(self, chart: RemoteChart, release: Release, layers: list[Layer], under: KeyPath) -> None:
         settings = chart.settings
         self.chart, self._layers, self._under = chart, layers, under

@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from karplint.cache import digest_of
 from karplint.kube import secrets
-from karplint.scratch import folder as scratch_folder
 from karplint.sources import programs
 from karplint.sources.programs import MissingProgram, ProgramFailed, RenderError
 from karplint.sources.render import helm_clock, sealing
 from karplint.sources.workspace import Question, Workspace
+from karplint.system.cache import digest_of
+from karplint.system.scratch import folder as scratch_folder
 
 SCRATCH = "\0scratch"
 """In an argument, it stands for the scratch folder."""

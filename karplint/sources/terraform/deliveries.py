@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from karplint.snapshot.listing import has_manifest_name
+from karplint.files.listing import has_manifest_name
+from karplint.model.source_text import Position
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit
-from karplint.sources.source_text import Position
 from karplint.sources.terraform import addons, commands, encoding, helm_release
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from karplint.snapshot.paths import ancestors
 from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
 from karplint.sources.workspace import GivenVariables, Workspace
+from karplint.system.paths import ancestors
 
 _ENDINGS = (".tfvars", ".tfvars.json")
 _SHARED = re.compile(r"(^|[-_.])(common|globals?|shared|defaults?|base|secrets?)($|[-_.])", re.I)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from karplint.model.source_text import Position
 from karplint.sources.programs import PastALimit
-from karplint.sources.source_text import Position
 from karplint.sources.terraform import functions, operators, syntax, templates
 from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
 from karplint.sources.terraform.templates import Directive, Literal, Part

@@ -6,15 +6,15 @@ from copy import copy
 from functools import partial
 from typing import Any
 
+from karplint.model.source_text import Position, SourceText
 from karplint.sources.argocd import globs
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import syntax
 from karplint.sources.terraform.environments import is_automatic
 from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
 from karplint.sources.terraform.values import Checkout, Invalid, Items, Segment, Text, as_set
 from karplint.sources.workspace import Workspace
-from karplint.yamlio.faults import NotText, ReadError
+from karplint.system.errors import NotText, ReadError
 
 
 class Files:

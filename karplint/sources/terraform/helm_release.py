@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from karplint.kube.objects import is_placeholder, string, walk
-from karplint.sources.manifest import Bundle, Installation
+from karplint.model.manifest import Bundle, Installation
+from karplint.model.source_text import Position
 from karplint.sources.render.helm_values import ChartSettings, Layer, parameter_layer, set_layer
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart
-from karplint.sources.source_text import Position
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.objects import position_in
 from karplint.sources.terraform.values import Fields, Invalid, Items, as_text, is_known, plain, unknown

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from karplint.model.source_text import Position
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
-from karplint.sources.source_text import Position
 from karplint.sources.terraform import encoding, file_functions, syntax, variable_types
 from karplint.sources.terraform.expressions import Memory, Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override

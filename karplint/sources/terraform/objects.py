@@ -10,8 +10,8 @@ from karplint.karpenter import providers, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import KeyPath, Object, api_of, dig, mapping, walk
 from karplint.kube.violation import Violation
-from karplint.sources.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
-from karplint.sources.source_text import Position
+from karplint.model.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
+from karplint.model.source_text import Position
 from karplint.sources.terraform import literals
 from karplint.sources.terraform.values import (
     Fields,

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle, Installation, SourceKind
+from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import Bundle, Installation, SourceKind
 from karplint.sources.programs import RenderError
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform import addresses, helm_release, opening, references, switched_off, unparsed
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.environments import Root

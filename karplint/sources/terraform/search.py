@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from karplint.patterns import deferred
-from karplint.snapshot.snapshot import Kind
+from karplint.files.snapshot import Kind
 from karplint.sources.workspace import Workspace
+from karplint.system.patterns import deferred
 
 UNIT_FILE = "terragrunt.hcl"
 _ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")

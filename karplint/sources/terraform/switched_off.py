@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from karplint.snapshot.listing import has_manifest_or_code_name
+from karplint.files.listing import has_manifest_or_code_name
 from karplint.sources import subject
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import deliveries

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from karplint.snapshot.paths import ancestors, is_within
 from karplint.sources.programs import PastALimit
 from karplint.sources.terraform import file_functions, functions
 from karplint.sources.terraform.expressions import Memory, Run, Scope
@@ -13,6 +12,7 @@ from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.search import UNIT_FILE
 from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, unknown
+from karplint.system.paths import ancestors, is_within
 
 MAX_DEPTH = 20
 _SOURCE = re.compile(r'''(?:^|\{)[ \t]*source[ \t]*=[ \t]*"([^"$\n]+)"''', re.M)

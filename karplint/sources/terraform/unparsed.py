@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from karplint.findings import Severity
-from karplint.snapshot.listing import has_manifest_or_code_name
+from karplint.files.listing import has_manifest_or_code_name
+from karplint.model.gaps import Gap, Reason
+from karplint.model.source_text import Position, SourceText
+from karplint.report.findings import Severity
 from karplint.sources import subject
-from karplint.sources.gaps import Gap, Reason
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
-from karplint.sources.source_text import Position, SourceText
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.search import is_configuration, local_modules_in, may_build_a_cluster
 from karplint.sources.unread import bystanders

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from karplint.model.source_text import Address, Position
 from karplint.sources.programs import PastALimit
-from karplint.sources.source_text import Address, Position
 
 MAX_SIZE = 1_000_000
 """In values. Each 16 characters of text count as one more."""

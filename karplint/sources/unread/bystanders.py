@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Collection
 
-from karplint.findings import Severity
-from karplint.patterns import deferred
-from karplint.sources.gaps import Gap
-from karplint.sources.source_text import SourceText
+from karplint.model.gaps import Gap
+from karplint.model.source_text import SourceText
+from karplint.report.findings import Severity
+from karplint.system.patterns import deferred
 
 _WORDS = (
     r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|"

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from karplint.findings import Severity
+from karplint.files.listing import has_manifest_name
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import is_placeholder, show, string
-from karplint.patterns import deferred
-from karplint.snapshot.listing import has_manifest_name
+from karplint.kube.yaml.faults import Flaw, FlawKind
+from karplint.kube.yaml.reader import Document
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import is_object, unwrap
+from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
+from karplint.report.findings import Severity
 from karplint.sources import subject
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import is_object, unwrap
-from karplint.sources.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.unread import pools
-from karplint.yamlio.faults import Flaw, FlawKind, NotText, ReadError
-from karplint.yamlio.reader import Document
+from karplint.system.errors import NotText, ReadError
+from karplint.system.patterns import deferred
 
 _CONFLICT = deferred(r"^<{7}( |$)", re.M)
 _TEMPLATE_SIGN = deferred(r"\{\{([-/]|[^{]{0,500}\}\})|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")

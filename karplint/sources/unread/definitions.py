@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import dig
-from karplint.patterns import deferred
+from karplint.system.patterns import deferred
 
 POOL = "NodePool"
 CLASS_KINDS = ("EC2NodeClass", "AKSNodeClass", "NodeClass")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from karplint.kube.objects import KeyPath, string, walk
-from karplint.snapshot.paths import ancestors
-from karplint.sources.gaps import Gap, Reason
-from karplint.sources.manifest import is_object, objects_in, unwrap
-from karplint.sources.source_text import Position, SourceText
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import is_object, objects_in, unwrap
+from karplint.model.source_text import Position, SourceText
 from karplint.sources.unread import bystanders, definitions
 from karplint.sources.workspace import Workspace
+from karplint.system.paths import ancestors
 
 _OR_EXCLUDE = "; then list the file under excludes in .karplint.yaml"
 _PIPE_IT = "pipe the manifests that come from it to `karplint check -`" + _OR_EXCLUDE

@@ -4,10 +4,10 @@ import os
 import re
 from functools import cache
 
-from karplint.errors import closest
 from karplint.karpenter.labels import INSTANCE_TYPE
 from karplint.karpenter.providers.azure.labels import SKU_FAMILY, SKU_NAME, SKU_VERSION
-from karplint.patterns import deferred
+from karplint.system.errors import closest
+from karplint.system.patterns import deferred
 
 FILE = os.path.join(os.path.dirname(__file__), "sizes.txt")
 PREFIX = "Standard_"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.sources.account import ANY, Access, EksCluster, Kind, Named, name_in
+from karplint.model.account import ANY, Access, EksCluster, Kind, Named, name_in
 from karplint.sources.terraform.aws import nodes, resources
 from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged
 from karplint.sources.terraform.aws.remote_module import RemoteModule

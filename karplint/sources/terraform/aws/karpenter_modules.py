@@ -3,7 +3,7 @@
 from typing import Any
 
 from karplint.karpenter import permissions
-from karplint.sources.account import ANY, Access, Association, Grant, Kind, Named, Profile, Role, Statement, name_in
+from karplint.model.account import ANY, Access, Association, Grant, Kind, Named, Profile, Role, Statement, name_in
 from karplint.sources.terraform.aws import policies
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
 from karplint.sources.terraform.aws.remote_module import RemoteModule

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from karplint.sources.account import ANY, Kind
+from karplint.model.account import ANY, Kind
 from karplint.sources.terraform import versions
 from karplint.sources.terraform.aws import eks_module
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes, tagged

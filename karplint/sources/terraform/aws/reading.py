@@ -6,10 +6,10 @@ from collections.abc import Collection
 from functools import cache, partial
 from typing import Any
 
-from karplint.sources.account import ANY, Account, Kind
-from karplint.sources.manifest import Bundle, SourceKind
+from karplint.model.account import ANY, Account, Kind
+from karplint.model.manifest import Bundle, SourceKind
+from karplint.model.source_text import Position
 from karplint.sources.programs import RenderError
-from karplint.sources.source_text import Position
 from karplint.sources.terraform import commands, opening, unparsed
 from karplint.sources.terraform.aws import modules, resources
 from karplint.sources.terraform.aws.arguments import Arguments, text_of

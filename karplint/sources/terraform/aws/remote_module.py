@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.sources.account import Kind
+from karplint.model.account import Kind
 from karplint.sources.terraform.aws.arguments import Arguments
 from karplint.sources.terraform.aws.resources import Builder
 from karplint.sources.terraform.versions import Version

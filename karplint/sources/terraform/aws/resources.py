@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from karplint.kube.objects import dig
-from karplint.sources import network_plugins
-from karplint.sources.account import (
+from karplint.model import network_plugins
+from karplint.model.account import (
     ANY,
     Access,
     Account,
@@ -23,7 +23,7 @@ from karplint.sources.account import (
     name_in,
     roles_in_rows,
 )
-from karplint.sources.source_text import Position
+from karplint.model.source_text import Position
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws import nodes, policies
 from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged, text_of

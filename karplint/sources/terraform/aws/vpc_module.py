@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.sources.account import ANY
+from karplint.model.account import ANY
 from karplint.sources.terraform.aws.arguments import NETWORK, attributes, tagged
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder

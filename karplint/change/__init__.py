@@ -1,0 +1,1 @@
+"""Pairs each cluster with its earlier and live states, and says what differs."""

@@ -1,0 +1,230 @@
+"""Which sources a change reaches, through the files that differ between two states of a repository."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from karplint.change.changed_files import ChangedFile, Side, changed_files
+from karplint.change.mentions import Mentions
+from karplint.model.gaps import Gap, Reason
+from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.sources.index.entry import CLASS_KINDS, Entry
+from karplint.system.paths import is_within
+
+_HAVE_MANY_BUNDLES = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
+
+
+class Difference:
+    def __init__(self, before: Side, after: Side) -> None:
+        self.before, self.after = before, after
+        self._files_into: dict[Entry, set[ChangedFile]] = {}
+        self._entries: dict[Bundle | None, Entry] = {}
+
+    @cached_property
+    def files(self) -> list[ChangedFile]:
+        return changed_files(self.before, self.after)
+
+    def later_path(self, earlier_path: str) -> str:
+        return self.after.path_of(self.before.name_of(earlier_path))
+
+    def among(self, paths: Iterable[str]) -> set[ChangedFile]:
+        return {self._by_path[path] for path in paths if path in self._by_path}
+
+    def read_by(self, entry: Entry) -> set[ChangedFile]:
+        """The changed files that a source read or looked for, whether or not they made a difference to it."""
+        return self.among([entry.home, *entry.read, *entry.summary.other_inputs])
+
+    def accounts_reading(self, file: ChangedFile) -> list[Entry]:
+        """In either state."""
+        return self._account_readers.get(file, [])
+
+    def files_into(self, entry: Entry) -> set[ChangedFile]:
+        """The changed files that reach a source. Empty if it is the same in both states."""
+        if entry not in self._files_into:
+            files = set().union(*map(self.read_by, entry.lineage()))
+            self._files_into[entry] = set() if not files or self._has_a_twin(entry) else files
+        return self._files_into[entry]
+
+    def files_into_bundle(self, bundle: Bundle) -> set[ChangedFile]:
+        return self.files_into(self.entry_of(bundle))
+
+    def files_into_gap(self, gap: Gap) -> set[ChangedFile]:
+        """For the gap of a file. A chart that is installed, and gives no pools with its values, was fully read."""
+        source = gap.position.source
+        readers = self._charts_with(source.path) if gap.reason is Reason.UNREAD_POOL and not source.error else []
+        if not readers:
+            return self.among([source.path, *gap.inputs])
+        return set().union(*(self.files_into(entry) for entry in readers if entry.summary.kind == SourceKind.CHART))
+
+    def entry_of(self, bundle: Bundle) -> Entry:
+        return self.lineage_of(bundle)[-1]
+
+    def lineage_of(self, bundle: Bundle) -> list[Entry]:
+        """Empty for a bundle of neither state, such as the live export."""
+        if bundle not in self._entries:
+            self._entries |= {entry.loaded: entry for entry in self._by_root.get(bundle.top_home, ())}
+        return self._entries[bundle].lineage() if bundle in self._entries else []
+
+    def side_of(self, entry: Entry) -> Side:
+        return self.before if entry in self._earlier_entries else self.after
+
+    def has_as_many_copies(self, node_class: Manifest) -> bool:
+        """Whether a class that seems to come or go has only moved to another group of folders."""
+        before, after = self._classes
+        return before[_as_a_key(node_class)] == after[_as_a_key(node_class)]
+
+    def is_unread_now(self, earlier: Entry) -> bool:
+        """Whether a file that changes an earlier source now goes into something that failed, or was not followed."""
+        culprits, name = self.files_into(earlier), self.before.name_of(earlier.home)
+        unread = (gap.position.source.path for gap in self.after.index.gaps if gap.position.source.error)
+        if culprits & self.among(unread):
+            return True
+        successors = {entry for file in culprits for entry in self._later_readers.get(file, ())}
+        return any(_may_hide(name, entry.bundle) for entry in successors)
+
+    def still_gives(self, earlier: Entry, manifest: Manifest) -> bool:
+        """Whether the folder of a source gives one of its objects to any cluster after the change."""
+        later = self._later_by_home.get(self.later_path(earlier.home), ())
+        return any(manifest.identity in entry.identities(manifest.kind) for entry in later)
+
+    def left_lying(self) -> set[Entry]:
+        """The sources that something installed before, and that nothing installs now, with all that they deliver."""
+        roots = [entry for entry in self.after.index.entries if not entry.parent]
+        earlier_roots = {self.before.name_of(entry.home) for entry in self.before.index.entries if not entry.parent}
+        new = {
+            self.before.path_of(name): root
+            for root in roots
+            if (name := self.after.name_of(root.home)) not in earlier_roots
+        }
+        users: dict[str, set[Entry]] = {}
+        for entry in self.after.index.entries if new else ():
+            for path in entry.summary.consumed:
+                users.setdefault(path, set()).add(entry)
+        lying: set[Entry] = set()
+        for earlier in self.before.index.entries if new else ():
+            # An overlay that is itself gone was only ever a guess at how its files are applied.
+            is_a_guess = earlier.summary.kind in (SourceKind.OVERLAY, SourceKind.CHART)
+            if is_a_guess and self.later_path(earlier.home) not in users:
+                continue
+            dropped = [new[path] for path in earlier.summary.consumed if path in new]
+            dropped = [root for root in dropped if users.get(root.home, set()) <= {root}]
+            lying.update(dropped if dropped and not self.is_unread_now(earlier) else ())
+        return {entry for entry in self.after.index.entries if entry.lineage()[0] in lying} if lying else set()
+
+    def only_guessed_on(self, side: Side) -> set[Entry]:
+        """What karplint switched on in one state, where the other shows that the switch is the change itself."""
+        guessed = [entry for entry in side.index.entries if entry.summary.is_switched_on]
+        other = self.before if side is self.after else self.after
+        shown = {
+            os.path.dirname(other.name_of(entry.lineage()[0].home))
+            for entry in (other.index.entries if guessed else ())
+            if "NodePool" in entry.summary.names and not entry.summary.is_guessed
+        }
+        return {entry for entry in guessed if os.path.dirname(side.name_of(entry.lineage()[0].home)) in shown}
+
+    @property
+    def _sides(self) -> tuple[Side, Side]:
+        return self.before, self.after
+
+    @cached_property
+    def _by_path(self) -> dict[str, ChangedFile]:
+        return {path: file for file in self.files for path in (file.earlier_path, file.path)}
+
+    @cached_property
+    def _account_readers(self) -> dict[ChangedFile, list[Entry]]:
+        readers: dict[ChangedFile, list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.accounts):
+            for file in self.read_by(entry):
+                readers.setdefault(file, []).append(entry)
+        return readers
+
+    @cached_property
+    def _classes(self) -> list[Counter[str]]:
+        """For each side, how often it has each class."""
+        holders = ([entry for entry in side.index.entries if entry.identities(*CLASS_KINDS)] for side in self._sides)
+        objects = ((found for entry in listed for found in entry.bundle.manifests) for listed in holders)
+        return [Counter(_as_a_key(found) for found in listed if found.kind in CLASS_KINDS) for listed in objects]
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.entries):
+            found.setdefault(entry.lineage()[0].home, []).append(entry)
+        return found
+
+    @cached_property
+    def _later_by_home(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.after.index.entries:
+            found.setdefault(entry.home, []).append(entry)
+        return found
+
+    @cached_property
+    def _earlier_entries(self) -> set[Entry]:
+        return set(self.before.index.entries)
+
+    @cached_property
+    def _later_readers(self) -> dict[ChangedFile, list[Entry]]:
+        readers: dict[ChangedFile, list[Entry]] = {}
+        for entry in self.after.index.entries:
+            for file in self.files_into(entry):
+                readers.setdefault(file, []).append(entry)
+        return readers
+
+    def _charts_with(self, template: str) -> list[Entry]:
+        entries = (entry for side in self._sides for entry in side.index.entries)
+        return [
+            entry
+            for entry in entries
+            if not entry.is_a_file and template in entry.read and is_within(template, entry.home)
+        ]
+
+    @cached_property
+    def _versions(self) -> set[str]:
+        """Those that both states have."""
+        before, after = ({entry.version for entry in side.index.entries} for side in self._sides)
+        return (before & after) - {""}
+
+    def _has_a_twin(self, entry: Entry) -> bool:
+        """A Terraform root or a helmfile has one version for all its bundles, so those are compared one by one."""
+        if entry.version in self._versions or entry.summary.kind not in _HAVE_MANY_BUNDLES:
+            return entry.version in self._versions
+        namesakes = self._by_place.get(self._place_of(entry), [])
+        contents = [_content_of(other.bundle) for other in namesakes]
+        is_in_both = len(set(map(self._earlier_entries.__contains__, namesakes))) == 2
+        return is_in_both and contents[0] is not None and all(content == contents[0] for content in contents)
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, ...], list[Entry]]:
+        found: dict[tuple[str, ...], list[Entry]] = {}
+        for entry in (entry for side in self._sides for entry in side.index.entries):
+            if entry.summary.kind in _HAVE_MANY_BUNDLES and self.read_by(entry):
+                found.setdefault(self._place_of(entry), []).append(entry)
+        return found
+
+    def _place_of(self, entry: Entry) -> tuple[str, ...]:
+        top = entry.lineage()[0]
+        root = os.path.dirname(self.side_of(entry).name_of(top.home))
+        return root, top.summary.variant, entry.summary.destination, entry.bundle.label, entry.bundle.namespace
+
+
+def _as_a_key(manifest: Manifest) -> str:
+    return json.dumps(manifest.obj, sort_keys=True)
+
+
+def _content_of(bundle: Bundle) -> object:
+    """None if something that was not read may differ without showing here."""
+    if any(gap.is_partial or gap.reason is Reason.RENDER_FAILED for gap in bundle.gaps):
+        return None
+    objects = [(manifest.obj, manifest.origin.values) for manifest in bundle.manifests]
+    return objects, bundle.unseen_inputs, bundle.references, bundle.installation, len(bundle.gaps)
+
+
+def _may_hide(name: str, bundle: Bundle) -> bool:
+    """Whether a bundle may deliver the source of this name, in a part that was not read."""
+    if any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in bundle.gaps):
+        return True
+    is_skipped = any(gap.reason is Reason.SKIPPED for gap in bundle.gaps) and not bundle.manifests
+    return is_skipped and bundle.declared_by is not None and Mentions(str(bundle.declared_by.obj)).may_name(name)

@@ -1,0 +1,83 @@
+"""What the aws rules share: the classes and the controller that they may judge, and how they cite Terraform."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from karplint.change.change import Change
+from karplint.checks.problem import Cited
+from karplint.clusters.controller import Controller
+from karplint.clusters.infrastructure import Infrastructure
+from karplint.kube.objects import KeyPath, Object, mapping, string
+from karplint.model.account import ANY, PLACEHOLDER, Role, may_equal, name_in
+from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.source_text import Position
+
+
+class NodeRole(NamedTuple):
+    """The role that the nodes of a class get."""
+
+    name: str
+    manifest: Manifest
+    path: KeyPath
+
+
+def cite(built: Infrastructure, position: Position, message: str) -> Cited:
+    return Cited(position, message, built.inputs)
+
+
+def classes_of(change: Change) -> Iterator[tuple[Manifest, Object]]:
+    """Each with its spec. A chart that nothing installs has only sample values."""
+    built = change.after.infrastructure
+    for found in change.after.classes:
+        manifest = found.manifest
+        is_a_sample = manifest.bundle.kind is SourceKind.CHART or manifest.origin.assumption
+        if built and found.provider.has_modelled_class and not is_a_sample and built.is_shown_to_get(manifest):
+            yield manifest, mapping(manifest.obj, "spec")
+
+
+def controller_of(change: Change) -> Controller | None:
+    """The cluster's own. A borrowed one is judged where it is installed."""
+    built = change.after.infrastructure
+    controller = built and built.controller
+    return controller if controller and controller.install in change.after.installs else None
+
+
+def node_roles(change: Change, built: Infrastructure) -> Iterator[NodeRole]:
+    for manifest, spec in classes_of(change):
+        if written := string(spec, "role"):
+            yield NodeRole(name_in(built.text_of(written, manifest)), manifest, ("spec", "role"))
+        elif written := string(spec, "instanceProfile"):
+            name = built.text_of(written, manifest)
+            for profile in [profile for profile in built.own.profiles if profile.name == name][:1]:
+                yield NodeRole(profile.role, manifest, ("spec", "instanceProfile"))
+
+
+def created_role(name: str, built: Infrastructure) -> Role | None:
+    return next((role for role in built.own.roles if role.is_created and role.name == name != ANY), None)
+
+
+def service_account_of(controller: Controller, built: Infrastructure) -> str:
+    """As NAMESPACE:NAME."""
+    namespace = built.text_of(controller.manifest.namespace or ANY, controller.manifest)
+    return f"{namespace}:{built.value_of(controller.service_account)}"
+
+
+def role_of(controller: Controller, built: Infrastructure) -> Role | None:
+    """The role that the controller is shown to get. Pod Identity outranks the annotation."""
+    user = service_account_of(controller, built)
+    roles = {
+        one.role for one in built.own.associations if (one.cluster, one.service_account.name) == (built.name, user)
+    }
+    if roles or may_have_an_association(user, built):
+        return created_role(roles.pop(), built) if len(roles) == 1 else None
+    return created_role(name_in(built.value_of(controller.role)), built)
+
+
+def may_have_an_association(user: str, built: Infrastructure) -> bool:
+    associations = built.possible.associations
+    return any(may_equal(one.cluster, built.name) and may_equal(one.service_account.name, user) for one in associations)
+
+
+def shown(name: str) -> str:
+    """A name for a message, with a star for each part that is not known."""
+    return PLACEHOLDER.sub("*", name)

@@ -1,0 +1,111 @@
+"""Names in the manifests that match nothing which Terraform creates for their cluster."""
+
+from collections.abc import Iterator, Sequence
+
+from karplint.change.change import Change
+from karplint.checks.aws import tags
+from karplint.checks.aws.evidence import cite, classes_of, controller_of, created_role, shown
+from karplint.checks.problem import Problem
+from karplint.clusters.controller import Controller, Setting
+from karplint.clusters.infrastructure import Infrastructure
+from karplint.karpenter.permissions import PASS_ROLE
+from karplint.kube.objects import string
+from karplint.model.account import Kind, Named, is_whole, may_equal, name_in
+from karplint.system.errors import closest
+
+_NO_NODES = "The class is not ready, or its instances fail to launch."
+
+
+def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
+    if controller := controller_of(change):
+        yield from _of_the_controller(controller, built)
+    node_roles = _node_roles(built)
+    names = {role.name for role in node_roles}
+    profiles = [Named(one.name, one.at) for one in built.own.profiles if one.role in names]
+    roles = _existing_roles(built)
+    for manifest, spec in classes_of(change):
+        yield from tags.mismatches(manifest, spec, built)
+        if built.sees_all(Kind.ROLES):
+            role, profile = (Setting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile"))
+            yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
+            existing = [one.name for one in built.possible.profiles]
+            problems = list(_unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES))
+            yield from problems or _role_for_a_profile(profile, existing, built)
+
+
+def _role_for_a_profile(profile: Setting, existing: list[str], built: Infrastructure) -> Iterator[Problem]:
+    """Only the console gives each role a profile of the same name."""
+    name = built.value_of(profile)
+    if (role := created_role(name, built)) and not any(may_equal(name, other) for other in existing):
+        yield Problem(
+            *profile[1:],
+            f"{profile.manifest} names the instance profile {shown(name)}, which is only a role in Terraform",
+            notes=(_NO_NODES,),
+            help="write role in place of instanceProfile, or add an aws_iam_instance_profile",
+            cites=(cite(built, role.at, "the role"),),
+        )
+
+
+def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterator[Problem]:
+    own, possible = built.own, built.possible
+    if built.cluster:
+        cluster, effect = Named(built.name, built.cluster.at), "It does not find its cluster, or its nodes join none."
+        yield from _unmatched(controller.cluster_name, "cluster", [cluster], [built.name], built, effect)
+    if built.sees_all(Kind.QUEUES):
+        read = {
+            name_in(arn) for grant in own.grants for one in grant.statements for arn in one.resources if ":sqs:" in arn
+        }
+        queues = [queue for queue in own.queues if queue.is_for_karpenter or queue.name in read]
+        effect = "The controller exits at start, or handles no interruption."
+        yield from _unmatched(controller.queue, "queue", queues, [one.name for one in possible.queues], built, effect)
+    if built.sees_all(Kind.ROLES, Kind.IDENTITIES) and not possible.associations:
+        roles = [Named(role.name, role.at) for role in own.roles if role.is_for_the_controller]
+        effect = "The controller gets no credentials."
+        yield from _unmatched(controller.role, "role", roles, _existing_roles(built), built, effect)
+
+
+def _node_roles(built: Infrastructure) -> list[Named]:
+    """Those that are created for Karpenter's nodes, by their name or by what is done with them."""
+    passed, admitted = _passed_roles(built), {one.role for one in built.own.access if not one.is_of_a_node_group}
+    return [
+        Named(role.name, role.at)
+        for role in built.own.roles
+        if role.is_created
+        and (role.is_for_nodes or role.name in passed or (role.is_for_instances and role.name in admitted))
+    ]
+
+
+def _passed_roles(built: Infrastructure) -> set[str]:
+    statements = (one for grant in built.own.grants for one in grant.statements if PASS_ROLE in one.actions)
+    return {name_in(arn) for one in statements for arn in one.resources}
+
+
+def _existing_roles(built: Infrastructure) -> list[str]:
+    """A role that Terraform only names is taken to be made elsewhere."""
+    named = _passed_roles(built) | {one.role for one in built.possible.access}
+    named |= {profile.role for profile in built.possible.profiles}
+    return [
+        *(role.name for role in built.possible.roles),
+        *(name for name in named if is_whole(name) and "*" not in name),
+    ]
+
+
+def _unmatched(
+    setting: Setting, noun: str, created: Sequence[Named], existing: list[str], built: Infrastructure, effect: str
+) -> Iterator[Problem]:
+    """`created` are those that it is meant to name. With a random suffix on one of them, nothing is said."""
+    name = name_in(built.value_of(setting))
+    is_known = name and is_whole(name) and created and all(is_whole(one.name) for one in created)
+    if is_known and not any(may_equal(name, other) for other in existing):
+        by_name = {one.name: one for one in created}
+        near = by_name[closest(name, by_name, 0) or created[0].name]
+        yield Problem(
+            setting.manifest,
+            setting.path,
+            f"{setting.manifest} names the {noun} {name}, which Terraform does not create for {shown(built.name)}"
+            if noun != "cluster"
+            else f"{setting.manifest} names the cluster {name}, which Terraform does not create",
+            notes=(effect,),
+            help=f"did you mean {near.name}?",
+            cites=(cite(built, near.at, f"Terraform names it {near.name}"),),
+        )

@@ -1,0 +1,95 @@
+"""How an install's controller is set up, whether its chart was rendered or only sketched."""
+
+from typing import NamedTuple
+
+from karplint.clusters.group import Group
+from karplint.karpenter import releases
+from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, mapping, string
+from karplint.model.account import ANY
+from karplint.model.manifest import Manifest, SourceKind
+from karplint.sources.installs import Install
+from karplint.sources.sketches import Sketch
+
+_POD: KeyPath = ("spec", "template", "spec")
+_ROLE: KeyPath = ("annotations", "eks.amazonaws.com/role-arn")
+_OLD_NAMES = {"interruptionQueue": "interruptionQueueName"}
+
+
+class Setting(NamedTuple):
+    value: str
+    """Empty if it is not set."""
+    manifest: Manifest
+    path: KeyPath
+
+
+class Controller:
+    def __init__(self, install: Install, group: Group) -> None:
+        self.install, self.manifest, self._group = install, install.manifest, group
+        self._values = install.manifest.origin.values
+
+    @property
+    def cluster_name(self) -> Setting:
+        return self.setting("clusterName", "CLUSTER_NAME")
+
+    @property
+    def queue(self) -> Setting:
+        return self.setting("interruptionQueue", "INTERRUPTION_QUEUE")
+
+    @property
+    def is_fully_read(self) -> bool:
+        """False if something that was not read may give it further settings."""
+        origin, bundle = self.manifest.origin, self.manifest.bundle
+        may_lack_values = origin.may_lack_values or (
+            isinstance(origin, Sketch) and origin.sketched_chart.may_lack_values
+        )
+        return not (origin.assumption or may_lack_values or bundle.is_partly_read or bundle.kind is SourceKind.CHART)
+
+    def setting(self, key: str, variable: str) -> Setting:
+        """By its key under the chart's `settings`, and by its variable."""
+        holder: Object = self.manifest.obj if self._values is None else {"values": self._values}
+        at = self.install.container_path if self._values is None else ("values", "controller")
+        for path, given in reversed(list(entries(holder, *at, "env"))):
+            if given.get("name") == variable:
+                return Setting(
+                    ANY if "valueFrom" in given else as_text(given.get("value")), self.manifest, (*path, "value")
+                )
+        old = ("settings", "aws", _OLD_NAMES.get(key, key))
+        is_old = self.install.release in releases.READS_SETTINGS_AWS and dig(self._values, *old)
+        return self._value(*(old if is_old else ("settings", key)))
+
+    @property
+    def service_account(self) -> Setting:
+        """Its name."""
+        if self._values is None:
+            path = (*_POD, "serviceAccountName")
+            return Setting(string(self.manifest.obj, *path) or ANY, self.manifest, path)
+        named, is_made = (
+            self._value("serviceAccount", "name"),
+            dig(self._values, "serviceAccount", "create") is not False,
+        )
+        return named._replace(value=named.value or (self.manifest.name if is_made else "default"))
+
+    @property
+    def role(self) -> Setting:
+        """The ARN in the annotation of its ServiceAccount. Unknown if that was not seen."""
+        given = dig(self._values, "serviceAccount")
+        if self._values is not None and dig(given, "create") is not False:
+            is_unknown = type(given) is str or type(dig(given, "annotations")) is str
+            found = self._value("serviceAccount", *_ROLE)
+            return found._replace(value=ANY) if is_unknown else found
+        identity = ("", "ServiceAccount", self.manifest.namespace, self.service_account.value)
+        for account in self._group.by_identity.get(identity, [])[:1]:
+            return Setting(string(account.obj, "metadata", *_ROLE), account, ("metadata", *_ROLE))
+        return Setting(ANY, self.manifest, ())
+
+    @property
+    def pod(self) -> tuple[Object, KeyPath]:
+        """The fields that decide where it runs, and the path to them."""
+        return mapping(self.manifest.obj, *_POD), _POD if self._values is None else ("values",)
+
+    def sets(self, field: str) -> bool:
+        """Whether a field of its pod is written anywhere, and is not just the chart's default."""
+        return field in (self.pod[0] if self._values is None else self._values)
+
+    def _value(self, *path: str | int) -> Setting:
+        return Setting(as_text(dig(self._values, *path)), self.manifest, ("values", *path))

@@ -1,0 +1,138 @@
+"""What is created in AWS for one cluster. Whatever says that something is not created must ask here first."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+from karplint.clusters.controller import Controller, Setting
+from karplint.clusters.group import Group
+from karplint.clusters.settings import OtherNodes
+from karplint.kube.objects import is_placeholder, string, walk
+from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
+from karplint.model.manifest import Manifest, SourceKind
+from karplint.sources.index.entry import Entry
+
+_FOLDERS_OF_EXAMPLES = {"example", "sample", "benchmark", "demo"}
+_MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")
+# EKS, eksctl and the usual node agents add labels under these.
+_ADDED_LATER = (
+    *(
+        "eks.amazonaws.com/",
+        "alpha.eksctl.io/",
+        "k8s.io/",
+        "k8s.amazonaws.com/",
+        "vpc.amazonaws.com/",
+        "aws.amazon.com/",
+    ),
+    *("topology.", "feature.node.", "node.kubernetes.io/", "node-role.kubernetes.io/", "nvidia.com/", "sagemaker."),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Infrastructure:
+    name: str
+    own_entries: list[Entry]
+    other_entries: list[Entry]
+    """The roots that are for no cluster in particular, and so may add to this one."""
+    group: Group
+    controller: Controller | None
+    root_of: Callable[[Manifest], Entry | None]
+    guess: str = ""
+    has_aws_auth_somewhere: bool = False
+
+    @cached_property
+    def own(self) -> Account:
+        """What is shown to be for this cluster. Only this is evidence."""
+        account = _joined(_accounts_of(self.own_entries))
+        for rows in self._aws_auth:
+            roles = roles_in_rows(self.text_of(string(rows.obj, "data", "mapRoles"), rows, is_one_name=False))
+            account.access += [Access(ANY, role, rows.locate()) for role in roles]
+        account.manages_aws_auth |= bool(self._aws_auth)
+        return account
+
+    @cached_property
+    def possible(self) -> Account:
+        """With all else that may exist for it. Of a root that never names Karpenter, only whole names count."""
+        others = (one if one.mentions_karpenter else one.only_whole() for one in _accounts_of(self.other_entries))
+        account = _joined([self.own, *others])
+        account.unseen.update(Kind if any(one.group.endswith(_MANAGES_AWS) for one in self.group.manifests) else ())
+        account.unseen.update([Kind.ACCESS] if self.has_aws_auth_somewhere and not self._aws_auth else ())
+        return account
+
+    def sees_all(self, *kinds: Kind) -> bool:
+        return self.possible.unseen.isdisjoint(kinds)
+
+    @cached_property
+    def cluster(self) -> EksCluster | None:
+        """None if it is created somewhere else."""
+        return next((cluster for cluster in self.own.clusters if cluster.name == self.name), None)
+
+    @cached_property
+    def kubernetes(self) -> int | None:
+        """The minor version."""
+        match = self.cluster and re.fullmatch(r"1\.([0-9]{2,3})", self.cluster.version.name)
+        return int(match[1]) if match else None
+
+    @cached_property
+    def other_nodes(self) -> tuple[OtherNodes, ...] | None:
+        """None unless all are known."""
+        if not self.cluster or self.guess or not any(one.cluster == self.name for one in self.own.node_groups):
+            return None
+        groups = [one for one in self.possible.node_groups if may_equal(one.cluster, self.name)]
+        nodes = (OtherNodes(dict(one.labels), tuple(one.taints), _ADDED_LATER, one.namespace, one.at) for one in groups)
+        return tuple(nodes) if self.sees_all(Kind.NODES) else None
+
+    @cached_property
+    def inputs(self) -> set[str]:
+        return {path for entry in self.own_entries for path in (entry.home, *entry.read)}
+
+    def is_shown_to_get(self, node_class: Manifest) -> bool:
+        """A root that names its cluster by a default may be run with another name, for which the class is written."""
+        is_named_elsewhere = self.controller and not self.root_of(self.controller.manifest)
+        is_settled = is_named_elsewhere or self.root_of(node_class) or not self.own.rests_on_a_default(self.name)
+        return bool(is_settled) or has_the_name(node_class, self.name)
+
+    def is_an_example_beside_it(self, manifest: Manifest) -> bool:
+        """A file that nothing delivers, in a folder of examples, may be for the cluster as other variables build it."""
+        if manifest.bundle.kind is not SourceKind.FILE or not self.own_entries:
+            return False
+        path = os.path.relpath(manifest.bundle.home, os.path.dirname(self.own_entries[0].home))
+        return not _FOLDERS_OF_EXAMPLES.isdisjoint(part.removesuffix("s") for part in path.split(os.sep)[:-1])
+
+    def text_of(self, written: str, manifest: Manifest, is_one_name: bool = True) -> str:
+        """A value of a manifest, with what is known of its placeholders filled in."""
+        return resolved(written, self.root_of(manifest), is_one_name)
+
+    def value_of(self, setting: Setting) -> str:
+        return self.text_of(setting.value, setting.manifest)
+
+    @cached_property
+    def _aws_auth(self) -> list[Manifest]:
+        return [found for found in self.group.of_kind("ConfigMap") if found.name == "aws-auth"]
+
+
+def has_the_name(node_class: Manifest, cluster: str) -> bool:
+    texts = (text for _, text in walk(node_class.obj.get("spec")))
+    return bool(cluster) and any(type(text) is str and cluster in text for text in texts)
+
+
+def resolved(written: str, root: Entry | None, is_one_name: bool = True) -> str:
+    if is_one_name and is_placeholder(PLACEHOLDER.sub("", written)):
+        return ANY
+    account = root.bundle.account if root else None
+    return PLACEHOLDER.sub(lambda match: account.resolve(match[1]), written) if account else written
+
+
+def _accounts_of(entries: Iterable[Entry]) -> list[Account]:
+    return [account for entry in entries if (account := entry.bundle.account)]
+
+
+def _joined(accounts: list[Account]) -> Account:
+    joined = Account(manages_aws_auth=any(one.manages_aws_auth for one in accounts))
+    for account in accounts:
+        joined.unseen |= account.unseen
+        for name in (field.name for field in fields(Account) if type(getattr(joined, field.name)) is list):
+            getattr(joined, name).extend(getattr(account, name))
+    return joined

@@ -1,0 +1,1 @@
+"""The workloads of a cluster, and the nodes that they get."""

@@ -1,0 +1,139 @@
+"""The pods and nodes of a live export, and the workloads that they belong to."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from karplint.clusters.cluster import Cluster
+from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.settings import OtherNodes
+from karplint.karpenter import labels
+from karplint.kube.metadata import label
+from karplint.kube.objects import Object, as_text, dig, entries, mapping, sequence, string
+from karplint.kube.taints import Taint
+from karplint.kube.templates import Template
+from karplint.model.manifest import Manifest
+
+# What KubeRay adds to the name of a RayService or a RayJob, and what a CronJob adds to its own.
+_RAY_SUFFIX = re.compile(r"(-raycluster)?-[a-z0-9]{5}$")
+_SCHEDULED_TIME = re.compile(r"-[0-9]{8,10}$")
+
+
+class Running:
+    def __init__(self, live: Cluster) -> None:
+        self.live = live
+        self._by_owner: dict[WorkloadId, list[Manifest]] = {}
+        for pod in live.of_kind("Pod"):
+            has_ended = string(pod.obj, "status", "phase") in ("Succeeded", "Failed")
+            if not has_ended and not dig(pod.obj, "metadata", "deletionTimestamp") and mapping(pod.obj, "spec"):
+                self._by_owner.setdefault(owner_of(pod), []).append(pod)
+        self._by_name: dict[tuple[str, str], list[WorkloadId]] = {}
+        for owner in self._by_owner:
+            shorter = _RAY_SUFFIX.sub("", owner.name) if owner.kind == "RayCluster" else owner.name
+            for name in dict.fromkeys((owner.name, shorter)):
+                self._by_name.setdefault((name, owner.part), []).append(owner)
+
+    def pods_of(self, workload: Workload) -> list[Manifest]:
+        return [pod for owner in self._owners(workload) for pod in self._by_owner[owner]]
+
+    def namespace_of(self, workload: Workload) -> str:
+        """A manifest that names none gets it when it is applied."""
+        return workload.identity.namespace or next((owner.namespace for owner in self._owners(workload)), "")
+
+    def workloads_beside(self, known: Iterable[Workload]) -> Iterator[Workload]:
+        """One for the pods of each other owner, unless they all run on nodes that are not Karpenter's."""
+        taken = {owner for workload in known for owner in self._owners(workload)}
+        for owner, pods in self._by_owner.items():
+            if owner not in taken and owner.kind not in ("DaemonSet", "Node") and not self.are_elsewhere(pods):
+                yield as_workload(pods[-1], owner, len(pods))
+
+    def are_elsewhere(self, pods: list[Manifest]) -> bool:
+        """An export that has nodes or claims is taken to have all of Karpenter's."""
+        return bool(pods and self.nodes) and all(node_name(pod) and not self.pool_of(pod) for pod in pods)
+
+    def pool_of(self, pod: Manifest) -> str:
+        node = self.nodes.get(node_name(pod))
+        return label(node.obj, labels.NODEPOOL) if node else ""
+
+    @cached_property
+    def pods(self) -> list[Manifest]:
+        """Less those that have ended, or are being deleted."""
+        return [pod for pods in self._by_owner.values() for pod in pods]
+
+    @property
+    def pending_pods(self) -> list[Manifest]:
+        """Those that wait for a node. A pod that pulls its image is Pending too."""
+        return [
+            pod for pod in self.pods if not node_name(pod) and string(pod.obj, "status", "phase") in ("Pending", "")
+        ]
+
+    @cached_property
+    def nodes(self) -> dict[str, Manifest]:
+        """By name. A NodeClaim stands in for a Node that the export lacks."""
+        claims = {
+            string(claim.obj, "status", "nodeName") or claim.name: claim for claim in self.live.of_kind("NodeClaim")
+        }
+        return claims | {node.name: node for node in self.live.of_kind("Node")}
+
+    @cached_property
+    def other_nodes(self) -> list[OtherNodes]:
+        """Each sort of node that is not Karpenter's, once."""
+        found = {}
+        for node in self.nodes.values():
+            own = {key: value for key, value in labels_of(node).items() if key != labels.HOSTNAME}
+            if labels.NODEPOOL not in own:
+                found[tuple(own.items()), taints_of(node)] = OtherNodes(own, taints_of(node))
+        return list(found.values())
+
+    def zones_of_class(self, name: str) -> list[str]:
+        """Those of the subnets that Karpenter found for it."""
+        classes = (one for one in self.live.every_class if one.name == name)
+        subnets = (subnet for one in classes for subnet in sequence(one.manifest.obj, "status", "subnets"))
+        return sorted({string(subnet, "zone") for subnet in subnets} - {""})
+
+    def _owners(self, workload: Workload) -> list[WorkloadId]:
+        wanted = workload.identity
+        if workload.owner:
+            return [wanted] if wanted in self._by_owner else []
+        named = self._by_name.get((wanted.name, wanted.part), [])
+        alike = [one for one in named if wanted.part or one.kind == wanted.kind.replace("Rollout", "Deployment")]
+        here = [one for one in alike if one.namespace == (wanted.namespace or "default")]
+        return here or (alike if not wanted.namespace and len(alike) == 1 else [])
+
+
+def owner_of(pod: Manifest) -> WorkloadId:
+    """The object in Git that a pod would come from."""
+    own = labels_of(pod)
+    if cluster := own.get("ray.io/cluster"):
+        part = "head" if own.get("ray.io/node-type") == "head" else own.get("ray.io/group", "")
+        return WorkloadId(pod.namespace, "RayCluster", cluster, part)
+    if application := own.get("sparkoperator.k8s.io/app-name"):
+        return WorkloadId(pod.namespace, "SparkApplication", application, own.get("spark-role", ""))
+    if own.get("type", "").startswith("flink-") and own.get("component") in ("jobmanager", "taskmanager"):
+        return WorkloadId(pod.namespace, "FlinkDeployment", own.get("app", ""), own["component"].replace("man", "Man"))
+    owner = next((one for _, one in entries(pod.obj, "metadata", "ownerReferences")), None)
+    kind, name = (string(owner, "kind"), string(owner, "name")) if owner else ("Pod", pod.name)
+    if kind == "ReplicaSet":
+        revision = own.get("pod-template-hash") or own.get("rollouts-pod-template-hash") or name.rpartition("-")[2]
+        kind, name = "Deployment", name.removesuffix(f"-{revision}")
+    elif kind == "Job" and _SCHEDULED_TIME.search(name):
+        kind, name = "CronJob", _SCHEDULED_TIME.sub("", name)
+    return WorkloadId(pod.namespace, kind, name)
+
+
+def as_workload(pod: Manifest, owner: WorkloadId, replicas: int = 1) -> Workload:
+    """Its replacement would not be bound to its node."""
+    spec: Object = {key: value for key, value in mapping(pod.obj, "spec").items() if key != "nodeName"}
+    return Workload(pod, Template((), pod.obj | {"spec": spec}, replicas), owner=owner)
+
+
+def node_name(pod: Manifest) -> str:
+    return string(pod.obj, "spec", "nodeName")
+
+
+def labels_of(manifest: Manifest) -> dict[str, str]:
+    return {key: as_text(value) for key, value in mapping(manifest.obj, "metadata", "labels").items()}
+
+
+def taints_of(node: Manifest) -> tuple[Taint, ...]:
+    return tuple(Taint.of(taint) for _, taint in entries(node.obj, "spec", "taints"))

@@ -1,0 +1,60 @@
+"""The zones of a cluster: by the configuration, the live state or Terraform, or else as the manifests name them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from karplint.capacity import zones
+from karplint.capacity.pods import Pod
+from karplint.capacity.zones import Zones
+from karplint.clusters.infrastructure import Infrastructure
+from karplint.clusters.pods.placements import Placements
+from karplint.clusters.pods.running import labels_of
+from karplint.karpenter import labels
+from karplint.kube.objects import dig
+from karplint.model.account import Kind, is_whole
+
+
+class Zoning(NamedTuple):
+    names: list[str]
+    by_pool: dict[str, list[str]]
+    source: str
+    """Empty if these are only the zones that something names, and the cluster may have more."""
+
+    def with_at_least(self, count: int) -> Zones:
+        return Zones(self.names if self.source else zones.at_least(count, self.names), self.by_pool)
+
+
+def zoning_of(placements: Placements, pods: Iterable[Pod]) -> Zoning:
+    cluster, running = placements.cluster, placements.running
+    if cluster.settings.zones:
+        return Zoning(sorted(set(cluster.settings.zones)), {}, "the configuration")
+    by_pool = {}
+    for pool in placements.resources.values() if running else ():
+        if (
+            running
+            and _keeps_its_subnets(placements, pool.class_name)
+            and (found := running.zones_of_class(pool.class_name))
+        ):
+            by_pool[pool.name] = found
+    seen = {zone for listed in by_pool.values() for zone in listed}
+    if by_pool and len(by_pool) == len(placements.resources):
+        return Zoning(sorted(seen), by_pool, "the live state")
+    if built := _as_built(cluster.infrastructure):
+        return Zoning(built, by_pool, "what builds the cluster")
+    seen.update(labels_of(node).get(labels.ZONE, "") for node in (running.nodes.values() if running else ()))
+    return Zoning(sorted((seen - {""}).union(zones.named_by(placements.resources, pods))), by_pool, "")
+
+
+def _as_built(built: Infrastructure | None) -> list[str]:
+    """Empty unless the zones of all the subnets that the cluster may have are shown."""
+    if built is None or built.guess or Kind.SUBNETS in built.possible.unseen:
+        return []
+    own = set(built.own.zones)
+    return sorted(own) if all(map(is_whole, own)) and own == set(built.possible.zones) else []
+
+
+def _keeps_its_subnets(placements: Placements, name: str) -> bool:
+    assert placements.running
+    states = (placements.cluster, placements.running.live)
+    terms = [one.manifest.obj.get("spec") for state in states for one in state.every_class if one.name == name]
+    return all(dig(one, "subnetSelectorTerms") == dig(terms[0], "subnetSelectorTerms") for one in terms)

@@ -1,0 +1,78 @@
+"""What the user says about clusters, on the command line or in a configuration."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from karplint.clusters.resource import Evidence
+from karplint.clusters.saved_crds import SavedCrds
+from karplint.clusters.saved_prices import SavedPrices
+from karplint.clusters.saved_types import SavedInstanceTypes
+from karplint.files.listing import Patterns
+from karplint.kube.taints import Taint
+from karplint.model.source_text import Position, SourceText
+from karplint.sources.argocd.registration import Registration
+from karplint.sources.workspace import GivenVariables
+
+
+class OtherNodes(NamedTuple):
+    """Nodes that are not Karpenter's, such as those of a managed node group."""
+
+    labels: dict[str, str]
+    taints: tuple[Taint, ...]
+    other_labels: tuple[str, ...] = ()
+    """They may have any label that starts with one of these."""
+    namespace: str = ""
+    """For Fargate: that of the pods which it takes."""
+    at: Position | None = None
+    """Where Terraform or eksctl defines them."""
+
+
+class ClusterSettings(NamedTuple):
+    name: str = ""
+    """Empty if they hold for every cluster."""
+    paths: Patterns | None = None
+    destinations: tuple[str, ...] = ()
+    release: Evidence | None = None
+    kubernetes: int | None = None
+    """The minor version."""
+    deployer: str = ""
+    other_nodes: tuple[OtherNodes, ...] | None = None
+    """None if the user does not say."""
+    instance_types: SavedInstanceTypes | None = None
+    prices: SavedPrices | None = None
+    crds: SavedCrds | None = None
+    zones: tuple[str, ...] = ()
+    accepted_deletions: tuple[str, ...] = ()
+    """The names of the pools and CRDs that are meant to go."""
+    labels: Mapping[str, str] = {}
+    """This and `annotations` are those of the cluster's Secret in Argo CD."""
+    annotations: Mapping[str, str] = {}
+    variables: GivenVariables = GivenVariables()
+
+    @property
+    def data_files(self) -> list[SourceText]:
+        saved = [one.source for one in (self.instance_types, self.prices) if one]
+        return [*saved, *(self.crds.sources if self.crds else ())]
+
+    def registration(self) -> Registration:
+        server = next((name for name in self.destinations if "://" in name), self.name)
+        guess = "" if self.labels or self.annotations else f"Argo CD is assumed to have a cluster named {self.name}."
+        return Registration(
+            self.name, server, self.labels, self.annotations, guess=guess, destinations=self.destinations
+        )
+
+
+def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> ClusterSettings:
+    holding = [settings for settings in strongest_first if settings.name in ("", name)]
+    return ClusterSettings(
+        name,
+        release=next((settings.release for settings in holding if settings.release), None),
+        kubernetes=next((settings.kubernetes for settings in holding if settings.kubernetes), None),
+        deployer=next((settings.deployer for settings in holding if settings.deployer), ""),
+        other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
+        instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
+        prices=next((settings.prices for settings in holding if settings.prices), None),
+        crds=next((settings.crds for settings in holding if settings.crds), None),
+        zones=next((settings.zones for settings in holding if settings.zones), ()),
+        accepted_deletions=tuple(name for settings in holding for name in settings.accepted_deletions),
+    )

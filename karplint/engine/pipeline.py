@@ -1,0 +1,188 @@
+"""`karplint check`, from the request to the findings. Start reading here."""
+
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+
+from karplint.checks.problem import Problem
+from karplint.engine import baseline, novelty, running, silencing, tally
+from karplint.engine.baseline import Baseline
+from karplint.engine.collecting import Collector, Found
+from karplint.engine.filtering import Filter
+from karplint.engine.quiet import QuietClusters
+from karplint.engine.rules import Rule
+from karplint.engine.selection import select
+from karplint.engine.suppress import Suppressions
+from karplint.engine.tally import Tally
+from karplint.engine.targets import Target, mark_fixes
+from karplint.engine.unused import unused_suppressions
+from karplint.files import git
+from karplint.files.listing import has_manifest_name
+from karplint.loading import narrowing
+from karplint.loading.base_settings import under_the_base
+from karplint.loading.config.request import Request
+from karplint.loading.coverage import common_folder
+from karplint.loading.survey import Survey, survey
+from karplint.model.gaps import Gap, Reason
+from karplint.report.findings import Report
+from karplint.sources.session import Session
+from karplint.system.errors import KarplintError, UnreadableBase
+from karplint.system.paths import git_root
+
+
+@dataclass(eq=False)
+class Outcome(Report):
+    found: list[Found] = field(default_factory=list)
+    """What lies behind each finding."""
+    targets: list[Target] = field(default_factory=list)
+    """The edits that `--fix` has."""
+    survey: Survey | None = None
+    set_aside: dict[Hashable, str] = field(default_factory=dict)
+    """By the place of each suppressed or baselined finding: what silences it."""
+    under_the_base: Survey | None = None
+    """The same change under the base's configuration, if the change edits that."""
+
+
+def check(request: Request, session: Session) -> Outcome:
+    repository = git_root(common_folder(list(map(os.path.abspath, request.paths)))) if request.staged else None
+    return _check_commit(request, repository, session) if repository else _check(request, session)
+
+
+def _check(request: Request, session: Session, is_against_head: bool = False) -> Outcome:
+    surveyed = survey(request, session)
+    if request.only_new and not surveyed.base and not request.staged:
+        raise KarplintError("--only-new needs the state before the change: give --base or --staged")
+    if surveyed.current.coverage.has_context and not (surveyed.base or request.live):
+        surveyed = narrowing.to_named_files(surveyed)
+    elif is_against_head and not request.live:
+        surveyed = narrowing.to_the_commit(surveyed, request)
+    suppressions = Suppressions()
+    outcome = judge(surveyed, request, suppressions)
+    if request.base:
+        _add_what_is_silenced(outcome, surveyed, request, suppressions)
+    return outcome
+
+
+def _add_what_is_silenced(outcome: Outcome, surveyed: Survey, request: Request, used: Suppressions) -> None:
+    """Judges the change again under the base's settings and suppressions, if it edits any."""
+    try:
+        earlier = under_the_base(surveyed, request)
+        strict_survey, strict_request, edits = earlier or (surveyed, request, "")
+        suppressions = silencing.BaseSuppressions(strict_survey)
+        if not earlier and not any(one.used and suppressions.is_in_an_edited_file(one) for one in used.seen()):
+            return
+        strict = judge(strict_survey, strict_request, suppressions)
+    except KarplintError as error:
+        outcome.notes.append(f"what this change silences is not known, as the base's settings cannot be used: {error}")
+        return
+    fail_on = strict.fail_on, outcome.fail_on
+    outcome.silenced = list(silencing.silenced(strict.found, outcome.found, fail_on, outcome.set_aside, edits))
+    outcome.rules = {finding.rule: strict.rules[finding.rule] for finding in outcome.silenced} | outcome.rules
+    outcome.under_the_base = earlier.surveyed if earlier else None
+
+
+def _check_commit(request: Request, repository: str, session: Session) -> Outcome:
+    is_against_head = not request.base and bool(git.tree_of("HEAD", repository))
+    try:
+        outcome = _check(replace(request, base="HEAD^0") if is_against_head else request, session, is_against_head)
+    except UnreadableBase as error:
+        if not is_against_head:
+            raise
+        outcome = _check(request, session)
+        outcome.notes.append(f"a deleted pool would not be noticed, as HEAD could not be read: {error}")
+    assert outcome.survey
+    coverage = outcome.survey.current.coverage
+    untracked = [path for path in git.untracked(repository) if has_manifest_name(path) and path not in coverage.files]
+    if count := sum(coverage.is_given(path) and not outcome.survey.config.excludes_path(path) for path in untracked):
+        outcome.notes.append(f"{count} file(s) that Git does not track were left out")
+    return outcome
+
+
+def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None = None) -> Outcome:
+    """Selects the rules, runs them, collects the findings, and sets the baseline against them."""
+    selection = select(request, surveyed.config, surveyed.workspace)
+    rules = list(selection.enabled.values())
+    quiet = QuietClusters(surveyed, rules)
+    quiet.screen(quiet.others().load().changes)
+    loaded = quiet.others()
+    suppressions = suppressions or Suppressions()
+    collector = Collector(loaded, Filter(loaded, request, suppressions))
+    tallies, broken_rules, old = _run_rules(rules, loaded, collector, quiet, request.only_new)
+    gaps = _each_once(filter(loaded.covers_gap, loaded.gaps()))
+    declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
+
+    def report(listed: list[Gap]) -> None:
+        for gap in listed:
+            if rule := selection.enabled.get(gap.rule_id):
+                collector.add_gap(rule, gap, declarers.get(gap.key))
+
+    report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])
+    if Reason.UNUSED_SUPPRESSION.rule_id in selection.enabled:
+        report(list(unused_suppressions(suppressions, loaded, request, selection)))
+    everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
+    new = [found for found in everything if _is_new(found, accepted, surveyed)]
+    left_out = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
+    set_aside: dict[Hashable, str] = {found.place: "the baseline" for found in set(everything).difference(new)}
+    set_aside |= {found.place: f"the suppression at {at}" for found, at in collector.suppressed.values()}
+    if request.only_new:
+        old_gaps, count = novelty.old_gaps([found.gap for found in new if found.gap], loaded), len(new)
+        new = [one for one in new if (one.gap.key not in old_gaps if one.gap else not old.issuperset(one.problems))]
+        left_out["existing"] = count - len(new)
+    return Outcome(
+        findings=[found.finding for found in new],
+        counts=tally.counts(loaded, tallies, gaps) | left_out,
+        notes=tally.notes_on(loaded, tallies),
+        rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
+        fail_on=request.fail_on or surveyed.config.fail_on,
+        found=new,
+        targets=mark_fixes(new, surveyed),
+        survey=surveyed,
+        set_aside=set_aside,
+    )
+
+
+def _run_rules(
+    rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters, compare: bool
+) -> tuple[list[Tally], list[Gap], set[Problem]]:
+    """Returns the tally of each cluster, a gap for each rule whose condition failed, and the old problems."""
+    tallies, old = list(quiet.tallies.values()), set()
+    broken: dict[Rule, Gap] = {}
+    for count, change in enumerate(surveyed.changes):
+        surveyed.workspace.session.progress(f"checking {count}/{len(surveyed.changes)} clusters")
+        results = running.run(rules, change)
+        collector.add_problems(change.after, results.problems)
+        old |= novelty.old_problems(rules, change, results.problems) if compare else set()
+        for rule, error in results.broken:
+            broken.setdefault(rule, Gap(Reason.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
+        tallies.append(Tally.of(change.after, surveyed))
+        if not any(results):
+            quiet.remember(change, tallies[-1])
+    return tallies, list(broken.values()), old
+
+
+def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:
+    """Where a render fails on a file that does not parse, that file is reported in its place."""
+    unparsed = {gap.position.source.path: gap for gap in of_files if gap.position.source.error}
+    causes: list[Gap] = []
+    for gap in gaps:
+        broken = sorted(unparsed.keys() & set(gap.inputs)) if gap.reason is Reason.RENDER_FAILED else []
+        causes += [unparsed[path]._replace(is_aside=unparsed[path].is_aside and gap.is_aside) for path in broken] or [
+            gap
+        ]
+    return _each_once(causes)
+
+
+def _each_once(gaps: Iterable[Gap]) -> list[Gap]:
+    """A fault that several sources meet matters if it does to any."""
+    return list({gap.key: gap for gap in sorted(gaps, key=lambda gap: not gap.is_aside)}.values())
+
+
+def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:
+    """Also words the finding for the clusters in which it is new."""
+    if not found.occurrences:
+        return True
+    rendered_from = found.problems[0].manifest.origin.inputs() if found.problems else ()
+    inputs = [surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
+    new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
+    found.report_for(new)
+    return bool(new)

@@ -1,1 +1,0 @@
-"""Changes the user's files: `--fix` and the migration."""

@@ -1,0 +1,1 @@
+"""The words that every layer shares: texts, manifests, bundles and doubts."""

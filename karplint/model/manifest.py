@@ -1,0 +1,352 @@
+"""Objects that know where they came from, and the bundles in which they reach a cluster."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from karplint.kube import names
+from karplint.kube.objects import KeyPath, Object, sequence, string
+from karplint.kube.violation import Violation
+from karplint.model.account import Account
+from karplint.model.gaps import Gap, Reason
+from karplint.model.source_text import Address, Position, SourceText, Splice
+
+Identity = tuple[str, str, str, str]
+ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
+REGISTERED_CLUSTERS = "the cluster generator"
+"""Among a bundle's `unseen_inputs`: the labels and annotations of Argo CD's cluster Secrets."""
+UNKNOWN_VERSION = "the version of the chart"
+"""Among them too, with the name of one of Karpenter's charts."""
+_NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
+
+
+class TemplateResult(NamedTuple):
+    """An object in the text that a template gave."""
+
+    address: Address
+    splice: Callable[[int, int, str], Splice | None]
+    """Gives the edit of the template that puts new text between two offsets of its result, if there is one."""
+
+
+class Origin:
+    """Leads from a path in an object back to the text to change."""
+
+    is_sketch = False
+    """The object is karplint's sketch of what a remote chart renders."""
+    is_generated = False
+    """The object is an Application that an ApplicationSet would make."""
+    is_never_upgraded = False
+    """The CRDs in its chart's crds/ folder stay as they were first installed."""
+    is_sensitive = False
+    """Terraform marks all of the object as sensitive, so its values are not shown."""
+    has_an_unknown_count = False
+    """Terraform may make none of the resource that gives the object."""
+    is_templated = False
+    """helm or Terraform rendered the object."""
+    assumption = ""
+    """What had to be guessed to render it."""
+    may_lack_values = False
+    """Its chart or module was read without the values of whoever installs it."""
+    is_in_crds_folder = False
+    """The object is in a chart's crds/ folder, from which Helm never deletes."""
+    template_file = ""
+    """The template of a chart that gave the object, unless that is in an archive."""
+    values: Object | None = None
+    """Those of a sketched chart. A path that starts with "values" leads into them."""
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether karplint worked the object out, where other objects are read or rendered."""
+        return self.is_sketch or self.is_generated
+
+    def inputs(self) -> Collection[str]:
+        """The files that shape the object."""
+        return ()
+
+    def locate(self, manifest: "Manifest", path: KeyPath, at_key: bool) -> Position:
+        raise NotImplementedError
+
+    def address(self, manifest: "Manifest", path: KeyPath) -> Address | None:
+        """Where the value at a path can be edited, if it is written out anywhere."""
+        return None
+
+    def nearness(self, manifest: "Manifest", path: KeyPath) -> int:
+        """How specific to this cluster the text is that gave a value. A shared template has 0."""
+        return 0
+
+    def drops_quotes(self, manifest: "Manifest", path: KeyPath) -> bool:
+        """Whether a value is given as a text, and its template turns it into a number or a boolean."""
+        return False
+
+    def template_result(self) -> TemplateResult | None:
+        return None
+
+    def declared_at(self, manifest: "Manifest", path: KeyPath) -> Position | None:
+        """The template line behind a value that `locate` traces further."""
+        return None
+
+    def is_optional(self, manifest: "Manifest") -> bool:
+        """Whether something unknown decides if its own source gives the object."""
+        return self.has_an_unknown_count
+
+    def is_unsettled(self, path: KeyPath) -> bool:
+        """Whether it is unknown which keys or items are at a path."""
+        return False
+
+    def awaits_a_value(self, manifest: "Manifest", violation: Violation) -> bool:
+        """Whether the fault comes from a default that is left empty, for whoever installs it to set."""
+        return False
+
+
+class FileOrigin(Origin):
+    __slots__ = ("root",)
+
+    def __init__(self, root: Address) -> None:
+        self.root = root
+
+    def inputs(self) -> Collection[str]:
+        return (self.root.source.path,)
+
+    def locate(self, manifest: "Manifest", path: KeyPath, at_key: bool) -> Position:
+        return self.root.under(path or ("kind",)).locate(at_key)
+
+    def address(self, manifest: "Manifest", path: KeyPath) -> Address | None:
+        return self.root.under(path)
+
+
+class Manifest:
+    __slots__ = ("bundle", "group", "kind", "name", "namespace", "obj", "origin", "version")
+
+    def __init__(self, obj: Object, origin: Origin, bundle: "Bundle") -> None:
+        self.obj, self.origin, self.bundle = obj, origin, bundle
+        self.kind: str = obj["kind"]
+        self.group: str
+        self.version: str
+        self.group, _, self.version = obj["apiVersion"].rpartition("/")
+        metadata = obj.get("metadata")
+        self.name = string(metadata, "name")
+        cluster_scoped = self.kind in names.CLUSTER_SCOPED.get(self.group, ())
+        self.namespace = "" if cluster_scoped else string(metadata, "namespace") or bundle.namespace
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}".rstrip()
+
+    @property
+    def identity(self) -> Identity:
+        return self.group, self.kind, self.namespace, self.name
+
+    @property
+    def may_be_absent(self) -> bool:
+        """Whether something unknown decides if it exists, or if what delivers it does."""
+        deployers = (bundle.declared_by for bundle in self.bundle.lineage() if bundle.declared_by)
+        return any(one.origin.is_optional(one) for one in (self, *deployers))
+
+    def locate(self, path: KeyPath = (), at_key: bool = False) -> Position:
+        return self.origin.locate(self, path, at_key)
+
+    def address(self, path: KeyPath = ()) -> Address | None:
+        return self.origin.address(self, path)
+
+
+class SourceKind(StrEnum):
+    FILE = "file"
+    CHART = "chart"
+    OVERLAY = "overlay"
+    ARGOCD = "argocd"
+    FLUX = "flux"
+    HELMFILE = "helmfile"
+    TERRAFORM = "terraform"
+
+    @property
+    def delivers(self) -> bool:
+        return self in (SourceKind.ARGOCD, SourceKind.FLUX)
+
+
+class UnfetchedChart(NamedTuple):
+    """A remote chart of which only the values are known."""
+
+    name: str
+    values: Object
+    declared_at: Position
+    has_all_values: bool
+    address: str = ""
+    version: str = ""
+
+
+class Installation(NamedTuple):
+    """When a deployer deletes a bundle's objects, although they stay in Git."""
+
+    identity: Mapping[str, str] = {}
+    """The settings that cannot change in place, such as the name of a release."""
+    is_recreated: bool = False
+    """A saved plan says that Terraform deletes it, and creates it again."""
+    is_recreated_on_edit: bool = False
+    why_never_deleted: str = ""
+    """Reads on from the bundle's label."""
+
+
+@dataclass(eq=False)
+class Bundle:
+    """What one file, chart, overlay or Application delivers."""
+
+    kind: SourceKind
+    label: str
+    home: str
+    """The file or folder that it is read from."""
+    parent: "Bundle | None" = None
+    namespace: str = ""
+    destination: str = ""
+    """Empty for the cluster that its parent is in."""
+    declared_by: Manifest | None = None
+    manifests: list[Manifest] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    consumed: set[str] = field(default_factory=set)
+    """Files and folders that must not be checked again by themselves."""
+    unseen_inputs: dict[str, str] = field(default_factory=dict)
+    """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
+    references: dict[str, str] = field(default_factory=dict)
+    """What its Terraform placeholders refer to, each with a digest of the arguments that decide its value."""
+    unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
+    is_a_helm_release: bool = False
+    """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
+    follows: set[str] = field(default_factory=set)
+    """The labels of the releases that are installed before this one."""
+    adopts_objects: bool = False
+    """Helm is told to take over the objects of this release that exist already."""
+    is_left_alone: bool = False
+    """Its deployer does not touch it now, so whatever it delivered earlier stays."""
+    installation: Installation = field(default_factory=Installation)
+    moved: dict[str, str] = field(default_factory=dict)
+    """For a Terraform root: the new address of each old one that a `moved` block names."""
+    variables: set[str] = field(default_factory=set)
+    """For a Terraform root: those of its variables that go into its objects."""
+    account: Account | None = None
+    """For a Terraform root that is read for what it creates in AWS."""
+    module_file: str = ""
+    """For a Terragrunt unit: a file of its module."""
+    is_switched_on: bool = False
+    """A Terraform resource that exists only with the variables that its root's `guess` names."""
+    switched_off: dict[str, str] = field(default_factory=dict)
+    """For a Terraform root: a digest of each block of pools or classes that its own variables leave off."""
+    spare_files: set[str] = field(default_factory=set)
+    """The values files in its chart's folder that it is not rendered with."""
+    guess: str = ""
+    """Set if nothing shows that a cluster gets it as it was read. What it delivers has the same guess."""
+    variant: str = ""
+    """For a chart or a Terraform root that is read several times: the values or variables of this time."""
+    selected_as: str = ""
+    """For what a cluster generator leads to: the generator's selector, in words."""
+
+    def __post_init__(self) -> None:
+        if self.parent:
+            self.guess, self.selected_as = self.guess or self.parent.guess, self.parent.selected_as
+
+    @staticmethod
+    def of_file(source: SourceText) -> "Bundle":
+        bundle = Bundle(SourceKind.FILE, source.name, source.path)
+        bundle.add_file(source)
+        return bundle
+
+    def lineage(self) -> list["Bundle"]:
+        """From the top-level bundle down to this one."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+    @property
+    def top_home(self) -> str:
+        return self.lineage()[0].home
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether an Application or a Flux object syncs it."""
+        return self.kind.delivers
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether karplint chose its cluster or its values, for want of knowing them."""
+        has_no_cluster = any(REGISTERED_CLUSTERS in bundle.unseen_inputs for bundle in self.lineage())
+        return bool(self.guess) or has_no_cluster or self.kind is SourceKind.CHART
+
+    @property
+    def is_partly_read(self) -> bool:
+        """Whether a setting was left out, of this bundle or of one that delivers it."""
+        return any(gap.is_partial for bundle in self.lineage() for gap in bundle.gaps)
+
+    @property
+    def lacks_objects(self) -> bool:
+        """Whether any part of it failed to render or was not fully read, or none of it is in the repository."""
+        failed = any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in self.gaps)
+        is_skipped = any(gap.reason is Reason.SKIPPED and (gap.is_partial or not self.manifests) for gap in self.gaps)
+        return failed or is_skipped
+
+    def add(self, obj: Object, origin: Origin) -> None:
+        self.manifests.append(Manifest(obj, origin, self))
+
+    def add_file(self, source: SourceText, with_tool_settings: bool = False) -> None:
+        for obj, address in objects_in(source, with_tool_settings):
+            self.add(obj, FileOrigin(address))
+
+    def skip(
+        self,
+        position: Position,
+        what: str,
+        why: str,
+        help: str = "",
+        may_hide_pools: bool = False,
+        inputs: Collection[str] = (),
+        has_pools: bool = False,
+    ) -> None:
+        message = f"{what} was not checked: {why}"
+        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, None, inputs, may_hide_pools, has_pools))
+
+    def note_partial(self, position: Position, why: str, help: str = "", subject: str = "") -> None:
+        message = f"{subject or self.declared_by or self.label} was not fully read: {why}"
+        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, is_partial=True))
+
+    def note_empty(self, position: Position, why: str, help: str = "") -> None:
+        subject = (self.declared_by.kind, self.declared_by.name) if self.declared_by else None
+        message = f"{self.declared_by} delivers nothing: {why}"
+        self.gaps.append(Gap(Reason.EMPTY_APPLICATION, position, message, help, subject=subject))
+
+
+def is_object(data: Any) -> bool:
+    if type(data) is not dict:
+        return False
+    kind, api_version = data.get("kind"), data.get("apiVersion")
+    return type(kind) is str and type(api_version) is str and kind != "" and api_version != ""
+
+
+def is_list(data: Any) -> bool:
+    if type(data) is not dict or "items" not in data or type(data["items"]) not in (list, type(None)):
+        return False
+    # kubectl takes anything with a list of objects in `items` for a List, whatever its kind says.
+    if any(map(is_object, data["items"] or ())):
+        return True
+    # A list has no name. With one, this is an object of a custom kind, such as AllowList.
+    kind = string(data, "kind")
+    return kind == "List" or (kind.endswith("List") and not string(data, "metadata", "name"))
+
+
+def unwrap(data: Any, path: KeyPath = ()) -> Iterator[tuple[Any, KeyPath]]:
+    """A document, or each item of a List."""
+    if type(data) is dict and "items" not in data:
+        yield data, path
+    elif type(data) is list and any(map(is_object, data)):
+        for index, item in enumerate(data):
+            yield from unwrap(item, (*path, index))
+    elif is_list(data):
+        for index, item in enumerate(sequence(data, "items")):
+            if type(item) is dict and "kind" not in item and string(data, "kind").removesuffix("List"):
+                # The API's own lists state the kind only once.
+                item = {"apiVersion": data.get("apiVersion"), "kind": data["kind"].removesuffix("List"), **item}
+            yield from unwrap(item, (*path, "items", index))
+    else:
+        yield data, path
+
+
+def objects_in(source: SourceText, with_tool_settings: bool = False) -> Iterator[tuple[Object, Address]]:
+    """A kustomization and its like have a kind too, but are not meant for a cluster."""
+    for index, document in enumerate(source.documents):
+        for data, path in unwrap(document.data):
+            if is_object(data) and (with_tool_settings or not data["apiVersion"].startswith(_NOT_APPLIED)):
+                yield data, Address(source, index, path)

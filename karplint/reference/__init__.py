@@ -1,1 +1,0 @@
-"""What is made from the rule files: `explain`, the rule reference, and the runs of their examples."""

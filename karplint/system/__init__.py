@@ -1,0 +1,1 @@
+"""What karplint needs of the machine: the cache, scratch folders, child processes, and its own errors."""
