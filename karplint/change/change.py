@@ -18,6 +18,7 @@ from karplint.clusters.resource import Resource
 from karplint.karpenter import kubelet, labels
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ class Change:
         if self.difference is None:
             return False
         entry = self.difference.entry_of(earlier.bundle)
-        was_a_guess = earlier.bundle.is_a_guess and not self.pruning.successor(earlier.bundle)
+        was_a_guess = earlier.bundle.is_in_doubt(Reach.DEPLOYMENT) and not self.pruning.successor(earlier.bundle)
         return self.difference.is_unread_now(entry) or (was_a_guess and self.difference.still_gives(entry, earlier))
 
     def may_hide(self, state: Cluster, name: str) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from karplint.change.changed_files import ChangedFile, Side, changed_files
 from karplint.change.mentions import Mentions
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Reach
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.index.entry import CLASS_KINDS, Entry
 from karplint.system.paths import is_within
@@ -50,10 +50,10 @@ class Difference:
     def files_into_bundle(self, bundle: Bundle) -> set[ChangedFile]:
         return self.files_into(self.entry_of(bundle))
 
-    def files_into_gap(self, gap: Gap) -> set[ChangedFile]:
+    def files_into_gap(self, gap: Doubt) -> set[ChangedFile]:
         """For the gap of a file. A chart that is installed, and gives no pools with its values, was fully read."""
         source = gap.position.source
-        readers = self._charts_with(source.path) if gap.reason is Reason.UNREAD_POOL and not source.error else []
+        readers = self._charts_with(source.path) if gap.cause is Cause.UNREAD_POOL and not source.error else []
         if not readers:
             return self.among([source.path, *gap.inputs])
         return set().union(*(self.files_into(entry) for entry in readers if entry.summary.kind == SourceKind.CHART))
@@ -216,7 +216,7 @@ def _as_a_key(manifest: Manifest) -> str:
 
 def _content_of(bundle: Bundle) -> object:
     """None if something that was not read may differ without showing here."""
-    if any(gap.is_partial or gap.reason is Reason.RENDER_FAILED for gap in bundle.gaps):
+    if any(gap.reaches(Reach.SETTINGS) or gap.is_a_failed_render for gap in bundle.gaps):
         return None
     objects = [(manifest.obj, manifest.origin.values) for manifest in bundle.manifests]
     return objects, bundle.unseen_inputs, bundle.references, bundle.installation, len(bundle.gaps)
@@ -224,7 +224,7 @@ def _content_of(bundle: Bundle) -> object:
 
 def _may_hide(name: str, bundle: Bundle) -> bool:
     """Whether a bundle may deliver the source of this name, in a part that was not read."""
-    if any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in bundle.gaps):
+    if any(gap.has_lost_its_objects for gap in bundle.gaps):
         return True
-    is_skipped = any(gap.reason is Reason.SKIPPED for gap in bundle.gaps) and not bundle.manifests
+    is_skipped = any(gap.is_a_skip for gap in bundle.gaps) and not bundle.manifests
     return is_skipped and bundle.declared_by is not None and Mentions(str(bundle.declared_by.obj)).may_name(name)

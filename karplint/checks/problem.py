@@ -55,6 +55,8 @@ class Problem:
     edit_at: Cited | None = None
     """The line to change, if it is not the object's. Its message is shown at the object."""
     fix: Fix | None = None
+    suggestion: str = ""
+    """The known word for which the value is probably a slip."""
     at_key: bool = False
     line_in_value: str = ""
     """Where the value is a text of several lines: the one to mark."""

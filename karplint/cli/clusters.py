@@ -8,6 +8,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
 from karplint.model.account import is_whole
+from karplint.model.doubts import Reach
 from karplint.report import escape
 from karplint.report.words import counted
 
@@ -43,7 +44,7 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
         "evidence": str(evidence.source) if evidence else None,
         "kubernetes": f"1.{cluster.kubernetes}" if cluster.kubernetes else None,
         "built_by": _built_by(cluster),
-        "guesses": sorted({bundle.guess for bundle in cluster.bundles} - {""}),
+        "guesses": sorted({guess.message for bundle in cluster.bundles if (guess := bundle.doubt_on(Reach.CHOICE))}),
         "objects": sum(not manifest.origin.is_modelled for manifest in cluster.manifests),
         "pools": len(pools),
         "classes": len(classes),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 from karplint.report import escape
 
 _ERASE_LINE = "\r\x1b[K"
@@ -35,7 +35,7 @@ def note(message: str) -> None:
     click.echo(escape.terminal(f"karplint: {message}"), err=True)
 
 
-def listed_gaps(gaps: list[Gap], verbose: bool) -> list[str]:
+def listed_gaps(gaps: list[Doubt], verbose: bool) -> list[str]:
     """A line for each gap. Unless `verbose`, those beside the subject are only counted, in a note."""
     folded = {gap.key for gap in gaps if gap.is_aside and not gap.may_hide_pools and not verbose}
     if folded:

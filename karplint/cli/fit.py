@@ -44,7 +44,7 @@ def command(
     _require("workload", workloads, set().union(*map(fit.names_of, launching), *map(fit.names_of_pod, waiting)))
     fits = [fit.fit(change, pools, workloads) for change in changes]
     fits = [cluster for cluster in fits if cluster.pools or cluster.workloads or cluster.pending_pods]
-    gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
+    gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])
     for note in notes_on(surveyed):
         console.note(note)

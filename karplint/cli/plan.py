@@ -29,7 +29,7 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
     if not surveyed.base and not given["live"]:
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
     outputs.refuse_inputs([output], request, surveyed)
-    gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked]
+    gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
     plan = planner.plan(surveyed.changes, surveyed.difference, console.listed_gaps(gaps, given["verbose"]))
     # Without a base, nothing shows that an unread source stays as it is.
     is_complete = plan.is_complete and bool(surveyed.base or not any(gap.may_hide_pools for gap in gaps))

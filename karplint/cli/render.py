@@ -19,7 +19,7 @@ def command(format_name: str, **given: Any) -> None:
     surveyed = survey(options.request(**given), options.session()).load()
     clusters = {cluster.name: surveyed.asked_for(cluster) for cluster in surveyed.clusters}
     clusters = {name: manifests for name, manifests in clusters.items() if manifests}
-    gaps = [gap for gap in surveyed.gaps() if gap.reason.leaves_input_unchecked and surveyed.covers_gap(gap)]
+    gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked and surveyed.covers_gap(gap)]
     for line in console.listed_gaps(gaps, given["verbose"]):
         console.note(line)
     if modelled := sum(manifest.origin.is_modelled for manifests in clusters.values() for manifest in manifests):
@@ -28,5 +28,5 @@ def command(format_name: str, **given: Any) -> None:
         console.note(f"this is for {len(clusters)} clusters; pick one with --cluster")
     console.end_progress()
     console.emit(export.FORMATS[format_name](clusters))
-    if any(gap.may_hide_pools or (gap.reason.is_failure_to_read and not gap.is_aside) for gap in gaps):
+    if any(gap.may_hide_pools or (gap.is_failure_to_read and not gap.is_aside) for gap in gaps):
         raise click.exceptions.Exit(2)

@@ -9,6 +9,7 @@ from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure, has_the_name, resolved
 from karplint.kube.objects import string
 from karplint.model.account import ANY, is_whole, may_equal, name_in
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Manifest
 from karplint.sources.index.entry import BUILT_CLUSTERS, SERVED_CLUSTERS, Entry, version_of
 from karplint.sources.installs import Install
@@ -60,7 +61,8 @@ class Accounts:
         # Another environment of the same root is for another cluster, and so is a root that builds one.
         homes = {entry.home for entry in own}
         others = [one for one in self._without_a_cluster if one.home not in homes]
-        guess = _BORROWED.format(name) if is_borrowed else next(filter(None, (one.bundle.guess for one in own)), "")
+        guesses = (doubt.message for one in own if (doubt := one.bundle.doubt_on(Reach.CHOICE)))
+        guess = _BORROWED.format(name) if is_borrowed else next(guesses, "")
         return Infrastructure(name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth)
 
     def _text_of(self, setting: Setting) -> str:

@@ -6,9 +6,9 @@ from karplint.clusters.group import Group
 from karplint.karpenter import releases
 from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, mapping, string
 from karplint.model.account import ANY
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.doubts import Cause, Reach
+from karplint.model.manifest import Manifest
 from karplint.sources.installs import Install
-from karplint.sources.sketches import Sketch
 
 _POD: KeyPath = ("spec", "template", "spec")
 _ROLE: KeyPath = ("annotations", "eks.amazonaws.com/role-arn")
@@ -38,11 +38,8 @@ class Controller:
     @property
     def is_fully_read(self) -> bool:
         """False if something that was not read may give it further settings."""
-        origin, bundle = self.manifest.origin, self.manifest.bundle
-        may_lack_values = origin.may_lack_values or (
-            isinstance(origin, Sketch) and origin.sketched_chart.may_lack_values
-        )
-        return not (origin.assumption or may_lack_values or bundle.is_partly_read or bundle.kind is SourceKind.CHART)
+        is_installed = not self.manifest.bundle.has_a_doubt(Cause.NOT_INSTALLED)
+        return is_installed and not self.manifest.is_in_doubt(Reach.VALUES | Reach.BLANKS | Reach.SETTINGS)
 
     def setting(self, key: str, variable: str) -> Setting:
         """By its key under the chart's `settings`, and by its variable."""

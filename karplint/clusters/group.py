@@ -6,7 +6,7 @@ from functools import cached_property
 from karplint.karpenter import charts
 from karplint.kube import names
 from karplint.kube.objects import dig, mapping, string
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 from karplint.model.manifest import Bundle, Identity, Manifest
 from karplint.sources.index.entry import Entry, version_of
 from karplint.sources.installs import Install, install_in, labelled_release
@@ -46,7 +46,7 @@ class Group:
         return [manifest for bundle in self.bundles for manifest in bundle.manifests]
 
     @cached_property
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[Doubt]:
         return [gap for bundle in self.bundles for gap in bundle.gaps]
 
     def of_kind(self, *kinds: str) -> list[Manifest]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from karplint.clusters.accounts import Accounts
 from karplint.clusters.agreement import Agreement
 from karplint.clusters.group import Group
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 from karplint.sources.index.entry import CLASS_KINDS, Entry
 from karplint.sources.unread import definitions
 from karplint.system.cache import digest_of
@@ -58,7 +58,7 @@ class Neighbours:
 class Surroundings:
     """What any cluster of a repository may have a part in."""
 
-    unread_files: tuple[Gap, ...] = ()
+    unread_files: tuple[Doubt, ...] = ()
     inferred: Mapping[Group, str] = field(default_factory=dict)
     """The groups with pools that were only inferred from folders, each with its environment."""
     accounts: Accounts = field(default_factory=Accounts)
@@ -136,7 +136,7 @@ class View:
     @cached_property
     def is_complete(self) -> bool:
         """Whether an object that was not seen can be taken not to exist."""
-        return self.extent is Extent.WHOLE and not any(gap.reason.leaves_input_unchecked for gap in self.own.gaps)
+        return self.extent is Extent.WHOLE and not any(gap.leaves_input_unchecked for gap in self.own.gaps)
 
     def may_hide(self, name: str) -> bool:
         """Whether an object of this name could be in something that failed to be read."""

@@ -11,14 +11,13 @@ from karplint.engine.pipeline import Outcome, judge
 from karplint.engine.selection import has_run_in_full, select
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
-from karplint.model.gaps import Reason
 from karplint.model.source_text import SourceText
 from karplint.report.findings import Severity
 from karplint.report.words import counted
 from karplint.sources.session import Session
 from karplint.system.errors import KarplintError
 
-_FAILURES = (Reason.SYNTAX, Reason.UNREADABLE, Reason.RENDER_FAILED, Reason.BROKEN_RULE)
+_FAILURES = ("input/syntax", "input/unreadable", "input/render-failed", "input/broken-rule")
 
 
 def write_baseline(path: str | None, given: Request, session: Session) -> list[str]:
@@ -81,7 +80,7 @@ def _settled(entries: set[Accepted], outcome: Outcome, request: Request, session
         # A part that is checked by itself lacks the findings that rest on the rest of its cluster.
         request = replace(request, whole_repository=True, isolated=False)
         outcome = judge(survey(request, session), request)
-    if any(found.gap and found.gap.reason in _FAILURES and not found.gap.is_aside for found in outcome.found):
+    if any(found.gap and found.gap.rule_id in _FAILURES and not found.gap.is_aside for found in outcome.found):
         return set()
     return set(filter(_test_of_being_checked(outcome, request), entries - _entries(outcome)))
 
@@ -91,7 +90,7 @@ def _test_of_being_checked(outcome: Outcome, request: Request) -> Callable[[Acce
     assert surveyed
     workspace, config = surveyed.workspace, surveyed.config
     selection = select(request, config, workspace)
-    gaps = [gap for gap in surveyed.gaps() if gap.reason.is_failure_to_read]
+    gaps = [gap for gap in surveyed.gaps() if gap.is_failure_to_read]
     unread = {path for gap in gaps for path in (gap.position.source.path, *gap.inputs)}
     sources = [step for cluster in surveyed.clusters for entry in cluster.entries for step in entry.lineage()]
     own_files = {path for source in sources for path in (source.home, *source.read)}

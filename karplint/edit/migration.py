@@ -28,8 +28,8 @@ from karplint.kube.yaml.surgery import CannotEdit
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
 from karplint.model import draft
+from karplint.model.doubts import Doubt, Reach
 from karplint.model.draft import Draft, FileChange
-from karplint.model.gaps import Gap
 from karplint.model.source_text import Address
 from karplint.plan import planner
 from karplint.plan.result import Plan
@@ -129,7 +129,7 @@ def _refuse_the_harmful(families: list[Family], before: Survey, after: Survey) -
     """Reads the result back. Refuses each family that breaks a build or loses a value, and returns whether any did."""
     edited = [family for family in families if not family.refusal and any(family.patches.values())]
     known = {gap.message for gap in before.current.gaps()}
-    failures = [gap for gap in after.current.gaps() if gap.reason.is_failure_to_read and not gap.only_lacks_secrets]
+    failures = [gap for gap in after.current.gaps() if gap.is_failure_to_read and gap.reaches(Reach.OBJECTS)]
     results = {
         _key(resource): (resource, cluster) for cluster in after.current.clusters for resource in cluster.resources
     }
@@ -148,7 +148,7 @@ def _key(resource: Resource) -> tuple[str, str, str]:
     return " ".join(lineage), resource.kind, resource.name
 
 
-def _harm_to(member: Resource, failures: list[Gap], known: set[str], result: tuple[Resource, Cluster] | None) -> str:
+def _harm_to(member: Resource, failures: list[Doubt], known: set[str], result: tuple[Resource, Cluster] | None) -> str:
     address = member.manifest.address()
     for gap in failures:
         if address and address.source.path in gap.inputs:

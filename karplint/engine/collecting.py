@@ -13,7 +13,7 @@ from karplint.engine.filtering import Filter
 from karplint.engine.rules import Rule
 from karplint.engine.suppress import Site
 from karplint.loading.survey import Survey
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt, Reach
 from karplint.model.manifest import Manifest
 from karplint.model.source_text import Position
 from karplint.report.findings import Finding
@@ -32,7 +32,7 @@ class Found:
     """One for each cluster that has it. None for a gap."""
     occurrences: list[Occurrence] = field(default_factory=list)
     """Empty for input that was not read, which no baseline accepts."""
-    gap: Gap | None = None
+    gap: Doubt | None = None
     wordings: dict[Occurrence, Finding] = field(default_factory=dict)
     """The finding as each cluster has it. Overlays and values give one fault other names in each."""
 
@@ -84,7 +84,7 @@ class Collector:
         sealer = fingerprints.Sealer()
         for rule, problem in problems:
             manifest = problem.manifest
-            if manifest.origin.is_unsettled(problem.path):
+            if manifest.is_unsettled(problem.path):
                 continue
             position = locating.line_to_edit(problem)
             if not self._filter.is_asked_for(problem, position):
@@ -110,11 +110,11 @@ class Collector:
                 )
                 found.wordings[found.occurrences[-1]] = finding
 
-    def add_gap(self, rule: Rule, gap: Gap, declared_by: Manifest | None = None) -> None:
+    def add_gap(self, rule: Rule, gap: Doubt, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
         finding, identity = locating.from_gap(rule, gap), fingerprints.identity_of_gap(gap)
         found = self._keep(gap.key, Found(finding, identity, gap=gap), Site([gap.position], declared_by))
-        if found and not gap.reason.leaves_input_unchecked:
+        if found and not gap.leaves_input_unchecked:
             fingerprint = self._gap_sealer.next(rule.id, finding.repository_file, identity)
             found.occurrences.append(Occurrence("", "", " ".join(gap.subject or ()), fingerprint))
 
@@ -151,7 +151,7 @@ class Collector:
     def _other_names(self, manifest: Manifest) -> frozenset[str]:
         """Without the cluster's Secret, it goes by its server or by a selector, or nothing delivers the object."""
         bundle = manifest.bundle
-        was_by_itself = bundle.selected_as or bundle.guess
+        was_by_itself = bundle.selected_as or bundle.is_in_doubt(Reach.CHOICE)
         by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
         if module_file := bundle.lineage()[0].module_file:
             by_itself += ["", self._surveyed.workspace.relative(module_file)]

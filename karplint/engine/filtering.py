@@ -6,7 +6,7 @@ from karplint.loading.config import selectors
 from karplint.loading.config.request import Request
 from karplint.loading.config.selectors import Closeness
 from karplint.loading.survey import Survey
-from karplint.model.gaps import OFFER_OF_INIT
+from karplint.model.doubts import OFFER_OF_INIT
 from karplint.model.source_text import Position
 from karplint.report.findings import Finding, Severity
 

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from karplint.checks.problem import Problem
 from karplint.kube.objects import dig
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 
 
 def identity_of_problem(problem: Problem) -> str:
@@ -19,7 +19,7 @@ def identity_of_problem(problem: Problem) -> str:
     return json.dumps([manifest.identity, keys, value if is_telling else None], sort_keys=True)
 
 
-def identity_of_gap(gap: Gap) -> str:
+def identity_of_gap(gap: Doubt) -> str:
     return re.sub(r"[0-9]+", "", gap.message.partition(":")[0])
 
 

@@ -6,7 +6,7 @@ from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
 from karplint.kube.objects import as_text, dig, spell
 from karplint.kube.yaml.patches import Put
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Reach, Relevance, severity_of
 from karplint.model.manifest import Manifest, SourceKind
 from karplint.model.source_text import Position
 from karplint.report.findings import Finding, Location, Severity
@@ -22,21 +22,18 @@ _USER_DATA_KEY = deferred(r"""user_?data["']? *[:=]""", re.I)
 def from_problem(rule: Rule, problem: Problem, position: Position, template: Position | None) -> Finding:
     """`template` is the line that rendered the value, where `position` is the one that gave it."""
     manifest = problem.manifest
+    guess = manifest.bundle.doubt_on(Reach.CHOICE)
+    doubts = [Doubt.guess(Cause.ASSUMPTION, problem.assumption)] if problem.assumption else []
     # Values that were not read may well fill in what is empty, and may change anything in a sketch.
-    may_differ = manifest.origin.is_sketch or dig(manifest.obj, *problem.path) in (None, "")
-    guess = manifest.bundle.guess
-    assumptions = list(filter(None, (problem.assumption, *((manifest.origin.assumption, guess) if may_differ else ()))))
-    severity = Severity.INFO if problem.is_aside else problem.severity or rule.severity
-    if assumptions and severity is Severity.ERROR:
-        severity = Severity.WARNING
+    if manifest.origin.is_sketch or dig(manifest.obj, *problem.path) in (None, ""):
+        doubts += filter(None, (manifest.origin.doubt_on(Reach.VALUES), guess))
+    severity = severity_of(problem.severity or rule.severity, Relevance.of(not problem.is_aside), doubts)
     help = "add `| quote` to the template's expression" if _is_for_the_template_to_quote(problem) else problem.help
     finding = _at(position, rule, severity, _message_with_label(problem), help)
     finding.kind, finding.name, finding.namespace = manifest.kind, manifest.name, manifest.namespace or None
     finding.path, finding.title, finding.label = spell(problem.path), problem.message, problem.label
-    finding.notes, finding.is_aside = (
-        list(filter(None, dict.fromkeys([*problem.notes, *assumptions, guess]))),
-        problem.is_aside,
-    )
+    stated = (doubt.message for doubt in (*doubts, guess) if doubt)
+    finding.notes, finding.is_aside = list(filter(None, dict.fromkeys([*problem.notes, *stated]))), problem.is_aside
     finding.related = _related(problem, position, template)
     finding.chain = [bundle.label for bundle in manifest.bundle.lineage() if bundle.kind is not SourceKind.FILE]
     if _is_safe_to_quote(position, manifest) and not _shows_other_user_data(
@@ -82,13 +79,12 @@ def inside_the_value(problem: Problem, key: Position) -> Position:
     return key
 
 
-def from_gap(rule: Rule, gap: Gap) -> Finding:
+def from_gap(rule: Rule, gap: Doubt) -> Finding:
     """No text is quoted: what could not be read may be a Secret."""
-    severity = Severity.INFO if gap.is_aside else gap.severity or rule.severity
-    finding = _at(gap.position, rule, severity, gap.message, gap.help)
+    finding = _at(gap.position, rule, severity_of(rule.severity, gap.relevance, [gap]), gap.message, gap.help)
     finding.kind, finding.name = gap.subject or (None, None)
     finding.is_aside = gap.is_aside
-    if gap.subject and gap.reason is not Reason.EMPTY_APPLICATION:
+    if gap.subject and gap.cause is not Cause.EMPTY_APPLICATION:
         finding.notes = [f"In {' '.join(gap.subject)}."]
     return finding
 

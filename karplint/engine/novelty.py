@@ -9,7 +9,7 @@ from karplint.checks.problem import Problem
 from karplint.engine import fingerprints, running
 from karplint.engine.rules import Rule
 from karplint.loading.survey import Survey
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt
 
 
 def old_problems(rules: list[Rule], change: Change, problems: list[tuple[Rule, Problem]]) -> set[Problem]:
@@ -38,22 +38,22 @@ def _key(rule: Rule, problem: Problem) -> Hashable:
     )
 
 
-def old_gaps(gaps: list[Gap], surveyed: Survey) -> set[Hashable]:
+def old_gaps(gaps: list[Doubt], surveyed: Survey) -> set[Hashable]:
     """The keys of those that the base has too. Input that was not read is new whenever the change reaches it."""
     difference = surveyed.difference
     if not difference or not surveyed.base:
         return set()
-    earlier = {(difference.before.name_of(gap.position.source.path), gap.reason) for gap in surveyed.base.gaps()}
+    earlier = {(difference.before.name_of(gap.position.source.path), gap.rule_id) for gap in surveyed.base.gaps()}
     reached = {gap.key for gap in surveyed.current.index.gaps if difference.files_into_gap(gap)}
     for cluster in surveyed.clusters:
         reached.update(
             gap.key for entry in cluster.entries if difference.files_into(entry) for gap in entry.bundle.gaps
         )
 
-    def is_old(gap: Gap) -> bool:
+    def is_old(gap: Doubt) -> bool:
         path = gap.position.source.path
-        if gap.reason in (Reason.UNUSED_SUPPRESSION, Reason.BROKEN_RULE):
-            return gap.reason is Reason.UNUSED_SUPPRESSION and not difference.among([path])
-        return gap.key not in reached and (difference.after.name_of(path), gap.reason) in earlier
+        if gap.cause in (Cause.UNUSED_SUPPRESSION, Cause.BROKEN_RULE):
+            return gap.cause is Cause.UNUSED_SUPPRESSION and not difference.among([path])
+        return gap.key not in reached and (difference.after.name_of(path), gap.rule_id) in earlier
 
     return {gap.key for gap in gaps if is_old(gap)}

@@ -23,7 +23,7 @@ from karplint.loading.base_settings import under_the_base
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder
 from karplint.loading.survey import Survey, survey
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt
 from karplint.report.findings import Report
 from karplint.sources.session import Session
 from karplint.system.errors import KarplintError, UnreadableBase
@@ -111,13 +111,13 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
     gaps = _each_once(filter(loaded.covers_gap, loaded.gaps()))
     declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
 
-    def report(listed: list[Gap]) -> None:
+    def report(listed: list[Doubt]) -> None:
         for gap in listed:
             if rule := selection.enabled.get(gap.rule_id):
                 collector.add_gap(rule, gap, declarers.get(gap.key))
 
     report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])
-    if Reason.UNUSED_SUPPRESSION.rule_id in selection.enabled:
+    if Cause.UNUSED_SUPPRESSION.rule_id in selection.enabled:
         report(list(unused_suppressions(suppressions, loaded, request, selection)))
     everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
     new = [found for found in everything if _is_new(found, accepted, surveyed)]
@@ -143,36 +143,35 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
 
 def _run_rules(
     rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters, compare: bool
-) -> tuple[list[Tally], list[Gap], set[Problem]]:
+) -> tuple[list[Tally], list[Doubt], set[Problem]]:
     """Returns the tally of each cluster, a gap for each rule whose condition failed, and the old problems."""
     tallies, old = list(quiet.tallies.values()), set()
-    broken: dict[Rule, Gap] = {}
+    broken: dict[Rule, Doubt] = {}
     for count, change in enumerate(surveyed.changes):
         surveyed.workspace.session.progress(f"checking {count}/{len(surveyed.changes)} clusters")
         results = running.run(rules, change)
         collector.add_problems(change.after, results.problems)
         old |= novelty.old_problems(rules, change, results.problems) if compare else set()
         for rule, error in results.broken:
-            broken.setdefault(rule, Gap(Reason.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
+            broken.setdefault(rule, Doubt(Cause.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
         tallies.append(Tally.of(change.after, surveyed))
         if not any(results):
             quiet.remember(change, tallies[-1])
     return tallies, list(broken.values()), old
 
 
-def _root_causes(gaps: list[Gap], of_files: list[Gap]) -> list[Gap]:
+def _root_causes(gaps: list[Doubt], of_files: list[Doubt]) -> list[Doubt]:
     """Where a render fails on a file that does not parse, that file is reported in its place."""
     unparsed = {gap.position.source.path: gap for gap in of_files if gap.position.source.error}
-    causes: list[Gap] = []
+    causes: list[Doubt] = []
     for gap in gaps:
-        broken = sorted(unparsed.keys() & set(gap.inputs)) if gap.reason is Reason.RENDER_FAILED else []
-        causes += [unparsed[path]._replace(is_aside=unparsed[path].is_aside and gap.is_aside) for path in broken] or [
-            gap
-        ]
+        broken = sorted(unparsed.keys() & set(gap.inputs)) if gap.is_a_failed_render else []
+        faults = [unparsed[path] for path in broken]
+        causes += [one._replace(relevance=gap.relevance) if one.is_aside else one for one in faults] or [gap]
     return _each_once(causes)
 
 
-def _each_once(gaps: Iterable[Gap]) -> list[Gap]:
+def _each_once(gaps: Iterable[Doubt]) -> list[Doubt]:
     """A fault that several sources meet matters if it does to any."""
     return list({gap.key: gap for gap in sorted(gaps, key=lambda gap: not gap.is_aside)}.values())
 

@@ -8,7 +8,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.karpenter import providers, releases
 from karplint.karpenter.releases import Release
 from karplint.loading.survey import Survey
-from karplint.model.gaps import OFFER_OF_INIT, Gap, Reason
+from karplint.model.doubts import OFFER_OF_INIT, Cause, Doubt, Reach
 from karplint.sources.index.entry import KARPENTER_GROUPS
 
 
@@ -66,7 +66,7 @@ def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:
     return sorted(notes)
 
 
-def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Gap]) -> dict[str, int]:
+def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Doubt]) -> dict[str, int]:
     def total(name: str) -> int:
         return sum(tally.counts[name] for tally in tallies)
 
@@ -123,7 +123,7 @@ def _notes_on_releases(tallies: list[Tally]) -> list[str]:
     return notes
 
 
-def _is_an_unchecked_source(gap: Gap) -> bool:
-    if gap.reason is Reason.SYNTAX:
+def _is_an_unchecked_source(gap: Doubt) -> bool:
+    if gap.rule_id == Cause.SYNTAX.rule_id:
         return gap.position.source.error is not None
-    return gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets
+    return gap.reaches(Reach.OBJECTS | Reach.SETTINGS)

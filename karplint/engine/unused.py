@@ -7,19 +7,19 @@ from karplint.engine.suppress import Suppression, Suppressions
 from karplint.loading.config import selectors
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt
 from karplint.sources.terraform.search import is_configuration
 
 
 def unused_suppressions(
     suppressions: Suppressions, surveyed: Survey, request: Request, selection: Selection
-) -> Iterator[Gap]:
+) -> Iterator[Doubt]:
     """Call it once all rules have run."""
     # With part of the input unchecked, a suppression may be for that part.
     if request.cluster:
         return
     _notice_all(suppressions, surveyed)
-    unrendered = {path for gap in surveyed.gaps() if gap.reason is Reason.RENDER_FAILED for path in gap.inputs}
+    unrendered = {path for gap in surveyed.gaps() if gap.is_a_failed_render for path in gap.inputs}
     for suppression in (one for one in suppressions.seen() if not one.used):
         path = suppression.position.source.path
         is_earlier = surveyed.base and surveyed.base.workspace.sources.get(path) is suppression.position.source
@@ -41,13 +41,13 @@ def _notice_all(suppressions: Suppressions, surveyed: Survey) -> None:
             suppressions.on_object(manifest)
 
 
-def _gap_for(suppression: Suppression, request: Request, selection: Selection) -> Gap | None:
+def _gap_for(suppression: Suppression, request: Request, selection: Selection) -> Doubt | None:
     selector, position = suppression.selector, suppression.position
     if not selector:
-        return Gap(Reason.UNUSED_SUPPRESSION, position, "this suppression names no rule", "write ignore[rule-id]")
+        return Doubt(Cause.UNUSED_SUPPRESSION, position, "this suppression names no rule", "write ignore[rule-id]")
     if fault := selectors.fault_in(selector, selection.known):
-        return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression does nothing: {fault}")
+        return Doubt(Cause.UNUSED_SUPPRESSION, position, f"this suppression does nothing: {fault}")
     named = [rule_id for rule_id in selection.known if selectors.matches(rule_id, [selector])]
     if all(has_run_in_full(rule_id, request, selection) for rule_id in named):
-        return Gap(Reason.UNUSED_SUPPRESSION, position, f"this suppression is unused: {selector} does not fire here")
+        return Doubt(Cause.UNUSED_SUPPRESSION, position, f"this suppression is unused: {selector} does not fire here")
     return None

@@ -29,7 +29,7 @@ class Coverage:
         return path in self.given or any(is_within(path, folder) for folder in self.given_folders)
 
 
-class Reach(Enum):
+class Breadth(Enum):
     """How much to read besides what was given."""
 
     NOTHING = auto()
@@ -66,14 +66,14 @@ def top_for_config(start: str) -> str:
 
 
 def coverage_of(
-    paths: list[str], snapshot: Snapshot, excluded: Callable[[str], bool], reach: Reach, root: str = ""
+    paths: list[str], snapshot: Snapshot, excluded: Callable[[str], bool], reach: Breadth, root: str = ""
 ) -> Coverage:
     """`root` is given for an earlier state, whose repository is known."""
     folders = [path for path in paths if snapshot.kind(path) is Kind.FOLDER]
     named, common = set(paths) - set(folders), "" if root else common_folder(paths)
     coverage = Coverage(root or git_root(common) or common, given=set(paths), given_folders=folders)
-    needing_context = [] if reach is Reach.NOTHING else [os.path.dirname(file) for file in sorted(named)]
-    if reach is Reach.EVERYTHING:
+    needing_context = [] if reach is Breadth.NOTHING else [os.path.dirname(file) for file in sorted(named)]
+    if reach is Breadth.EVERYTHING:
         needing_context += folders
     else:
         coverage.folders += folders

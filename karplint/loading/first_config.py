@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from karplint.clusters.cluster import Cluster
 from karplint.loading.survey import Survey
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Doubt
 from karplint.system.paths import ancestors, is_within
 
 _HEAD = """\
@@ -88,11 +88,11 @@ def _pattern(path: str, folder: str) -> str:
     return "/**" if relative == "." else "/" + re.sub(r"[*?[\\]", r"\\\g<0>", relative)
 
 
-def _about_unread_sources(gaps: list[Gap], folder: str) -> Iterator[str]:
-    unread = {gap.key: gap for gap in gaps if gap.reason.leaves_input_unchecked and not gap.is_aside}
+def _about_unread_sources(gaps: list[Doubt], folder: str) -> Iterator[str]:
+    unread = {gap.key: gap for gap in gaps if gap.leaves_input_unchecked and not gap.is_aside}
     if unread:
         yield from ("", "## These sources were not read. Get each read, or exclude its file.", "# excludes:")
     for gap in unread.values():
         yield f"  ## {gap.position}: {gap.message}" + (f". To get it read: {gap.help}." if gap.help else "")
-        if gap.reason is not Reason.SKIPPED and is_within(path := gap.position.source.path, folder):
+        if not gap.is_a_skip and is_within(path := gap.position.source.path, folder):
             yield f"  # - {json.dumps(_pattern(path, folder))}"

@@ -15,8 +15,8 @@ from karplint.karpenter.providers import parse_release
 from karplint.loading.config import config as configuration
 from karplint.loading.config.config import Config
 from karplint.loading.config.request import Request
-from karplint.loading.coverage import Coverage, Reach, coverage_of
-from karplint.model.gaps import Gap
+from karplint.loading.coverage import Breadth, Coverage, coverage_of
+from karplint.model.doubts import Doubt
 from karplint.model.source_text import SourceText
 from karplint.sources.index.discovery import Index, discover
 from karplint.sources.index.entry import Entry
@@ -54,7 +54,7 @@ class State:
         """For when its entries have changed."""
         return replace(self, clusters=_clusters(self.index, self.workspace, self.config, self.settings))
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[Doubt]:
         return [*self.index.gaps, *(gap for entry in self.index.entries for gap in entry.bundle.gaps)]
 
 
@@ -82,7 +82,9 @@ def read(
     earlier_root: str = "",
 ) -> State:
     """`earlier_root` is given for the base of a change."""
-    reach = Reach.NOTHING if request.isolated else Reach.EVERYTHING if request.whole_repository else Reach.REPOSITORY
+    reach = (
+        Breadth.NOTHING if request.isolated else Breadth.EVERYTHING if request.whole_repository else Breadth.REPOSITORY
+    )
     other_inputs = [request.live] if earlier_root else [request.live, request.base]
     is_input = _input_test(request, paths, config, other_inputs)
     coverage = coverage_of(

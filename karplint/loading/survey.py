@@ -20,7 +20,7 @@ from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, top_for_config
 from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
-from karplint.model.gaps import STATE_THE_RELEASE, Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Relevance
 from karplint.model.manifest import Bundle, Manifest
 from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
@@ -59,7 +59,7 @@ class Survey:
     def config(self) -> Config:
         return self.current.config
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[Doubt]:
         """Input errors, without those of the clusters that are left out."""
         bundles = dict.fromkeys(bundle for cluster in self.clusters for bundle in cluster.bundles)
         unstated = {bundle for cluster in self.clusters if not cluster.settings.release for bundle in cluster.bundles}
@@ -67,27 +67,31 @@ class Survey:
         gaps = [*of_files]
         for bundle in bundles:
             for gap in bundle.gaps:
-                gap = gap._replace(help=_PIN_IT) if gap.help == STATE_THE_RELEASE and bundle not in unstated else gap
-                is_needed = gap.is_aside and gap.is_unparsable and not gap.substitute and self._all_pods_count(bundle)
-                gaps.append(gap._replace(is_aside=False) if is_needed else gap)
+                is_stated = gap.cause is Cause.UNKNOWN_CHART_VERSION and bundle not in unstated
+                gap = gap._replace(help=_PIN_IT) if is_stated else gap
+                is_needed = gap.is_aside and gap.is_unparsable and self._all_pods_count(bundle)
+                gaps.append(gap._replace(relevance=Relevance.MATTERS) if is_needed else gap)
         return [
-            gap._replace(is_aside=False) if gap.is_aside and self._breaks_what_mattered(gap) else gap for gap in gaps
+            gap._replace(relevance=Relevance.MATTERS) if gap.is_aside and self._breaks_what_mattered(gap) else gap
+            for gap in gaps
         ]
 
     def _all_pods_count(self, bundle: Bundle) -> bool:
         """Where the other nodes are known, a workload is checked even if it selects no pool."""
         return any(bundle in one.bundles and one.has_pools and one.other_nodes is not None for one in self.clusters)
 
-    def _breaks_what_mattered(self, gap: Gap) -> bool:
+    def _breaks_what_mattered(self, gap: Doubt) -> bool:
         """The base shows what a file held before the change damaged it."""
-        is_damaged = gap.is_unparsable or (gap.reason is Reason.SYNTAX and gap.position.source.error is not None)
+        is_damaged = gap.is_unparsable or (
+            gap.rule_id == Cause.SYNTAX.rule_id and gap.position.source.error is not None
+        )
         difference, path = self.difference, gap.position.source.path
         if not is_damaged or not difference or bystanders.is_one(gap.position.source.repository_name):
             return False
         for file in difference.among([path]):
             earlier = difference.before.workspace.source(file.earlier_path)
             was_broken = any(one.position.source is earlier for one in difference.before.index.gaps)
-            mattered = subject.may_shape_nodes(earlier.text) or bool(difference.accounts_reading(file))
+            mattered = bool(subject.concern_of(earlier.text) or difference.accounts_reading(file))
             return (mattered or subject.mentions_pools(earlier.text)) and not was_broken
         return False
 
@@ -115,7 +119,7 @@ class Survey:
         """Whether any file that goes into the object was asked for."""
         return any(map(self.was_asked_for, manifest.origin.inputs()))
 
-    def covers_gap(self, gap: Gap) -> bool:
+    def covers_gap(self, gap: Doubt) -> bool:
         return any(map(self.was_asked_for, [gap.position.source.path, *gap.inputs]))
 
     def asked_for(self, cluster: Cluster) -> list[Manifest]:

@@ -14,11 +14,12 @@ from karplint.loading.config.config import Config
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
+from karplint.model.doubts import Hidden
 from karplint.model.manifest import Bundle
 from karplint.model.source_text import Position, SourceText
-from karplint.sources import subject
 from karplint.sources.index.discovery import Index
 from karplint.sources.index.entry import Entry
+from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
 from karplint.system.errors import KarplintError
 
@@ -53,9 +54,11 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
         has_pools = any(found.kind == "NodePool" for bundle in bundles for found in bundle.manifests)
         if side == "after" and is_upgraded and not (minor and has_pools):
             position, why = Position(SourceText(source.path, source.name, given="")), "its pools are not known"
-            bundles[0].skip(position, "the EKS cluster that gets a new Kubernetes version", why, may_hide_pools=True)
+            bundles[0].skip(
+                position, "the EKS cluster that gets a new Kubernetes version", why, hidden=Hidden.MAYBE_POOLS
+            )
         for bundle in bundles:
-            bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
+            weigh_gaps(bundle, workspace)
         root, *resources = map(Entry.of, bundles)
         group = Group("default", (root, *(replace(entry, parent=root) for entry in resources)))
         settings = settings_for("default", [flag_settings(request, workspace.session), config.defaults])

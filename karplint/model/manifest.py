@@ -9,15 +9,11 @@ from karplint.kube import names
 from karplint.kube.objects import KeyPath, Object, sequence, string
 from karplint.kube.violation import Violation
 from karplint.model.account import Account
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden, Reach
 from karplint.model.source_text import Address, Position, SourceText, Splice
 
 Identity = tuple[str, str, str, str]
 ARGOCD_FINALIZER = "resources-finalizer.argocd.argoproj.io"
-REGISTERED_CLUSTERS = "the cluster generator"
-"""Among a bundle's `unseen_inputs`: the labels and annotations of Argo CD's cluster Secrets."""
-UNKNOWN_VERSION = "the version of the chart"
-"""Among them too, with the name of one of Karpenter's charts."""
 _NOT_APPLIED = ("kustomize.config.k8s.io", "config.kubernetes.io")
 
 
@@ -44,10 +40,8 @@ class Origin:
     """Terraform may make none of the resource that gives the object."""
     is_templated = False
     """helm or Terraform rendered the object."""
-    assumption = ""
-    """What had to be guessed to render it."""
-    may_lack_values = False
-    """Its chart or module was read without the values of whoever installs it."""
+    doubts: tuple[Doubt, ...] = ()
+    """On the values with which the object was rendered."""
     is_in_crds_folder = False
     """The object is in a chart's crds/ folder, from which Helm never deletes."""
     template_file = ""
@@ -59,6 +53,9 @@ class Origin:
     def is_modelled(self) -> bool:
         """Whether karplint worked the object out, where other objects are read or rendered."""
         return self.is_sketch or self.is_generated
+
+    def doubt_on(self, reach: Reach) -> Doubt | None:
+        return next((doubt for doubt in self.doubts if doubt.reaches(reach)), None)
 
     def inputs(self) -> Collection[str]:
         """The files that shape the object."""
@@ -142,6 +139,13 @@ class Manifest:
         deployers = (bundle.declared_by for bundle in self.bundle.lineage() if bundle.declared_by)
         return any(one.origin.is_optional(one) for one in (self, *deployers))
 
+    def is_in_doubt(self, reach: Reach) -> bool:
+        return self.origin.doubt_on(reach) is not None or self.bundle.is_in_doubt(reach)
+
+    def is_unsettled(self, path: KeyPath) -> bool:
+        """Whether it is unknown which keys or items are at a path."""
+        return self.origin.is_unsettled(path)
+
     def locate(self, path: KeyPath = (), at_key: bool = False) -> Position:
         return self.origin.locate(self, path, at_key)
 
@@ -200,11 +204,9 @@ class Bundle:
     """Empty for the cluster that its parent is in."""
     declared_by: Manifest | None = None
     manifests: list[Manifest] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     consumed: set[str] = field(default_factory=set)
     """Files and folders that must not be checked again by themselves."""
-    unseen_inputs: dict[str, str] = field(default_factory=dict)
-    """What shapes its objects and was not read, such as a pinned revision, with a text that changes when it does."""
     references: dict[str, str] = field(default_factory=dict)
     """What its Terraform placeholders refer to, each with a digest of the arguments that decide its value."""
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
@@ -225,22 +227,20 @@ class Bundle:
     """For a Terraform root that is read for what it creates in AWS."""
     module_file: str = ""
     """For a Terragrunt unit: a file of its module."""
-    is_switched_on: bool = False
-    """A Terraform resource that exists only with the variables that its root's `guess` names."""
     switched_off: dict[str, str] = field(default_factory=dict)
     """For a Terraform root: a digest of each block of pools or classes that its own variables leave off."""
     spare_files: set[str] = field(default_factory=set)
     """The values files in its chart's folder that it is not rendered with."""
-    guess: str = ""
-    """Set if nothing shows that a cluster gets it as it was read. What it delivers has the same guess."""
     variant: str = ""
     """For a chart or a Terraform root that is read several times: the values or variables of this time."""
     selected_as: str = ""
     """For what a cluster generator leads to: the generator's selector, in words."""
 
     def __post_init__(self) -> None:
+        if self.kind is SourceKind.CHART:
+            self.doubts.append(Doubt.guess(Cause.NOT_INSTALLED))
         if self.parent:
-            self.guess, self.selected_as = self.guess or self.parent.guess, self.parent.selected_as
+            self.selected_as = self.parent.selected_as
 
     @staticmethod
     def of_file(source: SourceText) -> "Bundle":
@@ -262,22 +262,35 @@ class Bundle:
         return self.kind.delivers
 
     @property
-    def is_a_guess(self) -> bool:
-        """Whether karplint chose its cluster or its values, for want of knowing them."""
-        has_no_cluster = any(REGISTERED_CLUSTERS in bundle.unseen_inputs for bundle in self.lineage())
-        return bool(self.guess) or has_no_cluster or self.kind is SourceKind.CHART
+    def gaps(self) -> list[Doubt]:
+        """The doubts that are reported by themselves."""
+        return [doubt for doubt in self.doubts if doubt.cause.rule_id]
+
+    def doubt_on(self, reach: Reach) -> Doubt | None:
+        """The nearest doubt with this reach, on this bundle or on one that delivers it."""
+        for bundle in reversed(self.lineage()):
+            for doubt in bundle.doubts:
+                # A chart of Applications is installed by hand, and what those deliver is no guess.
+                if doubt.reaches(reach) and (bundle is self or doubt.cause is not Cause.NOT_INSTALLED):
+                    return doubt
+        return None
+
+    def is_in_doubt(self, reach: Reach) -> bool:
+        return self.doubt_on(reach) is not None
+
+    def has_a_doubt(self, cause: Cause) -> bool:
+        return any(doubt.cause is cause for doubt in self.doubts)
 
     @property
-    def is_partly_read(self) -> bool:
-        """Whether a setting was left out, of this bundle or of one that delivers it."""
-        return any(gap.is_partial for bundle in self.lineage() for gap in bundle.gaps)
+    def unseen_inputs(self) -> dict[str, str]:
+        """A digest of each input that shapes the objects and was not read, such as a pinned revision."""
+        return {doubt.what: doubt.digest for doubt in self.doubts if doubt.reaches(Reach.CHANGES)}
 
     @property
     def lacks_objects(self) -> bool:
-        """Whether any part of it failed to render or was not fully read, or none of it is in the repository."""
-        failed = any(gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets for gap in self.gaps)
-        is_skipped = any(gap.reason is Reason.SKIPPED and (gap.is_partial or not self.manifests) for gap in self.gaps)
-        return failed or is_skipped
+        """Whether any part of the bundle failed to render or was not fully read, or none is in the repository."""
+        is_skipped = any(gap.is_a_skip and (gap.reaches(Reach.SETTINGS) or not self.manifests) for gap in self.doubts)
+        return is_skipped or any(gap.has_lost_its_objects for gap in self.doubts)
 
     def add(self, obj: Object, origin: Origin) -> None:
         self.manifests.append(Manifest(obj, origin, self))
@@ -292,21 +305,30 @@ class Bundle:
         what: str,
         why: str,
         help: str = "",
-        may_hide_pools: bool = False,
+        hidden: Hidden = Hidden.NO_POOLS,
         inputs: Collection[str] = (),
-        has_pools: bool = False,
+        naming: str = "",
     ) -> None:
+        """`naming` has the names and paths that `why` gives. They tell whether the gap concerns Karpenter."""
         message = f"{what} was not checked: {why}"
-        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, None, inputs, may_hide_pools, has_pools))
+        self.doubts.append(Doubt(Cause.SKIPPED, position, message, help, True, inputs, hidden, what=f"{what} {naming}"))
 
-    def note_partial(self, position: Position, why: str, help: str = "", subject: str = "") -> None:
-        message = f"{subject or self.declared_by or self.label} was not fully read: {why}"
-        self.gaps.append(Gap(Reason.SKIPPED, position, message, help, is_partial=True))
+    def note_partial(self, position: Position, why: str, help: str = "", subject: str = "", naming: str = "") -> None:
+        what = subject or self.declared_by or self.label
+        message = f"{what} was not fully read: {why}"
+        self.doubts.append(Doubt(Cause.SETTING_LEFT_OUT, position, message, help, what=f"{what} {naming}"))
 
-    def note_empty(self, position: Position, why: str, help: str = "") -> None:
+    def note_empty(self, position: Position, why: str, path: str, help: str = "") -> None:
         subject = (self.declared_by.kind, self.declared_by.name) if self.declared_by else None
-        message = f"{self.declared_by} delivers nothing: {why}"
-        self.gaps.append(Gap(Reason.EMPTY_APPLICATION, position, message, help, subject=subject))
+        message, what = f"{self.declared_by} delivers nothing: {why}", f"{self.declared_by} {path}"
+        self.doubts.append(Doubt(Cause.EMPTY_APPLICATION, position, message, help, what=what, subject=subject))
+
+    def note_unseen(self, what: str, digest: str = "", cause: Cause = Cause.UNSEEN_INPUT) -> None:
+        self.doubts.append(Doubt(cause, what=what, digest=digest))
+
+    def note_guess(self, message: str) -> None:
+        """For what karplint chose in place of the user. An empty message notes nothing."""
+        self.doubts += [Doubt.guess(Cause.GUESS, message)] if message else []
 
 
 def is_object(data: Any) -> bool:

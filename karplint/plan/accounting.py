@@ -6,10 +6,11 @@ from functools import cached_property
 from karplint.change.change import Change
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Doubt, Reach
 from karplint.plan import switched_off, unjoined
 from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import Doubt, Reach
+from karplint.plan.doubts import verdict_in_doubt
+from karplint.plan.reach import PoolSources, Unaccounted
 from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
 from karplint.plan.unread_files import UnreadFiles
 from karplint.sources.index.entry import Entry
@@ -22,10 +23,10 @@ def account_for_files(plans: Mapping[Change, ClusterPlan], difference: Differenc
 
 class _Ledger:
     def __init__(self, plans: Mapping[Change, ClusterPlan], difference: Difference) -> None:
-        self._plans, self._difference, self._reach = plans, difference, Reach(list(plans), difference)
+        self._plans, self._difference, self._reach = plans, difference, PoolSources(list(plans), difference)
 
     def accounts(self) -> list[FileAccount]:
-        doubts: dict[ChangedFile, list[Doubt]] = {}
+        doubts: dict[ChangedFile, list[Unaccounted]] = {}
         of_parts = [*unjoined.doubts(self._reach), *switched_off.doubts(self._reach)]
         for doubt in [*self._unplanned_pools(), *self._unread_sources(), *of_parts]:
             for file in doubt.files:
@@ -52,15 +53,12 @@ class _Ledger:
         why = "what reads it has nothing to do with Karpenter" if readers else "no source reads it or may read it"
         return FileAccount(name, FileState.UNRELATED, why)
 
-    def _unknown(self, file: ChangedFile, doubts: list[Doubt]) -> FileAccount:
+    def _unknown(self, file: ChangedFile, doubts: list[Unaccounted]) -> FileAccount:
         shown = self._shown(file)
         pools = {pool for doubt in doubts for pool in doubt.pools}
         for change, name in pools:
             for verdict in (pool for pool in self._plans[change].pools if pool.name == name):
-                if verdict.action is not Action.UNKNOWN:
-                    verdict.notes.append(f"{shown} may reach it: {doubts[0].why}")
-                if verdict.action in (Action.UNCHANGED, Action.CHANGED):
-                    verdict.action, verdict.nodes_replaced = Action.UNKNOWN, None
+                verdict_in_doubt(verdict, f"{shown} may reach it: {doubts[0].why}")
         return FileAccount(shown, FileState.UNKNOWN, doubts[0].why, sorted({name for _, name in pools}))
 
     @cached_property
@@ -74,23 +72,23 @@ class _Ledger:
                         readers.setdefault(file, []).append(entry)
         return readers
 
-    def _unplanned_pools(self) -> Iterator[Doubt]:
+    def _unplanned_pools(self) -> Iterator[Unaccounted]:
         for change, plan in self._plans.items():
             for pool in (pool for pool in plan.pools if pool.action is Action.UNKNOWN):
-                yield Doubt(self._reach.files_into_pool(change, pool.name), pool.notes[0], {(change, pool.name)})
+                yield Unaccounted(self._reach.files_into_pool(change, pool.name), pool.notes[0], {(change, pool.name)})
 
-    def _unread_sources(self) -> Iterator[Doubt]:
+    def _unread_sources(self) -> Iterator[Unaccounted]:
         difference, reach = self._difference, self._reach
         for entry in reach.entries:
             for gap in entry.bundle.gaps if difference.files_into(entry) else ():
-                if gap.reason.leaves_input_unchecked and not gap.only_lacks_secrets:
-                    yield Doubt(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
+                if gap.reaches(Reach.OBJECTS | Reach.SETTINGS):
+                    yield Unaccounted(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
         for gap in (*difference.before.index.gaps, *difference.after.index.gaps):
-            if gap.may_hide_pools or gap.position.source.is_opaque or gap.reason is Reason.RENDER_FAILED:
+            if gap.may_hide_pools or gap.position.source.is_opaque or gap.is_a_failed_render:
                 files = difference.files_into_gap(gap)
-                yield Doubt(files, gap.message, reach.pools_reading(files) | reach.without_a_class)
+                yield Unaccounted(files, gap.message, reach.pools_reading(files) | reach.without_a_class)
 
-    def _reaching(self, gap: Gap, entry: Entry) -> set[ChangedFile]:
+    def _reaching(self, gap: Doubt, entry: Entry) -> set[ChangedFile]:
         """The changed files that may change pools in the part of a source that was not read."""
         files = self._difference.files_into(entry)
         if not gap.shows_pools:
@@ -99,7 +97,7 @@ class _Ledger:
         if entry.is_a_file and entry.parent and gap.inputs:
             # One environment of a helmfile, which does not read the files of the others.
             return files & self._difference.among(gap.inputs)
-        if gap.reason is Reason.SKIPPED and not gap.inputs and entry.bundle.manifests:
+        if gap.is_a_skip and not gap.inputs and entry.bundle.manifests:
             # A remote part, beside others that were read.
             return (files & self._difference.among([gap.position.source.path])) | self._naming_pools(files)
         return files

@@ -12,7 +12,7 @@ from karplint.karpenter.budgets import Budget
 from karplint.kube.metadata import label
 from karplint.kube.objects import is_placeholder, mapping
 from karplint.model.manifest import Manifest
-from karplint.plan.result import Cause
+from karplint.plan.result import PlannedEdit
 
 
 def release_of(cluster: Cluster | None) -> str | None:
@@ -20,22 +20,22 @@ def release_of(cluster: Cluster | None) -> str | None:
     return str(evidence.release) if evidence else None
 
 
-def causes(pool: Resource, change: Change) -> Iterator[Cause]:
+def causes(pool: Resource, change: Change) -> Iterator[PlannedEdit]:
     before, after = change.previous, change.after
     if before is None:
         return
     if pool.provider.takes_release_from_install and after.evidence and before.evidence:
         if why := upgrades.may_drift_all_nodes(before.release, after.release):
-            yield Cause("Karpenter", "release", release_of(before), release_of(after), Effect.MAY_REPLACE, why)
+            yield PlannedEdit("Karpenter", "release", release_of(before), release_of(after), Effect.MAY_REPLACE, why)
         if after.detects_drift and not before.detects_drift:
             why = "the nodes that have drifted since their launch are replaced now"
-            yield Cause("Karpenter", "feature gate Drift", False, True, Effect.MAY_REPLACE, why)
+            yield PlannedEdit("Karpenter", "feature gate Drift", False, True, Effect.MAY_REPLACE, why)
         yield from _ca_bundle(before, after)
     old, new = before.kubernetes, after.kubernetes
     if old and new and old != new and after.detects_drift and (effect := effect_of_a_new_kubernetes(pool, after)):
         why = "an alias, even a pinned one, stands for the AMI of the cluster's version"
         why = why if effect is Effect.REPLACES else "its class may take the AMI of the cluster's version"
-        yield Cause("Kubernetes", "version", f"1.{old}", f"1.{new}", effect, why)
+        yield PlannedEdit("Kubernetes", "version", f"1.{old}", f"1.{new}", effect, why)
 
 
 def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | None:
@@ -63,7 +63,7 @@ def _never_lets_drift(budgets: list[Budget] | None) -> bool:
     return any(budget.is_zero and not budget.window and "Drifted" in budget.reasons for budget in budgets or ())
 
 
-def _ca_bundle(before: Cluster, after: Cluster) -> Iterator[Cause]:
+def _ca_bundle(before: Cluster, after: Cluster) -> Iterator[PlannedEdit]:
     is_hashed = all(state.release in releases.HASHES_CA_BUNDLE for state in (before, after))
     if is_hashed and before.install and after.install:
         old, new = (install.env.get(charts.CA_BUNDLE, "") for install in (before.install, after.install))
@@ -72,4 +72,4 @@ def _ca_bundle(before: Cluster, after: Cluster) -> Iterator[Cause]:
             is_certain = all(text and not is_placeholder(text) for text in (old, new))
             effect, why = Effect.REPLACES if is_certain else Effect.MAY_REPLACE, "it is in the hash of every class"
             shown = "(one bundle)" if old else None, "(another)" if new else None
-            yield Cause("Karpenter", "settings.clusterCABundle", *shown, effect, why)
+            yield PlannedEdit("Karpenter", "settings.clusterCABundle", *shown, effect, why)

@@ -8,10 +8,21 @@ from karplint.change.effect import Effect
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, SourceKind
+from karplint.plan.result import Action, PoolPlan
 from karplint.sources.terraform.values import SENSITIVE, is_computed
 
 _REVISION = "${ARGOCD_APP_REVISION"
+
+
+def verdict_in_doubt(verdict: PoolPlan, why: str) -> PoolPlan:
+    """What is left of a verdict under a doubt. One that loses nodes stands, and one that keeps them does not."""
+    if verdict.action is not Action.UNKNOWN:
+        verdict.notes.append(why)
+    if verdict.action in (Action.UNCHANGED, Action.CHANGED):
+        verdict.action, verdict.nodes_replaced = Action.UNKNOWN, None
+    return verdict
 
 
 def about(pool: Resource, change: Change) -> str:
@@ -22,7 +33,7 @@ def about(pool: Resource, change: Change) -> str:
         return f"the cluster refuses {node_class if pool.stored else pool}; run karplint check"
     old_pool = change.in_base(pool)
     for bundle in [*_bundles(pool, change.after), *_bundles(old_pool, change.before)]:
-        if gap := next((gap for gap in bundle.gaps if gap.is_partial), None):
+        if gap := next((gap for gap in bundle.gaps if gap.reaches(Reach.SETTINGS)), None):
             return gap.message
     return _changed_unseen_input(pool, change)
 
@@ -33,7 +44,7 @@ def is_untouched(pool: Resource, change: Change) -> bool:
     if not old_pool or old_pool.release != pool.release or _changed_unseen_input(pool, change):
         return False
     old, new = list(_with_class(old_pool, change.before)), list(_with_class(pool, change.after))
-    partial = [part.manifest.bundle for part in (*old, *new) if part.manifest.bundle.is_partly_read]
+    partial = [part.manifest.bundle for part in (*old, *new) if part.manifest.is_in_doubt(Reach.SETTINGS)]
     are_equal = [part.manifest.obj for part in old] == [part.manifest.obj for part in new]
     return are_equal and not any(map(change.reaches, partial))
 

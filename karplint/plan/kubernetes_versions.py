@@ -6,12 +6,12 @@ from karplint.change.changed_files import ChangedFile
 from karplint.clusters.cluster import Cluster
 from karplint.model.account import is_whole
 from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import Reach
+from karplint.plan.reach import PoolSources
 from karplint.sources.index.entry import Entry
 
 
 class KubernetesVersions:
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: PoolSources) -> None:
         self._reach, self._difference = reach, reach.difference
 
     def may_change_unseen(self, file: ChangedFile, text: ChangedText) -> bool:

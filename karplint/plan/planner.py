@@ -19,7 +19,7 @@ from karplint.plan import accounting, capacity, circumstances, doubts, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import TypeChange
 from karplint.plan.cost import change_in_cost
-from karplint.plan.result import Action, Cause, ClusterPlan, Plan, PoolPlan
+from karplint.plan.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
 from karplint.report.words import counted
 
 _Nodes = list[Manifest]
@@ -143,7 +143,7 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
     found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
     found, misfits = _against_running_nodes([_against_types(edit, types) for edit in found], pool, nodes)
     causes = [*map(_cause, found), *circumstances.causes(pool, change), *_loss_of_its_class(pool, change)]
-    causes += [Cause(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
+    causes += [PlannedEdit(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
     counted_fields = {spell(edits.REQUIREMENTS): misfits}
     if drifted := circumstances.released_claims(pool, change):
         effect = Effect.REPLACES if len(drifted) == len(nodes or ()) else Effect.MAY_REPLACE
@@ -160,13 +160,13 @@ def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
     return [f"its class {pool.class_name} was not found"] if is_missing else []
 
 
-def _loss_of_its_class(pool: Resource, change: Change) -> list[Cause]:
+def _loss_of_its_class(pool: Resource, change: Change) -> list[PlannedEdit]:
     earlier = change.in_base(pool)
     old = change.before.likely_class_of(earlier) if change.before and earlier else None
     new = change.after.likely_class_of(pool)
     if old and new and old.name == new.name and (loss := change.loss_of(old.manifest, new.manifest)):
         remark = f"{loss.why}; a deleted class launches nothing, and waits for its nodes to go"
-        return [Cause(str(new), "installer", None, None, Effect.KEEPS, remark)]
+        return [PlannedEdit(str(new), "installer", None, None, Effect.KEEPS, remark)]
     return []
 
 
@@ -196,7 +196,7 @@ def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, block
 
 
 def _unknown(pool: Resource, why: str) -> PoolPlan:
-    return PoolPlan(pool.name, Action.UNKNOWN, notes=[why])
+    return doubts.verdict_in_doubt(PoolPlan(pool.name, Action.UNCHANGED), why)
 
 
 def _against_running_nodes(found: list[Edit], pool: Resource, nodes: _Nodes | None) -> tuple[list[Edit], _Nodes | None]:
@@ -211,7 +211,7 @@ def _against_running_nodes(found: list[Edit], pool: Resource, nodes: _Nodes | No
 
 
 def _verdict(
-    name: str, causes: list[Cause], nodes: _Nodes | None, counted_fields: dict[str, _Nodes | None]
+    name: str, causes: list[PlannedEdit], nodes: _Nodes | None, counted_fields: dict[str, _Nodes | None]
 ) -> PoolPlan:
     """`counted_fields` has the nodes that a field replaces, where that is known."""
     if any(cause.effect is Effect.REPLACES for cause in causes):
@@ -224,7 +224,7 @@ def _verdict(
     return PoolPlan(name, action, causes, count, replaced, nodes_that_go=_names(going))
 
 
-def _cause(edit: Edit) -> Cause:
+def _cause(edit: Edit) -> PlannedEdit:
     position = edit.resource.manifest.locate(edit.path)
     line = position.source.line_and_column(position.start)[0]
     remark = f"only new nodes get it. {edit.unseen_because}" if edit.unseen_because else edit.remark
@@ -234,4 +234,6 @@ def _cause(edit: Edit) -> Cause:
         before, after = (f"({counted(len(text.splitlines()), 'line')})" if text else text for text in (before, after))
     elif edit.resource.manifest.origin.is_sensitive:
         before, after = (None if value is None else "(sensitive)" for value in (before, after))
-    return Cause(str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line)
+    return PlannedEdit(
+        str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line
+    )

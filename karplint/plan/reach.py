@@ -15,7 +15,7 @@ Pools = set[tuple[Change, str]]
 """Each by its cluster and its name."""
 
 
-class Doubt(NamedTuple):
+class Unaccounted(NamedTuple):
     """Some changed files may do something to pools that the plan does not show."""
 
     files: Collection[ChangedFile]
@@ -23,7 +23,7 @@ class Doubt(NamedTuple):
     pools: Pools
 
 
-class Reach:
+class PoolSources:
     def __init__(self, changes: list[Change], difference: Difference) -> None:
         self.changes, self.difference = changes, difference
         self.entries: dict[Entry, set[Change]] = {}

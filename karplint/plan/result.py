@@ -21,7 +21,7 @@ class Action(StrEnum):
 
 
 @dataclass
-class Cause:
+class PlannedEdit:
     object: str
     field: str
     before: Any
@@ -36,7 +36,7 @@ class Cause:
 class PoolPlan:
     name: str
     action: Action
-    causes: list[Cause] = field(default_factory=list)
+    causes: list[PlannedEdit] = field(default_factory=list)
     nodes: int | None = None
     """Known only from the live state."""
     nodes_replaced: int | None = None

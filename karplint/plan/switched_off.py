@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from karplint.change.changed_files import ChangedFile
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import Doubt, Reach
+from karplint.plan.reach import PoolSources, Unaccounted
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.trials import is_a_sample
 from karplint.sources.render.tools import is_chart
@@ -18,7 +19,7 @@ _WHY = "it changes a pool or a class that {} leaves off, and nothing here shows 
 _KEY = re.compile(r"([\w-]+)[\"']?:(?= |$)")
 
 
-def doubts(reach: Reach) -> Iterator[Doubt]:
+def doubts(reach: PoolSources) -> Iterator[Unaccounted]:
     difference = reach.difference
     twins: dict[tuple[str, ...], list[Entry]] = {}
     for entry in filter(difference.files_into, reach.entries):
@@ -28,16 +29,16 @@ def doubts(reach: Reach) -> Iterator[Doubt]:
     for entries in twins.values():
         files = _in_terraform(entries, reach) if entries[0].is_a_file else _in_a_chart(entries, reach)
         if files:
-            yield Doubt(files, _WHY.format(entries[0].bundle.label), set())
+            yield Unaccounted(files, _WHY.format(entries[0].bundle.label), set())
 
 
-def _in_terraform(entries: list[Entry], reach: Reach) -> set[ChangedFile]:
+def _in_terraform(entries: list[Entry], reach: PoolSources) -> set[ChangedFile]:
     first, last = entries[0].bundle.switched_off, entries[-1].bundle.switched_off
     is_edited = any(last.get(address, digest) != digest for address, digest in first.items())
     return reach.difference.files_into(entries[0]) if is_edited else set()
 
 
-def _in_a_chart(entries: list[Entry], reach: Reach) -> set[ChangedFile]:
+def _in_a_chart(entries: list[Entry], reach: PoolSources) -> set[ChangedFile]:
     """`entries` has one source, in the states in which it exists."""
     difference, entry = reach.difference, entries[0]
     workspace = difference.side_of(entry).workspace
@@ -59,17 +60,17 @@ def _in_a_chart(entries: list[Entry], reach: Reach) -> set[ChangedFile]:
 
 def _may_have_other_values(bundle: Bundle) -> bool:
     """A deployer that gets nothing from a chart is not how that chart is used."""
-    lacks_values = any(one.origin.assumption or one.origin.may_lack_values for one in bundle.manifests)
+    lacks_values = any(one.origin.doubts for one in bundle.manifests)
     is_unused = not bundle.manifests and not bundle.is_left_alone and bundle.kind is SourceKind.ARGOCD
-    return bundle.is_a_guess or bool(bundle.unseen_inputs) or lacks_values or is_unused
+    return bundle.is_in_doubt(Reach.DEPLOYMENT) or bool(bundle.unseen_inputs) or lacks_values or is_unused
 
 
-def _rendered_from(template: str, entry: Entry, reach: Reach) -> list[Manifest]:
+def _rendered_from(template: str, entry: Entry, reach: PoolSources) -> list[Manifest]:
     path = reach.difference.side_of(entry).path_of(template)
     return [manifest for manifest in entry.bundle.manifests if manifest.origin.template_file == path]
 
 
-def _edits(file: ChangedFile, template: str, text: str, has_an_environment: bool, reach: Reach) -> bool:
+def _edits(file: ChangedFile, template: str, text: str, has_an_environment: bool, reach: PoolSources) -> bool:
     """Whether a changed file is the template, or changes a default or a helper that the template names."""
     lines, words = ChangedText(file, reach.difference).lines, set(re.findall(r"[\w-]+", text))
     if file.name == template or has_an_environment:

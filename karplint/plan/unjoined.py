@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.clusters.cluster import Cluster
 from karplint.model.manifest import Identity, Manifest
-from karplint.plan.reach import Doubt, Pools, Reach
+from karplint.plan.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.index.entry import CLASS_KINDS, KARPENTER_GROUPS
 
 _ALPHA_KINDS = ("Provisioner", "AWSNodeTemplate")
 
 
-def doubts(reach: Reach) -> Iterator[Doubt]:
+def doubts(reach: PoolSources) -> Iterator[Unaccounted]:
     used = {found.manifest for _, state, pool in reach.pools() if (found := state.likely_class_of(pool))}
     for change in reach.changes:
         if change.before and (not change.after.version or change.after.version != change.before.version):
@@ -22,7 +22,7 @@ def doubts(reach: Reach) -> Iterator[Doubt]:
                 bundles = [manifest.bundle for manifest in (old, new) if manifest]
                 files = {file for bundle in bundles for file in reach.difference.files_into_bundle(bundle)}
                 own = reach.difference.among(path for one in (old, new) if one for path in one.origin.inputs())
-                yield Doubt(files & own or files, why, pools)
+                yield Unaccounted(files & own or files, why, pools)
 
 
 def _changed(change: Change, before: Cluster) -> Iterator[tuple[Manifest, Manifest | None]]:
@@ -43,7 +43,7 @@ def _of_karpenter(cluster: Cluster) -> list[Manifest]:
 
 
 def _doubt_about(
-    old: Manifest, new: Manifest | None, change: Change, used: set[Manifest], reach: Reach
+    old: Manifest, new: Manifest | None, change: Change, used: set[Manifest], reach: PoolSources
 ) -> tuple[str, Pools]:
     """The reason is empty if there is none."""
     assert change.before

@@ -7,11 +7,11 @@ from functools import cached_property
 from karplint.change.changed_files import ChangedFile
 from karplint.change.mentions import Mentions
 from karplint.files.listing import has_manifest_or_code_name
-from karplint.model.manifest import REGISTERED_CLUSTERS
+from karplint.model.doubts import Cause
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.kubernetes_versions import KubernetesVersions
-from karplint.plan.reach import Doubt, Pools, Reach
+from karplint.plan.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.argocd.registration import SECRET_TYPE
 from karplint.sources.index.entry import Entry
 
@@ -20,41 +20,41 @@ _NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint fol
 
 
 class UnreadFiles:
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: PoolSources) -> None:
         self._reach, self._after = reach, reach.difference.after
         self._versions = KubernetesVersions(reach)
 
-    def doubts(self, file: ChangedFile, readers: list[Entry]) -> Iterator[Doubt]:
+    def doubts(self, file: ChangedFile, readers: list[Entry]) -> Iterator[Unaccounted]:
         is_input = has_manifest_or_code_name(os.path.basename(file.name))
         if not is_input or self._after.is_own(file.path) or self._after.is_excluded(file.path):
             return
         text, reach = ChangedText(file, self._reach.difference), self._reach
         if self._versions.may_change_unseen(file, text) and self._may_miss_a_new_kubernetes:
-            yield Doubt([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
+            yield Unaccounted([file], _NEW_KUBERNETES, self._following_kubernetes & reach.pools_reading([file]))
         for entry in self._about_pools if SECRET_TYPE in text.whole and text.lines else ():
-            if REGISTERED_CLUSTERS in entry.bundle.unseen_inputs:
-                yield Doubt([file], f"it registers a cluster for {entry.bundle.label}", reach.pools_of(entry))
+            if entry.bundle.has_a_doubt(Cause.UNKNOWN_CLUSTERS):
+                yield Unaccounted([file], f"it registers a cluster for {entry.bundle.label}", reach.pools_of(entry))
         if not readers and text.lines:
             found = list(self._by_sources_that_may_read(file, text))
             is_named_so = not found and (text.names_pools() or text.is_named_after_pools())
-            yield from [Doubt([file], _NAMES_POOLS, set())] if is_named_so else found
+            yield from [Unaccounted([file], _NAMES_POOLS, set())] if is_named_so else found
 
-    def _by_sources_that_may_read(self, file: ChangedFile, text: ChangedText) -> Iterator[Doubt]:
+    def _by_sources_that_may_read(self, file: ChangedFile, text: ChangedText) -> Iterator[Unaccounted]:
         pools_of = self._reach.pools_of
         for entry in (entry for path in {file.earlier_path, file.path} for entry in self._spare.get(path, ())):
             why = f"it lies in the chart of {entry.bundle.label}, and nothing here says who uses it"
-            yield Doubt([file], why, pools_of(entry))
+            yield Unaccounted([file], why, pools_of(entry))
         for entry in self._about_pools if text.sets_variables else ():
             if entry.bundle.variables and text.names_any(entry.bundle.variables):
                 why = f"it may set variables of {entry.bundle.label}, and Terraform is given it only by name"
-                yield Doubt([file], why, pools_of(entry))
+                yield Unaccounted([file], why, pools_of(entry))
         for entry, mentions in self._partly_read:
             # The folder of a source that gave objects was followed, so what else lies there is not its input.
             if mentions.may_name(file.name, or_a_folder_above=not entry.bundle.manifests):
-                yield Doubt([file], f"{entry.bundle.label} may read it, and was not fully read", pools_of(entry))
+                yield Unaccounted([file], f"{entry.bundle.label} may read it, and was not fully read", pools_of(entry))
         for name, mentions in self._unread.items():
             if mentions.may_name(file.name):
-                yield Doubt([file], f"{name} may read it, and was not read", self._reach.without_a_class)
+                yield Unaccounted([file], f"{name} may read it, and was not read", self._reach.without_a_class)
 
     @cached_property
     def _may_miss_a_new_kubernetes(self) -> bool:
@@ -90,9 +90,7 @@ class UnreadFiles:
         found = []
         for entry in self._about_pools:
             bundle, is_ours = entry.bundle, bool(self._reach.pools_of(entry)) or entry.has_install
-            if gaps := [
-                gap for gap in bundle.gaps if gap.shows_pools or (is_ours and gap.reason.leaves_input_unchecked)
-            ]:
+            if gaps := [gap for gap in bundle.gaps if gap.shows_pools or (is_ours and gap.leaves_input_unchecked)]:
                 texts = dict.fromkeys(gap.position.source.searchable_text for gap in gaps)
                 found.append((entry, Mentions(str(bundle.declared_by.obj) if bundle.declared_by else " ".join(texts))))
         return found

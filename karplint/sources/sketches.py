@@ -23,7 +23,6 @@ class SketchedChart(NamedTuple):
     ignores_its_name: bool
     """The deployer is given a name beside that address, and does not add it."""
     is_a_dependency: bool
-    may_lack_values: bool
 
 
 class Sketch(Origin):

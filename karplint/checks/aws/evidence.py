@@ -9,7 +9,8 @@ from karplint.clusters.controller import Controller
 from karplint.clusters.infrastructure import Infrastructure
 from karplint.kube.objects import KeyPath, Object, mapping, string
 from karplint.model.account import ANY, PLACEHOLDER, Role, may_equal, name_in
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.doubts import Cause, Reach
+from karplint.model.manifest import Manifest
 from karplint.model.source_text import Position
 
 
@@ -30,7 +31,7 @@ def classes_of(change: Change) -> Iterator[tuple[Manifest, Object]]:
     built = change.after.infrastructure
     for found in change.after.classes:
         manifest = found.manifest
-        is_a_sample = manifest.bundle.kind is SourceKind.CHART or manifest.origin.assumption
+        is_a_sample = manifest.bundle.has_a_doubt(Cause.NOT_INSTALLED) or manifest.is_in_doubt(Reach.VALUES)
         if built and found.provider.has_modelled_class and not is_a_sample and built.is_shown_to_get(manifest):
             yield manifest, mapping(manifest.obj, "spec")
 

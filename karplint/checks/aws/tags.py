@@ -48,7 +48,7 @@ def _terms(node_class: Manifest, spec: Object, field: str, built: Infrastructure
             built.text_of(key, node_class): built.text_of(as_text(value), node_class) for key, value in written.items()
         }
         terms.append(_Term(("spec", *path), tags, built.text_of(string(term, "name"), node_class)))
-    is_open = node_class.origin.is_unsettled(("spec", field)) or len(terms) != len(sequence(spec, field))
+    is_open = node_class.is_unsettled(("spec", field)) or len(terms) != len(sequence(spec, field))
     return [] if is_open or not all(term.tags or term.name for term in terms) else terms
 
 

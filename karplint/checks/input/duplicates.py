@@ -9,7 +9,7 @@ from karplint.clusters.view import Extent
 from karplint.karpenter import providers
 from karplint.kube.names import ResourceScope
 from karplint.kube.objects import is_placeholder, string
-from karplint.model.gaps import OFFER_OF_INIT
+from karplint.model.doubts import OFFER_OF_INIT, Reach
 from karplint.model.manifest import Manifest
 from karplint.report.findings import Severity
 from karplint.sources.index.entry import KARPENTER_GROUPS
@@ -33,7 +33,7 @@ def duplicate_object(change: Change) -> Iterator[Problem]:
 def place_of(manifest: Manifest, cluster: Cluster) -> Hashable:
     """Equal for two objects only if they are shown to go to one cluster."""
     bundle = manifest.bundle
-    if is_placeholder(bundle.destination) or (bundle.guess and bundle.selected_as):
+    if is_placeholder(bundle.destination) or (bundle.selected_as and bundle.is_in_doubt(Reach.CHOICE)):
         return bundle
     # What in-cluster means depends on the Argo CD that gets the top of the tree.
     return None if cluster.is_named or cluster.view.extent is Extent.ONE_SOURCE else bundle.lineage()[0]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.kube.objects import KeyPath, dig, is_placeholder, walk
+from karplint.model.doubts import Cause, Reach
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 
 _VARIABLE = re.compile(r"(?<!\$)\$\{(?!ARGOCD_|KUBE_)[A-Za-z_]\w*(?::?[-=][^{}]*)?\}")
@@ -48,15 +49,17 @@ def _is_applied_as_it_is(path: str, bundle: Bundle) -> bool:
         return bool(bundle.installation.identity)
     lineage = bundle.lineage()
     reader = next((index for index, step in enumerate(lineage) if step.is_delivered and path in step.consumed), None)
-    return reader is not None and not bundle.is_partly_read and not any(map(_may_fill_in, lineage[reader:]))
+    return (
+        reader is not None and not bundle.is_in_doubt(Reach.SETTINGS) and not any(map(_may_fill_in, lineage[reader:]))
+    )
 
 
 def _may_fill_in(bundle: Bundle) -> bool:
-    """Also true if it may read another copy of the files than the one that is here."""
+    """Whether the deployer may fill variables in, or reads another revision."""
     spec = dig(bundle.declared_by and bundle.declared_by.obj, "spec")
     fields = [(path, value) for key in ("source", "sources") for path, value in walk(dig(spec, key)) if path]
     is_unknown = any(
         path[-1] == "plugin" or (path[-1] == "repoURL" and is_placeholder(value)) for path, value in fields
     )
-    is_pinned = any(" of " in what for what in bundle.unseen_inputs)
-    return is_unknown or is_pinned or dig(spec, "postBuild") is not None or bool(bundle.guess)
+    is_pinned = bundle.has_a_doubt(Cause.OTHER_REVISION)
+    return is_unknown or is_pinned or dig(spec, "postBuild") is not None or bundle.is_in_doubt(Reach.CHOICE)

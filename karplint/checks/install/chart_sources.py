@@ -9,6 +9,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.karpenter import charts, releases
 from karplint.kube.objects import is_placeholder, show, spell, string
 from karplint.kube.yaml.patches import Put
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.sources.installs import install_in
@@ -74,7 +75,7 @@ def _invalid_sources(application: Manifest, bundle: Bundle) -> Iterator[Problem]
     from karplint.sources.argocd.source import sources_of
 
     invalid = "Argo CD marks the Application as invalid, and syncs nothing."
-    for source in () if bundle.is_partly_read else sources_of(application):
+    for source in () if bundle.is_in_doubt(Reach.SETTINGS) else sources_of(application):
         options, is_one_of_many = source.options, source.path[1] == "sources"
         is_a_reference = is_one_of_many and options.get("ref")
         if options and not (options.get("path") or options.get("chart") or is_a_reference):

@@ -6,6 +6,7 @@ from karplint.change.change import Change
 from karplint.checks.input.duplicates import place_of
 from karplint.checks.problem import Problem, Related
 from karplint.clusters.cluster import Cluster
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Manifest, SourceKind
 
 _SKIP_THEM = {
@@ -19,7 +20,7 @@ _SKIP_THEM = {
 def conflict(change: Change) -> Iterator[Problem]:
     cluster = change.after
     copies = {one.bundle: one for one in cluster.definitions if one.name.startswith("nodepools.")}
-    certain = [one for one in copies.values() if not one.may_be_absent and not one.bundle.is_partly_read]
+    certain = [one for one in copies.values() if not one.may_be_absent and not one.bundle.is_in_doubt(Reach.SETTINGS)]
     for first in (one for one in certain if one.origin.is_in_crds_folder):
         for second in (one for one in certain if not one.origin.is_in_crds_folder):
             yield from _between(first, second, cluster)

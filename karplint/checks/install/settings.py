@@ -9,6 +9,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.chart_values import GATES
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, spell
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Manifest, SourceKind
 from karplint.sources.installs import Install
 from karplint.sources.sketches import SketchedChart, sketched_chart_of
@@ -86,7 +87,7 @@ def _missing_cluster_name(install: Install) -> Iterator[Problem]:
     is_required = chart.release in releases.CHART_REQUIRES_A_CLUSTER_NAME
     has_it = dig(values, "settings", "clusterName") if is_required else _may_set(install, _CLUSTER_NAME)
     old = next((path for path in _OLD_PLACES_OF_THE_NAME if dig(values, *path)), None)
-    may_get_it = (chart.may_lack_values and not old) or _has_unread_values(install)
+    may_get_it = (install.manifest.is_in_doubt(Reach.BLANKS) and not old) or _has_unread_values(install)
     if has_it or may_get_it or type(values.get("settings")) is str:
         return
     yield Problem(
@@ -115,7 +116,7 @@ def _malformed_gates(install: Install) -> Iterator[Problem]:
         if chart and path[1:-1] == GATES:
             problem.help = f"set {spell(path[1:])} to true or false"
             if path[-1] not in mapping(install.manifest.origin.values, *GATES):
-                if _has_unread_values(install) or chart.may_lack_values:
+                if install.manifest.is_in_doubt(Reach.SETTINGS | Reach.VALUES | Reach.BLANKS):
                     continue
                 problem.notes += (f"The chart {chart.release} lacks a default for this gate.",)
         yield problem
@@ -145,7 +146,7 @@ def _shows_its_gates(install: Install) -> bool:
 
 
 def _has_unread_values(install: Install) -> bool:
-    return install.manifest.bundle.is_partly_read or bool(install.manifest.origin.assumption)
+    return install.manifest.is_in_doubt(Reach.SETTINGS | Reach.VALUES)
 
 
 def _path_of_gate(install: Install, name: str) -> KeyPath:

@@ -49,7 +49,7 @@ def of_class(node_class: Resource, change: Change) -> Iterator[Problem]:
 def _kubelet_blocks(node_class: Resource, pools: list[Resource], change: Change) -> dict[Resource, Object]:
     """The kubelet settings that nodes of a class get, by the object that gives them. Empty if they are not known."""
     written = mapping(node_class.manifest.obj, "spec").get("kubelet")
-    if is_placeholder(written) or node_class.manifest.origin.is_unsettled(("spec", "kubelet")):
+    if is_placeholder(written) or node_class.manifest.is_unsettled(("spec", "kubelet")):
         return {}
     in_class, blocks = kubelets.of_class(node_class), {}
     for pool in pools:

@@ -8,6 +8,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.workloads import Workload
 from karplint.kube.objects import dig, entries, has_placeholder, mapping, sequence, string
 from karplint.kube.templates import Template
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Manifest, Origin
 from karplint.model.source_text import Position
 
@@ -49,7 +50,7 @@ def _balancers_without_a_vpc(cluster: Cluster) -> Iterator[tuple[Workload, Posit
             if _NAME in string(container, "image") and not workload.pod_spec.get("hostNetwork"):
                 arguments = [*sequence(container, "command"), *sequence(container, "args")]
                 is_told = "--aws-vpc-" in str(arguments) or "NODENAME" in str(container.get("env"))
-                may_be_told = workload.manifest.origin.may_lack_values or workload.manifest.origin.assumption
+                may_be_told = workload.manifest.is_in_doubt(Reach.VALUES | Reach.BLANKS)
                 if not (is_told or may_be_told or any(map(_may_be_any_flag, arguments))):
                     yield workload, workload.manifest.locate((*path, "args"), at_key=True)
     for bundle in cluster.bundles:

@@ -64,7 +64,7 @@ def _may_list(pool: Resource, key: str) -> bool:
     for field in ("startupTaints", "taints"):
         path = (*pool.claim_path, field)
         keys = [string(taint, "key") for _, taint in entries(pool.manifest.obj, *path)]
-        is_unknown = is_placeholder(dig(pool.manifest.obj, *path)) or pool.manifest.origin.is_unsettled(path)
+        is_unknown = is_placeholder(dig(pool.manifest.obj, *path)) or pool.manifest.is_unsettled(path)
         if key in keys or is_unknown or has_placeholder(keys):
             return True
     return False

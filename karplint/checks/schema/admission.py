@@ -87,7 +87,7 @@ def _soften(problem: Problem, error: Violation, resource: Resource) -> None:
     if may_be_lifted and is_past_the_known and not is_in_the_core and not problem.assumption:
         problem.assumption = advice.taken_fields(resource)
         problem.notes += (f"To be sure, {advice.SUPPLY_A_CRD}.",)
-        is_a_slip = problem.fix or problem.help.startswith("did you mean")
+        is_a_slip = problem.fix or problem.suggestion
         problem.severity = Severity.INFO if resource.provider.releases and not is_a_slip else None
 
 

@@ -93,7 +93,7 @@ def on_refusal(problem: Problem, error: Violation, resource: Resource) -> None:
     elif lacks_quotes(error):
         _on_missing_quotes(problem, error, resource)
     elif error.keyword == "label":
-        problem.help = _help_for_a_label(error.evidence[0], resource)
+        _on_a_label(problem, error.evidence[0], resource)
     elif type(value) is not str:
         return
     elif error.keyword == "type" and type(resolve(value)) is _UNQUOTED_TYPES.get(str(error.schema.get("type"))):
@@ -129,17 +129,19 @@ def _on_unlisted_value(problem: Problem, error: Violation, value: str, resource:
     elif added := _first_release_where(resource, lists_it):
         problem.help = f"{value} was added in {added.line}"
     elif suggestion := closest(value, options):
-        problem.help = f"did you mean {suggestion}?"
+        problem.suggestion, problem.help = suggestion, f"did you mean {suggestion}?"
 
 
-def _help_for_a_label(key: str, resource: Resource) -> str:
+def _on_a_label(problem: Problem, key: str, resource: Resource) -> None:
     labels_on = partial(resource.provider.labels, resource.kind, resource.manifest.version)
     if added := _first_release_where(resource, lambda release: key in labels_on(release)):
-        return f"{key} was added in {added.line}"
-    suggestion = closest(
-        key, {*labels_on(resource.own_release), labels.CAPACITY_TYPE, *labels.SUCCESSORS.values()}, 0.9
+        problem.help = f"{key} was added in {added.line}"
+        return
+    known = {*labels_on(resource.own_release), labels.CAPACITY_TYPE, *labels.SUCCESSORS.values()}
+    problem.suggestion = closest(key, known, 0.9) or ""
+    problem.help = (
+        f"did you mean {problem.suggestion}?" if problem.suggestion else "use a label in a domain of your own"
     )
-    return f"did you mean {suggestion}?" if suggestion else "use a label in a domain of your own"
 
 
 def on_unknown_field(problem: Problem, resource: Resource) -> None:

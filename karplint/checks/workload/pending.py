@@ -13,6 +13,7 @@ from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import amounts, labels
 from karplint.karpenter.amounts import MEMORY
 from karplint.kube.objects import KeyPath, dig, entries, mapping
+from karplint.model.doubts import Reach
 from karplint.system.errors import closest
 
 # Real nodes have up to about this much more memory than Karpenter first estimates.
@@ -148,7 +149,8 @@ def assumptions(
     if short and short.subject == MEMORY and 0 < short.needed <= short.available * _MEMORY_MARGIN:
         yield "That is Karpenter's estimate. Once such a node has run, Karpenter goes by its real memory."
     pool = placements.resources[miss.pool].manifest if miss else workload.manifest
-    yield from filter(None, dict.fromkeys((workload.manifest.origin.assumption, pool.origin.assumption)))
+    unread = (manifest.origin.doubt_on(Reach.VALUES) for manifest in (workload.manifest, pool))
+    yield from dict.fromkeys(doubt.message for doubt in unread if doubt)
 
 
 def _point_at(problem: Problem, workload: Workload, obstacle: Obstacle) -> None:

@@ -10,6 +10,7 @@ from karplint.clusters.pods.placements import Placements
 from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.kube.volumes import Volume
+from karplint.model.doubts import Reach
 from karplint.report.findings import Severity
 
 # A node can attach only a few dozen volumes.
@@ -34,7 +35,9 @@ def _problems(placements: Placements, workload: Workload) -> Iterator[Problem]:
                     f"{first.name} is in {some_of(first.zones, 'or')}, and this in {some_of(second.zones, 'or')}"
                 )
                 problem.help, problem.severity = "give both claims a StorageClass with the same zones", Severity.ERROR
-                problem.assumption = workload.manifest.origin.assumption
+                problem.assumption = (
+                    unread.message if (unread := workload.manifest.origin.doubt_on(Reach.VALUES)) else ""
+                )
                 yield problem
             elif (_may_miss(first, second) or _may_miss(second, first)) and not _has_one_zone(placements):
                 problem = _problem(placements, workload, first, second, "can bind in different zones")

@@ -98,7 +98,7 @@ def _with_child_applications(rendered: Bundle, workspace: Workspace) -> Index:
     """A child Application is rendered in its own turn. Here it only tells of Karpenter's charts."""
     [entries] = Expansion(workspace).grow([Entry.of(rendered)])
     for child in entries[1:]:
-        child.bundle.gaps.clear()
+        child.bundle.doubts = [doubt for doubt in child.bundle.doubts if not doubt.rule_id]
     return Index(entries)
 
 

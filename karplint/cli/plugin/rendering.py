@@ -33,6 +33,6 @@ def render_folder(folder: str, parameters: list[Any], env: Mapping[str, str], wo
     except RenderError as error:
         raise KarplintError(error.message) from None
     for gap in bundle.gaps:
-        if gap.reason.leaves_input_unchecked:
+        if gap.leaves_input_unchecked:
             raise KarplintError(f"{gap.position}: {gap.message}")
     return bundle

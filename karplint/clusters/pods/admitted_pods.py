@@ -10,6 +10,7 @@ from karplint.clusters.pods.workloads import Workload
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import Object, dig, has_placeholder, mapping, sequence, string
 from karplint.kube.taints import Toleration
+from karplint.model.doubts import Reach
 from karplint.model.manifest import SourceKind
 
 _PLACING_FIELDS = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "runtimeClassName")
@@ -33,8 +34,8 @@ class AdmittedPods:
         """None if the input does not settle where it may run. A request that is not known counts as none."""
         spec, manifest = workload.pod_spec, workload.manifest
         given = [field for field in _PLACING_FIELDS if spec.get(field)]
-        is_unsettled = any(manifest.origin.is_unsettled((*workload.spec_path, field)) for field in given)
-        if is_unsettled or manifest.bundle.is_partly_read or has_placeholder([spec[field] for field in given]):
+        is_unsettled = any(manifest.is_unsettled((*workload.spec_path, field)) for field in given)
+        if is_unsettled or manifest.is_in_doubt(Reach.SETTINGS) or has_placeholder([spec[field] for field in given]):
             return None
         runtime = self._runtime_classes.get(string(spec, "runtimeClassName"))
         template = workload.template.pod | ({"spec": _with_runtime(spec, runtime)} if runtime else {})

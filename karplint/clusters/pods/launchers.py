@@ -12,6 +12,7 @@ from karplint.clusters.resource import Resource
 from karplint.karpenter import kubelet, node_setup, releases
 from karplint.karpenter.node_setup import NodeSetup
 from karplint.kube.objects import Object, dig
+from karplint.model.doubts import Reach
 
 _LISTS_OF_A_POOL = (LABELS, (*CLAIM, "requirements"), (*CLAIM, "taints"))
 _LISTS_OF_A_CLASS = (("spec", "kubelet"), ("spec", "blockDeviceMappings"), ("spec", "amiSelectorTerms"))
@@ -49,7 +50,7 @@ def launcher_of(
     if obj is None:
         return Launcher.stand_in(pool.name, pool.provider, pool.release, settings)
     launcher = Launcher(obj, _setup(pool, node_class), pool.provider, pool.release, settings, added)
-    launcher.may_give_any_label |= any(map(pool.manifest.origin.is_unsettled, _LISTS_OF_A_POOL))
+    launcher.may_give_any_label |= any(map(pool.manifest.is_unsettled, _LISTS_OF_A_POOL))
     return launcher
 
 
@@ -67,7 +68,7 @@ def built_in_pools(pools: Iterable[Launcher]) -> Iterator[Launcher]:
 
 def _as_read(resource: Resource) -> Object | None:
     """With its placeholders. None if the cluster may hold something else under its name."""
-    if not resource.admitted or resource.manifest.bundle.is_partly_read:
+    if not resource.admitted or resource.manifest.is_in_doubt(Reach.SETTINGS):
         return None
     return resource.as_meant if resource.admission.has_gaps else resource.admitted
 
@@ -76,7 +77,7 @@ def _setup(pool: Resource, node_class: Resource | None) -> NodeSetup:
     if pool.provider.node_setup is None:
         return node_setup.UNKNOWN
     obj = _as_read(node_class) if node_class else None
-    if node_class is None or obj is None or any(map(node_class.manifest.origin.is_unsettled, _LISTS_OF_A_CLASS)):
+    if node_class is None or obj is None or any(map(node_class.manifest.is_unsettled, _LISTS_OF_A_CLASS)):
         return unknown_setup(pool.provider)
     carried = kubelets.in_manifest(pool)
     if carried and carried.settings is None:

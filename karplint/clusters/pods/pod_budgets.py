@@ -74,7 +74,7 @@ class _WorkloadIndex:
 
     def selected_by(self, budget: Manifest) -> list[Workload]:
         selector = dig(budget.obj, "spec", "selector")
-        if budget.group != "policy" or type(selector) is not dict or budget.origin.is_unsettled(("spec", "selector")):
+        if budget.group != "policy" or type(selector) is not dict or budget.is_unsettled(("spec", "selector")):
             return []
         terms = selector_terms(selector)
         # Only in policy/v1 does an empty selector take every pod.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from karplint.kube.objects import dig, is_placeholder, mapping, string
-from karplint.model.gaps import DECLARE_THE_CLUSTERS, Gap
+from karplint.model.doubts import DECLARE_THE_CLUSTERS, Cause, Doubt, Hidden, Reach, Relevance
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
@@ -47,19 +47,20 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
         try:
             _render_source(source, bundle, context)
         except RenderError as error:
-            bundle.gaps.append(_failure(source, error, bundle, context.workspace))
+            bundle.doubts.append(_failure(source, error, bundle, context.workspace))
 
 
-def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Workspace) -> Gap:
+def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Workspace) -> Doubt:
     files = workspace.files_in(bundle.home) if bundle.parent and bundle.home != bundle.parent.home else []
     texts = [workspace.source(path).searchable_text for path in files]
     is_ours = subject.is_named_for_pools(source.application) or subject.lead_to_pools(texts, bundle, workspace)
     gap = output.failure(source.locate(), f"a source of {source.application}", error, set())
-    gap = gap._replace(may_hide_pools=True, is_aside=not is_ours and not isinstance(error, PastALimit))
-    if bundle.guess or bundle.is_partly_read:
-        substitute = "a cluster that it guessed" if bundle.guess else "a part left out that depends on the cluster"
-        has_pools = any(map(subject.holds_pools, texts))
-        return gap._replace(substitute=substitute, has_pools=has_pools, help=DECLARE_THE_CLUSTERS)
+    gap = gap._replace(hidden=Hidden.MAYBE_POOLS, relevance=Relevance.of(is_ours or isinstance(error, PastALimit)))
+    if bundle.is_in_doubt(Reach.CHOICE | Reach.SETTINGS):
+        is_guessed = bundle.is_in_doubt(Reach.CHOICE)
+        substitute = "a cluster that it guessed" if is_guessed else "a part left out that depends on the cluster"
+        gap = gap.hiding_pools_if(True, any(map(subject.holds_pools, texts)))
+        return gap.with_a_substitute(substitute, DECLARE_THE_CLUSTERS)
     return gap
 
 
@@ -105,7 +106,7 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
         note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
         return
     # The root is meant by no path only if no block was left out, which may have had the path.
-    has_a_path = bool(options) and ("path" in options or not bundle.is_partly_read)
+    has_a_path = bool(options) and ("path" in options or not bundle.is_in_doubt(Reach.SETTINGS))
     folder = (
         workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if has_a_path else None
     )
@@ -117,7 +118,13 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
     _named_tool(source)
     if source.other_plugin is not None:
         why = f"it is rendered by the plugin {source.other_plugin}".strip()
-        bundle.skip(source.locate("plugin"), str(source.application), why, inputs=workspace.files_in(folder))
+        bundle.skip(
+            source.locate("plugin"),
+            str(source.application),
+            why,
+            inputs=workspace.files_in(folder),
+            naming=source.other_plugin,
+        )
         return
     note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
     source = with_plugin_parameters(source)
@@ -126,16 +133,18 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
     render(recipe, bundle, workspace)
     if (len(bundle.manifests), len(bundle.gaps)) == before and not _may_be_empty(source, recipe, workspace):
         help = _help_for_an_empty(recipe, source, folder, workspace)
-        bundle.note_empty(source.locate("path"), f"{workspace.shown(folder)} gives no objects", help)
+        bundle.note_empty(
+            source.locate("path"), f"{workspace.shown(folder)} gives no objects", workspace.shown(folder), help
+        )
 
 
 def _note_unseen_inputs(source: Source, bundle: Bundle, workspace: Workspace) -> None:
     """The work tree is read in place of whatever repository and revision the source names."""
     what = f"the source {string(source.options, 'ref') or string(source.options, 'path')}"
     if not is_on_a_default_branch(source.options):
-        bundle.unseen_inputs["the targetRevision of " + what] = str(source.options["targetRevision"])
+        bundle.note_unseen("the targetRevision of " + what, str(source.options["targetRevision"]), Cause.OTHER_REVISION)
     if workspace.is_this_repository(url := string(source.options, "repoURL")) is False:
-        bundle.unseen_inputs["the repoURL of " + what] = url
+        bundle.note_unseen("the repoURL of " + what, url, Cause.OTHER_REVISION)
 
 
 def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
@@ -160,15 +169,15 @@ def _help_for_an_empty(recipe: Recipe, source: Source, folder: str, workspace: W
 
 def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> None:
     written, position = string(source.options, "path"), source.locate("path")
-    if is_placeholder(written) or (not written and bundle.is_partly_read):
+    if is_placeholder(written) or (not written and bundle.is_in_doubt(Reach.SETTINGS)):
         why = "its path depends on the cluster"
-    elif is_the_work_tree(source.options, workspace) and not bundle.guess:
-        bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
+    elif is_the_work_tree(source.options, workspace) and not bundle.is_in_doubt(Reach.CHOICE):
+        bundle.note_empty(position, f"its path {written!r} does not exist", written, "correct the path")
         return
     else:
         why = f"its path {written!r} is not in this repository"
     names = f"{source.application.name} {written} {string(source.options, 'repoURL')}"
-    bundle.skip(position, str(source.application), why, may_hide_pools=subject.names_pools(names))
+    bundle.skip(position, str(source.application), why, hidden=Hidden.of(subject.names_pools(names)), naming=written)
 
 
 def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> RemoteChart | None:

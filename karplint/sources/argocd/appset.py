@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, merged, string, walk
-from karplint.model.manifest import ARGOCD_FINALIZER, REGISTERED_CLUSTERS, Bundle, Manifest, Origin, SourceKind
+from karplint.model.doubts import Cause, Doubt, Hidden, Relevance
+from karplint.model.manifest import ARGOCD_FINALIZER, Bundle, Manifest, Origin, SourceKind
 from karplint.model.source_text import Address, Position, SourceText
 from karplint.sources import subject
 from karplint.sources.argocd import known_fields
@@ -26,8 +27,8 @@ class GeneratedOrigin(Origin):
 
     def __init__(self, owner: Manifest, parameters: Parameters, assumption: str) -> None:
         self._owner, self._parameters = owner, parameters
-        self.assumption = assumption or owner.origin.assumption
-        self.may_lack_values = owner.origin.may_lack_values
+        own = (Doubt.guess(Cause.UNREAD_VALUES, assumption),) if assumption else ()
+        self.doubts = (*own, *owner.origin.doubts)
 
     def inputs(self) -> Collection[str]:
         files = [place.source.path for place in self._parameters.given_at if isinstance(place, Address)]
@@ -72,18 +73,19 @@ def declare(owner: Manifest, context: Context) -> list[Bundle]:
         bundles = list(_bundles(owner, generators, filler, context))
     except RenderError as error:
         failure = output.failure(position, str(owner), error, set(owner.origin.inputs()), is_excused=True)
-        is_aside = not is_ours and not isinstance(error, PastALimit) and _delivers_only_remote_charts(owner)
-        owner.bundle.gaps.append(failure._replace(may_hide_pools=True, is_aside=is_aside))
+        matters = is_ours or isinstance(error, PastALimit) or not _delivers_only_remote_charts(owner)
+        owner.bundle.doubts.append(failure._replace(hidden=Hidden.MAYBE_POOLS, relevance=Relevance.of(matters)))
         return []
     if not bundles:
-        owner.bundle.skip(position, str(owner), "its generators match nothing here", may_hide_pools=is_ours)
+        owner.bundle.skip(position, str(owner), "its generators match nothing here", hidden=Hidden.of(is_ours))
     unknown_fields = Bundle(SourceKind.ARGOCD, str(owner), "")
     note_unknown(owner, ("spec",), known_fields.APPLICATION_SET, unknown_fields)
     if filler.left_a_block_out_of_a_generator:
         unknown_fields.note_partial(position, "a block of its generators depends on the cluster")
     for bundle in bundles:
-        bundle.gaps += unknown_fields.gaps
-        bundle.unseen_inputs |= generators.unseen_inputs
+        bundle.doubts += unknown_fields.gaps
+        for what, settings in generators.unseen_inputs.items():
+            bundle.note_unseen(what, settings)
     return bundles
 
 
@@ -127,13 +129,13 @@ def _for_each_likely_cluster(
 def _bundle(obj: Object, owner: Manifest, parameters: Parameters, assumption: str) -> Bundle:
     application = Manifest(_as_an_application(obj, owner), GeneratedOrigin(owner, parameters, assumption), owner.bundle)
     bundle = bundle_of(application, f"{application} of {owner}", parameters.needs or f"clusters of {owner}")
-    bundle.guess = parameters.guess or bundle.guess
+    bundle.note_guess(parameters.guess)
     if selection := parameters.selection:
         bundle.selected_as = selection.description
         if selection.cluster and bundle.destination == owner.bundle.destination:
             bundle.destination = selection.cluster
         if parameters.needs and not parameters.values.get("name"):
-            bundle.unseen_inputs[REGISTERED_CLUSTERS] = ""
+            bundle.note_unseen("the cluster generator", cause=Cause.UNKNOWN_CLUSTERS)
     return bundle
 
 

@@ -3,7 +3,7 @@
 import os
 
 from karplint.kube.objects import Object, mapping, string
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt
 from karplint.model.manifest import Bundle, objects_in
 from karplint.model.source_text import Position
 from karplint.sources import subject
@@ -11,6 +11,7 @@ from karplint.sources.argocd import globs
 from karplint.sources.argocd.source import Source
 from karplint.sources.context import Context
 from karplint.sources.render.recipes import Files
+from karplint.sources.subject import Concern
 from karplint.sources.workspace import Workspace
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
@@ -25,9 +26,9 @@ def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> F
         if not context.is_a_manifest(path) and not any(objects_in(file)):
             continue
         if not path.endswith(_EXTENSIONS):
-            if subject.is_about_karpenter(file.text):
+            if subject.concern_of(file.text) is Concern.KARPENTER:
                 message = "Argo CD does not deliver this file: it reads only .yaml, .yml and .json, in lower case"
-                bundle.gaps.append(Gap(Reason.EMPTY_APPLICATION, Position(file), message, "rename the file"))
+                bundle.doubts.append(Doubt(Cause.EMPTY_APPLICATION, Position(file), message, "rename the file"))
         elif file.is_skipped_by_argocd:
             bundle.consumed.add(path)
         else:

@@ -1,6 +1,7 @@
 """The `helm` options of an Application's source."""
 
 from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source
@@ -26,7 +27,7 @@ def settings_of(source: Source, folder: str | None, bundle: Bundle, workspace: W
         kubernetes_version=string(options, "kubeVersion"),
         api_versions=tuple(map(str, sequence(options, "apiVersions"))),
         files=set(application.origin.inputs()),
-        assumption=application.origin.assumption,
+        assumption=unread.message if (unread := application.origin.doubt_on(Reach.VALUES)) else "",
     )
     files = ValuesFiles(source, folder, bundle, workspace)
     files.add_to(settings)

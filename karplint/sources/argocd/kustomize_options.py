@@ -30,7 +30,7 @@ def overlay_of(source: Source, folder: str, bundle: Bundle, workspace: Workspace
         replaced["replicas"] = _by_name([*(replica for _, replica in entries(written, "replicas")), *replicas])
     replaced |= _labels(written, options, environment) | _annotations(written, options, environment)
     if version := string(options, "version"):
-        bundle.unseen_inputs["the version of kustomize"] = version
+        bundle.note_unseen("the version of kustomize", version)
     appended = {
         "patches": sequence(options, "patches"),
         "components": _components(source, written, folder, bundle, workspace),

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from karplint.kube.objects import KeyPath, clone, dig, merged
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Manifest, Origin
 from karplint.model.source_text import Address, Position, SourceText
 from karplint.sources.argocd.source import Source
@@ -17,7 +18,7 @@ _NOT_OVERRIDABLE = ("chart", "path", "repoURL", "targetRevision")
 class _OverriddenOrigin(Origin):
     def __init__(self, source: Source, file: SourceText) -> None:
         self._source, self._file = source, file
-        self.assumption = source.application.origin.assumption
+        self.doubts = tuple(filter(None, [source.application.origin.doubt_on(Reach.VALUES)]))
 
     def inputs(self) -> Collection[str]:
         return {*self._source.application.origin.inputs(), self._file.path}

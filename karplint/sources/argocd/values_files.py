@@ -4,10 +4,9 @@ import os
 import re
 
 from karplint.kube.objects import Object, dig, entries, is_placeholder, sequence, string
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Reach
 from karplint.model.manifest import Bundle
 from karplint.model.source_text import Position
-from karplint.report.findings import Severity
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
@@ -63,7 +62,9 @@ class ValuesFiles:
                 settings.layers.append(file_parameter_layer(key, self.workspace.source(matches[0])))
             elif matches is None:
                 settings.assumption = f"The file {name} was not read."
-                self.bundle.note_partial(self.source.locate(*at, "path"), f"the file {name} is not in this repository")
+                self.bundle.note_partial(
+                    self.source.locate(*at, "path"), f"the file {name} is not in this repository", naming=name
+                )
             else:
                 raise RenderError(f"the file {name} of its fileParameters does not exist")
 
@@ -108,15 +109,16 @@ class ValuesFiles:
 
     def _note_absent(self, name: str, position: Position) -> None:
         chart_files = self.workspace.files_in(self.folder) if self.folder else []
-        self.bundle.unseen_inputs[f"the values file {name}"] = ""
+        self.bundle.note_unseen(f"the values file {name}")
         lender = self._lenders.get(name.partition("/")[0])
         if lender and (help := self._help_if_it_belongs_here(self._filled(name).lstrip("/"), lender)):
             message = f"the values file {name} of {self.source.application} does not exist, so the sync fails"
-            severity = None if is_the_work_tree(lender, self.workspace) else Severity.WARNING
-            gap = Gap(Reason.RENDER_FAILED, position, message, help, severity, chart_files)
-            is_ours = subject.names_pools(string(self.source.options, "chart"))
-            substitute = "a cluster that it guessed" if self.bundle.guess else ""
-            self.bundle.gaps.append(gap._replace(may_hide_pools=is_ours, substitute=substitute))
+            gap = Doubt(
+                Cause.RENDER_FAILED, position, message, help, is_the_work_tree(lender, self.workspace), chart_files
+            )
+            gap = gap.hiding_pools_if(subject.names_pools(string(self.source.options, "chart")))
+            is_guessed = self.bundle.is_in_doubt(Reach.CHOICE)
+            self.bundle.doubts.append(gap.with_a_substitute("a cluster that it guessed") if is_guessed else gap)
         elif self.folder or "karpenter" in string(self.source.options, "chart"):
             self.bundle.skip(position, f"the values file {name}", "it is not in this repository", inputs=chart_files)
 

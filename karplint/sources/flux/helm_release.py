@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, nested, sequence, string
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import Bundle, Installation, Manifest
 from karplint.model.source_text import Position
 from karplint.sources import subject
@@ -71,7 +72,7 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     except RenderError as error:
         bundle.manifests.clear()
         failure = output.failure(manifest.locate(), str(manifest), error, settings.files)
-        bundle.gaps.append(failure._replace(may_hide_pools=is_local))
+        bundle.doubts.append(failure._replace(hidden=Hidden.of(is_local)))
     objects.add_common_metadata(manifest, bundle)
     if bundle.manifests:
         _note_what_is_not_modelled(manifest, holder, at, is_local, bundle)
@@ -133,8 +134,8 @@ def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bu
     workspace, position = context.workspace, manifest.locate(("spec", "chart"))
     folder = workspace.follow(string(chart, "chart"), bundle.top_home)
     if not folder or not is_chart(folder, workspace):
-        may_hide_pools = subject.names_pools(f"{manifest.name} {string(chart, 'chart')}")
-        bundle.skip(position, str(manifest), "its chart is not in this repository", may_hide_pools=may_hide_pools)
+        hidden = Hidden.of(subject.names_pools(f"{manifest.name} {string(chart, 'chart')}"))
+        bundle.skip(position, str(manifest), "its chart is not in this repository", hidden=hidden)
         return
     objects.note_pinned(referenced(mapping(chart, "sourceRef"), context), bundle, context)
     for name in _values_files(chart):
@@ -143,13 +144,13 @@ def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bu
             settings.files.add(file)
             bundle.consumed.add(file)
         elif is_placeholder(name):
-            bundle.note_partial(position, f"the name of its values file {name} is filled in later")
+            bundle.note_partial(position, f"the name of its values file {name} is filled in later", naming=name)
         elif not chart.get("ignoreMissingValuesFiles"):
             raise RenderError(f"its values file {name} does not exist")
     bundle.home = folder
     render(LocalChart(folder, settings), bundle, workspace)
     if not bundle.manifests and not bundle.gaps and not settings.assumption:
-        bundle.note_empty(position, f"the chart {workspace.shown(folder)} gives no objects")
+        bundle.note_empty(position, f"the chart {workspace.shown(folder)} gives no objects", workspace.shown(folder))
 
 
 def _post_render(manifest: Manifest, bundle: Bundle, workspace: Workspace) -> None:
@@ -161,8 +162,9 @@ def _post_render(manifest: Manifest, bundle: Bundle, workspace: Workspace) -> No
         if any(built.origin.is_sketch for built in bundle.manifests):
             # A patch would miss in a sketch, and so would an image's name.
             bundle.note_partial(manifest.locate(path), "its postRenderers cannot be applied to a sketch of the chart")
-            for built in bundle.manifests:
-                built.origin.assumption = f"The postRenderers of {manifest} are assumed not to change this."
+            doubt = Doubt.guess(Cause.UNREAD_VALUES, f"The postRenderers of {manifest} are assumed not to change this.")
+            for origin in {built.origin for built in bundle.manifests}:
+                origin.doubts = (doubt, *origin.doubts)
         elif patches or options.get("images"):
             edits = {"patches": patches, "images": sequence(options, "images")}
             post_render.apply(edits, Host(manifest, path), bundle, workspace)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
+from karplint.model.doubts import Hidden
 from karplint.model.manifest import Bundle, Manifest, is_object
 from karplint.sources import subject
 from karplint.sources.context import Context
@@ -47,7 +48,9 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     is_broken = not bundle.manifests and any(not file.documents and file.error for file in files)
     is_artifact = string(spec, "sourceRef", "kind") in ("OCIRepository", "Bucket")
     if not (bundle.manifests or bundle.gaps or is_broken or is_artifact or workspace.is_this_repository(url) is False):
-        bundle.note_empty(manifest.locate(("spec", "path")), f"{workspace.shown(folder)} gives no objects")
+        bundle.note_empty(
+            manifest.locate(("spec", "path")), f"{workspace.shown(folder)} gives no objects", workspace.shown(folder)
+        )
     note_unknown(manifest, ("spec",), known_fields.KUSTOMIZATION, bundle)
     _finish(manifest, bundle, context)
 
@@ -95,7 +98,7 @@ def _finish(manifest: Manifest, bundle: Bundle, context: Context) -> None:
         except RenderError as error:
             cause = RenderError(f"in {built}, {error.message}")
             inputs = {*built.origin.inputs(), *manifest.origin.inputs()}
-            bundle.gaps.append(output.failure(built.locate(), f"what {manifest} substitutes", cause, inputs, True))
+            bundle.doubts.append(output.failure(built.locate(), f"what {manifest} substitutes", cause, inputs, True))
         bundle.manifests[index] = Manifest(obj, built.origin, bundle) if is_object(obj) else built
     objects.add_common_metadata(manifest, bundle)
     for built in bundle.manifests:
@@ -107,7 +110,9 @@ def _note_absent_path(manifest: Manifest, repository: Manifest | None, bundle: B
     written, position = string(manifest.obj, "spec", "path"), manifest.locate(("spec", "path"))
     url = string(repository and repository.obj, "spec", "url")
     if objects.is_on_a_default_branch(repository) and workspace.is_this_repository(url) and not is_placeholder(written):
-        bundle.note_empty(position, f"its path {written!r} does not exist", "correct the path")
+        bundle.note_empty(position, f"its path {written!r} does not exist", written, "correct the path")
     else:
-        may_hide_pools = subject.names_pools(f"{manifest.name} {written} {url}")
-        bundle.skip(position, str(manifest), f"its path {written!r} is not in this repository", "", may_hide_pools)
+        hidden = Hidden.of(subject.names_pools(f"{manifest.name} {written} {url}"))
+        bundle.skip(
+            position, str(manifest), f"its path {written!r} is not in this repository", "", hidden, naming=written
+        )

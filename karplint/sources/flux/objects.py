@@ -3,6 +3,7 @@
 import json
 
 from karplint.kube.objects import Object, dig, mapping, string
+from karplint.model.doubts import Cause
 from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.context import Context
 
@@ -22,7 +23,7 @@ def referenced(reference: Object, context: Context) -> Manifest | None:
 def note_unread(reference: Object, bundle: Bundle, context: Context) -> None:
     """For a Secret, or for a ConfigMap that is not in the repository."""
     kind, name = string(reference, "kind"), string(reference, "name")
-    bundle.unseen_inputs[f"the {kind} {name}"] = json.dumps(reference, sort_keys=True) + context.digest(kind, name)
+    bundle.note_unseen(f"the {kind} {name}", json.dumps(reference, sort_keys=True) + context.digest(kind, name))
 
 
 def is_on_a_default_branch(repository: Manifest | None) -> bool:
@@ -38,7 +39,7 @@ def note_pinned(repository: Manifest | None, bundle: Bundle, context: Context) -
     if context.workspace.is_this_repository(string(spec, "url")) is False:
         settings["url"] = spec["url"]
     for key, value in settings.items():
-        bundle.unseen_inputs[f"the {key} of {repository}"] = json.dumps(value, sort_keys=True)
+        bundle.note_unseen(f"the {key} of {repository}", json.dumps(value, sort_keys=True), Cause.OTHER_REVISION)
 
 
 def add_common_metadata(manifest: Manifest, bundle: Bundle) -> None:

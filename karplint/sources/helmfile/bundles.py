@@ -3,7 +3,7 @@
 import os
 import re
 
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt, Hidden
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
@@ -31,14 +31,20 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
                 Release(*written, state.for_one_release(), workspace) for state in states for written in state.releases
             ]
         except RenderError as error:
-            about.gaps.append(_failure(top, error, workspace))
+            about.doubts.append(_failure(top, error, workspace))
             bundles.append(about)
             continue
         for state in states:
             root.consumed |= state.templates.files - {source.path}
             for left_out in dict.fromkeys(state.templates.incomplete):
                 why = "it depends on what only helmfile can know"
-                about.skip(Position(left_out), "a block of this template", why, "", subject.names_pools(left_out.text))
+                about.skip(
+                    Position(left_out),
+                    "a block of this template",
+                    why,
+                    "",
+                    Hidden.of(subject.names_pools(left_out.text)),
+                )
         for release in releases:
             target = release.kube_context or destination
             bundle = Bundle(SourceKind.HELMFILE, f"release {release.name}", source.path, root, destination=target)
@@ -50,7 +56,7 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
     return bundles
 
 
-def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
+def _failure(top: State, error: RenderError, workspace: Workspace) -> Doubt:
     """The charts and helmfiles that its text names tell whether it concerns Karpenter."""
     inputs = {*top.templates.files, *(source.path for source in top.opened)}
     for source in top.opened:
@@ -66,4 +72,4 @@ def _failure(top: State, error: RenderError, workspace: Workspace) -> Gap:
     failure = output.failure(Position(top.source), what, error, inputs, is_excused=True)
     help = failure.help or "correct the helmfile, or remove the environment if it is not used"
     names_pools = any(subject.names_pools(one.searchable_text) or subject.is_illegible(one.text) for one in top.opened)
-    return failure._replace(help=help, may_hide_pools=names_pools)
+    return failure._replace(help=help, hidden=Hidden.of(names_pools))

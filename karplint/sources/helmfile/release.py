@@ -92,7 +92,7 @@ class Release:
         except RenderError as error:
             failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)
             is_named_so = "karpenter" in string(self._options, "chart")
-            bundle.gaps.append(failure._replace(may_hide_pools=failure.may_hide_pools or is_named_so))
+            bundle.doubts.append(failure.hiding_pools_if(is_named_so))
         if bundle.manifests:
             self._note_what_is_not_modelled(bundle)
 
@@ -130,7 +130,7 @@ class Release:
         condition = string(self._options, "condition")
         is_enabled = dig(self._state.data, "Values", *condition.split(".")) if condition else True
         if has_placeholder([switch, is_enabled]):
-            bundle.unseen_inputs[f"whether {bundle.label} is installed"] = str([switch, is_enabled])
+            bundle.note_unseen(f"whether {bundle.label} is installed", str([switch, is_enabled]))
         bundle.is_left_alone = not (is_enabled is True or is_placeholder(is_enabled))
         return _as_a_switch(switch) is not False and not bundle.is_left_alone
 
@@ -200,7 +200,7 @@ class Release:
         for name in [*self._state.secrets, *map(str, sequence(self._options, "secrets"))]:
             settings.assumption = f"The encrypted values in {name} were not read."
             content = "".join(file.text for file in self._state.files_named(name, is_optional=True))
-            bundle.unseen_inputs[f"the encrypted file {name}"] = hashlib.sha256(content.encode()).hexdigest()
+            bundle.note_unseen(f"the encrypted file {name}", hashlib.sha256(content.encode()).hexdigest())
         if self._local_folder() and any(has_placeholder(layer.data) for layer in settings.layers):
             settings.assumption = settings.assumption or "Some values are filled in only when helmfile runs."
         return settings

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.sources import eksctl
 from karplint.sources.context import Context
@@ -33,7 +33,7 @@ def find(entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Ent
     ]
 
 
-def gaps_of(accounts: list[Entry], entries: list[Entry]) -> list[Gap]:
+def gaps_of(accounts: list[Entry], entries: list[Entry]) -> list[Doubt]:
     """What was not read of these accounts, unless a source of objects reports the same file."""
     gaps = [gap for account in accounts if account.summary.feeding for gap in account.bundle.gaps if not gap.is_aside]
     reported = {path for entry in entries for path in entry.summary.feeding} if gaps else set()

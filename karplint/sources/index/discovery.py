@@ -4,23 +4,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.model.source_text import Position, SourceText
-from karplint.sources import subject
 from karplint.sources.index import accounts
 from karplint.sources.index.entry import CLUSTER_SECRETS, DEPLOYER_KINDS, Entry, Summary
 from karplint.sources.index.facts import Facts, facts_of
 from karplint.sources.index.file_gaps import gaps_of_files
 from karplint.sources.index.layout import Layout
 from karplint.sources.unread import stray_patches
+from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
 
 
 @dataclass(eq=False)
 class Index:
     entries: list[Entry] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[Doubt] = field(default_factory=list)
     """The gaps that belong to a file, and to no bundle."""
     files: list[str] = field(default_factory=list)
     """The files that were read as YAML or JSON."""
@@ -64,7 +64,7 @@ def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) 
         if source and not source.is_piped and stray_patches.is_one(source, layout.kustomizations, whole_objects):
             bundle = Bundle(SourceKind.FILE, source.name, source.path)
             bundle.skip(Position(source), "this file", "it looks like a patch, and no kustomization lists it")
-            bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
+            weigh_gaps(bundle, workspace)
             yield Entry.of(bundle, f"patch {path} {workspace.snapshot.digest(path)}")
         else:
             yield _of_file(path, found, workspace)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from karplint.karpenter import charts, providers
 from karplint.kube import names
 from karplint.model.account import Account
-from karplint.model.gaps import Reason
-from karplint.model.manifest import UNKNOWN_VERSION, Bundle, Identity, Manifest, SourceKind
+from karplint.model.doubts import Cause, Hidden, Reach
+from karplint.model.manifest import Bundle, Identity, Manifest, SourceKind
 from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.installs import install_in
@@ -86,17 +86,22 @@ class Summary(NamedTuple):
 
     @staticmethod
     def of(bundle: Bundle, read: Collection[str] = ()) -> "Summary":
-        failed = {gap.position.source.path for gap in bundle.gaps if gap.rule_id == Reason.UNREAD_POOL.rule_id}
+        failed = {gap.position.source.path for gap in bundle.gaps if gap.rule_id == Cause.UNREAD_POOL.rule_id}
         for gap in bundle.gaps:
-            failed.update(gap.inputs if gap.reason is Reason.RENDER_FAILED and not gap.only_lacks_secrets else ())
-            failed.update([os.path.join(bundle.home, CHART_FILE)] if gap.substitute and gap.has_pools else ())
+            failed.update(gap.inputs if gap.has_lost_its_objects else ())
+            failed.update(
+                [os.path.join(bundle.home, CHART_FILE)]
+                if gap.cause is Cause.SUBSTITUTE and gap.hidden is Hidden.POOLS
+                else ()
+            )
 
         def rendering(*kinds: str) -> list[str]:
             origins = {found.origin for found in bundle.manifests if found.origin.is_templated and found.kind in kinds}
             return sorted(failed.union(*(origin.inputs() for origin in origins)))
 
-        failures = [gap for gap in bundle.gaps if gap.reason.is_failure_to_read and not gap.is_aside]
+        failures = [gap for gap in bundle.gaps if gap.is_failure_to_read and not gap.is_aside]
         inputs = {path for origin in {found.origin for found in bundle.manifests} for path in origin.inputs()}
+        without_a_version = [gap.what for gap in bundle.gaps if gap.cause is Cause.UNKNOWN_CHART_VERSION]
         return Summary(
             bundle.kind,
             bundle.home,
@@ -108,11 +113,11 @@ class Summary(NamedTuple):
             sorted({path for gap in failures for path in gap.inputs}),
             any(gap.may_hide_pools for gap in bundle.gaps),
             sorted(inputs.union(*(gap.inputs for gap in bundle.gaps)).difference(read)),
-            bool(bundle.guess),
+            bundle.is_in_doubt(Reach.CHOICE),
             bundle.selected_as,
             bundle.variant,
-            [*releases_in(bundle.manifests), *([""] if f"{UNKNOWN_VERSION} karpenter" in bundle.unseen_inputs else [])],
-            bundle.is_switched_on,
+            [*releases_in(bundle.manifests), *([""] if "karpenter" in without_a_version else [])],
+            bundle.has_a_doubt(Cause.SWITCHED_ON),
         )
 
 

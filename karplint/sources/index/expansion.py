@@ -5,13 +5,14 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from karplint.model.doubts import Hidden, Reach
 from karplint.model.manifest import Bundle, Manifest
-from karplint.sources import subject
 from karplint.sources.context import REFERENCED_KINDS, Context
 from karplint.sources.index import recall
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.sources.index.recall import Source
 from karplint.sources.index.registry import Registry
+from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
 from karplint.system.paths import ancestors
 
@@ -75,7 +76,7 @@ class Expansion:
         from karplint.sources.deployers import DEPLOYERS
 
         bundle, context = parent.bundle, self.context(parent)
-        weighed = len(bundle.gaps)
+        weighed = len(bundle.doubts)
         for manifest in list(bundle.manifests):
             if manifest.kind in kinds and (deployer := DEPLOYERS.get((manifest.group, manifest.kind))):
                 for child in deployer.declare(manifest, context):
@@ -85,7 +86,7 @@ class Expansion:
                         source = Source(_recipe_of(child, declared_by), run, self.context(parent), parent)
                         yield _Pending(source, partial(deployer.turn, declared_by))
         # An ApplicationSet reads files too, and its gaps are those of the bundle that holds it.
-        bundle.gaps[weighed:] = [subject.weighed(gap, bundle, context.workspace) for gap in bundle.gaps[weighed:]]
+        weigh_gaps(bundle, context.workspace, start=weighed)
         record = recall.record_of(parent.version, context)
         parent.version, parent.read = parent.version and record.version, {*parent.read, *record.read}
         parent.summary = Summary.of(bundle, parent.read)
@@ -94,7 +95,7 @@ class Expansion:
         lineage = parent.lineage()
         if len(lineage) > MAX_NESTING or len(self._seen) > MAX_BUNDLES:
             why = "Applications are nested too deeply, or are too many"
-            parent.bundle.skip(declared_by.locate(), str(declared_by), why, may_hide_pools=True)
+            parent.bundle.skip(declared_by.locate(), str(declared_by), why, hidden=Hidden.MAYBE_POOLS)
             return False
         content = declared_by.obj if declared_by.origin.is_generated else declared_by.obj.get("spec")
         key = (lineage[0], child.destination, json.dumps([declared_by.identity, content]))
@@ -126,14 +127,7 @@ def _filled(fill: partial[None], bundle: Bundle, context: Context) -> list[Bundl
 
 
 def _recipe_of(child: Bundle, declared_by: Manifest) -> list[object]:
-    origin, notes = declared_by.origin, [gap.message for gap in child.gaps]
-    place = [child.top_home, child.home, child.namespace, child.destination, child.guess, child.selected_as]
-    return [
-        declared_by.obj,
-        declared_by.namespace,
-        sorted(origin.inputs()),
-        origin.assumption,
-        origin.may_lack_values,
-        place,
-        notes,
-    ]
+    origin, guess = declared_by.origin, child.doubt_on(Reach.CHOICE)
+    doubts = [(doubt.cause.name, doubt.message) for doubt in filter(None, (*origin.doubts, *child.gaps, guess))]
+    place = [child.top_home, child.home, child.namespace, child.destination, child.selected_as]
+    return [declared_by.obj, declared_by.namespace, sorted(origin.inputs()), place, doubts]

@@ -4,21 +4,20 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Reach
 from karplint.model.manifest import SourceKind
 from karplint.model.source_text import SourceText
-from karplint.report.findings import Severity
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.facts import Facts, defining_pools
 from karplint.sources.index.layout import Layout
-from karplint.sources.index.readers import Readers, is_about_karpenter
+from karplint.sources.index.readers import Readers, gives_our_objects
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
 from karplint.sources.unread import bystanders, definitions, pools
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
 
 
-def gaps_of_files(facts: dict[str, Facts], entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Gap]:
+def gaps_of_files(facts: dict[str, Facts], entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Doubt]:
     flawed = [workspace.source(path) for path, found in facts.items() if found.is_flawed]
     embedding = [workspace.source(path) for path, found in facts.items() if found.embeds_pools]
     checked = {path: kinds for path, found in facts.items() if (kinds := found.names.keys() & definitions.KINDS)}
@@ -30,10 +29,9 @@ def gaps_of_files(facts: dict[str, Facts], entries: list[Entry], layout: Layout,
     return [gap if gap.position.source.path in consumed else _weighed(gap, checked, layout, workspace) for gap in gaps]
 
 
-def _weighed(gap: Gap, checked: dict[str, set[str]], layout: Layout, workspace: Workspace) -> Gap:
+def _weighed(gap: Doubt, checked: dict[str, set[str]], layout: Layout, workspace: Workspace) -> Doubt:
     """For a file that no source uses. A template, or an unread pool, is a note if it reaches no cluster."""
-    is_a_template = gap.reason is Reason.SYNTAX and gap.severity is Severity.WARNING
-    if gap.reason is not Reason.UNREAD_POOL and not is_a_template:
+    if gap.cause not in (Cause.UNREAD_POOL, Cause.TEMPLATE_FOR_ANOTHER_TOOL):
         return gap
     name = os.path.basename(gap.position.source.path)
     naming = (file for file in layout.terraform if name in workspace.source(file).text)
@@ -42,10 +40,10 @@ def _weighed(gap: Gap, checked: dict[str, set[str]], layout: Layout, workspace: 
     return bystanders.weighed(gap, checked)
 
 
-def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout, workspace: Workspace) -> Iterator[Gap]:
+def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout, workspace: Workspace) -> Iterator[Doubt]:
     summaries = [entry.summary for entry in entries] if sources else []
     delivered = {path for found in summaries if SourceKind(found.kind).delivers for path in found.consumed}
-    ours = filter(is_about_karpenter, entries if sources else ())
+    ours = filter(gives_our_objects, entries if sources else ())
     beside_ours = delivered & {path for entry in ours for path in entry.summary.consumed}
     feeding = {path for found in summaries for path in found.feeding}
     roots = {*layout.delivering_modules.roots, *layout.terragrunt_units}
@@ -68,7 +66,7 @@ def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout, wor
 
 def _unread_pools(
     sources: list[SourceText], entries: list[Entry], checked: dict[str, set[str]], layout: Layout, workspace: Workspace
-) -> Iterator[Gap]:
+) -> Iterator[Doubt]:
     pool_files = {path for entry in entries for path in entry.summary.pool_files}
     class_files = {path for entry in entries for path in entry.summary.class_files}
 
@@ -78,7 +76,9 @@ def _unread_pools(
     def is_settled(chart: str) -> bool:
         bundles = [entry.bundle for entry in entries if chart in entry.summary.consumed]
         gives_others = any(found.kind in definitions.KINDS for bundle in bundles for found in bundle.manifests)
-        return gives_others or (bool(bundles) and not any(one.is_a_guess or one.unseen_inputs for one in bundles))
+        return gives_others or (
+            bool(bundles) and not any(one.is_in_doubt(Reach.DEPLOYMENT) or one.unseen_inputs for one in bundles)
+        )
 
     code_files = [file for file in workspace.code_files if file not in layout.templates]
     yield from pools.in_charts(

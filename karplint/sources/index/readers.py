@@ -22,7 +22,7 @@ from karplint.sources.workspace import Workspace
 _MANIFEST = re.compile(r"""(^|[{,])\s{0,20}["']?(apiVersion|kind)["']? ?:""", re.M)
 
 
-def is_about_karpenter(entry: Entry) -> bool:
+def gives_our_objects(entry: Entry) -> bool:
     """Whether a source gives Karpenter's objects, or deployers that may lead to them."""
     return bool(entry.summary.names.keys() - REFERENCED_KINDS or entry.summary.releases)
 
@@ -56,11 +56,11 @@ class Readers:
 
     def _matters(self, reader: Entry) -> bool:
         """What a source failed to give is known only from its other files."""
-        if is_about_karpenter(reader):
+        if gives_our_objects(reader):
             return True
         files = {*reader.read, *(self._workspace.files_in(reader.home) if not reader.is_a_file else ())}
         sources = map(self._workspace.source, filter(self._workspace.is_file, sorted(files)))
-        return any(subject.may_shape_nodes(source.searchable_text) for source in sources)
+        return any(subject.concern_of(source.searchable_text) for source in sources)
 
     def _may_be_applied(self, source: SourceText) -> bool:
         """By hand: with the manifests of its folder, or as one that may go to the same cluster as they do."""
@@ -86,7 +86,7 @@ class Readers:
 
     @cached_property
     def _folders_of_ours(self) -> set[str]:
-        return {os.path.dirname(one.home) for one in self._entries if one.is_a_file and is_about_karpenter(one)}
+        return {os.path.dirname(one.home) for one in self._entries if one.is_a_file and gives_our_objects(one)}
 
 
 def _is_deployed(entry: Entry) -> bool:

@@ -7,9 +7,9 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from karplint.model.manifest import Bundle
-from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.index.entry import Entry, Summary
+from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Question, Workspace
 
 # The work tree, the index, the base, and one more branch.
@@ -105,7 +105,7 @@ def _bundles_of(source: Source) -> list[Bundle]:
     def run() -> list[Bundle]:
         bundles = source.run(source.context)
         for bundle in bundles:
-            bundle.gaps = [subject.weighed(gap, bundle, workspace) for gap in bundle.gaps]
+            weigh_gaps(bundle, workspace)
         return bundles
 
     return workspace.session.once(source.context, run)

@@ -95,7 +95,7 @@ def _overlay(path: str, context: Context) -> list[Bundle]:
     workspace, folder = context.workspace, os.path.dirname(path)
     bundle = Bundle(SourceKind.OVERLAY, f"overlay {workspace.shown(folder)}", folder)
     if kustomization.is_a_component(workspace.source(path)):
-        bundle.guess = "No overlay here uses this component, so it was built by itself."
+        bundle.note_guess("No overlay here uses this component, so it was built by itself.")
     render(Overlay(folder), bundle, workspace)
     return [bundle]
 
@@ -115,6 +115,7 @@ def _without_repeats(trees: list[list[Entry]], always: set[str]) -> Iterator[Ent
     for root, *children in trees:
         if root in kept:
             if any(root.home in child.summary.consumed for child in children):
-                root.bundle.manifests, root.bundle.gaps = [], []
+                root.bundle.manifests = []
+                root.bundle.doubts = [doubt for doubt in root.bundle.doubts if not doubt.rule_id]
                 root.summary = Summary.of(root.bundle)
             yield from (root, *children)

@@ -19,6 +19,7 @@ from karplint.sources.render.helm_values import ChartSettings, Layer, combined, 
 from karplint.sources.render.recipes import LocalChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import CHART_FILE
+from karplint.sources.subject import Concern
 from karplint.sources.unread import definitions
 from karplint.sources.workspace import Workspace
 
@@ -61,11 +62,13 @@ def _trials(folder: str, catalogues: list[str], workspace: Workspace) -> list[Tr
 
 def _concerns_karpenter(names: dict[str, str], workspace: Workspace) -> bool:
     texts = {name: workspace.source(path).searchable_text for path, name in names.items()}
-    if subject.names_pools(texts.get(CHART_FILE, "")) or any(map(subject.is_about_karpenter, texts.values())):
-        return True
-    if any(subject.is_illegible(text) for name, text in texts.items() if name.startswith(f"templates{os.sep}")):
-        return True
-    return any(map(subject.may_deliver_pools, texts.values())) and any(map(subject.names_pools, texts.values()))
+    concern = subject.concern_of(*texts.values())
+    return (
+        concern is Concern.KARPENTER
+        or subject.names_pools(texts.get(CHART_FILE, ""))
+        or any(subject.is_illegible(text) for name, text in texts.items() if name.startswith(f"templates{os.sep}"))
+        or (concern is Concern.DELIVERY and any(map(subject.names_pools, texts.values())))
+    )
 
 
 def _in_a_catalogue(folder: str, path: str, workspace: Workspace) -> Iterator[Trial]:
@@ -88,14 +91,14 @@ def with_values(folder: str, listed: Sequence[Any], context: Context) -> list[Bu
     workspace, trial = context.workspace, Trial._make(listed)
     name = workspace.relative(trial.named_after).removeprefix(workspace.relative(folder) + "/")
     bundle = Bundle(SourceKind.CHART, f"chart {workspace.shown(folder)} with {name}", folder, variant=name)
-    bundle.guess = f"Nothing here installs this chart, so it was tried with {name}."
+    bundle.note_guess(f"Nothing here installs this chart, so it was tried with {name}.")
     settings = standalone_settings(folder, workspace, use_flags=False)
     try:
         for path in trial.files:
             settings.add_file(workspace.source(path))
     except RenderError as error:
         at, inputs = Position(workspace.source(trial.named_after)), _files_of(folder, settings, workspace)
-        bundle.gaps.append(output.failure(at, bundle.label, error, inputs, is_excused=True))
+        bundle.doubts.append(output.failure(at, bundle.label, error, inputs, is_excused=True))
         return [bundle]
     if trial.catalogue:
         _add_the_catalogues_values(trial, settings, workspace)
@@ -137,7 +140,7 @@ def by_itself(folder: str, use_flags: bool, may_switch: bool, context: Context) 
     shown = ", ".join(
         f"{spell(path)}={str(value).lower() if value is True else value}" for path, value in switches.items()
     )
-    switched.guess = f"The chart's pools are off by default, and were turned on: {shown}."
+    switched.note_guess(f"The chart's pools are off by default, and were turned on: {shown}.")
     return [switched]
 
 

@@ -1,6 +1,6 @@
 """Renders plain manifests, which only need to be read."""
 
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt
 from karplint.model.manifest import Bundle, is_object, unwrap
 from karplint.model.source_text import SourceText
 from karplint.sources.render.recipes import Files
@@ -15,10 +15,10 @@ def render(recipe: Files, bundle: Bundle, workspace: Workspace) -> None:
         bundle.add_file(source, with_tool_settings=will_be_applied)
         # Otherwise discovery reports the faults of all files, whether or not they are delivered.
         if will_be_applied:
-            bundle.gaps += [*damage_of(source, Usage(is_delivered=True, feeds_karpenter=True)), *_left_out(source)]
+            bundle.doubts += [*damage_of(source, Usage(is_delivered=True, feeds_karpenter=True)), *_left_out(source)]
 
 
-def _left_out(source: SourceText) -> list[Gap]:
+def _left_out(source: SourceText) -> list[Doubt]:
     """What was meant as an object and is none. Leaving it out in silence would prune it."""
     gaps = []
     for index, document in enumerate(source.documents):
@@ -26,5 +26,5 @@ def _left_out(source: SourceText) -> list[Gap]:
             has_a_type = type(data) is dict and ("apiVersion" in data or "kind" in data)
             is_list_item = bool(path) and data is not None
             if not is_object(data) and (has_a_type or is_list_item):
-                gaps.append(Gap(Reason.SYNTAX, source.locate(index, path), "this object lacks apiVersion or kind"))
+                gaps.append(Doubt(Cause.SYNTAX, source.locate(index, path), "this object lacks apiVersion or kind"))
     return gaps

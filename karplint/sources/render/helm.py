@@ -6,13 +6,13 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, spell
 from karplint.kube.yaml.writer import stream
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Cause, Doubt
 from karplint.model.manifest import Bundle
 from karplint.model.source_text import Position, SourceText
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import helm_schemas, output, remote_chart
 from karplint.sources.render.helm_archives import unpacked
-from karplint.sources.render.helm_mending import Mending
+from karplint.sources.render.helm_mending import A_DEPENDENCY, Mending
 from karplint.sources.render.helm_stage import COPY, StagedChart
 from karplint.sources.render.helm_trace import TemplateOrigin
 from karplint.sources.render.helm_values import ChartSettings, first_mapping, locate_value
@@ -41,7 +41,7 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
     except RenderError as error:
         files = set(filter(workspace.exists, staged.files))
         substitute = mending.substitute_behind(error.message) if mending and isinstance(error, ProgramFailed) else ""
-        bundle.gaps.append(_failure(error, "the chart", files, substitute, staged))
+        bundle.doubts.append(_failure(error, "the chart", files, substitute, staged))
 
 
 def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> None:
@@ -60,9 +60,9 @@ def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> N
         name, archive = remote_chart.fetch(chart, workspace)
         rendered = _template(f"/{name}", {f"/{name}": archive}, settings, name, workspace)
         for obj in (obj for _, objects in rendered for obj in objects):
-            bundle.add(obj, TemplateOrigin(chart.declared_at, settings.layers, (), files, settings.assumption))
+            bundle.add(obj, TemplateOrigin(chart.declared_at, settings.layers, (), files, settings.doubts))
     except RenderError as error:
-        bundle.gaps.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
+        bundle.doubts.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
 
 
 def _rendered(mending: Mending, shown_as: str, workspace: Workspace) -> _Rendered:
@@ -85,26 +85,25 @@ def _note_what_was_mended(mending: Mending, staged: StagedChart) -> None:
         bundle.skip(chart_file, f"the helper {name}", why, "put the dependency into the chart's charts/ folder")
     for path in mending.unset:
         why = f"its value {spell(path)} is not known, so the chart's default was used"
-        bundle.note_partial(locate_value(staged.layers, path) or chart_file, why)
+        bundle.note_partial(locate_value(staged.layers, path) or chart_file, why, naming=spell(path))
     for name, (error, substitute) in mending.left_out.items():
         inputs = {os.path.join(folder, name)} if workspace.is_file(os.path.join(folder, name)) else set()
-        bundle.gaps.append(_failure(ProgramFailed(error), f"{name} of the chart", inputs, substitute, staged))
+        bundle.doubts.append(_failure(ProgramFailed(error), f"{name} of the chart", inputs, substitute, staged))
 
 
-def _failure(error: RenderError, what: str, inputs: set[str], substitute: str, staged: StagedChart) -> Gap:
+def _failure(error: RenderError, what: str, inputs: set[str], substitute: str, staged: StagedChart) -> Doubt:
     (folder, settings), workspace = staged.chart, staged.workspace
     position = _blamed_line(error, folder, workspace) or Position(workspace.source(os.path.join(folder, CHART_FILE)))
     # It may well render with values that were not read.
     is_excused = bool(settings.assumption) or settings.has_placeholders or settings.is_standalone
     gap = output.failure(position, f"{what} {workspace.shown(folder)}", error, inputs, is_excused)
-    if not substitute:
-        # With other values, a template may give valid YAML. Its own syntax is the same with any.
-        has_real_values = not is_excused and not is_placeholder(settings.namespace)
-        is_unparsable = "parse error at" in error.message or ("YAML parse error" in error.message and has_real_values)
-        is_helms = not (settings.is_standalone and bystanders.is_for_another_tool(position.source))
-        return gap._replace(is_unparsable=gap.is_unparsable or (is_unparsable and is_helms))
-    help = "pass --fetch-charts" if "dependency" in substitute else GIVE_VALUES
-    return gap._replace(substitute=substitute, help=help)
+    if substitute:
+        return gap.with_a_substitute(substitute, "pass --fetch-charts" if substitute == A_DEPENDENCY else GIVE_VALUES)
+    # With other values, a template may give valid YAML. Its own syntax is the same with any.
+    has_real_values = not is_excused and not is_placeholder(settings.namespace)
+    is_unparsable = "parse error at" in error.message or ("YAML parse error" in error.message and has_real_values)
+    is_helms = not (settings.is_standalone and bystanders.is_for_another_tool(position.source))
+    return gap._replace(cause=Cause.RENDER_MET_BROKEN_TEXT) if is_unparsable and is_helms else gap
 
 
 def _add_objects(rendered: _Rendered, staged: StagedChart) -> None:
@@ -119,9 +118,7 @@ def _add_objects(rendered: _Rendered, staged: StagedChart) -> None:
             template = workspace.source(path)
         else:
             template = _dependency_line(workspace.source(os.path.join(folder, CHART_FILE)), under)
-        origin = TemplateOrigin(
-            template, staged.layers, under, staged.files, settings.assumption, settings.may_lack_values
-        )
+        origin = TemplateOrigin(template, staged.layers, under, staged.files, settings.doubts)
         origin.is_in_crds_folder = "crds" in inside[:-1] and "templates" not in inside
         origin.is_never_upgraded = settings.keeps_old_crds and origin.is_in_crds_folder
         for obj in objects:

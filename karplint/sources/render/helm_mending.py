@@ -6,11 +6,13 @@ from typing import Any
 
 from karplint.karpenter import charts
 from karplint.kube.objects import KeyPath, dig, nested, walk
+from karplint.model.doubts import Reach
 from karplint.sources.render import helm_defaults
 from karplint.sources.render.helm_archives import unpacked
 from karplint.sources.render.helm_stage import COPY, StagedChart
 from karplint.sources.render.helm_values import Layer, combined
 
+A_DEPENDENCY = "a dependency left out"
 _OWN_PLACEHOLDER = re.compile(r"<<[^<>]+>>|\$\{[^{}]*\}")
 _VALUES_REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")
 _NIL_POINTER = re.compile(r"<\$?[\w.]*?\.Values((?:\.\w+)+)>: nil pointer")
@@ -45,10 +47,10 @@ class Mending:
             return ""
         absent = self._staged.absent_dependencies
         if _MISSING_HELPER.search(error):
-            return "a dependency left out" if self._missing_helper(error) else ""
+            return A_DEPENDENCY if self._missing_helper(error) else ""
         nil = _NIL_POINTER.search(error)
         if absent and (".Subcharts" in error or (nil and any(_keys(nil[1])[: len(at)] == at for at in absent))):
-            return "a dependency left out"
+            return A_DEPENDENCY
         if self._lacks_values:
             return "only the values that it found"
         return "placeholders for some values" if self.unset or self._placeholders() else ""
@@ -56,7 +58,7 @@ class Mending:
     @property
     def _lacks_values(self) -> bool:
         bundle = self._staged.bundle
-        return self.settings.may_lack_values or bool(self.settings.assumption) or bundle.is_partly_read
+        return self.settings.may_lack_values or bool(self.settings.assumption) or bundle.is_in_doubt(Reach.SETTINGS)
 
     def _placeholders(self) -> list[KeyPath]:
         """In a values file, such a text is the user's own, and reaches helm as it stands."""

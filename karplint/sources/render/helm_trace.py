@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, dig, has_placeholder, is_placeholder, mapping, walk
 from karplint.kube.violation import Violation
+from karplint.model.doubts import Doubt, Reach
 from karplint.model.manifest import Manifest, Origin
 from karplint.model.source_text import Position, SourceText
 from karplint.sources.render.helm_values import Layer, combined, locate_value
@@ -52,12 +53,11 @@ class TemplateOrigin(Origin):
         layers: list[Layer],
         under: KeyPath,
         files: set[str],
-        assumption: str,
-        may_lack_values: bool = False,
+        doubts: tuple[Doubt, ...],
     ) -> None:
         """`template` is a position where the template is in an archive. A subchart's values are `under` its name."""
         self._template, self._layers, self._under, self._files = template, layers, under, files
-        self.assumption, self.may_lack_values = assumption, may_lack_values
+        self.doubts = doubts
         self.template_file = template.path if isinstance(template, SourceText) else ""
 
     def inputs(self) -> Collection[str]:
@@ -122,7 +122,7 @@ class TemplateOrigin(Origin):
         return has_placeholder(self._values)
 
     def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
-        if not self.may_lack_values:
+        if not self.doubt_on(Reach.BLANKS):
             return False
         spot, value = self._spot(manifest, violation.path), dig(manifest.obj, *violation.path)
         # Charts write 0 for "not set" where the real value has a unit.

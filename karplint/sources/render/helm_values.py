@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from karplint.kube.objects import KeyPath, Object, dig, merged, nested, walk
+from karplint.model.doubts import Cause, Doubt, Reach
 from karplint.model.manifest import Manifest
 from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
 from karplint.sources.programs import BrokenText, RenderError
@@ -63,10 +64,16 @@ class ChartSettings:
     may_lack_values: bool = False
     """Whoever installs it may give it more values than were found."""
 
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        unread = [Doubt.guess(Cause.UNREAD_VALUES, self.assumption)] if self.assumption else []
+        return (*unread, *([Doubt.guess(Cause.INSTALLERS_VALUES)] if self.may_lack_values else []))
+
     def note_blanks_from(self, deployer: Manifest) -> None:
         """A deployer that was itself rendered without its values passes blanks on, where it would pass those."""
         given = (value for layer in self.layers if not layer.is_a_file for _, value in walk(layer.data))
-        self.may_lack_values |= deployer.origin.may_lack_values and any(value in (None, "") for value in given)
+        if deployer.origin.doubt_on(Reach.BLANKS) and any(value in (None, "") for value in given):
+            self.may_lack_values = True
 
     def add_file(self, source: SourceText) -> None:
         self.files.add(source.path)

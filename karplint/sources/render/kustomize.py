@@ -6,10 +6,9 @@ from typing import Any
 
 from karplint.kube.objects import Object, clone, dig, mapping, sequence, string
 from karplint.kube.yaml.writer import stream
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import Bundle
 from karplint.model.source_text import Address, Position, SourceText
-from karplint.report.findings import Severity
 from karplint.sources import subject
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import kustomization, kustomize_charts, output
@@ -44,25 +43,23 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
     except RenderError as error:
         gap = _failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs)
         if _NO_TARGET.search(error.message) and (absent := _absent_part(top, inputs)):
-            gap = gap._replace(
-                substitute=f"{absent} left out", help="pipe the output of the real build to `karplint check -`"
-            )
-        bundle.gaps.append(gap)
+            gap = gap.with_a_substitute(f"{absent} left out", "pipe the output of the real build to `karplint check -`")
+        bundle.doubts.append(gap)
     else:
         for address in inputs.without_a_target:
             why = f"what it edits is in {_absent_part(top, inputs)}"
             bundle.skip(
-                place_of(address), "this edit", why, may_hide_pools=subject.holds_pools(_text_of(address, workspace))
+                place_of(address), "this edit", why, hidden=Hidden.of(subject.holds_pools(_text_of(address, workspace)))
             )
         for missing in inputs.missing:
-            bundle.gaps.append(_lacking(missing, place_of(missing.listed_at), inputs, bundle, workspace))
+            bundle.doubts.append(_lacking(missing, place_of(missing.listed_at), inputs, bundle, workspace))
         origin = OverlayOrigin(inputs, workspace, position, edits.host if edits else None)
         for obj in objects:
             bundle.add(obj, origin)
     for address in inputs.remote:
         why, help = "it is not in this repository", "keep a copy in the repository"
-        bundle.skip(place_of(address), "this resource", why, help, subject.names_pools(str(address.value)))
-        bundle.unseen_inputs[f"the remote resource {address.value}"] = ""
+        bundle.skip(place_of(address), "this resource", why, help, Hidden.of(subject.names_pools(str(address.value))))
+        bundle.note_unseen(f"the remote resource {address.value}")
     if not workspace.options.for_cluster:
         kustomize_charts.render(overlay, inputs, bundle, workspace)
 
@@ -111,23 +108,22 @@ def _edited(top: SourceText, additions: SourceText | None, edits: Edits | None, 
     return {**written, **edits.replaced, **lists}
 
 
-def _failure(position: Position, what: str, error: RenderError, inputs: Inputs) -> Gap:
+def _failure(position: Position, what: str, error: RenderError, inputs: Inputs) -> Doubt:
     gap = output.failure(position, what, error, inputs.files, is_excused=bool(inputs.remote or inputs.helm_charts))
     missing_names = [os.path.basename(missing.path) for missing in inputs.missing if not missing.is_secret]
-    return gap._replace(may_hide_pools=gap.may_hide_pools or any(map(subject.names_pools, missing_names)))
+    return gap.hiding_pools_if(any(map(subject.names_pools, missing_names)))
 
 
-def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Gap:
+def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Doubt:
     consequence = "the sync fails" if bundle.is_delivered else "kustomize cannot build this as it stands"
-    return Gap(
-        Reason.RENDER_FAILED,
+    return Doubt(
+        Cause.MISSING_SECRET if missing.is_secret else Cause.RENDER_FAILED,
         position,
         f"{workspace.shown(missing.path)} does not exist, so {consequence}; the rest was checked without it",
         "add the file, or remove it from the list",
-        Severity.WARNING if missing.is_secret else None,
+        not missing.is_secret,
         inputs.files,
-        may_hide_pools=not missing.is_secret and subject.names_pools(os.path.basename(missing.path)),
-        only_lacks_secrets=missing.is_secret,
+        Hidden.of(not missing.is_secret and subject.names_pools(os.path.basename(missing.path))),
     )
 
 

@@ -64,7 +64,7 @@ def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace:
         settings.layers.append(Layer(mapping(entry, "valuesInline"), lambda path: inline.under(path).locate()))
         add_files(sequence(entry, "additionalValuesFiles"))
     except RenderError as error:
-        bundle.gaps.append(
+        bundle.doubts.append(
             output.failure(address.locate(), f"the chart {string(entry, 'name')}", error, settings.files)
         )
         return

@@ -3,10 +3,9 @@
 from karplint.files.snapshot import Kind
 from karplint.kube.objects import Object
 from karplint.kube.yaml.faults import FlawKind
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import is_object, unwrap
 from karplint.model.source_text import Position, SourceText
-from karplint.report.findings import Severity
 from karplint.sources.programs import BrokenText, MissingProgram, OutOfMemory, PastALimit, RenderError
 from karplint.sources.workspace import Workspace
 from karplint.system.errors import ReadError
@@ -37,13 +36,13 @@ def objects_of(printed: str | bytes, strict: bool) -> list[Object]:
     return list(filter(is_object, parts))
 
 
-def failure(position: Position, what: str, error: RenderError, inputs: set[str], is_excused: bool = False) -> Gap:
+def failure(position: Position, what: str, error: RenderError, inputs: set[str], is_excused: bool = False) -> Doubt:
     """With `is_excused`, it may render with something that karplint has not seen, so it is only a warning."""
-    gap = Gap(Reason.RENDER_FAILED, position, f"{what} was not checked: {error.message}", inputs=inputs)
-    gap = gap._replace(is_unparsable=isinstance(error, BrokenText))
+    cause = Cause.RENDER_MET_BROKEN_TEXT if isinstance(error, BrokenText) else Cause.RENDER_FAILED
+    gap = Doubt(cause, position, f"{what} was not checked: {error.message}", inputs=inputs)
     if isinstance(error, MissingProgram):
         return gap._replace(help="install it, or list the folder under excludes in .karplint.yaml")
     if isinstance(error, OutOfMemory):
         gap = gap._replace(help="make the source need less, or raise the limit with --render-memory")
     # A limit is karplint's own refusal, and no fault of the source that could be set aside.
-    return gap._replace(severity=Severity.WARNING if is_excused else None, may_hide_pools=isinstance(error, PastALimit))
+    return gap._replace(is_shown=not is_excused, hidden=Hidden.of(isinstance(error, PastALimit)))

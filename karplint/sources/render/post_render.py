@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from karplint.kube.objects import KeyPath, Object, dig, string
 from karplint.kube.yaml.writer import stream
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Manifest, Origin
 from karplint.model.source_text import Address, Position
 from karplint.sources.programs import RenderError
@@ -17,7 +18,8 @@ class _PatchedOrigin(Origin):
     def __init__(self, unpatched: Manifest, host: Host) -> None:
         self._unpatched, self._host, origin = unpatched, host, unpatched.origin
         self.is_sketch, self.is_templated, self.values = origin.is_sketch, origin.is_templated, origin.values
-        self.assumption, self.is_never_upgraded = origin.assumption, origin.is_never_upgraded
+        self.doubts = tuple(filter(None, [origin.doubt_on(Reach.VALUES)]))
+        self.is_never_upgraded = origin.is_never_upgraded
 
     def inputs(self) -> Collection[str]:
         return {*self._unpatched.origin.inputs(), *self._host.manifest.origin.inputs()}

@@ -7,8 +7,8 @@ from pathlib import Path
 from karplint.karpenter import charts, constraints, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, dig, entries, is_placeholder, mapping, walk
-from karplint.model.gaps import STATE_THE_RELEASE, Gap, Reason
-from karplint.model.manifest import UNKNOWN_VERSION, Bundle, Manifest, UnfetchedChart
+from karplint.model.doubts import Cause, Doubt, Hidden
+from karplint.model.manifest import Bundle, Manifest, UnfetchedChart
 from karplint.model.source_text import Address, Position
 from karplint.sources import programs, subject
 from karplint.sources.render.helm_values import Layer, combined, locate_value
@@ -49,18 +49,17 @@ class SketchOrigin(Sketch):
         self.chart, self._layers, self._under = chart, layers, under
         self._files = {*settings.files, chart.declared_at.source.path}
         self.values = mapping(combined(layers), *under)
-        self.assumption = settings.assumption
+        self.doubts = settings.doubts
         # The other chart has the CRDs among its templates.
         self.is_in_crds_folder = chart.name == "karpenter"
         self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
         is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
         tag = chart.version if is_a_tag and not chart.is_a_range else ""
         address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
-        self.sketched_chart = SketchedChart(
-            chart.name, release, tag, address, bool(chart.whole_address), bool(under), settings.may_lack_values
-        )
+        self.sketched_chart = SketchedChart(chart.name, release, tag, address, bool(chart.whole_address), bool(under))
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
-            self.assumption = "A webhook value is a placeholder, so the chart's default is assumed."
+            assumption = "A webhook value is a placeholder, so the chart's default is assumed."
+            self.doubts = (Doubt.guess(Cause.UNREAD_VALUES, assumption), *self.doubts)
 
     def inputs(self) -> Collection[str]:
         return self._files
@@ -85,8 +84,9 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
     if version is None or version < releases.OLDEST:
         why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
         message = f"the chart {chart.name} was not checked: {why}"
-        bundle.unseen_inputs[f"{UNKNOWN_VERSION} {chart.name}"] = chart.version
-        bundle.gaps.append(Gap(Reason.SKIPPED, chart.declared_at, message, STATE_THE_RELEASE))
+        bundle.note_unseen(f"the version of the chart {chart.name}", chart.version)
+        help = "state the release with --karpenter-version"
+        bundle.doubts.append(Doubt(Cause.UNKNOWN_CHART_VERSION, chart.declared_at, message, help, what=chart.name))
         return
     origin, settings = SketchOrigin(chart, version, layers, under), chart.settings
     alias = str(under[-1]) if under else ""
@@ -101,16 +101,16 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     values = mapping(combined(layers), *under)
     has_pools = subject.makes_pools(chart.name, values)
     may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
-    has_all_values = not (chart.settings.assumption or chart.settings.may_lack_values)
+    has_all_values = not chart.settings.doubts
     address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
     unfetched = UnfetchedChart(chart.name, values, chart.declared_at, has_all_values, address, chart.version)
     bundle.unfetched_charts.append(unfetched)
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
-        bundle.unseen_inputs[f"the chart {chart.name}"] = digest_of(given)
+        bundle.note_unseen(f"the chart {chart.name}", digest_of(given))
     why = "it makes pools or classes, and is not in this repository" if has_pools else "it is not in this repository"
     bundle.skip(
-        chart.declared_at, f"the chart {chart.name}", why, "pass --fetch-charts", may_hide_pools, has_pools=has_pools
+        chart.declared_at, f"the chart {chart.name}", why, "pass --fetch-charts", Hidden.of(may_hide_pools, has_pools)
     )
 
 

@@ -3,7 +3,7 @@
 A renderer is a function of a recipe, a bundle and a workspace. It adds to the bundle:
 - each object, with an `Origin` that leads back to the text that gave it;
 - the files and folders that it used, so that they are not checked again by themselves;
-- a `Gap` for whatever it could not read. It does not raise.
+- a `Doubt` for whatever it could not read. It does not raise.
 
 To add one, describe its input in `recipes.py`, and list it here.
 """

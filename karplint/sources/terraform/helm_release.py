@@ -74,11 +74,11 @@ def _add_values(release: Fields, position: Position, settings: ChartSettings, bu
         if not is_known(values):
             _assume(settings, is_whole=isinstance(values, Fields))
         if values is not None and not isinstance(values, Fields):
-            bundle.unseen_inputs[f"the values {values}"] = ""
+            bundle.note_unseen(f"the values {values}")
     for field in ("set", "set_list", "set_sensitive", "set_wo"):
         for entry in _listed(release, field):
             if not (isinstance(entry, Fields) and isinstance(entry.get("name"), str) and is_known(entry["name"])):
-                bundle.unseen_inputs[f"the setting {unknown(field, entry)}"] = ""
+                bundle.note_unseen(f"the setting {unknown(field, entry)}")
                 _assume(settings, is_whole=False)
                 continue
             value = unknown("sensitive", entry) if field in ("set_sensitive", "set_wo") else entry.get("value")

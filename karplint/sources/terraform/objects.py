@@ -10,6 +10,7 @@ from karplint.karpenter import providers, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube.objects import KeyPath, Object, api_of, dig, mapping, walk
 from karplint.kube.violation import Violation
+from karplint.model.doubts import Reach
 from karplint.model.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
 from karplint.model.source_text import Position
 from karplint.sources.terraform import literals
@@ -68,7 +69,7 @@ class TerraformOrigin(Origin):
         return TemplateResult(document.under(self._start), partial(literals.splice_in, text))
 
     def awaits_a_value(self, manifest: Manifest, violation: Violation) -> bool:
-        if not self.may_lack_values:
+        if not self.doubt_on(Reach.BLANKS):
             return False
         holder = dig(plain(self._value), *self._start, *violation.path)
         blanks = (violation.path + path for path, value in walk(holder) if value in (None, "") and len(path) < 3)

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from karplint.kube.objects import Object, entries, mapping, sequence, string
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
@@ -79,7 +79,8 @@ def _fill(
     if kind == "helm_release" and isinstance(values, Fields):
         helm_release.fill(values, position, os.path.dirname(position.source.path), files, bundle, workspace)
         # The chart in the work tree may not be the one that is installed.
-        bundle.unseen_inputs |= {f"the chart of {bundle.label}": str(values.get("version"))} if bundle.consumed else {}
+        if bundle.consumed:
+            bundle.note_unseen(f"the chart of {bundle.label}", str(values.get("version")))
         return
     value = values.get(MANIFEST_FIELDS.get(kind, "")) if isinstance(values, Fields) else values
     try:
@@ -92,10 +93,19 @@ def _fill(
         manifest.origin.is_sensitive = shown.is_all_sensitive
     bundle.installation = installation_of(bundle, False, shown.values.get("apply_only"))
     if unread:
-        bundle.unseen_inputs[f"the manifest of {bundle.label}"] = unknown("manifest", value).name
+        bundle.note_unseen(f"the manifest of {bundle.label}", unknown("manifest", value).name)
         earlier = str(mapping(change, "before").get(MANIFEST_FIELDS.get(kind, "")))
         concerns_us = subject.names_pools(bundle.label) or subject.holds_pools(f"{earlier} {value}")
         why = "is known only after apply" if isinstance(value, Unknown) else "is not a Kubernetes object"
         message = f"{bundle.label} was not checked: its manifest {why}"
-        reason = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED
-        bundle.gaps.append(Gap(reason, position, message, "apply what it depends on first", may_hide_pools=concerns_us))
+        reason = Cause.UNREAD_POOL if concerns_us else Cause.SKIPPED
+        bundle.doubts.append(
+            Doubt(
+                reason,
+                position,
+                message,
+                "apply what it depends on first",
+                hidden=Hidden.of(concerns_us),
+                what=bundle.label,
+            )
+        )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import Bundle, Installation, SourceKind
 from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
@@ -33,7 +33,7 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
     if root.is_inferred:
         # If a file moves, nothing shows whether Terraform is still given it.
         names = (os.path.relpath(path, files.folder) for path in root.variable_files)
-        top.unseen_inputs["the name of its file of variables"] = " ".join(names)
+        top.note_unseen("the name of its file of variables", " ".join(names))
     bundles, unit = [top], None
     try:
         unit = opening.unit_of(root, files)
@@ -43,24 +43,24 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
         elif not files.faults:
             return []
     except (RenderError, RecursionError) as error:
-        top.gaps.append(unparsed.failure(error, first_file, files))
+        top.doubts.append(unparsed.failure(error, first_file, files))
     top.consumed |= files.read - {top.home}
     if files.faults:
         has_pools = any(found.kind in definitions.KINDS for bundle in bundles for found in bundle.manifests)
         # A broken unit that does not show its source may run any module.
         may_run = delivering if unit and not (isinstance(unit.source, str) and is_known(unit.source)) else ()
-        top.gaps += unparsed.gaps_of(files, has_pools or unparsed.may_lead_to_pools(files, may_run))
+        top.doubts += unparsed.gaps_of(files, has_pools or unparsed.may_lead_to_pools(files, may_run))
     return bundles
 
 
 def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
     module, files = evaluation.module, evaluation.module.files
     if evaluation.switches:
-        top.guess = f"Its defaults leave its pools off, so this module was checked as if {evaluation.switches}."
+        top.note_guess(f"Its defaults leave its pools off, so this module was checked as if {evaluation.switches}.")
     values: dict[Bundle, Any] = {}
     for address, (instance, value) in evaluation.deliveries.items():
         bundle = Bundle(SourceKind.TERRAFORM, address, top.home, top, destination=top.destination)
-        bundle.is_switched_on = address in evaluation.switched_on
+        bundle.doubts += [Doubt.guess(Cause.SWITCHED_ON)] if address in evaluation.switched_on else []
         _fill(instance, value, files, bundle, module.has_blanks_for_callers)
         if bundle.manifests or bundle.gaps or bundle.consumed:
             values[bundle] = value
@@ -108,14 +108,14 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
     kind, position = instance.block.labels[0], instance.block.position
     is_a_command = instance.block.kind == "provisioner"
     if instance.doubt:
-        bundle.unseen_inputs[f"the count or for_each of {instance.address}"] = instance.doubt
+        bundle.note_unseen(f"the count or for_each of {instance.address}", instance.doubt)
     if isinstance(value, Unknown) and instance.block.kind == "module":
-        bundle.unseen_inputs[f"the inputs of {instance.address}"] = value.name
+        bundle.note_unseen(f"the inputs of {instance.address}", value.name)
         why, help = (
             "it is given pools or classes, and is not in this repository",
             "check the output of `terraform show -json`",
         )
-        bundle.skip(position, instance.address, why, help, may_hide_pools=True, has_pools=True)
+        bundle.skip(position, instance.address, why, help, Hidden.POOLS)
     elif isinstance(value, Fields):
         # A command without any values is often completed by what its script sets elsewhere.
         lacks_values = (has_blanks and helm_release.has_blanks(value)) or (
@@ -133,7 +133,8 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
         bundle.installation, bundle.is_a_helm_release = _BY_A_COMMAND, False
     for manifest in bundle.manifests:
         manifest.origin.has_an_unknown_count = bool(instance.doubt)
-        manifest.origin.may_lack_values |= has_blanks and isinstance(value, Items)
+        if has_blanks and isinstance(value, Items):
+            manifest.origin.doubts = (Doubt.guess(Cause.INSTALLERS_VALUES),)
 
 
 def _note_unread(instance: Instance, document: Any, position: Position, bundle: Bundle, files: Files) -> None:
@@ -147,8 +148,15 @@ def _note_unread(instance: Instance, document: Any, position: Position, bundle: 
         concerns_us |= not parsed.documents and parsed.error is not None and unparsed.may_lead_to_pools(files)
     else:
         why = "its manifest is not a Kubernetes object until its unknowns are filled in"
-    reason, help = Reason.UNREAD_POOL if concerns_us else Reason.SKIPPED, "check the output of `terraform show -json`"
-    bundle.unseen_inputs[f"the manifest of {instance.address}"] = unknown("manifest", document).name
-    bundle.gaps.append(
-        Gap(reason, position, f"{instance.address} was not checked: {why}", help, may_hide_pools=concerns_us)
+    reason, help = Cause.UNREAD_POOL if concerns_us else Cause.SKIPPED, "check the output of `terraform show -json`"
+    bundle.note_unseen(f"the manifest of {instance.address}", unknown("manifest", document).name)
+    bundle.doubts.append(
+        Doubt(
+            reason,
+            position,
+            f"{instance.address} was not checked: {why}",
+            help,
+            hidden=Hidden.of(concerns_us),
+            what=instance.address,
+        )
     )

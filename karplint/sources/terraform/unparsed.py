@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from karplint.files.listing import has_manifest_or_code_name
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden, Relevance
 from karplint.model.source_text import Position, SourceText
-from karplint.report.findings import Severity
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
@@ -51,13 +50,13 @@ def _folders_near_faults(files: Files) -> list[str]:
     return sorted(folders)
 
 
-def failure(error: Exception, first_file: SourceText, files: Files) -> Gap:
+def failure(error: Exception, first_file: SourceText, files: Files) -> Doubt:
     """For a root whose evaluation stopped."""
     cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
     return output.failure(Position(first_file), "this Terraform module", cause, set(files.read))
 
 
-def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Gap]:
+def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Doubt]:
     is_ours = bool(files.faults) and (may_give_pools or concerns_a_cluster(files))
     for path, fault in files.faults.items():
         source = fault.position.source
@@ -66,15 +65,13 @@ def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Gap]:
         is_a_bystander = is_for_another_tool or bystanders.is_one(source.repository_name)
         hides_pools = not text or subject.holds_pools(text) or (may_give_pools and not is_for_another_tool)
         # The parser refuses a few things that Terraform takes, so this is no error.
-        yield Gap(
-            Reason.RENDER_FAILED,
+        yield Doubt(
+            Cause.TERRAFORM_FAILED if is_for_another_tool else Cause.TERRAFORM_MET_BROKEN_TEXT,
             fault.position,
             f"this file was not read: {fault.why}",
             "correct it; `terraform validate` says more",
-            Severity.WARNING,
-            {path},
-            may_hide_pools=hides_pools,
-            is_aside=not hides_pools and (is_a_bystander or not is_ours),
-            is_unparsable=not is_for_another_tool,
-            is_weighed=True,
+            is_shown=False,
+            inputs={path},
+            hidden=Hidden.of(hides_pools),
+            relevance=Relevance.of(hides_pools or (is_ours and not is_a_bystander)),
         )

@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Collection
 
-from karplint.model.gaps import Gap
+from karplint.model.doubts import Doubt, Relevance
 from karplint.model.source_text import SourceText
-from karplint.report.findings import Severity
 from karplint.system.patterns import deferred
 
 _WORDS = (
@@ -31,13 +30,14 @@ def is_for_another_tool(source: SourceText) -> bool:
     return ".j2." in os.path.basename(source.path) or "{%" in source.text or "cookiecutter." in source.text
 
 
-def as_a_note(gap: Gap, why: str) -> Gap:
-    return gap._replace(message=f"{gap.message}; {why}", severity=Severity.INFO)
+def as_a_note(gap: Doubt, why: str) -> Doubt:
+    relevance = gap.relevance if gap.is_aside else Relevance.REACHES_NO_CLUSTER
+    return gap._replace(message=f"{gap.message}; {why}", relevance=relevance)
 
 
-def weighed(gap: Gap, checked_files: Collection[str] = ()) -> Gap:
+def weighed(gap: Doubt, checked_files: Collection[str] = ()) -> Doubt:
     """`checked_files` hold pools or classes, and were read."""
-    if gap.severity is Severity.INFO:
+    if gap.relevance is Relevance.REACHES_NO_CLUSTER:
         return gap
     source = gap.position.source
     if source.path and is_one(source.repository_name):

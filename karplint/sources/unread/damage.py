@@ -9,11 +9,11 @@ from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.objects import is_placeholder, show, string
 from karplint.kube.yaml.faults import Flaw, FlawKind
 from karplint.kube.yaml.reader import Document
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden, Reach, Relevance
 from karplint.model.manifest import is_object, unwrap
 from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
-from karplint.report.findings import Severity
 from karplint.sources import subject
+from karplint.sources.subject import Concern
 from karplint.sources.unread import pools
 from karplint.system.errors import NotText, ReadError
 from karplint.system.patterns import deferred
@@ -52,38 +52,39 @@ def is_flawed(source: SourceText) -> bool:
     )
 
 
-def damage_of(source: SourceText, usage: Usage) -> list[Gap]:
+def damage_of(source: SourceText, usage: Usage) -> list[Doubt]:
     gaps = list(_faults(source, usage))
     # Argo CD passes over a file with its marker before it parses it.
     if not gaps or (usage.is_delivered and not usage.is_rendered and source.is_skipped_by_argocd):
         return []
-    content = source.searchable_text
-    concerns_us, delivers = subject.is_about_karpenter(content), subject.may_deliver_pools(content)
-    return [gap if gap.may_hide_pools else _weighed(gap, usage, concerns_us, delivers) for gap in gaps]
+    concern = subject.concern_of(source.searchable_text)
+    return [gap if gap.may_hide_pools else _weighed(gap, usage, concern) for gap in gaps]
 
 
-def _weighed(gap: Gap, usage: Usage, concerns_us: bool, delivers: bool) -> Gap:
+def _weighed(gap: Doubt, usage: Usage, concern: Concern) -> Doubt:
+    loses_objects, may_deliver = gap.reaches(Reach.OBJECTS), concern >= Concern.DELIVERY
     # A broken Application fails its sync, but a template of one is some other tool's input.
-    fails_a_sync = gap.reason is Reason.SYNTAX and (usage.shares_a_sync or (delivers and not gap.severity))
+    fails_a_sync = loses_objects and (usage.shares_a_sync or (may_deliver and gap.is_shown))
+    is_used = usage.feeds_karpenter or (may_deliver and usage.is_delivered)
     return gap._replace(
-        may_hide_pools=gap.reason is Reason.SYNTAX and (concerns_us or delivers),
-        is_aside=not (concerns_us or fails_a_sync or usage.feeds_karpenter or (delivers and usage.is_delivered)),
+        hidden=Hidden.of(loses_objects and may_deliver),
+        relevance=Relevance.of(concern is Concern.KARPENTER or fails_a_sync or is_used),
     )
 
 
-def _faults(source: SourceText, usage: Usage) -> Iterator[Gap]:
+def _faults(source: SourceText, usage: Usage) -> Iterator[Doubt]:
     documents = source.documents
     if source.error:
         yield from _unreadable(source, source.error)
     if usage.is_a_resource and _is_cut_short_by_kustomize(source):
         message = "kustomize reads only the first document of a UTF-16 file, so the others are never applied"
-        yield Gap(Reason.SYNTAX, source.locate(1, ()), message, SAVE_AS_UTF_8)
+        yield Doubt(Cause.SYNTAX, source.locate(1, ()), message, SAVE_AS_UTF_8)
     for index, document in enumerate(documents):
         for data, path in unwrap(document.data):
             if not is_object(data) and (fault := _type_fault(data)):
                 key, help = fault
                 position = source.locate(index, (*path, _spelling_of(key, data)), at_key=True)
-                yield Gap(Reason.SYNTAX, position, f"this object has no {key}, so nothing can apply it", help)
+                yield Doubt(Cause.SYNTAX, position, f"this object has no {key}, so nothing can apply it", help)
     flawed = [document for document in documents if document.flaws]
     if flawed and any(map(_objects_of, documents)):
         yield from _flaws(source, flawed, usage)
@@ -97,7 +98,7 @@ def _objects_of(document: Document) -> list[Any]:
     return [data for data, _ in unwrap(document.data) if is_object(data)]
 
 
-def _flaws(source: SourceText, documents: list[Document], usage: Usage) -> Iterator[Gap]:
+def _flaws(source: SourceText, documents: list[Document], usage: Usage) -> Iterator[Doubt]:
     is_template = False
     for document in documents:
         objects = _objects_of(document)
@@ -110,9 +111,9 @@ def _flaws(source: SourceText, documents: list[Document], usage: Usage) -> Itera
             if flaw.kind is FlawKind.REPEATED_KEY:
                 key = "a key" if has_secret else f"the key {show(flaw.key)}"
                 message = f"{key} is repeated; only the last value is applied"
-                yield Gap(Reason.DUPLICATE_KEY, position, message, subject=owner)
+                yield Doubt(Cause.DUPLICATE_KEY, position, message, subject=owner)
             elif flaw.kind is FlawKind.KUBECTL_REFUSES or "{{" not in source.line_at(flaw.offset):
-                yield Gap(Reason.SYNTAX, position, flaw.message, subject=owner)
+                yield Doubt(Cause.SYNTAX, position, flaw.message, subject=owner)
             elif not is_template:
                 is_template = True
                 yield _template(position)
@@ -126,16 +127,16 @@ def _matters(flaw: Flaw, is_in_an_object: bool, usage: Usage) -> bool:
     return is_in_an_object
 
 
-def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
+def _unreadable(source: SourceText, error: ReadError) -> Iterator[Doubt]:
     position = Position(source, error.offset)
     if error.over_limit:
-        yield Gap(Reason.UNREADABLE, position, f"this file was not read: {error.message}", may_hide_pools=True)
+        yield Doubt(Cause.UNREADABLE, position, f"this file was not read: {error.message}", hidden=Hidden.MAYBE_POOLS)
     elif conflict := _CONFLICT.search(source.text):
         position = Position(source, conflict.start())
-        yield Gap(Reason.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
+        yield Doubt(Cause.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
     elif isinstance(error, NotText) or "\0" in source.text:
-        yield Gap(
-            Reason.SYNTAX, position, f"this file is not UTF-{16 if source.is_utf_16 else 8} text", "save it as UTF-8"
+        yield Doubt(
+            Cause.SYNTAX, position, f"this file is not UTF-{16 if source.is_utf_16 else 8} text", "save it as UTF-8"
         )
     elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
         return  # Editors and compilers allow comments in their own JSON.
@@ -144,7 +145,7 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Gap]:
     else:
         is_code = source.given is None and not has_manifest_name(source.path)
         unread_pool = pools.in_text(source) if is_code else None
-        yield unread_pool or Gap(Reason.SYNTAX, position, f"this file does not parse: {error.message}")
+        yield unread_pool or Doubt(Cause.SYNTAX, position, f"this file does not parse: {error.message}")
 
 
 def looks_like_a_template(source: SourceText, offset: int) -> bool:
@@ -153,10 +154,10 @@ def looks_like_a_template(source: SourceText, offset: int) -> bool:
     return bool(_TEMPLATE_SIGN.search(line) or is_placeholder(line) or _TEMPLATE_LINE.search(source.text))
 
 
-def _template(position: Position) -> Gap:
+def _template(position: Position) -> Doubt:
     help = "check its rendered output, and list the file under excludes in .karplint.yaml"
     message = "this file looks like a template, and is not YAML as it stands"
-    return Gap(Reason.SYNTAX, position, message, help, Severity.WARNING)
+    return Doubt(Cause.TEMPLATE_FOR_ANOTHER_TOOL, position, message, help, is_shown=False)
 
 
 def _type_fault(data: Any) -> tuple[str, str] | None:

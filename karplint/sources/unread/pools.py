@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from karplint.kube.objects import KeyPath, string, walk
-from karplint.model.gaps import Gap, Reason
+from karplint.model.doubts import Cause, Doubt, Hidden
 from karplint.model.manifest import is_object, objects_in, unwrap
 from karplint.model.source_text import Position, SourceText
 from karplint.sources.unread import bystanders, definitions
@@ -33,7 +33,7 @@ def in_charts(
     is_covered: IsCovered,
     is_settled: Callable[[str], bool],
     workspace: Workspace,
-) -> Iterator[Gap]:
+) -> Iterator[Doubt]:
     """One gap for each chart that has a template for pools, or for classes, and rendered none.
 
     A chart `is_settled` if its values are known, so that what it did not render reaches no cluster.
@@ -52,7 +52,7 @@ def in_charts(
 
 def in_other_files(
     files: Iterable[str], is_covered: IsCovered, checked: Mapping[str, Collection[str]], workspace: Workspace
-) -> Iterator[Gap]:
+) -> Iterator[Doubt]:
     """`checked` has the kinds in each file that was read."""
     by_name: dict[str, list[str]] = {}
     for path in checked:
@@ -68,13 +68,13 @@ def in_other_files(
             yield gap if rest else bystanders.as_a_note(gap, f"its output {workspace.shown(outputs[0])} was checked")
 
 
-def in_text(source: SourceText, what: str = "file") -> Gap | None:
+def in_text(source: SourceText, what: str = "file") -> Doubt | None:
     """For a file that does not parse."""
     found = next(definitions.in_text(source.text), None)
     return _in_code(Position(source, found.start, found.end), found.kind, what) if found else None
 
 
-def inside_documents(source: SourceText, is_covered: IsCovered) -> Iterator[Gap]:
+def inside_documents(source: SourceText, is_covered: IsCovered) -> Iterator[Doubt]:
     """Pools that are data in something else, such as a ConfigMap or the values of a remote chart."""
     for index, document in enumerate(source.documents):
         for data, path in unwrap(document.data):
@@ -103,12 +103,12 @@ def _embedded(data: Any) -> Iterator[tuple[str, KeyPath]]:
             yield kind, path
 
 
-def _in_code(position: Position, kind: str, what: str = "file") -> Gap:
+def _in_code(position: Position, kind: str, what: str = "file") -> Doubt:
     return _gap(position, f"this {what} defines {_with_article(kind)} in a form that karplint does not read", _PIPE_IT)
 
 
-def _gap(position: Position, message: str, help: str) -> Gap:
-    return Gap(Reason.UNREAD_POOL, position, message, help, may_hide_pools=True)
+def _gap(position: Position, message: str, help: str) -> Doubt:
+    return Doubt(Cause.UNREAD_POOL, position, message, help, hidden=Hidden.MAYBE_POOLS)
 
 
 def _with_article(kind: str) -> str:

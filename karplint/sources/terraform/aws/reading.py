@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from karplint.model.account import ANY, Account, Kind
+from karplint.model.doubts import Cause, Hidden
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.model.source_text import Position
 from karplint.sources.programs import RenderError
@@ -38,14 +39,16 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
             bundle.account = _of_a_remote_unit(unit, Position(first_file))
         elif unit is None or unit.folder in building:
             given, switches = opening.variables_of(root, unit, files)
-            bundle.guess = switches and f"Its Terraform was read as if {switches}."
+            bundle.note_guess(switches and f"Its Terraform was read as if {switches}.")
             bundle.account = _of_a_module(files, partial(Run, given=given, attributes_of=_attributes_of))
         else:
             return []
     except (RenderError, RecursionError) as error:
         bundle.account = Account(unseen=set(Kind))
-        bundle.gaps.append(unparsed.failure(error, first_file, files)._replace(is_weighed=True, may_hide_pools=False))
-    bundle.gaps += unparsed.gaps_of(files, may_give_pools=False)
+        bundle.doubts.append(
+            unparsed.failure(error, first_file, files)._replace(cause=Cause.TERRAFORM_FAILED, hidden=Hidden.NO_POOLS)
+        )
+    bundle.doubts += unparsed.gaps_of(files, may_give_pools=False)
     bundle.account.unseen.update(Kind if files.faults and unparsed.concerns_a_cluster(files) else ())
     bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
     bundle.consumed = files.read - {root.file}
