@@ -5,12 +5,14 @@ import click
 
 from karplint.cli import console, options
 from karplint.clusters.cluster import Cluster
+from karplint.files.conventions import Row
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
 from karplint.model.account import is_whole
 from karplint.model.doubts import Reach
 from karplint.report import escape
 from karplint.report.words import counted
+from karplint.sources.workspace import Workspace
 
 _MOST_LISTED = 6
 
@@ -22,7 +24,10 @@ _MOST_LISTED = 6
 def command(format_name: str, **given: Any) -> None:
     """List each cluster that has pools, with its Karpenter release, its classes and its sources."""
     surveyed = survey(options.request(**given), options.session()).load()
-    described = [_describe(cluster) for cluster in sorted(surveyed.clusters, key=lambda one: not one.has_pools)]
+    described = [
+        _describe(cluster, surveyed.workspace)
+        for cluster in sorted(surveyed.clusters, key=lambda one: not one.has_pools)
+    ]
     for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
         console.note(line)
     console.end_progress()
@@ -35,7 +40,7 @@ def command(format_name: str, **given: Any) -> None:
             console.emit_lines([f"and {counted(rest, 'group')} without pools; --verbose lists each"])
 
 
-def _describe(cluster: Cluster) -> dict[str, Any]:
+def _describe(cluster: Cluster, workspace: Workspace) -> dict[str, Any]:
     pools = sorted(pool.name for pool in cluster.pools)
     classes = sorted(found.name for found in cluster.manifests if (found.group, found.kind) in providers.BY_CLASS_KIND)
     return {
@@ -45,6 +50,7 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
         "kubernetes": f"1.{cluster.kubernetes}" if cluster.kubernetes else None,
         "built_by": _built_by(cluster),
         "guesses": sorted({guess.message for bundle in cluster.bundles if (guess := bundle.doubt_on(Reach.CHOICE))}),
+        "conventions": _conventions_of(cluster, workspace),
         "objects": sum(not manifest.origin.is_modelled for manifest in cluster.manifests),
         "pools": len(pools),
         "classes": len(classes),
@@ -52,6 +58,16 @@ def _describe(cluster: Cluster) -> dict[str, Any]:
         "class_names": classes,
         "sources": [bundle.label for bundle in cluster.bundles if bundle.manifests or bundle.gaps],
     }
+
+
+def _conventions_of(cluster: Cluster, workspace: Workspace) -> list[dict[str, str]]:
+    """The rows that apply to the paths at the top of the cluster's sources."""
+    rows: dict[str, Row] = {}
+    for top in {entry.lineage()[0] for entry in cluster.entries}:
+        rows.update(workspace.conventions.rows_along(top.home, workspace.root, is_folder=not top.is_a_file))
+    return [
+        {"path": workspace.relative(path), "role": row.role, "row": row.words} for path, row in sorted(rows.items())
+    ]
 
 
 def _built_by(cluster: Cluster) -> dict[str, Any] | None:
@@ -72,6 +88,7 @@ def _lines(cluster: dict[str, Any], verbose: bool) -> Iterator[str]:
         zones = f", in {', '.join(built['zones'])}" if built["zones"] else ""
         yield f"  the EKS cluster {built['name']}{version}{zones}, from {built['at']}"
     yield from (f"  {guess}" for guess in cluster["guesses"])
+    yield from (f"  {one['path']}: {one['role']} ({one['row']})" for one in cluster["conventions"] if verbose)
     for noun, names in (
         ("pool", cluster["pool_names"]),
         ("class", cluster["class_names"]),

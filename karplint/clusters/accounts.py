@@ -7,6 +7,7 @@ from functools import cached_property
 from karplint.clusters.controller import Controller, Setting
 from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure, has_the_name, resolved
+from karplint.files.conventions import Conventions
 from karplint.kube.objects import string
 from karplint.model.account import ANY, is_whole, may_equal, name_in
 from karplint.model.doubts import Reach
@@ -21,15 +22,17 @@ _BORROWED = "It is assumed to go to the cluster {}, as the nearest install does.
 class Accounts:
     """All those of one state of a repository."""
 
-    def __init__(self, entries: Sequence[Entry] = (), others: Iterable[Entry] = ()) -> None:
-        self.entries = entries
+    def __init__(
+        self, entries: Sequence[Entry] = (), others: Iterable[Entry] = (), conventions: Conventions | None = None
+    ) -> None:
+        self.entries, self._conventions = entries, conventions or Conventions()
         self._has_aws_auth = bool(entries) and any(
             name == "aws-auth" for entry in others for *_, name in entry.identities("ConfigMap")
         )
 
     @cached_property
     def version(self) -> str:
-        return f"{version_of(self.entries)} {self._has_aws_auth}" if self.entries else ""
+        return f"{version_of(self.entries)} {self._has_aws_auth} {self._conventions.version}" if self.entries else ""
 
     def of_root(self, manifest: Manifest) -> Entry | None:
         """That of the Terraform root which delivers an object."""
@@ -63,7 +66,9 @@ class Accounts:
         others = [one for one in self._without_a_cluster if one.home not in homes]
         guesses = (doubt.message for one in own if (doubt := one.bundle.doubt_on(Reach.CHOICE)))
         guess = _BORROWED.format(name) if is_borrowed else next(guesses, "")
-        return Infrastructure(name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth)
+        return Infrastructure(
+            name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth, self._conventions
+        )
 
     def _text_of(self, setting: Setting) -> str:
         return resolved(setting.value, self.of_root(setting.manifest))

@@ -1,21 +1,17 @@
 """Infers clusters from the layout of folders, for whatever names no destination. See docs/repositories.md."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
+from karplint.files.conventions import Conventions, Parting, stage_in
 from karplint.model.manifest import SourceKind
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
 from karplint.sources.terraform.environments import stem_of
 from karplint.system.paths import is_within
 
-_HOLDS_CLUSTERS = re.compile(r"clusters|envs|environments|overlays|regions|accounts|stages", re.I)
-_NAMES_A_STAGE = re.compile(
-    r"(^|[-_.])(dev|development|test|qa|uat|stg|stage|staging|preprod|prd|prod|production|sandbox)\d*($|[-_.])", re.I
-)
 _CONTROLLER = "controller"
 
 
@@ -77,7 +73,7 @@ def candidate_of(root: Entry, local: list[Entry], remote: list[Entry]) -> Candid
     return group
 
 
-def infer(groups: list[Candidate], root: str) -> list[Candidate]:
+def infer(groups: list[Candidate], root: str, conventions: Conventions) -> list[Candidate]:
     """Joins groups folder by folder, from the deepest up."""
     own: dict[str, list[Candidate]] = {root: []}
     for group in groups:
@@ -88,26 +84,28 @@ def infer(groups: list[Candidate], root: str) -> list[Candidate]:
             own.setdefault(folder, [])
     from_below: dict[str, list[Candidate]] = {}
     for folder in sorted(own, key=len, reverse=True):
-        joined = _join(folder, own[folder], from_below.pop(folder, []), is_root=folder == root)
+        joined = _join(folder, own[folder], from_below.pop(folder, []), conventions, is_root=folder == root)
         from_below.setdefault(os.path.dirname(folder), []).extend(joined)
-    joined = _join_in_cluster_applications(joined)
+    joined = _join_in_cluster_applications(joined, conventions)
     _lend_by_stage(joined)
     return joined
 
 
-def _join(folder: str, own: list[Candidate], below: list[Candidate], is_root: bool) -> list[Candidate]:
+def _join(
+    folder: str, own: list[Candidate], below: list[Candidate], conventions: Conventions, is_root: bool
+) -> list[Candidate]:
     """Joins the groups that are in a folder with those from its subfolders."""
-    files, apart = _plain_files_and_the_rest(_split_by_stage(own))
+    files, apart = _plain_files_and_the_rest(_split_by_stage(own, conventions))
     here, rest = [_merged(folder, files)] if files else [], [*apart, *below]
-    if _HOLDS_CLUSTERS.fullmatch(os.path.basename(folder)):
-        for group in rest:
-            group.set_apart(_child_towards(folder, group.home))
+    for group in rest:
+        if _is_a_cluster(child := _child_towards(folder, group.home), conventions):
+            group.set_apart(child)
     joining = _joining(here, rest)
     joined = set(joining)
     result = [_merged(folder, joining)] if joining else []
     result += [group for group in here + rest if group not in joined]
     _lend(result)
-    if not is_root and _NAMES_A_STAGE.search(os.path.basename(folder)):
+    if not is_root and conventions.row_of(folder, is_folder=True).parting is Parting.AS_A_STAGE:
         for group in result:
             group.set_apart(folder)
     return result
@@ -133,12 +131,12 @@ def _joining(here: list[Candidate], rest: list[Candidate]) -> list[Candidate]:
     return [group for group in free if (is_the_only_install if group.has_install else group not in clashing)]
 
 
-def _split_by_stage(own: list[Candidate]) -> list[Candidate]:
+def _split_by_stage(own: list[Candidate], conventions: Conventions) -> list[Candidate]:
     """Files such as pools-dev.yaml and pools-prod.yaml are for different clusters, if they clash."""
     by_stage: dict[str, list[Candidate]] = {}
     for group in own:
-        if not group.stays_apart and (stage := _NAMES_A_STAGE.search(os.path.basename(group.home))):
-            by_stage.setdefault(stage[0].strip("-_.").lower(), []).append(group)
+        if not group.stays_apart and conventions.row_of(group.home).parting:
+            by_stage.setdefault(stage_in(os.path.basename(group.home)), []).append(group)
     staged = {group for groups in by_stage.values() for group in groups}
     if len(by_stage) < 2 or not _clashing(staged):
         return own
@@ -176,12 +174,10 @@ def _lend_by_stage(groups: list[Candidate]) -> None:
             group.lender = named_alike[0]
 
 
-def _join_in_cluster_applications(groups: list[Candidate]) -> list[Candidate]:
+def _join_in_cluster_applications(groups: list[Candidate], conventions: Conventions) -> list[Candidate]:
     """One Argo CD has one in-cluster destination, wherever its Applications are kept."""
     candidates = [group for group in groups if group.is_under_argocd]
-    many_argos = any(
-        _HOLDS_CLUSTERS.fullmatch(os.path.basename(os.path.dirname(group.environment))) for group in candidates
-    )
+    many_argos = any(_is_a_cluster(group.environment, conventions) for group in candidates)
     if len(candidates) < 2 or many_argos or _clashing(candidates):
         return groups
     joined = _merged(os.path.commonpath([group.home for group in candidates]), candidates)
@@ -201,6 +197,10 @@ def _merged(folder: str, groups: list[Candidate]) -> Candidate:
 def _clashing(groups: Iterable[Candidate]) -> set[Candidate]:
     counts = Counter(mark for group in groups for mark in group.marks)
     return {group for group in groups if any(counts[mark] > 1 for mark in group.marks)}
+
+
+def _is_a_cluster(folder: str, conventions: Conventions) -> bool:
+    return conventions.row_of(folder, is_folder=True).parting is Parting.AS_A_CLUSTER
 
 
 def _child_towards(folder: str, path: str) -> str:

@@ -27,7 +27,7 @@ def clusters_in(
 
     def arrange() -> tuple[dict[str, list[Entry]], list[Candidate]]:
         named, unnamed = _named_groups(index.entries, declared)
-        return named, list(folders.infer(unnamed, workspace.root))
+        return named, list(folders.infer(unnamed, workspace.root, workspace.conventions))
 
     named, candidates = workspace.once((clusters_in, index), arrange)
     groups = {name: Group(name, tuple(entries), is_named=True) for name, entries in named.items()}
@@ -42,7 +42,7 @@ def clusters_in(
     surroundings = Surroundings(
         tuple(gap for gap in index.gaps if gap.leaves_its_file_unread),
         {group: environment for group, environment in environments.items() if group.has_pools},
-        Accounts(index.accounts, index.entries),
+        Accounts(index.accounts, index.entries, workspace.conventions),
     )
 
     installs = Installs(groups.values(), environments)

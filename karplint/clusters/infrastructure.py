@@ -3,18 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from karplint.clusters.controller import Controller, Setting
 from karplint.clusters.group import Group
 from karplint.clusters.settings import OtherNodes
+from karplint.files.conventions import Conventions, Role
 from karplint.kube.objects import is_placeholder, string, walk
 from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
 from karplint.model.manifest import Manifest, SourceKind
 from karplint.sources.index.entry import Entry
 
-_FOLDERS_OF_EXAMPLES = {"example", "sample", "benchmark", "demo"}
 _MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")
 # EKS, eksctl and the usual node agents add labels under these.
 _ADDED_LATER = (
@@ -41,6 +41,7 @@ class Infrastructure:
     root_of: Callable[[Manifest], Entry | None]
     guess: str = ""
     has_aws_auth_somewhere: bool = False
+    conventions: Conventions = field(default_factory=Conventions)
 
     @cached_property
     def own(self) -> Account:
@@ -98,8 +99,8 @@ class Infrastructure:
         """A file that nothing delivers, in a folder of examples, may be for the cluster as other variables build it."""
         if manifest.bundle.kind is not SourceKind.FILE or not self.own_entries:
             return False
-        path = os.path.relpath(manifest.bundle.home, os.path.dirname(self.own_entries[0].home))
-        return not _FOLDERS_OF_EXAMPLES.isdisjoint(part.removesuffix("s") for part in path.split(os.sep)[:-1])
+        rows = self.conventions.rows_along(os.path.dirname(manifest.bundle.home), self.own_entries[0].home, True)
+        return any(row.role is Role.SAMPLE for _, row in rows)
 
     def text_of(self, written: str, manifest: Manifest, is_one_name: bool = True) -> str:
         """A value of a manifest, with what is known of its placeholders filled in."""
@@ -133,6 +134,6 @@ def _joined(accounts: list[Account]) -> Account:
     joined = Account(manages_aws_auth=any(one.manages_aws_auth for one in accounts))
     for account in accounts:
         joined.unseen |= account.unseen
-        for name in (field.name for field in fields(Account) if type(getattr(joined, field.name)) is list):
+        for name in (one.name for one in fields(Account) if type(getattr(joined, one.name)) is list):
             getattr(joined, name).extend(getattr(account, name))
     return joined

@@ -26,7 +26,6 @@ from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
 from karplint.sources.index.entry import Entry
 from karplint.sources.session import Session
-from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 from karplint.system.errors import KarplintError, did_you_mean
 from karplint.system.paths import git_root, is_within
@@ -86,7 +85,7 @@ class Survey:
             gap.rule_id == Cause.SYNTAX.rule_id and gap.position.source.error is not None
         )
         difference, path = self.difference, gap.position.source.path
-        if not is_damaged or not difference or bystanders.is_one(gap.position.source.repository_name):
+        if not is_damaged or not difference or self.workspace.role_of(path).reaches_no_cluster:
             return False
         for file in difference.among([path]):
             earlier = difference.before.workspace.source(file.earlier_path)

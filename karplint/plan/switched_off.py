@@ -11,7 +11,7 @@ from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import PoolSources, Unaccounted
 from karplint.sources.index.entry import Entry
-from karplint.sources.index.trials import is_a_sample
+from karplint.sources.index.trials import has_sample_values
 from karplint.sources.render.tools import is_chart
 from karplint.sources.unread import definitions
 
@@ -46,7 +46,7 @@ def _in_a_chart(entries: list[Entry], reach: PoolSources) -> set[ChangedFile]:
         return set()
     changed, found = difference.files_into(entry), set()
     # An environment's own file of values shows what that environment turns on.
-    has_an_environment = bool(entry.summary.variant) and not is_a_sample(entry.summary.variant)
+    has_an_environment = bool(entry.summary.variant) and not has_sample_values(entry, workspace)
     for path in workspace.all_files_in(os.path.join(entry.home, "templates")):
         text = workspace.source(path).text
         defined = Counter(one.kind for one in definitions.in_text(text)) if "Node" in text else Counter()

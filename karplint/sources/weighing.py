@@ -22,7 +22,7 @@ def weigh_gaps(bundle: Bundle, workspace: Workspace, start: int = 0) -> None:
             # What a deployer in another file delivers reaches a cluster, wherever it lies.
             is_delivered = bundle.is_delivered and gap.position.source.path != bundle.top_home
             is_an_unread_pool = gap.rule_id == Cause.UNREAD_POOL.rule_id
-            bundle.doubts[index] = bystanders.weighed(gap) if is_an_unread_pool and not is_delivered else gap
+            bundle.doubts[index] = bystanders.weighed(gap, workspace) if is_an_unread_pool and not is_delivered else gap
 
 
 def _weighed(gap: Doubt, bundle: Bundle, workspace: Workspace) -> Doubt:

@@ -13,6 +13,7 @@ from enum import StrEnum
 from fnmatch import filter as matching
 from typing import Any, NamedTuple, TypeVar
 
+from karplint.files.conventions import Conventions, Role
 from karplint.files.listing import files_below, has_manifest_name
 from karplint.files.snapshot import Kind, Snapshot
 from karplint.files.work_tree import WorkTree
@@ -95,6 +96,7 @@ class Workspace:
     """Those of the configuration."""
     variables: Sequence[GivenVariables] = ()
     """Those of the command line, and then those of each cluster."""
+    conventions: Conventions = field(default_factory=Conventions)
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)
@@ -111,6 +113,9 @@ class Workspace:
         named = [top for top in self.session.own_inputs if is_within(path, top)]
         is_outside = named and not self.snapshot.contains(path)
         return replace(self, snapshot=WorkTree(*named), sources={}) if is_outside else self
+
+    def role_of(self, path: str) -> Role:
+        return self.conventions.role_of(path, self.root)
 
     def note(self, question: Question, subject: str = "") -> None:
         self.asked.setdefault(question, set()).add(subject)

@@ -12,6 +12,7 @@ from karplint.clusters.saved_crds import SavedCrds
 from karplint.clusters.saved_prices import SavedPrices
 from karplint.clusters.saved_types import SavedInstanceTypes
 from karplint.clusters.settings import ClusterSettings, OtherNodes
+from karplint.files.conventions import Conventions, Role
 from karplint.files.listing import Patterns, has_manifest_name
 from karplint.files.snapshot import Snapshot
 from karplint.karpenter.providers import parse_release
@@ -41,6 +42,7 @@ class Config:
     fail_on: str = "warning"
     excludes: Patterns | None = None
     per_path_ignores: list[tuple[Patterns, list[str]]] = field(default_factory=list)
+    conventions: Conventions = field(default_factory=Conventions)
     rule_folders: list[str] = field(default_factory=list)
     baseline: str = ""
     defaults: ClusterSettings = field(default_factory=ClusterSettings)
@@ -125,6 +127,9 @@ def load(
         per_path_ignores=[
             (_globs(folder, [glob]), ignored) for glob, ignored in data.get("per-path-ignores", {}).items()
         ],
+        conventions=Conventions(
+            [(glob, _globs(folder, [glob]), Role(role)) for glob, role in data.get("conventions", {}).items()]
+        ),
         rule_folders=[named.at(("rules", index), copy_in) for index in range(len(data.get("rules", [])))],
         baseline=named.at(("baseline",), copy_in) if "baseline" in data else "",
         defaults=settings_at(named, ()),

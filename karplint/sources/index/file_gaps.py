@@ -37,7 +37,7 @@ def _weighed(gap: Doubt, checked: dict[str, set[str]], layout: Layout, workspace
     naming = (file for file in layout.terraform if name in workspace.source(file).text)
     if name.endswith(".tftpl") and layout.terraform and not any(naming):
         return bystanders.as_a_note(gap, "no Terraform file names it")
-    return bystanders.weighed(gap, checked)
+    return bystanders.weighed(gap, workspace, checked)
 
 
 def _damage(sources: list[SourceText], entries: list[Entry], layout: Layout, workspace: Workspace) -> Iterator[Doubt]:

@@ -15,7 +15,6 @@ from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.layout import Layout
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES
-from karplint.sources.unread import bystanders
 from karplint.sources.unread.damage import looks_like_a_template
 from karplint.sources.workspace import Workspace
 
@@ -44,7 +43,7 @@ class Readers:
         is_a_manifest = source.path not in self._layout.not_manifests
         if is_a_manifest and any(_is_deployed(entry) and source.path in entry.summary.consumed for entry in readers):
             return True  # Nothing else shows what it holds, and its deployer fails on it.
-        if is_a_template or bystanders.is_one(source.repository_name):
+        if is_a_template or self._workspace.role_of(source.path).reaches_no_cluster:
             return False
         if readers:
             return any(self._matters(entry) for entry in readers) or (is_a_manifest and self._may_be_applied(source))

@@ -37,7 +37,10 @@ class Source(NamedTuple):
 
 
 def key_of(recipe: Any, workspace: Workspace) -> str:
-    return _digest([recipe, workspace.prefix, workspace.options], workspace) + workspace.root
+    return (
+        _digest([recipe, workspace.prefix, workspace.options, workspace.conventions.version], workspace)
+        + workspace.root
+    )
 
 
 def _digest(value: Any, workspace: Workspace) -> str:

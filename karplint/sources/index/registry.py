@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
+from karplint.files.conventions import Role
 from karplint.sources.argocd.registration import (
     IN_CLUSTER,
     Registration,
@@ -11,7 +12,6 @@ from karplint.sources.argocd.registration import (
     registration_in,
 )
 from karplint.sources.index.entry import CLUSTER_SECRETS, Entry
-from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
 from karplint.system.paths import ancestors, is_within
 
@@ -52,8 +52,8 @@ class Registry:
         return {server: name for server, name in unique.items() if server not in IN_CLUSTER} | local
 
     def _is_a_sample(self, entry: Entry) -> bool:
-        name = self._workspace.relative(entry.home) if entry.is_a_file else ""
-        return bystanders.is_one(name) or "template" in os.path.basename(name).lower()
+        role = self._workspace.role_of(entry.home) if entry.is_a_file else Role.ORDINARY
+        return role.reaches_no_cluster or role is Role.TEMPLATE
 
     def _secrets(self) -> list[tuple[str, Registration]]:
         """Each with the nearest folder above it that holds an ApplicationSet."""

@@ -51,7 +51,7 @@ def render_all(
         tries += [source(trials.with_values, folder, trial) for trial in trials.trials_of(folder, listing, workspace)]
     tried = recall.entries_of(tries, workspace)
     fruitful = list(filter(_has_objects_to_check, tried))
-    deployed = {entry.home for entry in fruitful if not trials.is_a_sample(entry.summary.variant)}
+    deployed = {entry.home for entry in fruitful if not trials.has_sample_values(entry, workspace)}
     sampled = {entry.home for entry in fruitful}
     alone = [
         source(trials.by_itself, folder, folder in named_charts, folder not in sampled)

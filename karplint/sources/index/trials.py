@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from karplint.files.conventions import Role
 from karplint.kube.objects import KeyPath, Object, dig, mapping, merged, nested, spell
 from karplint.model.manifest import Bundle, SourceKind
 from karplint.model.source_text import Position
@@ -13,6 +14,7 @@ from karplint.sources.argocd.parameters import replaced
 from karplint.sources.context import Context
 from karplint.sources.gotemplate.syntax import placeholder
 from karplint.sources.index import recall
+from karplint.sources.index.entry import Entry
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm_switches, output
 from karplint.sources.render.helm_values import ChartSettings, Layer, combined, file_layers, standalone_settings
@@ -24,8 +26,7 @@ from karplint.sources.unread import definitions
 from karplint.sources.workspace import Workspace
 
 _VALUES_FILE = re.compile(r"(values[-_.][^/]+|[^/]+[-_.]values|values/[^/]+|ci/[^/]*values)\.ya?ml")
-_NOT_FOR_HELM = re.compile(r"secret|sops|\.enc\.|schema|template|tmpl|tpl", re.I)
-_SHARED = re.compile(r"\b(common|base|shared|defaults?|global)\b")
+_NOT_FOR_HELM = re.compile(r"secret|sops|\.enc\.|schema", re.I)
 _TAG = re.compile(r"\{\{(.*?)\}\}")
 
 
@@ -51,11 +52,16 @@ def trials_of(folder: str, catalogues: list[str], workspace: Workspace) -> list[
 
 def _trials(folder: str, catalogues: list[str], workspace: Workspace) -> list[Trial]:
     names = {path: os.path.relpath(path, folder) for path in workspace.files_in(folder)}
-    beside = [path for path, name in names.items() if _VALUES_FILE.fullmatch(name) and not _NOT_FOR_HELM.search(name)]
+    candidates = (
+        path for path, name in names.items() if _VALUES_FILE.fullmatch(name) and not _NOT_FOR_HELM.search(name)
+    )
+    beside = {path: role for path in candidates if (role := _role_in(folder, path, workspace)) is not Role.TEMPLATE}
     if not (beside or catalogues) or not _concerns_karpenter(names, workspace):
         return []
-    shared = [path for path in beside if _SHARED.search(names[path]) and not is_a_sample(names[path])]
-    own = [Trial([path] if is_a_sample(names[path]) else [*shared, path]) for path in beside if path not in shared]
+    shared = [path for path, role in beside.items() if role is Role.SHARED]
+    own = [
+        Trial([path] if beside[path].reaches_no_cluster else [*shared, path]) for path in beside if path not in shared
+    ]
     listed = [trial for path in catalogues for trial in _in_a_catalogue(folder, path, workspace)]
     return [*(own or ([Trial(shared)] if shared else [])), *listed]
 
@@ -82,9 +88,14 @@ def _in_a_catalogue(folder: str, path: str, workspace: Workspace) -> Iterator[Tr
             yield from own or [Trial(shared, path, at)]
 
 
-def is_a_sample(variant: str) -> bool:
+def has_sample_values(entry: Entry, workspace: Workspace) -> bool:
     """Such values show how a chart can be used, where those of an environment show how it is used."""
-    return variant.startswith("ci/") or "example" in variant or "sample" in variant
+    values = os.path.join(entry.home, entry.summary.variant)
+    return bool(entry.summary.variant) and _role_in(entry.home, values, workspace).reaches_no_cluster
+
+
+def _role_in(chart: str, values_file: str, workspace: Workspace) -> Role:
+    return workspace.conventions.role_of(values_file, chart, test_is_a_stage=True)
 
 
 def with_values(folder: str, listed: Sequence[Any], context: Context) -> list[Bundle]:

@@ -3,15 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from karplint.files.conventions import Role
 from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
 from karplint.sources.workspace import GivenVariables, Workspace
 from karplint.system.paths import ancestors
 
 _ENDINGS = (".tfvars", ".tfvars.json")
-_SHARED = re.compile(r"(^|[-_.])(common|globals?|shared|defaults?|base|secrets?)($|[-_.])", re.I)
-_NOT_RUN = re.compile(r"(^|[-_./])(backend|examples?|samples?|template|tests|fixtures?)($|[-_./])", re.I)
+_OF_SECRETS = re.compile(r"(^|[-_.])secrets?($|[-_.])", re.I)
+_NAMES_A_BACKEND = re.compile(r"(^|[-_./])backend($|[-_./])", re.I)
 _SAYS_NOTHING = ("terraform", "variables", "vars", "inputs", "values", "main")
 _DECLARED = re.compile(r'^[ \t]*variable[ \t]+"?([\w-]+)', re.M)
 _ASSIGNED = re.compile(r'(?:^|[{,])[ \t]*"?([\w-]+)"?[ \t]*[=:]', re.M)
@@ -83,14 +85,20 @@ class Environments:
     def _environments_of(self, file: str) -> Iterator[Root]:
         folder = os.path.dirname(file)
         names = (os.path.relpath(path, folder) for path in self._variable_files.get(folder, ()))
-        names = (name for name in names if not _NOT_RUN.search(name) and (os.sep in name or not is_automatic(name)))
-        paths = [os.path.join(folder, name) for name in names]
+        names = (
+            name for name in names if not _NAMES_A_BACKEND.search(name) and (os.sep in name or not is_automatic(name))
+        )
+        role_of = partial(self._workspace.conventions.role_of, below=folder, test_is_a_stage=True)
+        roles = {path: role_of(path) for path in (os.path.join(folder, name) for name in names)}
+        paths = [path for path, role in roles.items() if not role.reaches_no_cluster and role is not Role.TEMPLATE]
         declared = self._declared_in(folder) if paths else set()
         keys = {path: assigned & declared for path in paths if _is_for_a_module(assigned := self._assigned_in(path))}
         # What a damaged file sets is not known.
         blank = (self._workspace.source(path) for path in keys if not keys[path])
         keys |= {source.path: declared for source in blank if seems_damaged(source.text) and not source.is_encrypted}
-        shared = [path for path in keys if keys[path] and _SHARED.search(stem_of(path))]
+        shared = [
+            path for path in keys if keys[path] and (roles[path] is Role.SHARED or _OF_SECRETS.search(stem_of(path)))
+        ]
         by_folder: dict[str, list[str]] = {}
         for path in (path for path in keys if keys[path] and path not in shared):
             by_folder.setdefault(os.path.dirname(path), []).append(path)

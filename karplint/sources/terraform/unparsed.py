@@ -62,7 +62,7 @@ def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Doubt]:
         source = fault.position.source
         text = source.searchable_text
         is_for_another_tool = bystanders.is_for_another_tool(source)
-        is_a_bystander = is_for_another_tool or bystanders.is_one(source.repository_name)
+        is_a_bystander = is_for_another_tool or files.workspace.role_of(path).reaches_no_cluster
         hides_pools = not text or subject.holds_pools(text) or (may_give_pools and not is_for_another_tool)
         # The parser refuses a few things that Terraform takes, so this is no error.
         yield Doubt(

@@ -6,23 +6,12 @@ from collections.abc import Collection
 
 from karplint.model.doubts import Doubt, Relevance
 from karplint.model.source_text import SourceText
+from karplint.sources.workspace import Workspace
 from karplint.system.patterns import deferred
 
-_WORDS = (
-    r"(unit|e2e|integration)?[-_]?tests?|testing|testdata|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|"
-    r"old|archived?|deprecated|unused"
-)
-# In a folder of environments, "test" is one of them.
-_FOLDER = deferred(rf"(?<!clusters)(?<!envs)(?<!environments)(?<!overlays)(?<!stages)/[._]*({_WORDS})_*/", re.I)
-_FILE = deferred(r"/(test|example|sample)s?([-_.][^/]*)?$|[-_.](test|spec|example|sample)s?\.\w+$|Tests?\.\w+$")
 _WRITES = deferred(r"(?<![-=<])>|\b(filename|out|output|dest|write|tee)|[\"']w[\"']", re.I)
 _MANIFEST = deferred(r"(?<![\w.-])[\w.-]{1,100}\.(?:ya?ml|json)\b")
 _TEMPLATE_ENDING = deferred(r"\.(tmpl|tpl|tftpl|template|j2|jinja2?|in|gotmpl|envsubst)\b")
-
-
-def is_one(name: str) -> bool:
-    """By a file's path in the repository."""
-    return bool(_FOLDER.search(f"/{name}") or _FILE.search(f"/{name}"))
 
 
 def is_for_another_tool(source: SourceText) -> bool:
@@ -35,12 +24,12 @@ def as_a_note(gap: Doubt, why: str) -> Doubt:
     return gap._replace(message=f"{gap.message}; {why}", relevance=relevance)
 
 
-def weighed(gap: Doubt, checked_files: Collection[str] = ()) -> Doubt:
+def weighed(gap: Doubt, workspace: Workspace, checked_files: Collection[str] = ()) -> Doubt:
     """`checked_files` hold pools or classes, and were read."""
     if gap.relevance is Relevance.REACHES_NO_CLUSTER:
         return gap
     source = gap.position.source
-    if source.path and is_one(source.repository_name):
+    if workspace.role_of(source.path).reaches_no_cluster:
         return as_a_note(gap, "it seems to be a test, an example or a left-over")
     without_ending = _TEMPLATE_ENDING.sub("", source.path)
     if without_ending != source.path and without_ending in checked_files:
