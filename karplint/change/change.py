@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from karplint.change import lifecycle
 from karplint.change.difference import Difference
 from karplint.change.left_over import LeftOver, pools_left_over
-from karplint.change.lifecycle import Loss
-from karplint.change.pruning import Pruning, sync_options
+from karplint.change.pruning import Pruning
 from karplint.clusters import kubelets
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.kubelets import Carried
@@ -19,13 +17,15 @@ from karplint.karpenter import kubelet, labels
 from karplint.kube.metadata import annotation, label
 from karplint.kube.objects import dig
 from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Bundle, Manifest
+from karplint.sources.deployers import TERRAFORM, deployer_of
+from karplint.sources.deployers.argocd import sync_options
+from karplint.sources.deployers.deployer import Loss
 
 if TYPE_CHECKING:
     from karplint.clusters.pods.placements import Placements
     from karplint.clusters.pods.running import Running
 
-_DELETE_CRDS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
@@ -155,12 +155,16 @@ class Change:
 
     def loss_of(self, old: Manifest, new: Manifest) -> Loss | None:
         """Why an object that is in both states is deleted on the way."""
-        loss = lifecycle.by_another_owner(old, new, self.pruning)
-        if loss and self._leaves_its_owner(old, new) and not self.may_have_lost_sight_of(old, old.name):
+        earlier, later = deployer_of(old.bundle), deployer_of(new.bundle)
+        if earlier.is_the_same_owner(old.bundle, new.bundle):
+            loss = later.loss_in_place(old, new)
+        else:
+            loss = earlier.loss_to_another_owner(old.bundle, new.bundle, bool(later.name))
+            is_shown = loss and self._leaves_its_owner(old, new) and not self.may_have_lost_sight_of(old, old.name)
+            loss = loss if is_shown else None
+        if loss and not self.pruning.why_kept(old):
             return loss
-        if loss := lifecycle.by_the_same_owner(old, new, self.pruning):
-            return loss
-        loss = lifecycle.at_each_sync(new, self.pruning.as_running(old))
+        loss = later.loss_at_each_sync(new, self.pruning.as_running(old))
         return loss if loss and self._is_applied_again(old.bundle, new.bundle) else None
 
     def loss_of_pool(self, pool: Resource) -> Loss | None:
@@ -170,14 +174,16 @@ class Change:
             return None
         has_other_options = sync_options(running.manifest) != sync_options(pool.manifest)
         is_synced = self.before or has_other_options or dig(running.stored, "spec") != dig(pool.stored, "spec")
-        return lifecycle.at_each_sync(pool.manifest, running.manifest) if is_synced else None
+        return (
+            deployer_of(pool.manifest.bundle).loss_at_each_sync(pool.manifest, running.manifest) if is_synced else None
+        )
 
     @cached_property
     def deleted_definitions(self) -> dict[Manifest, Loss | None]:
         """Karpenter's CRDs that the change deletes, with the reason where they stay in Git."""
         deleted: dict[Manifest, Loss | None] = {}
         for old in self.before.definitions if self.before else ():
-            if old.bundle.kind not in _DELETE_CRDS or old in self.moved_out or self.pruning.why_kept(old):
+            if not deployer_of(old.bundle).deletes_crds or old in self.moved_out or self.pruning.why_kept(old):
                 continue
             # A copy in a crds/ folder is installed once, and so brings nothing back.
             copies = [new for new in self.after.by_identity.get(old.identity, ()) if not new.origin.is_in_crds_folder]
@@ -188,11 +194,10 @@ class Change:
 
     def _leaves_its_owner(self, old: Manifest, new: Manifest) -> bool:
         """A Terraform folder that gets its first caller was only guessed to be a root."""
-        if any(
-            self.pruning.is_the_same_owner(old.bundle, copy.bundle) for copy in self.after.by_identity[new.identity]
-        ):
+        deployer = deployer_of(old.bundle)
+        if any(deployer.is_the_same_owner(old.bundle, copy.bundle) for copy in self.after.by_identity[new.identity]):
             return False
-        if self.difference is None or not old.bundle.kind is new.bundle.kind is SourceKind.TERRAFORM:
+        if self.difference is None or not deployer is deployer_of(new.bundle) is TERRAFORM:
             return True
         file = self.difference.later_path(old.bundle.top_home)
         root = new.bundle.lineage()[0]

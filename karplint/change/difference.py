@@ -13,8 +13,6 @@ from karplint.model.manifest import Bundle, Manifest, SourceKind
 from karplint.sources.index.entry import CLASS_KINDS, Entry
 from karplint.system.paths import is_within
 
-_HAVE_MANY_BUNDLES = (SourceKind.TERRAFORM, SourceKind.HELMFILE)
-
 
 class Difference:
     def __init__(self, before: Side, after: Side) -> None:
@@ -105,8 +103,7 @@ class Difference:
         lying: set[Entry] = set()
         for earlier in self.before.index.entries if new else ():
             # An overlay that is itself gone was only ever a guess at how its files are applied.
-            is_a_guess = earlier.summary.kind in (SourceKind.OVERLAY, SourceKind.CHART)
-            if is_a_guess and self.later_path(earlier.home) not in users:
+            if not (earlier.is_a_file or earlier.deployer.name) and self.later_path(earlier.home) not in users:
                 continue
             dropped = [new[path] for path in earlier.summary.consumed if path in new]
             dropped = [root for root in dropped if users.get(root.home, set()) <= {root}]
@@ -189,7 +186,7 @@ class Difference:
 
     def _has_a_twin(self, entry: Entry) -> bool:
         """A Terraform root or a helmfile has one version for all its bundles, so those are compared one by one."""
-        if entry.version in self._versions or entry.summary.kind not in _HAVE_MANY_BUNDLES:
+        if entry.version in self._versions or not entry.deployer.has_many_bundles_in_a_source:
             return entry.version in self._versions
         namesakes = self._by_place.get(self._place_of(entry), [])
         contents = [_content_of(other.bundle) for other in namesakes]
@@ -200,7 +197,7 @@ class Difference:
     def _by_place(self) -> dict[tuple[str, ...], list[Entry]]:
         found: dict[tuple[str, ...], list[Entry]] = {}
         for entry in (entry for side in self._sides for entry in side.index.entries):
-            if entry.summary.kind in _HAVE_MANY_BUNDLES and self.read_by(entry):
+            if entry.deployer.has_many_bundles_in_a_source and self.read_by(entry):
                 found.setdefault(self._place_of(entry), []).append(entry)
         return found
 

@@ -22,7 +22,6 @@ from karplint.system.errors import ConversionError
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
 REPLICAS: KeyPath = ("spec", "replicas")
 _HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
-_POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
 
 
 class Edit(NamedTuple):
@@ -60,7 +59,7 @@ def of_pool(pool: Resource, change: Change) -> list[Edit] | None:
         found += [] if has_only_moved else [_class_comes_or_goes(pool, new_class, change.before)]
     if pool.provider.has_modelled_class and (old_class is None) == (new_class is None):
         found += _kubelet_edits(old, pool, old_class, new_class, change)
-    if not change.after.detects_drift and pool.provider.takes_release_from_install:
+    if not change.after.detects_drift and pool.provider.is_aws:
         why = f"The Drift feature gate is off on {pool.karpenter}."
         found = [
             edit if edit.effect is Effect.KEEPS else edit._replace(effect=Effect.KEEPS, unseen_because=why)
@@ -127,7 +126,7 @@ def _admitted_by(resource: Resource, release: Release) -> Object:
 def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]:
     allowed = requirements.of_pool(before), requirements.without_labels(after)
     narrowed, disjoint = list(requirements.narrowed_keys(*allowed)), list(requirements.disjoint_keys(*allowed))
-    for edit in _hashed_edits(pool, before, after, _POOL_KUBELET):
+    for edit in _hashed_edits(pool, before, after, kubelet.POOL_PATH):
         if edit.path == REQUIREMENTS and disjoint:
             yield edit._replace(effect=Effect.REPLACES, remark=f"no earlier value of {disjoint[0]} is left")
         elif edit.path == REQUIREMENTS and narrowed:
@@ -145,7 +144,7 @@ def has_unknown_hop_limit(node_class: Resource) -> bool:
 
 
 def _class_edits(old: Resource, new: Resource, before: Object, after: Object, change: Change) -> Iterator[Edit]:
-    for edit in _hashed_edits(new, before, after, _CLASS_KUBELET):
+    for edit in _hashed_edits(new, before, after, kubelet.CLASS_PATH):
         if edit.path[1] in drift.SELECTORS:
             effect, remark = selectors.effect_of(str(edit.path[1]), edit.before, edit.after)
             yield edit._replace(effect=effect, remark=remark)
@@ -215,7 +214,7 @@ def _kubelet_edits(
     yield from found
     if not found and new_class and has and any(_differences(class_before, class_after, ("kubelet",))):
         why = "The pool's own settings replace the class's." if kubelet.differing(class_after or {}, after) else ""
-        yield Edit(new_class, _CLASS_KUBELET, class_before, class_after, Effect.KEEPS, unseen_because=why)
+        yield Edit(new_class, kubelet.CLASS_PATH, class_before, class_after, Effect.KEEPS, unseen_because=why)
 
 
 def _release_reading(carried: kubelets.Carried | None, pool: Resource) -> Release:
@@ -244,7 +243,7 @@ def _kubelet_hash(settings: Object, release: Release) -> Any:
     if release not in releases.ONLY_V1:
         with contextlib.suppress(ConversionError):
             settings = wire.reencode(settings, release, ("kubelet",))
-    return drift.digest(settings, _CLASS_KUBELET, release)
+    return drift.digest(settings, kubelet.CLASS_PATH, release)
 
 
 def _other_class_edits(old: Resource, new: Resource, is_running: bool) -> Iterator[Edit]:

@@ -11,7 +11,7 @@ from karplint.clusters.cluster import Cluster
 from karplint.clusters.view import View
 from karplint.kube import names
 from karplint.model.manifest import Bundle, Identity, Manifest, SourceKind
-from karplint.sources.index.entry import Entry
+from karplint.sources.index.entry import CLASS_KINDS, Entry
 
 
 def changes_between(
@@ -38,7 +38,7 @@ def changes_between(
 
 def landmarks(cluster: Cluster) -> set[Identity]:
     """The objects by which a cluster is recognised: its controller, its webhooks, its pools and its classes."""
-    return cluster.identities("Deployment", *names.WEBHOOK_CONFIGURATIONS, "NodePool", "EC2NodeClass", "NodeClaim")
+    return cluster.identities("Deployment", *names.WEBHOOK_CONFIGURATIONS, "NodePool", *CLASS_KINDS, "NodeClaim")
 
 
 def _match_by_name(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> dict[Cluster, Cluster]:
@@ -94,7 +94,7 @@ def _match_by_content(clusters: list[Cluster], unmatched: dict[str, Cluster]) ->
 def _equal_objects(old: Cluster, new: Cluster) -> int:
     return sum(
         manifest.obj == new.by_identity.get(manifest.identity, [manifest])[0].obj
-        for manifest in old.of_kind("NodePool", "EC2NodeClass")
+        for manifest in old.of_kind("NodePool", *CLASS_KINDS)
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from karplint.change.pruning import Pruning, never_prunes
+from karplint.change.pruning import Pruning
 from karplint.clusters import tracking
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
 from karplint.kube.objects import sequence
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Manifest
+from karplint.sources.deployers.argocd import Application
 
 
 class LeftOver(NamedTuple):
@@ -22,16 +23,15 @@ class LeftOver(NamedTuple):
 
 
 def pools_left_over(live: Cluster, before: Cluster | None, after: Cluster) -> Iterator[LeftOver]:
-    earlier, later = _applications(before), _applications(after)
+    earlier, later = Application.by_name(before.bundles if before else ()), Application.by_name(after.bundles)
     for pool in live.pools:
         name, running = tracking.application_of(pool.manifest), pool.manifest
-        bundle = earlier.get(name) or later.get(name)
-        if not bundle or after.has("NodePool", pool.name) or (before and before.has("NodePool", pool.name)):
+        known = earlier.get(name) or later.get(name)
+        if not known or after.has("NodePool", pool.name) or (before and before.has("NodePool", pool.name)):
             continue
-        if later.get(name, bundle).lacks_objects or after.view.may_hide(pool.name):
+        if later.get(name, known).bundle.lacks_objects or after.view.may_hide(pool.name):
             continue
-        tracked, application = Manifest(running.obj, running.origin, bundle), later.get(name, bundle).declared_by
-        assert application
+        tracked, application = Manifest(running.obj, running.origin, known.bundle), later.get(name, known).manifest
         why = "it has an owner" if sequence(running.obj, "metadata", "ownerReferences") else ""
         was_kept = before is not None and (name not in earlier or bool(Pruning(before).why_kept(tracked)))
         yield LeftOver(pool, application, why or Pruning(after).why_kept(tracked), was_kept)
@@ -39,14 +39,8 @@ def pools_left_over(live: Cluster, before: Cluster | None, after: Cluster) -> It
 
 def starting_to_prune(before: Cluster, after: Cluster) -> Iterator[Manifest]:
     """The Applications that deliver pools or classes, and for which the change turns pruning on."""
-    earlier = _applications(before)
-    for name, bundle in _applications(after).items():
-        old, new = earlier[name].declared_by if name in earlier else None, bundle.declared_by
-        has_ours = any(found.group.startswith("karpenter.") for found in bundle.manifests)
-        if old and new and has_ours and never_prunes(old) and not never_prunes(new):
-            yield new
-
-
-def _applications(cluster: Cluster | None) -> dict[str, Bundle]:
-    bundles = (bundle for bundle in (cluster.bundles if cluster else ()) if bundle.kind is SourceKind.ARGOCD)
-    return {bundle.declared_by.name: bundle for bundle in bundles if bundle.declared_by}
+    earlier = Application.by_name(before.bundles)
+    for name, application in Application.by_name(after.bundles).items():
+        has_ours = any(found.group.startswith("karpenter.") for found in application.objects)
+        if has_ours and name in earlier and earlier[name].never_prunes and not application.never_prunes:
+            yield application.manifest

@@ -18,6 +18,8 @@ from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
 from karplint.kube.metadata import label
 from karplint.model.manifest import Manifest, SourceKind
+from karplint.sources.deployers import ARGOCD, deployer_of
+from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.sources.installs import Install
 
@@ -28,7 +30,6 @@ _BORROWED = "The nearest install of Karpenter is assumed to serve this cluster t
 _STATED_FOR_ALL = "The karpenter-version at the top of the configuration is assumed to be that of {} too."
 
 _Result = TypeVar("_Result")
-_OTHER_DEPLOYERS = (SourceKind.FLUX, SourceKind.HELMFILE, SourceKind.TERRAFORM)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +69,7 @@ class Cluster(Group):
         return self.evidence or next((pool.evidence for pool in self.pools if pool.evidence), None)
 
     def evidence_for(self, provider: Provider) -> Evidence | None:
-        if provider.takes_release_from_install:
+        if provider.is_aws:
             return self.evidence
         if not provider.is_known:
             # Only the user can name a release.
@@ -106,7 +107,7 @@ class Cluster(Group):
     @property
     def _has_objects_for_aws(self) -> bool:
         ours = (manifest for manifest in self.manifests if manifest.group in KARPENTER_GROUPS)
-        return any(Resource(manifest, Setting()).provider.takes_release_from_install for manifest in ours)
+        return any(Resource(manifest, Setting()).provider.is_aws for manifest in ours)
 
     @cached_property
     def release(self) -> Release:
@@ -187,7 +188,7 @@ class Cluster(Group):
     @cached_property
     def resources_with_facts(self) -> list[Resource]:
         """Those of a provider whose releases karplint knows: only they are converted, and drift as modelled."""
-        return [resource for resource in self.resources if resource.provider.takes_release_from_install]
+        return [resource for resource in self.resources if resource.provider.is_aws]
 
     @cached_property
     def pools(self) -> list[Resource]:
@@ -251,16 +252,15 @@ class Cluster(Group):
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:
             return self.settings.deployer == SourceKind.ARGOCD
-        if manifest.bundle.kind in (SourceKind.ARGOCD, *_OTHER_DEPLOYERS):
-            return manifest.bundle.kind is SourceKind.ARGOCD
+        if (deployer := deployer_of(manifest.bundle)).name:
+            return deployer is ARGOCD
         is_labelled = any(label(manifest.obj, f"{tool}.toolkit.fluxcd.io/name") for tool in ("kustomize", "helm"))
-        return not is_labelled and (
-            SourceKind.ARGOCD in self._source_kinds or self._source_kinds.isdisjoint(_OTHER_DEPLOYERS)
-        )
+        return not is_labelled and (ARGOCD in self.deployers or not self.deployers)
 
     @cached_property
-    def _source_kinds(self) -> set[SourceKind]:
-        return {bundle.kind for bundle in self.bundles}
+    def deployers(self) -> set[Deployer]:
+        """The programs that are shown to apply any of the cluster's objects."""
+        return {entry.deployer for entry in self.entries if entry.deployer.name}
 
     @cached_property
     def _by_name(self) -> dict[tuple[str, str, str], list[Resource]]:

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from karplint.files.conventions import Conventions, Parting, stage_in
-from karplint.model.manifest import SourceKind
 from karplint.sources.context import REFERENCED_KINDS
+from karplint.sources.deployers import ARGOCD, TERRAFORM
+from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
 from karplint.sources.terraform.environments import stem_of
 from karplint.system.paths import is_within
@@ -38,15 +39,15 @@ class Candidate:
 
     @property
     def is_under_argocd(self) -> bool:
-        return self.has_source(SourceKind.ARGOCD)
+        return self.has_deployer(ARGOCD)
 
     @property
     def is_only_a_folder(self) -> bool:
         """Whether nothing but their place says that its files belong together."""
         return not self.has_install and all(entry.is_a_file for entry in self.entries)
 
-    def has_source(self, kind: SourceKind) -> bool:
-        return any(entry.summary.kind == kind for entry in self.entries)
+    def has_deployer(self, deployer: Deployer) -> bool:
+        return any(entry.deployer is deployer for entry in self.entries)
 
     def set_apart(self, environment: str) -> None:
         self.stays_apart, self.environment = True, self.environment or environment
@@ -166,7 +167,7 @@ def _lend_by_stage(groups: list[Candidate]) -> None:
     """Terraform is often kept in a tree of its own, so that terraform/prod installs Karpenter for k8s/prod."""
     holders: dict[str, list[Candidate]] = {}
     for group in groups:
-        if group.has_install and group.environment and group.has_source(SourceKind.TERRAFORM):
+        if group.has_install and group.environment and group.has_deployer(TERRAFORM):
             holders.setdefault(os.path.basename(group.environment), []).append(group)
     for group in groups:
         named_alike = holders.get(os.path.basename(group.environment), [])

@@ -9,14 +9,12 @@ from karplint.kube.yaml.patches import Patch, Put, Remove
 from karplint.loading.survey import Survey
 from karplint.model.draft import Draft
 
-_POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
-
 
 def move_kubelets(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
     node_class = family.node_class
     is_v1 = node_class is not None and node_class.manifest.version == "v1"
-    in_class = mapping(node_class.manifest.obj, *_CLASS_KUBELET) if node_class and is_v1 else {}
-    if node_class and not is_v1 and dig(node_class.manifest.obj, *_CLASS_KUBELET) is not None:
+    in_class = mapping(node_class.manifest.obj, *kubelet.CLASS_PATH) if node_class and is_v1 else {}
+    if node_class and not is_v1 and dig(node_class.manifest.obj, *kubelet.CLASS_PATH) is not None:
         reason = "v1beta1 ignores its kubelet block, and v1 would not; move the block to its pools, or remove it"
         raise NeedsAPerson(about(node_class, reason))
     groups = _by_settings(family, in_class)
@@ -28,7 +26,7 @@ def move_kubelets(family: Family, surveyed: Survey, taken_names: set[str]) -> No
         _refuse_if_pools_may_hide(node_class, surveyed)
         put = _class_block(settings, pools[0], surveyed)
         moved_as_text |= {pools[0]} if put.lines else set()
-        patch = put if settings else Remove(_CLASS_KUBELET)
+        patch = put if settings else Remove(kubelet.CLASS_PATH)
         if index:
             _split_off(family, node_class, pools, patch, _free_name(f"{node_class.name}-{pools[0].name}", taken_names))
             continue
@@ -37,7 +35,7 @@ def move_kubelets(family: Family, surveyed: Survey, taken_names: set[str]) -> No
             family.notes.append(f"{node_class} loses kubelet settings that no pool used: {', '.join(unused)}")
     for pool in family.pools:
         if pool.manifest.version == "v1beta1" and "kubelet" in mapping(pool.manifest.obj, *CLAIM):
-            family.patches[pool].append(Remove(_POOL_KUBELET, keep_comments=pool not in moved_as_text))
+            family.patches[pool].append(Remove(kubelet.POOL_PATH, keep_comments=pool not in moved_as_text))
 
 
 def _by_settings(family: Family, in_class: Object) -> list[tuple[Object, list[Resource]]]:
@@ -55,8 +53,8 @@ def _by_settings(family: Family, in_class: Object) -> list[tuple[Object, list[Re
 
 def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
     carried = family.change.kubelet_after_sync(pool)
-    written = dig(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else None
-    unknown = [path for path in pool.admission.unknown_paths if path[: len(_POOL_KUBELET)] == _POOL_KUBELET]
+    written = dig(pool.manifest.obj, *kubelet.POOL_PATH) if pool.manifest.version == "v1beta1" else None
+    unknown = [path for path in pool.admission.unknown_paths if path[: len(kubelet.POOL_PATH)] == kubelet.POOL_PATH]
     if carried is None and written is None:
         return in_class
     if written is not None and unknown:
@@ -101,15 +99,15 @@ def _split_off(family: Family, node_class: Resource, pools: list[Resource], patc
 
 def _class_block(settings: Object, pool: Resource, surveyed: Survey) -> Put:
     """The pool's own text where it has some, so that its spelling and comments move too."""
-    written = mapping(pool.manifest.obj, *_POOL_KUBELET) if pool.manifest.version == "v1beta1" else {}
+    written = mapping(pool.manifest.obj, *kubelet.POOL_PATH) if pool.manifest.version == "v1beta1" else {}
     value = {name: written.get(name, setting) for name, setting in settings.items()}
     value |= {
         name: {key: str(amount) for key, amount in mapping(settings, name).items()}
         for name in wire.RESERVED
         if type(value.get(name)) is dict
     }
-    lines = Draft().lines_at(address_of(pool, surveyed), _POOL_KUBELET) if written and value == written else ()
-    return Put(_CLASS_KUBELET, value, after="subnetSelectorTerms", lines=lines)
+    lines = Draft().lines_at(address_of(pool, surveyed), kubelet.POOL_PATH) if written and value == written else ()
+    return Put(kubelet.CLASS_PATH, value, after="subnetSelectorTerms", lines=lines)
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:

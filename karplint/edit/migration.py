@@ -9,7 +9,6 @@ from typing import NamedTuple
 from karplint.change import history
 from karplint.change.change import Change
 from karplint.change.edits import has_unknown_hop_limit
-from karplint.change.lifecycle import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.clusters import kubelets
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
@@ -33,6 +32,7 @@ from karplint.model.draft import Draft, FileChange
 from karplint.model.source_text import Address
 from karplint.plan import planner
 from karplint.plan.result import Plan
+from karplint.sources.deployers.terraform import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.sources.session import Session
 from karplint.system.errors import KarplintError
 

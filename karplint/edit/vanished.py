@@ -9,7 +9,6 @@ from karplint.karpenter import conversion, kubelet
 from karplint.kube.metadata import annotation
 from karplint.kube.objects import KeyPath, Object, dig, mapping, spell, string, walk
 
-_POOL_KUBELET, _CLASS_KUBELET = kubelet.field_path("NodePool"), kubelet.field_path("EC2NodeClass")
 _MOVED: dict[KeyPath, KeyPath] = {("spec", "disruption", "expireAfter"): (*CLAIM, "expireAfter")}
 # v1 says these in other words. The plan that ends a migration shows whether they still mean the same.
 _REWORDED: tuple[KeyPath, ...] = (
@@ -26,14 +25,14 @@ def first_vanished(before: Object, after: Object, class_after: Object | None) ->
     """The first field of `before` that is not in `after`, or in its class if it is a pool's kubelet setting."""
     for path, value in _leaves(before):
         # A class's own block is replaced only if no pool uses it, and the migration says so.
-        if path in _REWORDED or _starts_with(path, _POOL_KUBELET) or _starts_with(path, _CLASS_KUBELET):
+        if path in _REWORDED or _starts_with(path, kubelet.POOL_PATH) or _starts_with(path, kubelet.CLASS_PATH):
             continue
         if dig(after, *_MOVED.get(path, path)) != value:
             return spell(path)
-    kept = mapping(class_after, *_CLASS_KUBELET)
+    kept = mapping(class_after, *kubelet.CLASS_PATH)
     for settings in _kubelet_settings(before):
         if type(settings) is not dict:
-            return spell(_POOL_KUBELET)
+            return spell(kubelet.POOL_PATH)
         for path, value in _leaves(settings):
             if not _is_kept(path, value, settings, kept):
                 return spell(("kubelet", *path))
@@ -43,7 +42,7 @@ def first_vanished(before: Object, after: Object, class_after: Object | None) ->
 def _kubelet_settings(pool: Object) -> Iterator[Any]:
     if string(pool, "kind") != "NodePool":
         return
-    if (written := dig(pool, *_POOL_KUBELET)) is not None and pool["apiVersion"].endswith("/v1beta1"):
+    if (written := dig(pool, *kubelet.POOL_PATH)) is not None and pool["apiVersion"].endswith("/v1beta1"):
         yield written
     try:
         yield json.loads(annotation(pool, kubelet.ANNOTATION) or "{}") or {}

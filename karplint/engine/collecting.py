@@ -153,6 +153,6 @@ class Collector:
         bundle = manifest.bundle
         was_by_itself = bundle.selected_as or bundle.is_in_doubt(Reach.CHOICE)
         by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
-        if module_file := bundle.lineage()[0].module_file:
+        if module_file := bundle.lineage()[0].root.module_file:
             by_itself += ["", self._surveyed.workspace.relative(module_file)]
         return frozenset({*filter(None, (bundle.destination, bundle.selected_as)), *by_itself})

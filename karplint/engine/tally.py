@@ -55,7 +55,7 @@ def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:
     notes = set()
     for resource in cluster.every_resource:
         provider = resource.provider
-        if not provider.releases or provider.takes_release_from_install or resource.crd:
+        if not provider.releases or provider.is_aws or resource.crd:
             continue
         if not resource.evidence and surveyed.covers(resource.manifest):
             assumed = f"{resource.own_release} is assumed, as the newest that serves its objects"

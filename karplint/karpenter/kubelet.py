@@ -30,8 +30,12 @@ _FIELDS: dict[str, type] = {
 _SHAPE_WORDS = {list: "a list of strings", int: "a whole number", tuple: "an object", bool: "true or false"}
 
 
+POOL_PATH: KeyPath = ("spec", "template", "spec", "kubelet")
+CLASS_PATH: KeyPath = ("spec", "kubelet")
+
+
 def field_path(kind: str) -> KeyPath:
-    return ("spec", "template", "spec", "kubelet") if kind == "NodePool" else ("spec", "kubelet")
+    return POOL_PATH if kind == "NodePool" else CLASS_PATH
 
 
 def decode(written: str, release: Release) -> Object:

@@ -9,7 +9,7 @@ from karplint.loading import snapshots
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.survey import Survey
-from karplint.sources.index.entry import Entry, version_of
+from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
 from karplint.system.paths import git_root
 
 
@@ -39,7 +39,7 @@ def reading(surveyed: Survey, coverage: Coverage) -> list[Change]:
 
 
 def _may_have_an_account(cluster: Cluster) -> bool:
-    return cluster.has_install or bool(cluster.identities("NodePool", "EC2NodeClass"))
+    return cluster.has_install or bool(cluster.identities("NodePool", *CLASS_KINDS))
 
 
 def to_the_commit(surveyed: Survey, request: Request) -> Survey:

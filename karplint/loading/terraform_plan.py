@@ -18,7 +18,7 @@ from karplint.model.doubts import Hidden
 from karplint.model.manifest import Bundle
 from karplint.model.source_text import Position, SourceText
 from karplint.sources.index.discovery import Index
-from karplint.sources.index.entry import Entry
+from karplint.sources.index.entry import CLASS_KINDS, Entry
 from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
 from karplint.system.errors import KarplintError
@@ -75,7 +75,7 @@ def read_states(source: SourceText, request: Request, config: Config, workspace:
 
 def _kubernetes_of(bundles: list[Bundle], versions: dict[str, str]) -> int | None:
     """The minor version of the plan's only EKS cluster, or of the only one that Karpenter's objects name."""
-    objects = [one.obj for bundle in bundles for one in bundle.manifests if one.kind in ("Deployment", "EC2NodeClass")]
+    objects = [one.obj for bundle in bundles for one in bundle.manifests if one.kind in ("Deployment", *CLASS_KINDS)]
     texts = {text for _, text in walk(objects) if type(text) is str}
     found = {version for name, version in versions.items() if len(versions) == 1 or name in texts}
     match = re.fullmatch(r"1\.(\d{1,3})", found.pop()) if len(found) == 1 else None

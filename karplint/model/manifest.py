@@ -190,6 +190,19 @@ class Installation(NamedTuple):
     """Reads on from the bundle's label."""
 
 
+class TerraformRoot(NamedTuple):
+    """What the bundle at the top of a root module knows of all its resources."""
+
+    moved: Mapping[str, str] = {}
+    """The new address of each old one that a `moved` block names."""
+    variables: Collection[str] = ()
+    """The variables that go into its objects."""
+    switched_off: Mapping[str, str] = {}
+    """A digest of each block of pools or classes that its own variables leave off."""
+    module_file: str = ""
+    """For a Terragrunt unit: a file of its module."""
+
+
 @dataclass(eq=False)
 class Bundle:
     """What one file, chart, overlay or Application delivers."""
@@ -219,16 +232,9 @@ class Bundle:
     is_left_alone: bool = False
     """Its deployer does not touch it now, so whatever it delivered earlier stays."""
     installation: Installation = field(default_factory=Installation)
-    moved: dict[str, str] = field(default_factory=dict)
-    """For a Terraform root: the new address of each old one that a `moved` block names."""
-    variables: set[str] = field(default_factory=set)
-    """For a Terraform root: those of its variables that go into its objects."""
+    root: TerraformRoot = field(default_factory=TerraformRoot)
     account: Account | None = None
     """For a Terraform root that is read for what it creates in AWS."""
-    module_file: str = ""
-    """For a Terragrunt unit: a file of its module."""
-    switched_off: dict[str, str] = field(default_factory=dict)
-    """For a Terraform root: a digest of each block of pools or classes that its own variables leave off."""
     spare_files: set[str] = field(default_factory=set)
     """The values files in its chart's folder that it is not rendered with."""
     variant: str = ""
@@ -251,6 +257,11 @@ class Bundle:
     def lineage(self) -> list["Bundle"]:
         """From the top-level bundle down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]
+
+    @property
+    def owner(self) -> tuple[SourceKind, str, str]:
+        """Equal for the same Application, release or resource in another state."""
+        return self.kind, self.label, self.declared_by.namespace if self.declared_by else ""
 
     @property
     def top_home(self) -> str:

@@ -118,7 +118,9 @@ def _pool_running(placement: Placement, placements: Placements) -> str | None:
     node_class = source.likely_class_of(pool)
     is_all_seen = source.view.is_complete and not source.view.may_hide_classes
     lacks_its_class = (
-        is_all_seen and pool.provider.has_modelled_class and not source.has("EC2NodeClass", pool.class_name)
+        is_all_seen
+        and pool.provider.has_modelled_class
+        and not source.has(pool.provider.class_kind.kind, pool.class_name)
     )
     family = amis.effective_family(mapping(node_class.manifest.obj, "spec")) if node_class else ""
     systems = launcher.requirements.get(labels.OS)

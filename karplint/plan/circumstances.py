@@ -24,7 +24,7 @@ def causes(pool: Resource, change: Change) -> Iterator[PlannedEdit]:
     before, after = change.previous, change.after
     if before is None:
         return
-    if pool.provider.takes_release_from_install and after.evidence and before.evidence:
+    if pool.provider.is_aws and after.evidence and before.evidence:
         if why := upgrades.may_drift_all_nodes(before.release, after.release):
             yield PlannedEdit("Karpenter", "release", release_of(before), release_of(after), Effect.MAY_REPLACE, why)
         if after.detects_drift and not before.detects_drift:

@@ -9,8 +9,9 @@ from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
 from karplint.kube.objects import dig, is_placeholder, mapping, walk
 from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.model.manifest import Bundle
 from karplint.plan.result import Action, PoolPlan
+from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.terraform.values import SENSITIVE, is_computed
 
 _REVISION = "${ARGOCD_APP_REVISION"
@@ -83,7 +84,7 @@ def edited_placeholders(pool: Resource, change: Change, found: list[Edit]) -> li
 def softened(edit: Edit) -> Edit:
     """A value that Terraform does not know yet may turn out to be the one that is there."""
     values = (edit.before, edit.after)
-    is_unknown = edit.resource.manifest.bundle.kind is SourceKind.TERRAFORM and any(map(_is_not_known, values))
+    is_unknown = deployer_of(edit.resource.manifest.bundle) is TERRAFORM and any(map(_is_not_known, values))
     if edit.effect is Effect.REPLACES and is_unknown and None not in values:
         return edit._replace(effect=Effect.MAY_REPLACE, remark="its value is known only when Terraform runs")
     return edit

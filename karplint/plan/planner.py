@@ -9,7 +9,6 @@ from karplint.change.difference import Difference
 from karplint.change.edits import Edit
 from karplint.change.effect import Effect
 from karplint.change.left_over import LeftOver, starting_to_prune
-from karplint.change.lifecycle import Loss
 from karplint.clusters.resource import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube.metadata import annotation, label
@@ -21,6 +20,7 @@ from karplint.plan.capacity import TypeChange
 from karplint.plan.cost import change_in_cost
 from karplint.plan.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
 from karplint.report.words import counted
+from karplint.sources.deployers.deployer import Loss
 
 _Nodes = list[Manifest]
 """The claims, or else the Nodes, of running nodes."""
@@ -108,7 +108,7 @@ def _is_tracked(pool: Resource) -> bool:
 def _unused_classes_that_change(change: Change) -> Iterator[str]:
     used = {pool.class_name for pool in change.after.pools}
     for old, new in change.pairs_with(change.before):
-        is_unused_class = new.kind == "EC2NodeClass" and new.name not in used
+        is_unused_class = new.kind == new.provider.class_kind.kind and new.name not in used
         if is_unused_class and mapping(old.stored, "spec") != mapping(new.stored, "spec"):
             yield f"{new} changes, and may replace the nodes of pools that were not checked"
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from karplint.change.changed_files import ChangedFile
 from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Bundle, Manifest
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import PoolSources, Unaccounted
+from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.trials import has_sample_values
 from karplint.sources.render.tools import is_chart
@@ -33,7 +34,7 @@ def doubts(reach: PoolSources) -> Iterator[Unaccounted]:
 
 
 def _in_terraform(entries: list[Entry], reach: PoolSources) -> set[ChangedFile]:
-    first, last = entries[0].bundle.switched_off, entries[-1].bundle.switched_off
+    first, last = entries[0].bundle.root.switched_off, entries[-1].bundle.root.switched_off
     is_edited = any(last.get(address, digest) != digest for address, digest in first.items())
     return reach.difference.files_into(entries[0]) if is_edited else set()
 
@@ -61,7 +62,7 @@ def _in_a_chart(entries: list[Entry], reach: PoolSources) -> set[ChangedFile]:
 def _may_have_other_values(bundle: Bundle) -> bool:
     """A deployer that gets nothing from a chart is not how that chart is used."""
     lacks_values = any(one.origin.doubts for one in bundle.manifests)
-    is_unused = not bundle.manifests and not bundle.is_left_alone and bundle.kind is SourceKind.ARGOCD
+    is_unused = not bundle.manifests and not bundle.is_left_alone and Application.of(bundle) is not None
     return bundle.is_in_doubt(Reach.DEPLOYMENT) or bool(bundle.unseen_inputs) or lacks_values or is_unused
 
 

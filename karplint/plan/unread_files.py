@@ -45,7 +45,7 @@ class UnreadFiles:
             why = f"it lies in the chart of {entry.bundle.label}, and nothing here says who uses it"
             yield Unaccounted([file], why, pools_of(entry))
         for entry in self._about_pools if text.sets_variables else ():
-            if entry.bundle.variables and text.names_any(entry.bundle.variables):
+            if entry.bundle.root.variables and text.names_any(set(entry.bundle.root.variables)):
                 why = f"it may set variables of {entry.bundle.label}, and Terraform is given it only by name"
                 yield Unaccounted([file], why, pools_of(entry))
         for entry, mentions in self._partly_read:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 
 from karplint.model.doubts import Cause, Doubt, Hidden, Reach, Relevance
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.model.manifest import Bundle
 from karplint.sources import subject
+from karplint.sources.deployers import deployer_of
 from karplint.sources.subject import Concern
 from karplint.sources.unread import bystanders
 from karplint.sources.workspace import Workspace
@@ -65,7 +66,7 @@ def _weighed_failure(gap: Doubt, bundle: Bundle, workspace: Workspace) -> Doubt:
 
 def _needs_its_text(gap: Doubt, bundle: Bundle, workspace: Workspace) -> bool:
     """For a source that failed on a template or a file which does not parse."""
-    is_installed = bundle.kind not in (SourceKind.FILE, SourceKind.CHART, SourceKind.OVERLAY)
+    is_installed = bool(deployer_of(bundle).name)
     if is_installed and f"{os.sep}templates{os.sep}" in gap.position.source.path.removeprefix(bundle.home):
         return True  # Nothing else shows what the template gives.
     files = {*gap.inputs, *(workspace.files_in(bundle.home) if workspace.is_folder(bundle.home) else ())}

@@ -22,8 +22,9 @@ from karplint.kube.objects import (
     string,
 )
 from karplint.kube.yaml.patches import Put, Remove, remove_and_tidy
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.manifest import Manifest
 from karplint.report.findings import Severity
+from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.installs import Install
 from karplint.system.errors import ConversionError
 
@@ -191,7 +192,7 @@ def _unreachable(definition: Manifest, cluster: Cluster) -> Problem | None:
         any(job.name.endswith("post-install-hook") for job in cluster.of_kind("Job"))
         and cluster.release in releases.PATCHES_CRDS_IN_A_HOOK
     )
-    if is_patched and definition.bundle.kind is SourceKind.TERRAFORM:
+    if is_patched and deployer_of(definition.bundle) is TERRAFORM:
         return None  # Helm runs the hook, and nothing syncs the CRDs back.
     return Problem(
         definition,

@@ -7,16 +7,12 @@ from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.kube.objects import KeyPath, dig, is_placeholder, walk
 from karplint.model.doubts import Cause, Reach
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Bundle, Manifest
+from karplint.sources.deployers import deployer_of
 
 _VARIABLE = re.compile(r"(?<!\$)\$\{(?!ARGOCD_|KUBE_)[A-Za-z_]\w*(?::?[-=][^{}]*)?\}")
 # A shell reads these later.
 _SCRIPTS = ("userData", "command", "args")
-_DEPLOYERS = {
-    SourceKind.ARGOCD: ("Argo CD", "give it through a chart's values or an ApplicationSet"),
-    SourceKind.FLUX: ("Flux", "give a postBuild to the Kustomization that reads this file"),
-    SourceKind.TERRAFORM: ("Terraform", "read the file with templatefile"),
-}
 
 
 def unfilled_placeholder(change: Change) -> Iterator[Problem]:
@@ -26,25 +22,27 @@ def unfilled_placeholder(change: Change) -> Iterator[Problem]:
         holders += [(manifest, path, dig(manifest.obj, *path)) for path in (("metadata", "name"), ("spec",))]
     holders += [(one.manifest, ("values",), one.manifest.origin.values) for one in cluster.installs]
     for manifest, start, holder in holders:
-        if manifest.bundle.kind in _DEPLOYERS and "${" in str(holder):
+        if deployer_of(manifest.bundle).way_to_fill_a_variable and "${" in str(holder):
             yield from _in(manifest, start, holder)
 
 
 def _in(manifest: Manifest, start: KeyPath, holder: object) -> Iterator[Problem]:
-    seen, (deployer, other_way) = set(), _DEPLOYERS[manifest.bundle.kind]
+    seen, deployer = set(), deployer_of(manifest.bundle)
     for path, value in walk(holder, start):
         variable = _VARIABLE.search(value) if type(value) is str and set(path).isdisjoint(_SCRIPTS) else None
         if variable and variable[0] not in seen:
             source = manifest.locate(path).source
             if variable[0] in source.text and _is_applied_as_it_is(source.path, manifest.bundle):
                 seen.add(variable[0])
-                message = f"{manifest} gets the text {variable[0]}, as {deployer} fills nothing in"
-                yield Problem(manifest, path, message, help=f"write the value out, or {other_way}")
+                message = f"{manifest} gets the text {variable[0]}, as {deployer.name} fills nothing in"
+                yield Problem(
+                    manifest, path, message, help=f"write the value out, or {deployer.way_to_fill_a_variable}"
+                )
 
 
 def _is_applied_as_it_is(path: str, bundle: Bundle) -> bool:
     """The file at the top of a tree is applied by unknown means, which may well fill it in."""
-    if bundle.kind is SourceKind.TERRAFORM:
+    if not bundle.is_delivered:
         # That leaves out a command, and a file that is written for something else to apply.
         return bool(bundle.installation.identity)
     lineage = bundle.lineage()

@@ -10,7 +10,8 @@ from karplint.karpenter import charts, releases
 from karplint.kube.objects import is_placeholder, show, spell, string
 from karplint.kube.yaml.patches import Put
 from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Bundle, Manifest
+from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.sources.installs import install_in
 from karplint.sources.sketches import CHART_ADDRESS, CHART_VERSION, SketchedChart
@@ -25,7 +26,7 @@ def faults(cluster: Cluster) -> Iterator[Problem]:
     for manifest, chart in sketched_charts(cluster):
         yield from _wrong_address(manifest, chart)
         # Only Argo CD takes an address without a scheme for a registry.
-        is_a_registry = chart.address.startswith("oci:") or manifest.bundle.kind is SourceKind.ARGOCD
+        is_a_registry = chart.address.startswith("oci:") or Application.of(manifest.bundle)
         if is_a_registry and chart.tag and not chart.is_a_dependency:
             yield from _missing_tag(manifest, chart)
     for bundle in cluster.bundles:

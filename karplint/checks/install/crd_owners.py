@@ -7,14 +7,9 @@ from karplint.checks.input.duplicates import place_of
 from karplint.checks.problem import Problem, Related
 from karplint.clusters.cluster import Cluster
 from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest, SourceKind
-
-_SKIP_THEM = {
-    SourceKind.TERRAFORM: "skip_crds = true",
-    SourceKind.FLUX: "install.crds: Skip",
-    SourceKind.ARGOCD: "helm.skipCrds: true",
-    SourceKind.HELMFILE: "--skip-crds",
-}
+from karplint.model.manifest import Manifest
+from karplint.sources.deployers import deployer_of
+from karplint.sources.deployers.argocd import Application
 
 
 def conflict(change: Change) -> Iterator[Problem]:
@@ -28,7 +23,7 @@ def conflict(change: Change) -> Iterator[Problem]:
 
 def _between(main: Manifest, own: Manifest, cluster: Cluster) -> Iterator[Problem]:
     """`main` is in the crds/ folder of the controller's chart, and `own` is delivered for its own sake."""
-    help = f"give {main.bundle.label} {_SKIP_THEM.get(main.bundle.kind)}"
+    help = f"give {main.bundle.label} {deployer_of(main.bundle).way_to_skip_crds}"
     if main.bundle.label in own.bundle.follows and not own.bundle.adopts_objects:
         yield Problem(
             own,
@@ -39,7 +34,9 @@ def _between(main: Manifest, own: Manifest, cluster: Cluster) -> Iterator[Proble
             assumption="It is assumed that nobody has added those marks by hand.",
             related=(Related(main, (), "this chart creates them first"),),
         )
-    elif main.bundle.kind is own.bundle.kind is SourceKind.ARGOCD and place_of(main, cluster) == place_of(own, cluster):
+    elif (
+        Application.of(main.bundle) and Application.of(own.bundle) and place_of(main, cluster) == place_of(own, cluster)
+    ):
         yield Problem(
             main,
             (),

@@ -11,6 +11,7 @@ from karplint.karpenter.chart_values import GATES
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, spell
 from karplint.model.doubts import Reach
 from karplint.model.manifest import Manifest, SourceKind
+from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.installs import Install
 from karplint.sources.sketches import SketchedChart, sketched_chart_of
 
@@ -58,13 +59,13 @@ def _only_lies_near(manifest: Manifest, install: Install, cluster: Cluster) -> b
     """Whether nothing but the layout of folders says that an object reaches the cluster of an install."""
     if install not in cluster.installs:
         return install is not cluster.running_install
-    is_loose = manifest.bundle.kind is SourceKind.FILE and install.manifest.bundle.kind is SourceKind.TERRAFORM
+    is_loose = manifest.bundle.kind is SourceKind.FILE and deployer_of(install.manifest.bundle) is TERRAFORM
     return is_loose and not cluster.is_named
 
 
 def _gated_objects(cluster: Cluster) -> Iterator[tuple[str, Manifest, KeyPath, str]]:
     for pool in cluster.pools:
-        if pool.provider.takes_release_from_install and dig(pool.manifest.obj, "spec", "replicas") is not None:
+        if pool.provider.is_aws and dig(pool.manifest.obj, "spec", "replicas") is not None:
             yield "staticCapacity", pool.manifest, ("spec", "replicas"), "Without it, the pool launches no node."
     for overlay in cluster.resources:
         if overlay.kind == "NodeOverlay":

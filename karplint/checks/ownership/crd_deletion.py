@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.change.pruning import KEEP_POLICY
 from karplint.checks.drift.deletion import EARLIER_POSITION, NAME, unless_accepted
 from karplint.checks.problem import Problem
 from karplint.karpenter import charts
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model.manifest import Bundle, Manifest
+from karplint.sources.deployers import TERRAFORM, deployer_of
+from karplint.sources.deployers.deployer import KEEP_POLICY
 
 _EVERYTHING = "With its CRDs, a cluster loses every pool and every node of Karpenter."
 
@@ -39,7 +40,7 @@ def _definition_deleted(definition: Manifest, change: Change) -> Problem:
         message = f"this change takes the CRD {definition.name} out of {bundle.label}, which deletes it"
     problem = Problem(bundle.declared_by or definition, NAME, message)
     problem.notes = (_EVERYTHING, EARLIER_POSITION)
-    if (loss := change.deleted_definitions[definition]) and bundle.kind is SourceKind.TERRAFORM:
+    if (loss := change.deleted_definitions[definition]) and deployer_of(bundle) is TERRAFORM:
         problem.help = loss.help
     elif not bundle.is_a_helm_release:
         problem.help = "keep the CRD, or first tell its deployer not to delete it"

@@ -15,6 +15,7 @@ from karplint.kube.metadata import owner_violations
 from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.yaml.patches import Put, Remove
 from karplint.model.manifest import Manifest, SourceKind
+from karplint.sources.deployers.argocd import Application
 from karplint.sources.installs import Install, containers_of, env_of, labelled_release
 
 _OWNERS: KeyPath = ("metadata", "ownerReferences")
@@ -79,11 +80,7 @@ def leaked(change: Change) -> Iterator[Problem]:
     cluster = change.after
     if change.live is None or cluster.settings.deployer not in ("", SourceKind.ARGOCD):
         return
-    applications = {
-        bundle.declared_by.name: bundle
-        for bundle in cluster.bundles
-        if bundle.declared_by and bundle.kind is SourceKind.ARGOCD
-    }
+    applications = Application.by_name(cluster.bundles)
     for live in change.live.manifests:
         application = tracking.application_of(live) if sequence(live.obj, *_OWNERS) else ""
         if not application or _may_be_in_git(live, cluster):
@@ -91,8 +88,8 @@ def leaked(change: Change) -> Iterator[Problem]:
         if live.name in charts.WEBHOOKS and cluster.installs:
             if cluster.is_under_argocd(cluster.installs[0].manifest):
                 yield _leak(live, application)
-        elif bundle := applications.get(application):
-            if not bundle.gaps and not any(manifest.origin.is_sketch for manifest in bundle.manifests):
+        elif known := applications.get(application):
+            if not known.bundle.gaps and not any(manifest.origin.is_sketch for manifest in known.objects):
                 yield _leak(live, application)
         elif not applications or tracking.is_tracked_by_id(live):
             assumption = (

@@ -15,8 +15,8 @@ from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube.duration import HOUR, parse_duration
 from karplint.kube.objects import is_placeholder, mapping, show
 from karplint.kube.violation import Violation
-from karplint.model.manifest import SourceKind
 from karplint.report.findings import Severity
+from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.system.errors import ConversionError, closest
 
@@ -61,7 +61,7 @@ def invalid(change: Change) -> Iterator[Problem]:
             _soften(problem, error, resource)
             if resource.manifest.origin.awaits_a_value(resource.manifest, error):
                 problem.severity = Severity.INFO
-                is_a_module = resource.manifest.bundle.kind is SourceKind.TERRAFORM
+                is_a_module = deployer_of(resource.manifest.bundle) is TERRAFORM
                 note, problem.help = _ONLY_A_MODULES_DEFAULTS if is_a_module else _ONLY_A_CHARTS_DEFAULTS
                 problem.notes += (note,)
             yield problem

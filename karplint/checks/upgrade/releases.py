@@ -9,8 +9,9 @@ from karplint.clusters.cluster import Cluster
 from karplint.karpenter import releases, upgrade_steps, upgrades
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.model.manifest import Manifest
 from karplint.report.findings import Severity
+from karplint.sources.deployers import deployer_of
 from karplint.sources.installs import labelled_release
 
 
@@ -146,7 +147,7 @@ def _previewed_from(cluster: Cluster) -> Release | None:
 def _definitions_left_behind(cluster: Cluster, before: Release, place: tuple[Manifest, KeyPath]) -> Iterator[Problem]:
     if not cluster.definitions or not all(definition.origin.is_never_upgraded for definition in cluster.definitions):
         return
-    after, is_flux = cluster.release, cluster.definitions[0].bundle.kind is SourceKind.FLUX
+    after, other_way = cluster.release, deployer_of(cluster.definitions[0].bundle).way_to_upgrade_crds
     # Those CRDs store another version, or call a conversion webhook that is gone.
     is_broken = releases.stored_version(before) != releases.stored_version(after) or (
         releases.converts(before) and not releases.converts(after)
@@ -155,7 +156,7 @@ def _definitions_left_behind(cluster: Cluster, before: Release, place: tuple[Man
         *place,
         f"Karpenter moves from {before} to {after}, but its CRDs stay as they are",
         notes=("Helm installs the CRDs of a chart's crds/ folder once, and does not upgrade them.",),
-        help=("set upgrade.crds to CreateReplace, or " if is_flux else "") + "install the chart karpenter-crd too",
+        help=(other_way and f"{other_way}, or ") + "install the chart karpenter-crd too",
         severity=None if is_broken else Severity.WARNING,
     )
 

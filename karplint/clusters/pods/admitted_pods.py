@@ -11,7 +11,7 @@ from karplint.kube.metadata import annotation
 from karplint.kube.objects import Object, dig, has_placeholder, mapping, sequence, string
 from karplint.kube.taints import Toleration
 from karplint.model.doubts import Reach
-from karplint.model.manifest import SourceKind
+from karplint.sources.deployers import TERRAFORM
 
 _PLACING_FIELDS = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "runtimeClassName")
 # Kyverno's, Gatekeeper's, Kubernetes' own, and Kueue's.
@@ -57,7 +57,7 @@ class AdmittedPods:
             return True
         if any(pool.provider.is_managed for pool in cluster.pools):
             return True
-        if any(bundle.kind is SourceKind.TERRAFORM or ".eks." in bundle.destination for bundle in cluster.bundles):
+        if TERRAFORM in cluster.deployers or any(".eks." in bundle.destination for bundle in cluster.bundles):
             return True
         return any(_SIGN_OF_EKS.search(marshal.dumps(manifest.obj)) for manifest in cluster.manifests)
 

@@ -43,7 +43,7 @@ def settings_of(cluster: Cluster) -> Settings:
 def launcher_of(
     pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()
 ) -> Launcher:
-    if not pool.provider.takes_release_from_install:
+    if not pool.provider.is_aws:
         # The settings of the install are not this provider's.
         settings = Settings(catalogue=settings.catalogue, prices=settings.prices, trusts_unknown_types=True)
     obj = _as_read(pool)

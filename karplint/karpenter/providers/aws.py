@@ -7,7 +7,7 @@ AWS = Provider(
     "AWS",
     ClassKind("karpenter.k8s.aws", "EC2NodeClass"),
     releases=tuple(releases.KNOWN),
-    takes_release_from_install=True,
+    is_aws=True,
     converts=True,
     class_versions=(("v1beta1", releases.SERVES_V1BETA1), ("v1", releases.SERVES_V1)),
     has_modelled_class=True,

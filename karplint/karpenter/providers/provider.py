@@ -55,8 +55,8 @@ class Provider(NamedTuple):
     """The oldest first. Empty if none is known, or its operator changes it without releases."""
     core_release: Callable[[Release], Release] = lambda release: release
     """For one of its releases: the one in `releases.py` whose NodePool and scheduler it has."""
-    takes_release_from_install: bool = False
-    """`sources/installs.py` recognises its controller, and the rules on installs and upgrades are about it."""
+    is_aws: bool = False
+    """Only AWS's controller is read as an install, so the rules on installs, upgrades and conversion are about AWS."""
     image: str = ""
     """Otherwise, a pattern for the addresses of its chart and its controller's image."""
     converts: bool = False

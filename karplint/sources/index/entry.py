@@ -12,6 +12,8 @@ from karplint.model.doubts import Cause, Hidden, Reach
 from karplint.model.manifest import Bundle, Identity, Manifest, SourceKind
 from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
+from karplint.sources.deployers import BY_KIND
+from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.installs import install_in
 from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.unread import definitions
@@ -148,6 +150,10 @@ class Entry:
     @property
     def is_a_file(self) -> bool:
         return self.summary.kind == SourceKind.FILE
+
+    @property
+    def deployer(self) -> Deployer:
+        return BY_KIND[self.summary.kind]
 
     @property
     def has_install(self) -> bool:

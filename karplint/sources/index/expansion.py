@@ -8,6 +8,8 @@ from typing import NamedTuple
 from karplint.model.doubts import Hidden, Reach
 from karplint.model.manifest import Bundle, Manifest
 from karplint.sources.context import REFERENCED_KINDS, Context
+from karplint.sources.deployers import ARGOCD, FLUX
+from karplint.sources.deployers.deployer import Reader
 from karplint.sources.index import recall
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.sources.index.recall import Source
@@ -73,18 +75,17 @@ class Expansion:
     def _declared_in(self, parent: Entry, kinds: Collection[str]) -> Iterator[_Pending]:
         if parent.summary.names.keys().isdisjoint(kinds):
             return
-        from karplint.sources.deployers import DEPLOYERS
-
+        readers = _readers_of(parent.summary.names.keys() & kinds)
         bundle, context = parent.bundle, self.context(parent)
         weighed = len(bundle.doubts)
         for manifest in list(bundle.manifests):
-            if manifest.kind in kinds and (deployer := DEPLOYERS.get((manifest.group, manifest.kind))):
-                for child in deployer.declare(manifest, context):
+            if manifest.kind in kinds and (reader := readers.get((manifest.group, manifest.kind))):
+                for child in reader.declare(manifest, context):
                     if (declared_by := child.declared_by) and self._is_new(child, declared_by, parent):
                         bundle.manifests += [declared_by] if declared_by.origin.is_generated else []
-                        run = partial(_filled, partial(deployer.fill, declared_by), child)
+                        run = partial(_filled, partial(reader.fill, declared_by), child)
                         source = Source(_recipe_of(child, declared_by), run, self.context(parent), parent)
-                        yield _Pending(source, partial(deployer.turn, declared_by))
+                        yield _Pending(source, partial(reader.turn, declared_by))
         # An ApplicationSet reads files too, and its gaps are those of the bundle that holds it.
         weigh_gaps(bundle, context.workspace, start=weighed)
         record = recall.record_of(parent.version, context)
@@ -119,6 +120,11 @@ class Expansion:
         tied = [manifest for manifest in nearest if (manifest.kind, manifest.name) == (kind, name)]
         # Another cluster's ConfigMap would give wrong values, so with a tie there is no evidence.
         return tied[0] if tied and all(other.obj == tied[0].obj for other in tied) else None
+
+
+def _readers_of(kinds: Collection[str]) -> dict[tuple[str, str], Reader]:
+    is_argo_cds = [kind.startswith("Application") for kind in kinds]
+    return {**(ARGOCD.readers() if any(is_argo_cds) else {}), **({} if all(is_argo_cds) else FLUX.readers())}
 
 
 def _filled(fill: partial[None], bundle: Bundle, context: Context) -> list[Bundle]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle, Installation, SourceKind
+from karplint.model.manifest import Bundle, Installation, SourceKind, TerraformRoot
 from karplint.model.source_text import Position, SourceText
 from karplint.sources import subject
 from karplint.sources.programs import RenderError
@@ -39,7 +39,7 @@ def bundles_of(root: Root, delivering: Collection[str], workspace: Workspace) ->
         unit = opening.unit_of(root, files)
         if unit is None or unit.folder in delivering:
             bundles += _resources(opening.evaluate(root, unit, files), top)
-            top.module_file = files.first_file() if unit else ""
+            top.root = top.root._replace(module_file=files.first_file() if unit else "")
         elif not files.faults:
             return []
     except (RenderError, RecursionError) as error:
@@ -65,10 +65,10 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
         if bundle.manifests or bundle.gaps or bundle.consumed:
             values[bundle] = value
     _note_order([bundle for bundle in values if bundle.manifests and isinstance(values[bundle], Fields)], evaluation)
-    top.moved = dict(module.moves())
+    moved = dict(module.moves())
     references.note(values, module)
-    top.switched_off = switched_off.digests(module)
-    top.variables = module.scope.run.variables
+    off = switched_off.digests(module)
+    top.root = TerraformRoot(moved, module.scope.run.variables, off)
     forgotten = (
         Bundle(SourceKind.TERRAFORM, address, top.home, top, destination=top.destination, is_left_alone=True)
         for address in _forgotten(files)
