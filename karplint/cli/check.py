@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -125,7 +126,7 @@ def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) 
 
 
 def _check(request: Request, session: Session, with_replacements: bool) -> Outcome:
-    outcome = check(request, session)
+    outcome = check(replace(request, needs_edits=with_replacements), session)
     if with_replacements:
         from karplint.edit.fixes import add_replacements
 

@@ -9,7 +9,7 @@ from karplint.clusters.accounts import Accounts
 from karplint.clusters.agreement import Agreement
 from karplint.clusters.group import Group
 from karplint.model.doubts import Doubt
-from karplint.sources.index.entry import CLASS_KINDS, Entry
+from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
 from karplint.sources.unread import definitions
 from karplint.system.cache import digest_of
 
@@ -116,7 +116,7 @@ class View:
             self.own.is_named,
             self.extent.name,
             self.lender and self.lender.name,
-            self.agreed_release,
+            self.agreement and [self.agreement.release, version_of(self.agreement.installs)],
             self.surroundings.accounts.version,
         ]
         return self.own.version and digest_of(self.own.version, place, self.neighbours.version, surroundings)

@@ -1,6 +1,6 @@
 """Applies the fixes of findings, and keeps only those after which the check finds nothing new."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from karplint.edit import files
 from karplint.engine.pipeline import Outcome, check
@@ -72,10 +72,10 @@ def _edited(target: Target, so_far: Draft) -> tuple[Address | Position, str]:
 
 class _Fixer:
     def __init__(self, request: Request, session: Session, unsafe: bool) -> None:
-        self.request, self.session, self.unsafe = request, session, unsafe
+        self.request, self.session, self.unsafe = replace(request, needs_edits=True), session, unsafe
         self.texts: dict[str, str] = {}
         self.originals: dict[str, tuple[SourceText, bytes]] = {}
-        self.result = Fixed(check(request, session))
+        self.result = Fixed(check(self.request, session))
 
     def run(self) -> Fixed:
         for _ in range(_MOST_ROUNDS):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from typing import Any
 
@@ -25,12 +26,14 @@ class PastTheLimit(Exception):
 class Searches:
     """The searches with regular expressions of all the rules of one run."""
 
-    def __init__(self) -> None:
-        self._seconds_left = SECONDS_FOR_SLOW_SEARCHES
+    def __init__(self, is_trusted: bool) -> None:
+        self._is_trusted, self._seconds_left = is_trusted, SECONDS_FOR_SLOW_SEARCHES
         self._answers: dict[tuple[str, str], bool] = {}
 
     def is_found(self, pattern: str, text: str) -> bool:
         """Raises PastTheLimit, or ValueError for a pattern that is not valid."""
+        if self._is_trusted:
+            return re.search(pattern, text) is not None
         if (pattern, text) in self._answers:
             return self._answers[pattern, text]
         if self._seconds_left <= 0:

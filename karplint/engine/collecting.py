@@ -1,23 +1,20 @@
 """Gathers problems and gaps into findings. The same fault in several clusters is one finding."""
 
-import os
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from karplint.capacity.values import some_of
-from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.filtering import Filter
 from karplint.engine.rules import Rule
+from karplint.engine.sightings import Sighting
 from karplint.engine.suppress import Site
-from karplint.loading.survey import Survey
-from karplint.model.doubts import Doubt, Reach
+from karplint.engine.targets import Target
+from karplint.model.doubts import Doubt
 from karplint.model.manifest import Manifest
 from karplint.model.source_text import Position
 from karplint.report.findings import Finding
-from karplint.system.paths import is_within
 
 _MOST_WORDINGS = 5
 
@@ -28,7 +25,7 @@ class Found:
 
     finding: Finding
     identity: str
-    problems: list[Problem] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
     """One for each cluster that has it. None for a gap."""
     occurrences: list[Occurrence] = field(default_factory=list)
     """Empty for input that was not read, which no baseline accepts."""
@@ -40,6 +37,12 @@ class Found:
     def place(self) -> tuple[str, str, int, int, str]:
         """The same for this finding under any configuration."""
         return self.finding.rule, self.finding.file, self.finding.line, self.finding.column, self.finding.label
+
+    @property
+    def target(self) -> Target | None:
+        """A file that several clusters share is edited only as all of them agree."""
+        target = self.sightings[0].target if self.sightings and self.finding.fix else None
+        return target and target._replace(finding=self.finding)
 
     def report_for(self, occurrences: list[Occurrence]) -> None:
         """Words the finding for some of its clusters: as the first has it, with what differs in each other."""
@@ -61,6 +64,7 @@ class Found:
             severity=self.finding.severity,
             is_aside=self.finding.is_aside,
             fingerprint=self.finding.fingerprint,
+            fix=self.finding.fix if len({one.fix_digest for one in self.sightings}) == 1 else None,
             clusters=clusters,
             notes=[*first.notes, *notes],
             related=related if notes else first.related,
@@ -72,43 +76,22 @@ def _sentences(finding: Finding) -> list[str]:
 
 
 class Collector:
-    def __init__(self, surveyed: Survey, filter: Filter) -> None:
-        self._surveyed, self._filter = surveyed, filter
+    def __init__(self, filter: Filter) -> None:
+        self._filter = filter
         self._found: dict[Hashable, Found] = {}
         self._gap_sealer = fingerprints.Sealer()
         self.suppressed: dict[Hashable, tuple[Found, Position]] = {}
         """Each with the place of its suppression."""
 
-    def add_problems(self, cluster: Cluster, problems: list[tuple[Rule, Problem]]) -> None:
-        messages: dict[Hashable, dict[str, int]] = {}
+    def add_sightings(self, sightings: list[Sighting]) -> None:
+        """Those of one cluster."""
         sealer = fingerprints.Sealer()
-        for rule, problem in problems:
-            manifest = problem.manifest
-            if manifest.is_unsettled(problem.path):
-                continue
-            position = locating.line_to_edit(problem)
-            if not self._filter.is_asked_for(problem, position):
-                continue
-            position = locating.inside_the_value(problem, position)
-            template = None if problem.edit_at else manifest.origin.declared_at(manifest, problem.path)
-            finding, identity = (
-                locating.from_problem(rule, problem, position, template),
-                fingerprints.identity_of_problem(problem),
-            )
-            # Overlays rename objects, so the same fault is known by its place, not by its message.
-            place = (rule.id, position, finding.severity, finding.label, problem.path)
-            at_this_place = messages.setdefault(place, {})
-            number = at_this_place.setdefault(finding.message, len(at_this_place))
-            other = manifest.locate(problem.path) if problem.edit_at else template
-            site = Site([position, other] if other else [position], manifest, None if problem.edit_at else problem.path)
-            if found := self._keep((place, number), Found(finding, identity), site):
-                fingerprint = sealer.next(rule.id, finding.repository_file, identity)
-                target = self._name_in_baseline(cluster, manifest, position)
-                found.problems.append(problem)
-                found.occurrences.append(
-                    Occurrence(cluster.name, target, str(manifest), fingerprint, self._other_names(manifest))
-                )
-                found.wordings[found.occurrences[-1]] = finding
+        for one in sightings:
+            if found := self._keep(one.key, Found(one.finding, one.identity), one.site):
+                fingerprint = sealer.next(one.finding.rule, one.finding.repository_file, one.identity)
+                found.sightings.append(one)
+                found.occurrences.append(one.occurrence._replace(fingerprint=fingerprint))
+                found.wordings[found.occurrences[-1]] = one.finding
 
     def add_gap(self, rule: Rule, gap: Doubt, declared_by: Manifest | None = None) -> None:
         """An annotation on the Application that a source is `declared_by` covers the source's gaps."""
@@ -138,21 +121,3 @@ class Collector:
             return None
         self._filter.weigh(found.finding, site.positions[0])
         return self._found.setdefault(key, found)
-
-    def _name_in_baseline(self, cluster: Cluster, manifest: Manifest, position: Position) -> str:
-        """A name that comes from folders changes as files are added, so the path of the top source stands for it."""
-        if cluster.is_named:
-            return cluster.name
-        root = manifest.bundle.lineage()[0]
-        is_by_itself = root is manifest.bundle and is_within(position.source.path, root.home)
-        path = root.home
-        return "" if is_by_itself or not os.path.isabs(path) else self._surveyed.workspace.relative(path)
-
-    def _other_names(self, manifest: Manifest) -> frozenset[str]:
-        """Without the cluster's Secret, it goes by its server or by a selector, or nothing delivers the object."""
-        bundle = manifest.bundle
-        was_by_itself = bundle.selected_as or bundle.is_in_doubt(Reach.CHOICE)
-        by_itself = ["", self._surveyed.workspace.relative(bundle.home)] if was_by_itself else []
-        if module_file := bundle.lineage()[0].root.module_file:
-            by_itself += ["", self._surveyed.workspace.relative(module_file)]
-        return frozenset({*filter(None, (bundle.destination, bundle.selected_as)), *by_itself})

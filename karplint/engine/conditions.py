@@ -111,8 +111,8 @@ def verify(rule: OwnFile) -> None:
 class Conditions:
     """Evaluates the conditions of one run. A rule that has gone past a limit is not tried again."""
 
-    def __init__(self) -> None:
-        self._searches = Searches()
+    def __init__(self, is_trusted: bool = False) -> None:
+        self._searches = Searches(is_trusted)
         self._hopeless: dict[OwnFile, ConditionError] = {}
 
     def evaluate(self, rule: OwnFile, manifests: list[Manifest], change: Change) -> Iterator[Problem]:

@@ -1,6 +1,5 @@
 """Decides whether a finding is reported, and how gravely: by what was asked for, configured and suppressed."""
 
-from karplint.checks.problem import Problem
 from karplint.engine.suppress import Site, Suppression, Suppressions
 from karplint.loading.config import selectors
 from karplint.loading.config.request import Request
@@ -15,16 +14,6 @@ class Filter:
     def __init__(self, surveyed: Survey, request: Request, suppressions: Suppressions) -> None:
         self._surveyed, self._request, self._config = surveyed, request, surveyed.config
         self._suppressions = suppressions
-
-    def is_asked_for(self, problem: Problem, position: Position) -> bool:
-        """False for a problem in files that were read only as context."""
-        surveyed = self._surveyed
-        if not surveyed.current.coverage.has_context:
-            return True
-        is_own_file_asked = surveyed.was_asked_for(position.source.path) or surveyed.covers(problem.manifest)
-        cited = (path for one in filter(None, (*problem.cites, problem.edit_at)) for path in one.inputs)
-        is_related = any(surveyed.covers(related.manifest) for related in problem.related)
-        return is_own_file_asked or is_related or any(map(surveyed.was_asked_for, cited))
 
     def suppression_of(self, finding: Finding, site: Site) -> Suppression | None:
         return next(iter(self._suppressions.covering(finding.rule, site)), None)

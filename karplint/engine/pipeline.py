@@ -4,17 +4,14 @@ import os
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
-from karplint.checks.problem import Problem
-from karplint.engine import baseline, novelty, running, silencing, tally
+from karplint.engine import baseline, novelty, silencing, tally
 from karplint.engine.baseline import Baseline
 from karplint.engine.collecting import Collector, Found
 from karplint.engine.filtering import Filter
-from karplint.engine.quiet import QuietClusters
-from karplint.engine.rules import Rule
+from karplint.engine.judgements import Judge
 from karplint.engine.selection import select
 from karplint.engine.suppress import Suppressions
-from karplint.engine.tally import Tally
-from karplint.engine.targets import Target, mark_fixes
+from karplint.engine.targets import Target
 from karplint.engine.unused import unused_suppressions
 from karplint.files import git
 from karplint.files.listing import has_manifest_name
@@ -101,14 +98,15 @@ def _check_commit(request: Request, repository: str, session: Session) -> Outcom
 def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None = None) -> Outcome:
     """Selects the rules, runs them, collects the findings, and sets the baseline against them."""
     selection = select(request, surveyed.config, surveyed.workspace)
-    rules = list(selection.enabled.values())
-    quiet = QuietClusters(surveyed, rules)
-    quiet.screen(quiet.others().load().changes)
-    loaded = quiet.others()
-    suppressions = suppressions or Suppressions()
-    collector = Collector(loaded, Filter(loaded, request, suppressions))
-    tallies, broken_rules, old = _run_rules(rules, loaded, collector, quiet, request.only_new)
-    gaps = _each_once(filter(loaded.covers_gap, loaded.gaps()))
+    judgements, loaded = Judge(surveyed, list(selection.enabled.values()), request).judgements()
+    suppressions, tallies = suppressions or Suppressions(), [judged.tally for judged in judgements]
+    collector = Collector(Filter(loaded, request, suppressions))
+    for judged in judgements:
+        collector.add_sightings(judged.sightings)
+    of_clusters = [gap for judged in judgements for gap in judged.gaps]
+    broken_rules = {gap.position: gap for gap in reversed(of_clusters) if gap.cause is Cause.BROKEN_RULE}.values()
+    every_gap = [*surveyed.gaps_of_files(), *(gap for gap in of_clusters if gap.cause is not Cause.BROKEN_RULE)]
+    gaps = _each_once(filter(loaded.covers_gap, every_gap))
     declarers = {gap.key: one.declared_by for cluster in loaded.clusters for one in cluster.bundles for gap in one.gaps}
 
     def report(listed: list[Doubt]) -> None:
@@ -118,15 +116,20 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
 
     report([*_root_causes(gaps, surveyed.current.index.gaps), *broken_rules])
     if Cause.UNUSED_SUPPRESSION.rule_id in selection.enabled:
-        report(list(unused_suppressions(suppressions, loaded, request, selection)))
+        report(list(unused_suppressions(suppressions, loaded, every_gap, request, selection)))
     everything, accepted = collector.in_order(), baseline.read(request.baseline, surveyed.config, surveyed.workspace)
-    new = [found for found in everything if _is_new(found, accepted, surveyed)]
+    new = [found for found in everything if _is_new(found, accepted)]
     left_out = {"suppressed": len(collector.suppressed), "baselined": len(everything) - len(new)}
     set_aside: dict[Hashable, str] = {found.place: "the baseline" for found in set(everything).difference(new)}
     set_aside |= {found.place: f"the suppression at {at}" for found, at in collector.suppressed.values()}
     if request.only_new:
         old_gaps, count = novelty.old_gaps([found.gap for found in new if found.gap], loaded), len(new)
-        new = [one for one in new if (one.gap.key not in old_gaps if one.gap else not old.issuperset(one.problems))]
+        old = {problem for judged in judgements for problem in judged.old}
+        new = [
+            one
+            for one in new
+            if (one.gap.key not in old_gaps if one.gap else any(seen.problem not in old for seen in one.sightings))
+        ]
         left_out["existing"] = count - len(new)
     return Outcome(
         findings=[found.finding for found in new],
@@ -135,29 +138,10 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
         rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
         fail_on=request.fail_on or surveyed.config.fail_on,
         found=new,
-        targets=mark_fixes(new, surveyed),
+        targets=[target for found in new if (target := found.target)],
         survey=surveyed,
         set_aside=set_aside,
     )
-
-
-def _run_rules(
-    rules: list[Rule], surveyed: Survey, collector: Collector, quiet: QuietClusters, compare: bool
-) -> tuple[list[Tally], list[Doubt], set[Problem]]:
-    """Returns the tally of each cluster, a gap for each rule whose condition failed, and the old problems."""
-    tallies, old = list(quiet.tallies.values()), set()
-    broken: dict[Rule, Doubt] = {}
-    for count, change in enumerate(surveyed.changes):
-        surveyed.workspace.session.progress(f"checking {count}/{len(surveyed.changes)} clusters")
-        results = running.run(rules, change)
-        collector.add_problems(change.after, results.problems)
-        old |= novelty.old_problems(rules, change, results.problems) if compare else set()
-        for rule, error in results.broken:
-            broken.setdefault(rule, Doubt(Cause.BROKEN_RULE, rule.file.locate(("condition",)), f"{rule.id} {error}"))
-        tallies.append(Tally.of(change.after, surveyed))
-        if not any(results):
-            quiet.remember(change, tallies[-1])
-    return tallies, list(broken.values()), old
 
 
 def _root_causes(gaps: list[Doubt], of_files: list[Doubt]) -> list[Doubt]:
@@ -176,12 +160,11 @@ def _each_once(gaps: Iterable[Doubt]) -> list[Doubt]:
     return list({gap.key: gap for gap in sorted(gaps, key=lambda gap: not gap.is_aside)}.values())
 
 
-def _is_new(found: Found, accepted: Baseline, surveyed: Survey) -> bool:
+def _is_new(found: Found, accepted: Baseline) -> bool:
     """Also words the finding for the clusters in which it is new."""
     if not found.occurrences:
         return True
-    rendered_from = found.problems[0].manifest.origin.inputs() if found.problems else ()
-    inputs = [surveyed.workspace.relative(path) for path in rendered_from if os.path.isabs(path)]
+    inputs = found.sightings[0].inputs if found.sightings else ()
     new = accepted.new_ones(found.finding, found.occurrences, found.identity, inputs)
     found.report_for(new)
     return bool(new)

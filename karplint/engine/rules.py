@@ -91,7 +91,7 @@ class Rule:
         if self.condition and (selected := self._selected(change.after)):
             from karplint.engine.conditions import Conditions
 
-            return (self.conditions or Conditions()).evaluate(self.file, selected, change)
+            return (self.conditions or Conditions(is_trusted=True)).evaluate(self.file, selected, change)
         return ()
 
     def _selected(self, cluster: Cluster) -> list[Manifest]:

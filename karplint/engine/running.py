@@ -1,10 +1,13 @@
 """Runs rules on changes, and keeps one problem for each cause."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
+from karplint.engine import fingerprints
 from karplint.engine.rules import Rule
 from karplint.kube.objects import KeyPath
 from karplint.model.manifest import Manifest
@@ -39,3 +42,29 @@ def _one_for_each_cause(problems: list[tuple[Rule, Problem]]) -> Iterator[tuple[
         paths = covered.get((rule.id, problem.manifest), ())
         if not any(path[: len(problem.path)] == problem.path[: len(path)] for path in paths):
             yield rule, problem
+
+
+def found_in_the_base_too(rules: list[Rule], change: Change, problems: list[tuple[Rule, Problem]]) -> set[Problem]:
+    """The problems that the same rules find in the same cluster before the change, and no less grave."""
+    if not change.before or not problems:
+        return set()
+    fired = {rule.id for rule, _ in problems}
+    wanted = [rule for rule in rules if rule.id in fired or fired.intersection(rule.supersedes)]
+    earlier = Change(replace(change.before, is_past=False), live=change.live)
+    left = Counter(_key(rule, problem) for rule, problem in run(wanted, earlier).problems)
+    old = set()
+    for rule, problem in problems:
+        if left[key := _key(rule, problem)] > 0:
+            left[key] -= 1
+            old.add(problem)
+    return old
+
+
+def _key(rule: Rule, problem: Problem) -> Hashable:
+    return (
+        rule.id,
+        fingerprints.identity_of_problem(problem),
+        problem.severity,
+        problem.is_aside,
+        bool(problem.assumption),
+    )

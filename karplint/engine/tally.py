@@ -37,7 +37,7 @@ class Tally(NamedTuple):
             "clusters": int(bool(asked) and uses_karpenter),
             "installs": sum(len(entry.summary.releases) for entry in cluster.entries),
         }
-        notes = _notes_on_other_providers(cluster, surveyed)
+        notes, is_empty = _notes_on_other_providers(cluster, surveyed), not (cluster.manifests or cluster.gaps)
         if cluster.evidence:
             is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
             is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
@@ -46,9 +46,9 @@ class Tally(NamedTuple):
                 if is_by_crds or (is_for_another and cluster.pools[0].provider.releases)
                 else [cluster.evidence.release]
             )
-            return Tally(counts, not cluster.manifests, found, False, notes=notes)
+            return Tally(counts, is_empty, found, False, notes=notes)
         assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
-        return Tally(counts, not cluster.manifests, sorted(assumed), True, cluster.view.agreed_release == "", notes)
+        return Tally(counts, is_empty, sorted(assumed), True, cluster.view.agreed_release == "", notes)
 
 
 def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:
@@ -96,7 +96,7 @@ def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
         notes.append(f"the folders do not show which install serves {count} group(s) of pools; {advice}")
     if surveyed.staged_files is not None:
         notes.append("only the clusters that this commit touches were checked; `karplint check` checks all")
-    elif all(tally.is_empty for tally in tallies) and not surveyed.gaps():
+    elif all(tally.is_empty for tally in tallies) and not surveyed.gaps_of_files():
         notes.append("the input holds no Kubernetes objects")
     if names := list(map(surveyed.workspace.shown, surveyed.left_lying)):
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""

@@ -2,21 +2,23 @@
 
 from typing import NamedTuple
 
-from karplint.engine.collecting import Found
+from karplint.checks.problem import Problem
 from karplint.kube.objects import dig
 from karplint.kube.yaml.patches import Patch
 from karplint.loading.survey import Survey
 from karplint.model.source_text import Address, SourceText, Splice
-from karplint.report.findings import Finding, FixKind
+from karplint.report.findings import Finding, Severity
+
+_NOT_YET_WORDED = Finding("", Severity.INFO, "", "", "", 0, 0)
 
 
 class Target(NamedTuple):
-    finding: Finding
     piece: Address | Splice
     """The document, or the item of a List, to edit. For a template, the edit itself."""
     patches: list[Patch]
     """With paths that start at the piece."""
     risk: str
+    finding: Finding = _NOT_YET_WORDED
 
     @property
     def source(self) -> SourceText:
@@ -31,31 +33,22 @@ class Target(NamedTuple):
         return self.piece.source.path, self.piece.document, self.piece.path, edited
 
 
-def mark_fixes(findings: list[Found], surveyed: Survey) -> list[Target]:
-    """Tells each finding whether `--fix` has an edit for it."""
-    targets = [target for found in findings if (target := _target_of(found, surveyed))]
-    for target in targets:
-        target.finding.fix = FixKind.UNSAFE if target.risk else FixKind.SAFE
-    return targets
-
-
 def is_writable(source: SourceText, surveyed: Survey) -> bool:
     """False for a pipe, and for a file of another state."""
     return surveyed.workspace.sources.get(source.path) is source and not source.is_piped
 
 
-def _target_of(found: Found, surveyed: Survey) -> Target | None:
-    fix = found.problems[0].fix if found.problems else None
-    # A file that several clusters share is edited only as all of them agree.
-    if not fix or any(problem.fix != fix for problem in found.problems):
+def target_of(problem: Problem, surveyed: Survey) -> Target | None:
+    """None if `--fix` has no edit for the problem."""
+    if not (fix := problem.fix):
         return None
     from karplint.engine.template_edits import splice_for
     from karplint.model.draft import piece_of
 
-    manifest = found.problems[0].manifest
+    manifest = problem.manifest
     if manifest.origin.template_result():
         splice = splice_for(fix, manifest)
-        target = Target(found.finding, splice, [], fix.risk) if splice else None
+        target = Target(splice, [], fix.risk) if splice else None
         return target if target and _may_edit(target.source, surveyed) else None
     pieces, patches = set(), []
     for patch in fix.patches:
@@ -66,7 +59,7 @@ def _target_of(found: Found, surveyed: Survey) -> Target | None:
         patches.append(patch._replace(path=address.path[len(piece.path) :]))
     if len(pieces) != 1 or not _may_edit(piece.source, surveyed):
         return None
-    return Target(found.finding, piece, patches, fix.risk)
+    return Target(piece, patches, fix.risk)
 
 
 def _may_edit(source: SourceText, surveyed: Survey) -> bool:

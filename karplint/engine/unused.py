@@ -12,14 +12,14 @@ from karplint.sources.terraform.search import is_configuration
 
 
 def unused_suppressions(
-    suppressions: Suppressions, surveyed: Survey, request: Request, selection: Selection
+    suppressions: Suppressions, surveyed: Survey, gaps: list[Doubt], request: Request, selection: Selection
 ) -> Iterator[Doubt]:
     """Call it once all rules have run."""
     # With part of the input unchecked, a suppression may be for that part.
     if request.cluster:
         return
     _notice_all(suppressions, surveyed)
-    unrendered = {path for gap in surveyed.gaps() if gap.is_a_failed_render for path in gap.inputs}
+    unrendered = {path for gap in gaps if gap.is_a_failed_render for path in gap.inputs}
     for suppression in (one for one in suppressions.seen() if not one.used):
         path = suppression.position.source.path
         is_earlier = surveyed.base and surveyed.base.workspace.sources.get(path) is suppression.position.source

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from karplint.files import git
@@ -146,6 +147,7 @@ def _inherited_ignores(top: str, snapshot: Snapshot) -> list[Patterns]:
     return [patterns for patterns in found if not patterns.verdict(top, is_folder=True)]
 
 
+@lru_cache(maxsize=256)
 def _read_ignores(folder: str, text: str) -> list[Patterns]:
     patterns = Patterns(folder, text.splitlines())
     return [] if patterns.is_empty else [patterns]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from karplint.karpenter import chart_values, feature_gates, labels, releases
 from karplint.karpenter.releases import Release
 from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, merged, sequence, string
+from karplint.system.patterns import deferred
 
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {
@@ -22,11 +23,9 @@ _OTHER_CLOUDS = (
     "oci|oracle|oke|azure|aks|gcp|gke|alibaba|alibabacloud|alicloud|ibm|hetzner|hcloud|proxmox|openstack|vsphere|"
     "scaleway|exoscale|linode|digitalocean|yandex|tke|huawei|kwok|capi|cluster-api"
 )
-OTHER_PROVIDER = re.compile(
-    rf"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot|karpenter[-_]({_OTHER_CLOUDS})\b", re.I
-)
-_AWS_ADDRESS = re.compile(r"ecr\.aws|amazonaws\.com|karpenter\.sh|aws/karpenter")
-_OTHER_PROVIDERS_SETTING = re.compile(r"compartment|^oci[A-Z]|tenancy|subscription|resourceGroup|projectID|^azure|^gcp")
+OTHER_PROVIDER = deferred(rf"microsoft\.com|\baks/|provider-(?!aws)|cloudpilot|karpenter[-_]({_OTHER_CLOUDS})\b", re.I)
+_AWS_ADDRESS = deferred(r"ecr\.aws|amazonaws\.com|karpenter\.sh|aws/karpenter")
+_OTHER_PROVIDERS_SETTING = deferred(r"compartment|^oci[A-Z]|tenancy|subscription|resourceGroup|projectID|^azure|^gcp")
 
 _DEFAULT_PORT = 8443
 CRDS_THAT_HOLD_NODES = ("nodepools.karpenter.sh", "nodeclaims.karpenter.sh")

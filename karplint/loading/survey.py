@@ -1,7 +1,7 @@
 """Turns what the user asked for into changes that are ready to be checked."""
 
 import os
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from karplint.change import history
@@ -58,26 +58,30 @@ class Survey:
     def config(self) -> Config:
         return self.current.config
 
-    def gaps(self) -> list[Doubt]:
-        """Input errors, without those of the clusters that are left out."""
-        bundles = dict.fromkeys(bundle for cluster in self.clusters for bundle in cluster.bundles)
-        unstated = {bundle for cluster in self.clusters if not cluster.settings.release for bundle in cluster.bundles}
-        of_files = (gap for gap in self.current.index.gaps if self.sees_every_use_of(gap.position.source.path))
-        gaps = [*of_files]
-        for bundle in bundles:
-            for gap in bundle.gaps:
-                is_stated = gap.cause is Cause.UNKNOWN_CHART_VERSION and bundle not in unstated
-                gap = gap._replace(help=_PIN_IT) if is_stated else gap
-                is_needed = gap.is_aside and gap.is_unparsable and self._all_pods_count(bundle)
-                gaps.append(gap._replace(relevance=Relevance.MATTERS) if is_needed else gap)
-        return [
-            gap._replace(relevance=Relevance.MATTERS) if gap.is_aside and self._breaks_what_mattered(gap) else gap
-            for gap in gaps
-        ]
+    def narrowed_to(self, changes: Iterable[Change]) -> "Survey":
+        return replace(self, changes=list(changes))
 
-    def _all_pods_count(self, bundle: Bundle) -> bool:
-        """Where the other nodes are known, a workload is checked even if it selects no pool."""
-        return any(bundle in one.bundles and one.has_pools and one.other_nodes is not None for one in self.clusters)
+    def gaps(self) -> list[Doubt]:
+        """What was not read, without the gaps of the clusters that are left out."""
+        return [*self.gaps_of_files(), *self.gaps_of(self.clusters)]
+
+    def gaps_of_files(self) -> list[Doubt]:
+        gaps = (gap for gap in self.current.index.gaps if self.sees_every_use_of(gap.position.source.path))
+        return [self._weighed(gap, all_pods_count=False) for gap in gaps]
+
+    def gaps_of(self, clusters: list[Cluster]) -> list[Doubt]:
+        gaps = []
+        for bundle, cluster in {bundle: one for one in clusters for bundle in one.bundles}.items():
+            for gap in bundle.gaps:
+                is_stated = gap.cause is Cause.UNKNOWN_CHART_VERSION and cluster.settings.release
+                # Where the other nodes are known, a workload is checked even if it selects no pool.
+                all_pods_count = gap.is_unparsable and cluster.has_pools and cluster.other_nodes is not None
+                gaps.append(self._weighed(gap._replace(help=_PIN_IT) if is_stated else gap, all_pods_count))
+        return gaps
+
+    def _weighed(self, gap: Doubt, all_pods_count: bool) -> Doubt:
+        matters = gap.is_aside and (all_pods_count or self._breaks_what_mattered(gap))
+        return gap._replace(relevance=Relevance.MATTERS) if matters else gap
 
     def _breaks_what_mattered(self, gap: Doubt) -> bool:
         """The base shows what a file held before the change damaged it."""

@@ -89,7 +89,7 @@ class Hidden(IntEnum):
         return Hidden.POOLS if holds_pools else Hidden.MAYBE_POOLS if may_hold_pools else Hidden.NO_POOLS
 
 
-class Relevance(Enum):
+class Relevance(IntEnum):
     """How much a finding matters, however sure it is."""
 
     MATTERS = auto()

@@ -7,6 +7,7 @@ import re
 from enum import Enum, auto
 
 from karplint.report.escape import without_url_credentials
+from karplint.system.patterns import deferred
 
 # Every value at or below one of these keys is a setting of scheduling, of nodes or of a sync.
 _SECTION = (
@@ -20,13 +21,13 @@ _FIELD = (
     r"expireAfter|terminationGracePeriod|metadata|annotations|spec|template|items|source|resources|containers"
 )
 # Nothing below these keys is known, whatever it is called.
-_FREE_FORM = re.compile(r"user_?data\w*|(string|binary)?data|values(Object)?|env", re.I)
-_IS_A_SECTION, _IS_KNOWN = re.compile(_SECTION).fullmatch, re.compile(f"{_SECTION}|{_FIELD}").fullmatch
-_LINE = re.compile(r"""([ \t]*+(?:-(?:[ \t]++|$))*+)(?:["']?([\w./-]++)["']?[ \t]*+[:=](?:[ \t]++|$))?(.*)""", re.S)
-_ONLY_STRUCTURE = re.compile(r"[][{}(), ]*+|---|[|>][-+\d]*|<<-?\w+|[&*][\w-]+")
-_COMMENT = re.compile(r"(^|\s)(#|//)")
-_INNER_KEY = re.compile(r"""(?<![\w./-])([\w./-]++)\\?["']?\s*+(?::(?!//)|=)""")
-_INNERMOST_BRACKETS = re.compile(r"""(?<![\w./-])(?:([\w./-]++)["']?\s*+[:=]\s*+)?[\[{]([^][{}]*+)[]}]""")
+_FREE_FORM = deferred(r"user_?data\w*|(string|binary)?data|values(Object)?|env", re.I)
+_SECTION_KEY, _KNOWN_KEY = deferred(_SECTION), deferred(f"{_SECTION}|{_FIELD}")
+_LINE = deferred(r"""([ \t]*+(?:-(?:[ \t]++|$))*+)(?:["']?([\w./-]++)["']?[ \t]*+[:=](?:[ \t]++|$))?(.*)""", re.S)
+_ONLY_STRUCTURE = deferred(r"[][{}(), ]*+|---|[|>][-+\d]*|<<-?\w+|[&*][\w-]+")
+_COMMENT = deferred(r"(^|\s)(#|//)")
+_INNER_KEY = deferred(r"""(?<![\w./-])([\w./-]++)\\?["']?\s*+(?::(?!//)|=)""")
+_INNERMOST_BRACKETS = deferred(r"""(?<![\w./-])(?:([\w./-]++)["']?\s*+[:=]\s*+)?[\[{]([^][{}]*+)[]}]""")
 _LONGEST_LINE = 2000
 
 
@@ -53,7 +54,7 @@ def exposures(lines: list[str]) -> list[Exposure]:
         while line and enclosing and above[enclosing - 1][0] >= indent:
             enclosing -= 1
         _, is_in_a_section, is_in_free_text = above[enclosing - 1] if enclosing else (0, False, False)
-        is_in_a_section |= bool(_IS_A_SECTION(key))
+        is_in_a_section |= bool(_SECTION_KEY.fullmatch(key))
         is_free_form = bool(_FREE_FORM.fullmatch(key)) and not is_in_a_section
         found.append(Exposure.PRIVATE if is_in_free_text else _of_one(key, value, is_in_a_section, is_free_form))
         if line and not is_a_comment:
@@ -69,15 +70,17 @@ def _of_one(key: str, value: str, is_in_a_section: bool, is_free_form: bool) -> 
         return Exposure.PRIVATE
     has_a_comment, code = _COMMENT.search(value) is not None, _COMMENT.split(value)[0]
     is_nested = re.search(r"(?<![$%{])\{(?!\{)|,", code) is not None or not key
-    if not is_in_a_section and is_nested and not all(map(_IS_KNOWN, _keys_outside_sections(code))):
+    if not is_in_a_section and is_nested and not all(map(_KNOWN_KEY.fullmatch, _keys_outside_sections(code))):
         return Exposure.PRIVATE
-    return Exposure.PUBLIC if (is_in_a_section or _IS_KNOWN(key)) and not has_a_comment else Exposure.ONE_VALUE
+    return (
+        Exposure.PUBLIC if (is_in_a_section or _KNOWN_KEY.fullmatch(key)) and not has_a_comment else Exposure.ONE_VALUE
+    )
 
 
 def _keys_outside_sections(flow: str) -> list[str]:
     def flattened(match: re.Match[str]) -> str:
         name = match[1] or ""
-        return "" if _IS_A_SECTION(name) else f"{name and f'{name}: '} {match[2]} "
+        return "" if _SECTION_KEY.fullmatch(name) else f"{name and f'{name}: '} {match[2]} "
 
     while (flatter := _INNERMOST_BRACKETS.sub(flattened, flow)) != flow:
         flow = flatter

@@ -13,6 +13,7 @@ from hashlib import sha256
 
 from karplint.files.snapshot import MAX_BYTES
 from karplint.system import scratch
+from karplint.system.patterns import deferred
 
 # Within one wait, Python sleeps twice as long each time, so a long one would notice the end late.
 _POLL_SECONDS = 0.008
@@ -21,9 +22,9 @@ USUAL_MEMORY = 512
 """In MiB. kustomize builds 12 MB of CRDs within half of that."""
 # The stack of each thread counts as memory, so a machine with many cores would otherwise use the limit up.
 _MOST_CORES = 2
-_OUT_OF_MEMORY = re.compile(r"^(fatal error|runtime(/cgo)?): .*(out of memory|cannot allocate|pthread_create)", re.M)
+_OUT_OF_MEMORY = deferred(r"^(fatal error|runtime(/cgo)?): .*(out of memory|cannot allocate|pthread_create)", re.M)
 # Both programs quote whole objects, patches and values in their errors.
-_QUOTED_CONTENT = re.compile(
+_QUOTED_CONTENT = deferred(
     r"""map\[|\{\{?(?!template ")["\w]|\[patch=|patch="|apiVersion:|\b(?:string)?[dD]ata:|`"""
     r"|invalid value|(?<=anchor )'|(?<=key: )"
     r"|(?<=iterate over )|(?<=evaluate field )(?=\W)|(?<=unable to cast )|(?<=with value )"
@@ -33,7 +34,7 @@ _QUOTED_CONTENT = re.compile(
 _LONGEST_MESSAGE = 1000
 _SCHEMA_ERROR = "values don't meet the specifications of the schema"
 # The place of each fault, as helm 4 and helm 3 write it. What follows the place quotes the value.
-_SCHEMA_FAULT = re.compile(r"^\s*- (?:at '([^'\n]*)'|([\w.()-]+)): (missing propert.*|\S+ is required$)?", re.M)
+_SCHEMA_FAULT = deferred(r"^\s*- (?:at '([^'\n]*)'|([\w.()-]+)): (missing propert.*|\S+ is required$)?", re.M)
 
 
 class RenderError(Exception):

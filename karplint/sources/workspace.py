@@ -40,7 +40,9 @@ class Question(StrEnum):
     OTHER_REPOSITORIES = "other repositories"
     PROGRAM = "program"
     CHANCE = "chance"
-    """The network, the clock, or a time limit. No other session gets the same answer."""
+    """The network, a time limit, or the clock where it may reach a pool. No other session gets the same answer."""
+    CLOCK = "clock"
+    """The time may change the objects of a chart, but not its summary."""
     IS_A_MANIFEST = "is a manifest"
     CLUSTERS = "clusters"
     OBJECT = "object"
@@ -132,6 +134,7 @@ class Workspace:
             Question.REMOTES: lambda _subject: self._remotes(),
             Question.OTHER_REPOSITORIES: self._other_repositories,
             Question.PROGRAM: self.version_of,
+            Question.CLOCK: str,
             Question.CHANCE: lambda _subject: self.session.id,
         }
         return answerers[question]

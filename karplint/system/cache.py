@@ -117,6 +117,8 @@ class Cache:
             if not stat.S_ISREG(status.st_mode) or (hasattr(os, "geteuid") and status.st_uid != os.geteuid()):
                 raise PermissionError(path)
             self._connection = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT, check_same_thread=False)
+            # Each row has a checksum, and a damaged file is begun anew, so nothing needs to wait for the disk.
+            self._connection.execute("PRAGMA synchronous = OFF")
             query = "SELECT (SELECT count(*) FROM sqlite_master), user_version FROM pragma_user_version"
             tables, its_format = self._connection.execute(query).fetchone()
             if not tables:

@@ -26,7 +26,7 @@ def on_lines(outcome: Outcome, path: str, lines: range, places: Places) -> Itera
         if (target := targets.get(id(finding))) and (fix := _fix(target)):
             safety = f"unsafe: {target.risk}" if target.risk else "safe"
             yield _action(f"Fix {finding.rule} ({safety})", finding, fix, places, is_preferred=not target.risk)
-        if found.problems and (comment := _suppression(finding, places.source(path))):
+        if found.sightings and (comment := _suppression(finding, places.source(path))):
             yield _action(f"Suppress {finding.rule} here", finding, comment, places)
 
 

@@ -93,7 +93,7 @@ class Project:
         self._survey = self._against_head = self.outcome = None
 
     def _request(self) -> Request:
-        return Request(tuple(self._texts), config=self.home.config)
+        return Request(tuple(self._texts), config=self.home.config, needs_edits=True)
 
     def _check(self, texts: dict[str, str]) -> Outcome:
         # An interrupted update leaves no survey behind.

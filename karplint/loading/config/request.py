@@ -21,6 +21,8 @@ class Request:
     only_new: bool = False
     """Leave out the findings that the base has too."""
     verbose: bool = False
+    needs_edits: bool = False
+    """The caller will apply or show the fixes, so each finding must come with its edit."""
     whole_repository: bool = False
     """Read the rest of the repository for a folder too, as is done for a file."""
     render: RenderOptions = field(default_factory=RenderOptions)

@@ -133,6 +133,7 @@ class Entry:
     read: Collection[str] = ()
     """The files that its source read, or looked for."""
     loaded: Bundle | None = None
+    reads_the_clock: bool = False
 
     @staticmethod
     def of(bundle: Bundle, version: str = "") -> "Entry":

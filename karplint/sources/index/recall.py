@@ -94,6 +94,7 @@ def entries_of(sources: Sequence[Source], workspace: Workspace) -> list[Entry]:
         for index, summary in enumerate(record.result):
             load = partial(_bundle_of, source, index)
             entries.append(Entry(Summary._make(summary), load, top or source.parent, record.version, read))
+            entries[-1].reads_the_clock = Question.CLOCK in record.asked
             top = top or entries[-1]
     return entries
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from karplint.sources import subject
 from karplint.sources.render.helm_archives import unpacked
 
 # Sprig's functions for dates take the present for any argument that is no time.
@@ -14,8 +15,16 @@ _ACTION = re.compile(rb"""(?:"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?|(?!\}\}).)*+""", re
 
 def may_be_read(files: Mapping[str, bytes], arguments: Iterable[str]) -> bool:
     """Values count too, as a chart can run them with `tpl`. Raises RenderError."""
-    texts = [*unpacked(dict(files)).values(), *(argument.encode(errors="replace") for argument in arguments)]
-    return any(map(_calls_one, texts))
+    return any(map(_calls_one, _texts(files, arguments)))
+
+
+def may_reach_karpenter(files: Mapping[str, bytes], arguments: Iterable[str]) -> bool:
+    texts = [text.decode(errors="replace") for text in _texts(files, arguments)]
+    return any(map(subject.mentions_pools, texts)) or subject.concern_of(*texts) >= subject.Concern.DELIVERY
+
+
+def _texts(files: Mapping[str, bytes], arguments: Iterable[str]) -> list[bytes]:
+    return [*unpacked(dict(files)).values(), *(argument.encode(errors="replace") for argument in arguments)]
 
 
 def _calls_one(text: bytes) -> bool:

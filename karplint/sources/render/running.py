@@ -35,7 +35,7 @@ def result_of(job: Job, read: Callable[[bytes], Any], workspace: Workspace, may_
     """What `read` makes of the program's output. It is shared, and must not be changed. Raises RenderError."""
     workspace.note(Question.PROGRAM, job.program)
     if job.program == "helm" and helm_clock.may_be_read(job.files, job.arguments):
-        workspace.note(Question.CHANCE)
+        workspace.note(Question.CHANCE if helm_clock.may_reach_karpenter(job.files, job.arguments) else Question.CLOCK)
         may_be_kept = False
     names, cache = sorted(job.files), workspace.session.cache
     # Without the root, a copy of the repository in another folder gives the same key.
