@@ -135,7 +135,7 @@ def _joining(here: list[Candidate], rest: list[Candidate]) -> list[Candidate]:
 def _split_by_stage(own: list[Candidate], conventions: Conventions) -> list[Candidate]:
     """Files such as pools-dev.yaml and pools-prod.yaml are for different clusters, if they clash."""
     by_stage: dict[str, list[Candidate]] = {}
-    for group in own:
+    for group in own if _clashing(own) else ():
         if not group.stays_apart and conventions.row_of(group.home).parting:
             by_stage.setdefault(stage_in(os.path.basename(group.home)), []).append(group)
     staged = {group for groups in by_stage.values() for group in groups}

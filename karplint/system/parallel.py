@@ -41,8 +41,6 @@ def _start_worker(task: Callable[[int], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # rapidyaml prints its errors, with the text around them.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _run(index: int) -> Any:

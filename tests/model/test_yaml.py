@@ -1,18 +1,13 @@
 import json
-from importlib.util import find_spec
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
-from support import DATA, PROJECT, needs_data
 
 from karplint.kube.yaml import outline
-from karplint.kube.yaml.bulk import read_plain
 from karplint.kube.yaml.reader import read_documents, read_one
 from karplint.kube.yaml.writer import stream
-
-needs_rapidyaml = pytest.mark.skipif(not find_spec("ryml"), reason="rapidyaml is not installed")
 
 TEXTS = st.sampled_from(
     ["yes", "on", "010", "1e3", "12:30", "2024-01-01", "<<", "~", "", "0x1F", "1k", "10%"]
@@ -22,26 +17,6 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3),
     max_leaves=12,
 )
-TOKENS = [
-    "a",
-    "c: ",
-    "d:",
-    "- ",
-    "\n",
-    "\n  ",
-    "\n    ",
-    " ",
-    ": ",
-    " # x",
-    '"q"',
-    "'s'",
-    "|\n  ",
-    "---\n",
-    "yes",
-    "null",
-    "true",
-]
-TOKENS += [*"[]{},01.e_+-~*&?!>:'\""]
 
 
 @given(VALUES)
@@ -87,21 +62,3 @@ def test_a_large_text_has_the_same_positions(monkeypatch):
     start = outline.Outline(text).trail(0, path)[-1].start
     monkeypatch.setattr(outline, "_LARGE_TEXT", 10)
     assert outline.Outline(text).trail(0, path)[-1].start == start == text.rindex("value")
-
-
-@needs_rapidyaml
-@settings(max_examples=2000)
-@given(st.sampled_from(["k: ", "k:\n  ", "k:\n- ", "c: 1\n"]), st.lists(st.sampled_from(TOKENS), max_size=6))
-def test_the_bulk_reader_agrees_or_declines(start, tokens):
-    text = start + "".join(tokens) + "\n"
-    fast = read_plain(text)
-    assert fast is None or repr(fast) == repr(read_documents(text))
-
-
-@needs_rapidyaml
-@pytest.mark.parametrize("folder", [PROJECT / "examples", pytest.param(DATA / "rendered", marks=needs_data)])
-def test_the_bulk_reader_agrees_on_real_files(folder):
-    texts = [file.read_text() for file in folder.rglob("*.yaml")]
-    taken = {text: fast for text in texts if (fast := read_plain(text)) is not None}
-    assert len(taken) > len(set(texts)) / 4
-    assert all(repr(fast) == repr(read_documents(text)) for text, fast in taken.items())

@@ -94,8 +94,6 @@ def _of_each(digests: dict[str, str], workspace: Workspace) -> dict[str, Facts]:
 
 def _from_workers(sources: dict[str, SourceText], workspace: Workspace) -> dict[str, Facts]:
     """Whatever they leave, such as a file with a fault, is read in the usual way."""
-    from karplint.kube.yaml.bulk import read_plain
-
     texts = []
     for digest, source in sources.items():
         with suppress(ReadError):
@@ -103,7 +101,6 @@ def _from_workers(sources: dict[str, SourceText], workspace: Workspace) -> dict[
 
     def read(index: int) -> bytes | None:
         source = SourceText("", given=texts[index][1])
-        source.documents = read_plain(texts[index][1]) or source.documents
         facts = Facts.of(source, texts[index][1])
         return None if facts.is_flawed else marshal.dumps((tuple(facts), [found.data for found in source.documents]))
 
