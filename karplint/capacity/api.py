@@ -16,12 +16,10 @@ from karplint.capacity.pools import CLAIM, Launcher
 from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.settings import Settings
 from karplint.capacity.zones import Zones
-from karplint.karpenter import kubelet, labels, node_setup, providers, releases
+from karplint.karpenter import Release, kubelet, labels, node_setup, providers, releases
 from karplint.karpenter.amounts import UNBOUNDED
-from karplint.karpenter.releases import Release
-from karplint.kube import volumes, workloads
-from karplint.kube.objects import Object, api_of, dig, mapping, string
-from karplint.system.errors import KarplintError
+from karplint.kube import Object, api_of, dig, mapping, string, volumes, workloads
+from karplint.system import KarplintError
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from karplint.capacity import catalogue
 from karplint.capacity.catalogue import TypeSet
 from karplint.capacity.settings import Settings
 from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, Values, one_of
-from karplint.karpenter import amis, labels, releases, requirements
+from karplint.karpenter import Release, amis, labels, releases, requirements
 from karplint.karpenter.amounts import CPU, GI, MEMORY, MI, PODS, STORAGE, UNBOUNDED, amount_of
 from karplint.karpenter.node_setup import NodeSetup
-from karplint.karpenter.releases import Release
 
 BASIC_RESOURCES = (CPU, MEMORY, STORAGE, PODS)
 _EFA, _WINDOWS_ADDRESSES = "vpc.amazonaws.com/efa", "vpc.amazonaws.com/PrivateIPv4Address"

@@ -11,7 +11,7 @@ from karplint.capacity.prices import Price
 from karplint.capacity.values import NO_LABEL, Requirements, Values, one_of
 from karplint.karpenter import labels
 from karplint.karpenter.amounts import CPU, MEMORY, UNBOUNDED, Amounts
-from karplint.kube.taints import Taint
+from karplint.kube import Taint
 
 
 @dataclass(frozen=True, eq=False)

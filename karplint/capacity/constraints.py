@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from karplint.capacity.values import Term
-from karplint.kube.objects import KeyPath, Object, entries, mapping, sequence, string
+from karplint.kube import KeyPath, Object, entries, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

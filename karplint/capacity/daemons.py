@@ -9,7 +9,7 @@ from karplint.capacity.pools import Launcher
 from karplint.capacity.values import Requirements, combined
 from karplint.karpenter import releases
 from karplint.karpenter.amounts import Amounts, added
-from karplint.kube.taints import untolerated
+from karplint.kube import untolerated
 
 
 class Overhead(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 from karplint.capacity import catalogue
 from karplint.capacity.catalogue import Catalogue
-from karplint.kube.objects import KeyPath, Object, dig, mapping, sequence, spell, string
+from karplint.kube import KeyPath, Object, dig, mapping, sequence, spell, string
 
 _ARCHITECTURES = {"x86_64": "amd64", "arm64": "arm64"}
 _GPU_MAKERS = {"nvidia.com/gpu": "NVIDIA", "amd.com/gpu": "AMD", "habana.ai/gaudi": "Habana"}

@@ -12,9 +12,8 @@ from karplint.capacity.scheduler import Scheduler, narrow
 from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, combined, some_of
 from karplint.karpenter import amounts, labels
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
-from karplint.kube.objects import KeyPath
-from karplint.kube.taints import Taint, untolerated
-from karplint.system.errors import closest
+from karplint.kube import KeyPath, Taint, untolerated
+from karplint.system import closest
 
 
 class Kind(IntEnum):

@@ -7,7 +7,7 @@ from karplint.capacity.capacity import Offer
 from karplint.capacity.catalogue import TypeSet
 from karplint.capacity.values import Requirements, Term, combined
 from karplint.karpenter.amounts import UNBOUNDED, Amounts, amount_of
-from karplint.kube.objects import Object, dig, entries, has_placeholder, mapping, string
+from karplint.kube import Object, dig, entries, has_placeholder, mapping, string
 
 Added = dict[str, list[tuple[TypeSet, int]]]
 """For each resource, the types that get it and how much. No type is in two of its sets."""

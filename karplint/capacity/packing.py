@@ -17,7 +17,7 @@ from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, Values, 
 from karplint.capacity.zones import Zones
 from karplint.karpenter import amounts, labels, releases
 from karplint.karpenter.amounts import CPU, MEMORY, UNBOUNDED
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 MOST_PODS = 200_000
 MOST_TRIALS = 3_000_000

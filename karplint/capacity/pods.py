@@ -15,8 +15,7 @@ from karplint.capacity.constraints import (
 from karplint.capacity.values import Term
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, Amounts, added, amounts_in
 from karplint.karpenter.labels import ZONE
-from karplint.kube.objects import Object, as_text, dig, entries, mapping, sequence, string
-from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration
+from karplint.kube import PREFER_NO_SCHEDULE, Object, Toleration, as_text, dig, entries, mapping, sequence, string
 from karplint.kube.volumes import Volume
 
 REQUIRED_TERMS = ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")

@@ -11,13 +11,11 @@ from karplint.capacity.overlays import Overlay
 from karplint.capacity.prices import ON_DEMAND, SPOT, PriceTable
 from karplint.capacity.settings import Settings
 from karplint.capacity.values import ANY_VALUE, Requirements, Term, combined, one_of
-from karplint.karpenter import labels, node_setup, releases
+from karplint.karpenter import Release, labels, node_setup, releases
 from karplint.karpenter.amounts import CPU, MEMORY, UNBOUNDED, Amounts, amounts_in
 from karplint.karpenter.node_setup import NodeSetup
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, sequence, string
-from karplint.kube.taints import Taint
+from karplint.kube import KeyPath, Object, Taint, dig, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.templates import count_or
 
 CLAIM: KeyPath = ("spec", "template", "spec")

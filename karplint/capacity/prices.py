@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from karplint.capacity.catalogue import Catalogue, TypeSet, rows_of
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 SPOT, ON_DEMAND = "spot", "on-demand"
 HOURS_A_MONTH = 730

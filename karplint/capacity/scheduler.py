@@ -10,10 +10,9 @@ from karplint.capacity.daemons import Overhead, clashing_label
 from karplint.capacity.pods import Attempt, Pod, Wish
 from karplint.capacity.pools import Launcher
 from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, Term, combined, values_of
-from karplint.karpenter import labels, releases
+from karplint.karpenter import Release, labels, releases
 from karplint.karpenter.amounts import Amounts
-from karplint.karpenter.releases import Release
-from karplint.kube.taints import PREFER_NO_SCHEDULE, Toleration, untolerated
+from karplint.kube import PREFER_NO_SCHEDULE, Toleration, untolerated
 
 
 class Fit(NamedTuple):

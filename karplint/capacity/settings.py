@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from karplint.capacity.catalogue import Catalogue
 from karplint.capacity.prices import PriceList
 from karplint.karpenter import feature_gates
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _DEFAULT_MEMORY_OVERHEAD = 0.075
 

@@ -8,7 +8,7 @@ from karplint.capacity.catalogue import Catalogue
 from karplint.capacity.values import Values
 from karplint.karpenter import labels, requirements
 from karplint.karpenter.requirements import CATEGORY, FAMILY, GENERATION, SIZE
-from karplint.system.errors import closest
+from karplint.system import closest
 
 NAME_LABELS = (labels.INSTANCE_TYPE, FAMILY, SIZE)
 # AWS adds values of these labels, and the catalogue lacks some retired ones.

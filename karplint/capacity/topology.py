@@ -10,7 +10,8 @@ from karplint.capacity.pools import Launcher
 from karplint.capacity.values import Requirements, Values, combined, one_of
 from karplint.capacity.zones import Zones
 from karplint.karpenter import labels
-from karplint.kube.taints import Toleration, untolerated
+from karplint.kube import Toleration, untolerated
+from karplint.system import grouped
 
 
 class NodeFilter(NamedTuple):
@@ -93,10 +94,7 @@ class Selected:
 
     def __init__(self, demands: Iterable[Demand]) -> None:
         self._labels = {demand: dict(demand.pod.labels) for demand in demands}
-        self._by_label: dict[tuple[str, str], list[Demand]] = {}
-        for demand in self._labels:
-            for label in demand.pod.labels:
-                self._by_label.setdefault(label, []).append(demand)
+        self._by_label = grouped((label, demand) for demand in self._labels for label in demand.pod.labels)
         self._found: dict[Selection, dict[Demand, None]] = {}
 
     def by(self, selection: Selection) -> dict[Demand, None]:

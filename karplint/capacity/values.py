@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from karplint.karpenter import labels
-from karplint.kube.objects import Object, as_text, sequence, string
+from karplint.kube import Object, as_text, sequence, string
 
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,19}")
 _MOST_VALUES_SHOWN = 6

@@ -9,18 +9,15 @@ from typing import TYPE_CHECKING
 from karplint.change.difference import Difference
 from karplint.change.left_over import LeftOver, pools_left_over
 from karplint.change.pruning import Pruning
-from karplint.clusters import kubelets
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster, Resource, kubelets
 from karplint.clusters.kubelets import Carried
-from karplint.clusters.resource import Resource
 from karplint.karpenter import kubelet, labels
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import dig
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest
+from karplint.kube import annotation, dig, label
+from karplint.model import Bundle, Manifest, Reach
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.deployers.argocd import sync_options
 from karplint.sources.deployers.deployer import Loss
+from karplint.system import grouped
 
 if TYPE_CHECKING:
     from karplint.clusters.pods.placements import Placements
@@ -215,7 +212,5 @@ class Change:
     def nodes_by_pool(self) -> dict[str, list[Manifest]] | None:
         """The claim or the Node of each running node. None if the live state does not list them."""
         listed = (self.live.of_kind("NodeClaim") or self.live.of_kind("Node")) if self.live else []
-        nodes: dict[str, list[Manifest]] = {}
-        for node in listed:
-            nodes.setdefault(label(node.obj, labels.NODEPOOL), []).append(node)
+        nodes = grouped((label(node.obj, labels.NODEPOOL), node) for node in listed)
         return nodes if listed else None

@@ -9,8 +9,7 @@ from karplint.files.listing import files_below, has_manifest_or_code_name
 from karplint.files.snapshot import MAX_BYTES, Kind
 from karplint.sources.index.discovery import Index
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import ReadError
-from karplint.system.paths import is_within
+from karplint.system import ReadError, is_within
 
 # Prose and binary files above this size are not compared, unless a source reads them.
 _LARGEST_OTHER_FILE = 2_000_000

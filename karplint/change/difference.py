@@ -8,10 +8,9 @@ from functools import cached_property
 
 from karplint.change.changed_files import ChangedFile, Side, changed_files
 from karplint.change.mentions import Mentions
-from karplint.model.doubts import Cause, Doubt, Reach
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model import Bundle, Cause, Doubt, Manifest, Reach, SourceKind
 from karplint.sources.index.entry import CLASS_KINDS, Entry
-from karplint.system.paths import is_within
+from karplint.system import grouped, is_within
 
 
 class Difference:
@@ -153,10 +152,7 @@ class Difference:
 
     @cached_property
     def _later_by_home(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
-        for entry in self.after.index.entries:
-            found.setdefault(entry.home, []).append(entry)
-        return found
+        return grouped((entry.home, entry) for entry in self.after.index.entries)
 
     @cached_property
     def _earlier_entries(self) -> set[Entry]:
@@ -164,11 +160,7 @@ class Difference:
 
     @cached_property
     def _later_readers(self) -> dict[ChangedFile, list[Entry]]:
-        readers: dict[ChangedFile, list[Entry]] = {}
-        for entry in self.after.index.entries:
-            for file in self.files_into(entry):
-                readers.setdefault(file, []).append(entry)
-        return readers
+        return grouped((file, entry) for entry in self.after.index.entries for file in self.files_into(entry))
 
     def _charts_with(self, template: str) -> list[Entry]:
         entries = (entry for side in self._sides for entry in side.index.entries)

@@ -7,17 +7,12 @@ from typing import Any, NamedTuple
 from karplint.change import selectors
 from karplint.change.change import Change
 from karplint.change.effect import Effect
-from karplint.clusters import kubelets
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
-from karplint.karpenter import conversion, disruption, drift, kubelet, releases, requirements, roundtrip, wire
+from karplint.clusters import Cluster, Resource, kubelets
+from karplint.karpenter import Release, conversion, disruption, drift, kubelet, releases, requirements, roundtrip, wire
 from karplint.karpenter.admission import with_defaults
 from karplint.karpenter.providers.provider import Drift
-from karplint.karpenter.releases import Release
-from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, api_of, clone, dig, has_placeholder, mapping
-from karplint.kube.quantity import parse_quantity
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, api_of, clone, dig, has_placeholder, mapping, parse_duration, parse_quantity
+from karplint.system import ConversionError
 
 REQUIREMENTS: KeyPath = ("spec", "template", "spec", "requirements")
 REPLICAS: KeyPath = ("spec", "replicas")

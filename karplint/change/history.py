@@ -7,11 +7,11 @@ from dataclasses import replace
 from karplint.change.change import Change
 from karplint.change.changed_files import Side
 from karplint.change.difference import Difference
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.view import View
+from karplint.clusters import Cluster, View
 from karplint.kube import names
-from karplint.model.manifest import Bundle, Identity, Manifest, SourceKind
+from karplint.model import Bundle, Identity, Manifest, SourceKind
 from karplint.sources.index.entry import CLASS_KINDS, Entry
+from karplint.system import grouped
 
 
 def changes_between(
@@ -78,10 +78,7 @@ def _by_sources_of_pools(clusters: list[Cluster], side: Side) -> dict[Hashable, 
 
 
 def _match_by_content(clusters: list[Cluster], unmatched: dict[str, Cluster]) -> dict[Cluster, Cluster]:
-    holders: dict[Identity, list[Cluster]] = {}
-    for cluster in clusters:
-        for identity in landmarks(cluster):
-            holders.setdefault(identity, []).append(cluster)
+    holders = grouped((identity, cluster) for cluster in clusters for identity in landmarks(cluster))
     matches: dict[Cluster, Cluster] = {}
     for old in list(unmatched.values()):
         overlap = Counter(new for identity in landmarks(old) for new in holders.get(identity, ()) if new not in matches)

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from karplint.change.pruning import Pruning
-from karplint.clusters import tracking
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
-from karplint.kube.objects import sequence
-from karplint.model.manifest import Manifest
+from karplint.clusters import Cluster, Resource, tracking
+from karplint.kube import sequence
+from karplint.model import Manifest
 from karplint.sources.deployers.argocd import Application
 
 

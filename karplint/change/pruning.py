@@ -1,7 +1,7 @@
 """Whether an object that leaves Git is deleted from its cluster. Its deployer decides, from the state after."""
 
-from karplint.clusters.group import Group
-from karplint.model.manifest import Bundle, Manifest
+from karplint.clusters import Group
+from karplint.model import Bundle, Manifest
 from karplint.sources.deployers import deployer_of
 
 

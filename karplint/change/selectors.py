@@ -3,7 +3,7 @@
 from typing import Any
 
 from karplint.change.effect import Effect
-from karplint.kube.objects import is_placeholder
+from karplint.kube import is_placeholder
 
 _OPEN = (Effect.MAY_REPLACE, "nodes drift if theirs is no longer selected")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.kube.objects import sequence, show
+from karplint.kube import sequence, show
 
 
 def describe(before: Any, after: Any) -> str:

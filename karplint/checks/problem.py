@@ -4,10 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from karplint.kube.objects import KeyPath
+from karplint.kube import KeyPath
 from karplint.kube.yaml.patches import Patch
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Position
+from karplint.model import Manifest, Position
 from karplint.report.findings import Severity
 
 

@@ -15,7 +15,7 @@ import click
 
 from karplint import __version__
 from karplint.cli.console import note
-from karplint.system.errors import KarplintError, internal_error
+from karplint.system import KarplintError, internal_error
 
 _GROUPS = {
     "Check": {

@@ -14,7 +14,7 @@ from karplint.report.findings import NEVER, Severity
 from karplint.report.formats import FORMATS
 from karplint.report.words import counted
 from karplint.sources.session import Session
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 def _rules_option(name: str, help: str) -> options.Decorator:

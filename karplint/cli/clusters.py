@@ -4,12 +4,12 @@ from typing import Any
 import click
 
 from karplint.cli import console, options
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.files.conventions import Row
 from karplint.karpenter import providers
 from karplint.loading.survey import survey
+from karplint.model import Reach
 from karplint.model.account import is_whole
-from karplint.model.doubts import Reach
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.sources.workspace import Workspace

@@ -5,8 +5,8 @@ import click
 
 from karplint.cli import console
 from karplint.cli.github_comment import PullRequest, publish
-from karplint.model.source_text import SourceText
-from karplint.system.errors import KarplintError
+from karplint.model import SourceText
+from karplint.system import KarplintError
 
 
 @click.command("comment")

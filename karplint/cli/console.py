@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 import click
 
-from karplint.model.doubts import Doubt
+from karplint.model import Doubt
 from karplint.report import escape
 
 _ERASE_LINE = "\r\x1b[K"

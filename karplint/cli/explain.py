@@ -3,7 +3,7 @@ import click
 from karplint.cli import console, options
 from karplint.engine import reference
 from karplint.loading.config import selectors
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 @click.command("explain")

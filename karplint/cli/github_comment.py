@@ -7,8 +7,8 @@ import urllib.request
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import dig, string
-from karplint.system.errors import KarplintError
+from karplint.kube import dig, string
+from karplint.system import KarplintError
 
 _PAGE_SIZE = 100
 _MOST_PAGES = 30

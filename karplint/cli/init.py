@@ -8,7 +8,7 @@ from karplint.loading.config import config as configuration
 from karplint.loading.config.request import Request
 from karplint.loading.first_config import text_for
 from karplint.loading.survey import survey
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 @click.command("init")

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import click
 
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 @click.command("lsp")

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
-from karplint.system.errors import KarplintError
-from karplint.system.paths import is_within
+from karplint.system import KarplintError, is_within
 
 # No report has one of these formats.
 _ENDINGS_OF_INPUT = (

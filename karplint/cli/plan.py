@@ -8,7 +8,7 @@ from karplint.engine.tally import notes_on
 from karplint.loading.base_settings import under_the_base
 from karplint.loading.survey import survey
 from karplint.plan import hidden, planner, render
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 @click.command("plan")

@@ -2,7 +2,7 @@ import click
 
 from karplint.cli import console
 from karplint.engine import examples, rules
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 @click.command("test")

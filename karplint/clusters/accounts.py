@@ -8,13 +8,13 @@ from karplint.clusters.controller import Controller, Setting
 from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure, has_the_name, resolved
 from karplint.files.conventions import Conventions
-from karplint.kube.objects import string
+from karplint.kube import string
+from karplint.model import Manifest, Reach
 from karplint.model.account import ANY, is_whole, may_equal, name_in
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest
 from karplint.sources.index.entry import BUILT_CLUSTERS, SERVED_CLUSTERS, Entry, version_of
 from karplint.sources.installs import Install
 from karplint.sources.terraform.environments import stem_of
+from karplint.system import grouped
 
 _BORROWED = "It is assumed to go to the cluster {}, as the nearest install does."
 
@@ -110,23 +110,16 @@ class Accounts:
     @cached_property
     def _by_cluster(self) -> dict[str, list[Entry]]:
         """Those whose variables a cluster of the configuration gives."""
-        return _indexed((entry.summary.destination, entry) for entry in self.entries)
+        return grouped((entry.summary.destination, entry) for entry in self.entries)
 
     @cached_property
     def _building(self) -> dict[str, list[Entry]]:
-        return _indexed((name, entry) for entry in self.entries for name in _names(entry, BUILT_CLUSTERS))
+        return grouped((name, entry) for entry in self.entries for name in _names(entry, BUILT_CLUSTERS))
 
     @cached_property
     def _serving(self) -> dict[str, list[Entry]]:
         pairs = ((name, entry) for entry in self.entries for name in _names(entry, SERVED_CLUSTERS))
-        return _indexed(pair for pair in pairs if is_whole(pair[0]))
-
-
-def _indexed(pairs: Iterable[tuple[str, Entry]]) -> dict[str, list[Entry]]:
-    found: dict[str, list[Entry]] = {}
-    for key, entry in pairs:
-        found.setdefault(key, []).append(entry)
-    return found
+        return grouped(pair for pair in pairs if is_whole(pair[0]))
 
 
 def _names(entry: Entry, kind: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from karplint.clusters.group import Group
 from karplint.sources.index.entry import Entry
 from karplint.sources.installs import Install, install_in
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 
 class Agreement(NamedTuple):

@@ -9,19 +9,19 @@ from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure
 from karplint.clusters.pods.workloads import Workload, workloads_in
 from karplint.clusters.resource import Evidence, Resource, Setting
-from karplint.clusters.saved_crds import KIND as CRD_KIND
+from karplint.clusters.saved_files import KIND as CRD_KIND
 from karplint.clusters.settings import ClusterSettings, OtherNodes
 from karplint.clusters.supplied import Crds, installed_releases
 from karplint.clusters.view import View
-from karplint.karpenter import feature_gates, providers, releases
+from karplint.karpenter import Release, feature_gates, providers, releases
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.releases import Release
-from karplint.kube.metadata import label
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.kube import label
+from karplint.model import Manifest, SourceKind
 from karplint.sources.deployers import ARGOCD, deployer_of
 from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.sources.installs import Install
+from karplint.system import grouped
 
 # Comparing every copy of an object with the first would take quadratic time in a folder of examples.
 _MOST_COPIES_COMPARED = 20
@@ -233,11 +233,7 @@ class Cluster(Group):
     @cached_property
     def pools_by_class(self) -> dict[Resource | None, list[Resource]]:
         """The pools of a provider whose classes are modelled. Under None, those whose class was not found."""
-        found: dict[Resource | None, list[Resource]] = {}
-        for pool in self.resources_with_facts:
-            if pool.kind == "NodePool":
-                found.setdefault(self.class_of(pool), []).append(pool)
-        return found
+        return grouped((self.class_of(pool), pool) for pool in self.resources_with_facts if pool.kind == "NodePool")
 
     @cached_property
     def workloads(self) -> list[Workload]:

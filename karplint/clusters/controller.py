@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from karplint.clusters.group import Group
 from karplint.karpenter import releases
-from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, mapping, string
+from karplint.kube import KeyPath, Object, as_text, dig, entries, mapping, string
+from karplint.model import Cause, Manifest, Reach
 from karplint.model.account import ANY
-from karplint.model.doubts import Cause, Reach
-from karplint.model.manifest import Manifest
 from karplint.sources.installs import Install
 
 _POD: KeyPath = ("spec", "template", "spec")

@@ -2,10 +2,9 @@
 
 import json
 
-from karplint.kube import secrets
-from karplint.kube.objects import Object, mapping
+from karplint.kube import Object, mapping, secrets
 from karplint.kube.yaml.writer import block, scalar
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 MODELLED = "karplint/modelled"
 

@@ -11,7 +11,7 @@ from karplint.sources.deployers import ARGOCD, TERRAFORM
 from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
 from karplint.sources.terraform.environments import stem_of
-from karplint.system.paths import is_within
+from karplint.system import is_within
 
 _CONTROLLER = "controller"
 

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from karplint.karpenter import charts
-from karplint.kube import names
-from karplint.kube.objects import dig, mapping, string
-from karplint.model.doubts import Doubt
-from karplint.model.manifest import Bundle, Identity, Manifest
+from karplint.kube import dig, mapping, names, string
+from karplint.model import Bundle, Doubt, Identity, Manifest
 from karplint.sources.index.entry import Entry, version_of
 from karplint.sources.installs import Install, install_in, labelled_release
+from karplint.system import grouped
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,10 +58,7 @@ class Group:
 
     @cached_property
     def by_identity(self) -> dict[Identity, list[Manifest]]:
-        found: dict[Identity, list[Manifest]] = {}
-        for manifest in self.manifests:
-            found.setdefault(manifest.identity, []).append(manifest)
-        return found
+        return grouped((manifest.identity, manifest) for manifest in self.manifests)
 
     @cached_property
     def installs(self) -> list[Install]:
@@ -106,10 +102,7 @@ class Group:
 
     @cached_property
     def _by_kind(self) -> dict[str, list[Manifest]]:
-        found: dict[str, list[Manifest]] = {}
-        for manifest in self.manifests:
-            found.setdefault(manifest.kind, []).append(manifest)
-        return found
+        return grouped((manifest.kind, manifest) for manifest in self.manifests)
 
     @cached_property
     def _names(self) -> dict[tuple[str, str], set[str]]:

@@ -7,8 +7,8 @@ from karplint.capacity.catalogue import TypeSet
 from karplint.capacity.pools import NODES, Launcher
 from karplint.karpenter import amounts
 from karplint.karpenter.amounts import Amounts, amounts_in
-from karplint.kube.objects import dig, entries, string
-from karplint.model.manifest import Manifest
+from karplint.kube import dig, entries, string
+from karplint.model import Manifest
 
 _LONGEST_MESSAGE = 300
 

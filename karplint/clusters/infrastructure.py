@@ -10,9 +10,9 @@ from karplint.clusters.controller import Controller, Setting
 from karplint.clusters.group import Group
 from karplint.clusters.settings import OtherNodes
 from karplint.files.conventions import Conventions, Role
-from karplint.kube.objects import is_placeholder, string, walk
+from karplint.kube import is_placeholder, string, walk
+from karplint.model import Manifest, SourceKind
 from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
-from karplint.model.manifest import Manifest, SourceKind
 from karplint.sources.index.entry import Entry
 
 _MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from karplint.clusters.resource import Resource
 from karplint.karpenter import kubelet, releases
-from karplint.kube.objects import KeyPath, Object, dig
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, dig
+from karplint.system import ConversionError
 
 
 class Carried(NamedTuple):

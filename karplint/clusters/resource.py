@@ -5,16 +5,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from karplint.clusters.supplied import Crds, FoundCrd
-from karplint.karpenter import admission, budgets, providers, releases, roundtrip
+from karplint.karpenter import Release, admission, budgets, providers, releases, roundtrip
 from karplint.karpenter.admission import Admission
 from karplint.karpenter.budgets import Budget
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, Object, clone, dig, mapping, string
-from karplint.kube.violation import Violation
-from karplint.model.manifest import Manifest
+from karplint.kube import KeyPath, Object, Violation, clone, dig, mapping, string
+from karplint.model import Manifest
 from karplint.sources.installs import Install
-from karplint.system.errors import ConversionError
+from karplint.system import ConversionError
 
 
 class Evidence(NamedTuple):

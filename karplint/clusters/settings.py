@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from karplint.clusters.resource import Evidence
-from karplint.clusters.saved_crds import SavedCrds
-from karplint.clusters.saved_prices import SavedPrices
-from karplint.clusters.saved_types import SavedInstanceTypes
+from karplint.clusters.saved_files import SavedCrds, SavedInstanceTypes, SavedPrices
 from karplint.files.listing import Patterns
-from karplint.kube.taints import Taint
-from karplint.model.source_text import Position, SourceText
+from karplint.kube import Taint
+from karplint.model import Position, SourceText
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.workspace import GivenVariables
 

@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from karplint.clusters.group import Group
-from karplint.clusters.saved_crds import KIND, SavedCrds, crd_in
-from karplint.karpenter import providers, releases
+from karplint.clusters.saved_files import KIND, SavedCrds, crd_in
+from karplint.karpenter import Release, providers, releases
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.releases import Release
+from karplint.kube import Object, string
 from karplint.kube.names import split_image
-from karplint.kube.objects import Object, string
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 from karplint.sources.installs import containers_of
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 if TYPE_CHECKING:
     from karplint.karpenter.by_crd import Crd

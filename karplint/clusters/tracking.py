@@ -1,9 +1,7 @@
 """Reads from a running object which Application of Argo CD tracks it."""
 
-from karplint.kube import names
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import entries, string
-from karplint.model.manifest import Manifest
+from karplint.kube import annotation, entries, label, names, string
+from karplint.model import Manifest
 
 
 def is_tracked_by_id(live: Manifest) -> bool:

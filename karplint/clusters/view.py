@@ -8,9 +8,10 @@ from functools import cached_property
 from karplint.clusters.accounts import Accounts
 from karplint.clusters.agreement import Agreement
 from karplint.clusters.group import Group
-from karplint.model.doubts import Doubt
+from karplint.model import Doubt
 from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
 from karplint.sources.unread import definitions
+from karplint.system import grouped
 from karplint.system.cache import digest_of
 
 
@@ -74,10 +75,7 @@ class Surroundings:
 
     @cached_property
     def _by_environment(self) -> dict[str, list[Group]]:
-        found: dict[str, list[Group]] = {}
-        for group, environment in self.inferred.items():
-            found.setdefault(environment, []).append(group)
-        return found
+        return grouped((environment, group) for group, environment in self.inferred.items())
 
     @cached_property
     def _version(self) -> str:

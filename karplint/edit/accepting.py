@@ -11,11 +11,11 @@ from karplint.engine.pipeline import Outcome, judge
 from karplint.engine.selection import has_run_in_full, select
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.report.findings import Severity
 from karplint.report.words import counted
 from karplint.sources.session import Session
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _FAILURES = ("input/syntax", "input/unreadable", "input/render-failed", "input/broken-rule")
 

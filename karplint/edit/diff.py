@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 
+from karplint.model import decode
 from karplint.model.draft import FileChange
-from karplint.model.source_text import decode
 from karplint.report.escape import visible
 from karplint.report.public_lines import Exposure, exposures
 from karplint.report.words import counted

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from karplint.change.change import Change
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.edit.files import is_read_only
 from karplint.edit.to_v1 import NeedsAPerson
 from karplint.engine.targets import is_writable
 from karplint.karpenter import kubelet
-from karplint.kube.objects import dig, is_placeholder
+from karplint.kube import dig, is_placeholder
 from karplint.kube.yaml.patches import Patch
 from karplint.loading.survey import Survey
-from karplint.model.source_text import Address
+from karplint.model import Address
 
 
 @dataclass(eq=False)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from karplint.files import git
 from karplint.model.draft import FileChange
-from karplint.system import scratch
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError, scratch
 
 
 class _Staged(NamedTuple):

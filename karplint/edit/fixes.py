@@ -10,12 +10,11 @@ from karplint.files import git
 from karplint.files.snapshot import blob_id
 from karplint.kube.yaml.surgery import CannotEdit
 from karplint.loading.config.request import Request
-from karplint.model import draft
+from karplint.model import Address, Position, SourceText, Splice, draft
 from karplint.model.draft import Draft, FileChange
-from karplint.model.source_text import Address, Position, SourceText, Splice
 from karplint.report.findings import Replacement, Severity
 from karplint.sources.session import Session
-from karplint.system.paths import git_root
+from karplint.system import git_root
 
 # One fix can uncover the next, as when removing an empty map leaves its parent empty.
 _MOST_ROUNDS = 10

@@ -1,10 +1,10 @@
 """Moves kubelet settings from pools to their class, and splits the class where they differ."""
 
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.edit.families import Family, about, address_of
 from karplint.edit.to_v1 import CLAIM, NeedsAPerson
 from karplint.karpenter import kubelet, releases, wire
-from karplint.kube.objects import Object, dig, has_placeholder, is_placeholder, mapping, spell
+from karplint.kube import Object, dig, has_placeholder, is_placeholder, mapping, spell
 from karplint.kube.yaml.patches import Patch, Put, Remove
 from karplint.loading.survey import Survey
 from karplint.model.draft import Draft

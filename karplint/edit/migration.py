@@ -9,9 +9,7 @@ from typing import NamedTuple
 from karplint.change import history
 from karplint.change.change import Change
 from karplint.change.edits import has_unknown_hop_limit
-from karplint.clusters import kubelets
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Resource, kubelets
 from karplint.edit import to_v1
 from karplint.edit.families import Family, about, address_of, families_of, is_editable
 from karplint.edit.kubelet_move import move_kubelets
@@ -19,22 +17,19 @@ from karplint.edit.to_v1 import NeedsAPerson
 from karplint.edit.vanished import first_vanished
 from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import dig
+from karplint.kube import annotation, dig
 from karplint.kube.yaml import surgery
 from karplint.kube.yaml.patches import Patch, patched
 from karplint.kube.yaml.surgery import CannotEdit
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
-from karplint.model import draft
-from karplint.model.doubts import Doubt, Reach
+from karplint.model import Address, Doubt, Reach, draft
 from karplint.model.draft import Draft, FileChange
-from karplint.model.source_text import Address
 from karplint.plan import planner
 from karplint.plan.result import Plan
 from karplint.sources.deployers.terraform import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.sources.session import Session
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _V1BETA1_HOP_LIMIT = 2
 

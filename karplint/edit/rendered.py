@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from karplint.change.change import Change
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.edit import diff
 from karplint.edit.families import Family
 from karplint.edit.migration import Migration, migrate
 from karplint.kube.yaml import writer
 from karplint.loading.config.request import Request
+from karplint.model import STDIN, SourceText
 from karplint.model.draft import Draft
-from karplint.model.source_text import STDIN, SourceText
 from karplint.sources.session import Session
+from karplint.system import grouped
 
 
 class Preview(NamedTuple):
@@ -37,9 +37,7 @@ def _document(resource: Resource) -> str:
 
 
 def previews(families: list[Family], request: Request) -> Iterator[Preview]:
-    by_cluster: dict[Change, list[Family]] = {}
-    for family in families:
-        by_cluster.setdefault(family.change, []).append(family)
+    by_cluster = grouped((family.change, family) for family in families)
     alike: dict[tuple[str, str | None], list[str]] = {}
     for change, listed in by_cluster.items():
         text = writer.stream([member.manifest.obj for family in listed for member in family.members])

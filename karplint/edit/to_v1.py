@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from karplint.karpenter import amis, conversion, providers, wire
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, string, walk
+from karplint.kube import KeyPath, Object, annotation, dig, is_placeholder, mapping, string, walk
 from karplint.kube.yaml.patches import Patch, Put, Remove, Rename
 
 CLAIM: KeyPath = ("spec", "template", "spec")

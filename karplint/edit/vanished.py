@@ -6,8 +6,7 @@ from typing import Any
 
 from karplint.edit.to_v1 import CLAIM
 from karplint.karpenter import conversion, kubelet
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, dig, mapping, spell, string, walk
+from karplint.kube import KeyPath, Object, annotation, dig, mapping, spell, string, walk
 
 _MOVED: dict[KeyPath, KeyPath] = {("spec", "disruption", "expireAfter"): (*CLAIM, "expireAfter")}
 # v1 says these in other words. The plan that ends a migration shows whether they still mean the same.

@@ -6,13 +6,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from karplint.engine.fingerprints import seal
-from karplint.kube.objects import dig
+from karplint.kube import dig
 from karplint.loading.config.config import DEFAULT_BASELINE, Config
 from karplint.loading.config.own_file import OwnFile
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.report.findings import Finding
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 VERSION = 2
 

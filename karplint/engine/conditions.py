@@ -11,17 +11,14 @@ from jmespath.functions import Functions, signature
 
 from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
-from karplint.clusters.view import Extent
+from karplint.clusters import Extent
 from karplint.engine.bounded import Interpreter, PastTheLimit, Searches
 from karplint.karpenter.releases import find_release
-from karplint.kube import secrets
-from karplint.kube.duration import SECOND, parse_duration
-from karplint.kube.objects import KeyPath, Object
-from karplint.kube.quantity import parse_quantity
+from karplint.kube import SECOND, KeyPath, Object, parse_duration, parse_quantity, secrets
 from karplint.loading.config.own_file import OwnFile
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 from karplint.report.findings import Severity
-from karplint.system.errors import did_you_mean
+from karplint.system import did_you_mean
 
 _INTERPOLATION = re.compile(r"\{\{(.+?)\}\}", re.S)
 _PATH_STEP = re.compile(r'"([^"]*)"|\[(\d{1,6})\]|([^."\[]+)')

@@ -6,13 +6,13 @@ from typing import Any
 
 from karplint.engine.pipeline import check
 from karplint.engine.rules import Rule
-from karplint.kube.objects import Object
+from karplint.kube import Object
 from karplint.kube.yaml.writer import stream
 from karplint.loading.config.config import FILE_NAMES
 from karplint.loading.config.request import Request
 from karplint.report.findings import Finding
 from karplint.sources.session import Session
-from karplint.system.paths import is_within
+from karplint.system import is_within
 from karplint.system.scratch import folder as scratch_folder
 
 _EVERYTHING = {"paths": ["*"]}

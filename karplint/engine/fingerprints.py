@@ -6,8 +6,8 @@ from collections import Counter
 from hashlib import sha256
 
 from karplint.checks.problem import Problem
-from karplint.kube.objects import dig
-from karplint.model.doubts import Doubt
+from karplint.kube import dig
+from karplint.model import Doubt
 
 
 def identity_of_problem(problem: Problem) -> str:

@@ -14,12 +14,10 @@ from karplint.engine.rules import Rule, built_in
 from karplint.engine.sightings import Sighting, sightings_of
 from karplint.engine.suppress import ANNOTATION, Site
 from karplint.engine.tally import Tally
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import walk
+from karplint.kube import annotation, walk
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.model.doubts import Cause, Doubt, Hidden, Relevance
-from karplint.model.source_text import Position
+from karplint.model import Cause, Doubt, Hidden, Position, Relevance
 from karplint.report.escape import without_url_credentials
 from karplint.report.findings import Finding, FixKind, Location, Severity
 from karplint.system import parallel

@@ -4,14 +4,12 @@ import re
 
 from karplint.checks.problem import Problem
 from karplint.engine.rules import Rule
-from karplint.kube.objects import as_text, dig, spell
+from karplint.kube import as_text, dig, spell
 from karplint.kube.yaml.patches import Put
-from karplint.model.doubts import Cause, Doubt, Reach, Relevance, severity_of
-from karplint.model.manifest import Manifest, SourceKind
-from karplint.model.source_text import Position
+from karplint.model import Cause, Doubt, Manifest, Position, Reach, Relevance, SourceKind, severity_of
 from karplint.report.findings import Finding, Location, Severity
 from karplint.report.public_lines import Exposure, exposures
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 _LONGEST_LINE = 2000
 _ONLY_A_KEY = deferred(r"""[ \t-]*["']?[\w.-]+["']? *[:=] *([|>][-+\d]*|<<-?\w+)? *""")

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from karplint.loading.survey import Survey
-from karplint.model.doubts import Cause, Doubt
+from karplint.model import Cause, Doubt
 
 
 def old_gaps(gaps: list[Doubt], surveyed: Survey) -> set[Hashable]:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from karplint.engine import baseline, novelty, silencing, tally
 from karplint.engine.baseline import Baseline
-from karplint.engine.collecting import Collector, Found
-from karplint.engine.filtering import Filter
+from karplint.engine.collecting import Collector, Filter, Found
 from karplint.engine.judgements import Judge
 from karplint.engine.selection import select
 from karplint.engine.suppress import Suppressions
@@ -20,11 +19,10 @@ from karplint.loading.base_settings import under_the_base
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder
 from karplint.loading.survey import Survey, survey
-from karplint.model.doubts import Cause, Doubt
+from karplint.model import Cause, Doubt
 from karplint.report.findings import Report
 from karplint.sources.session import Session
-from karplint.system.errors import KarplintError, UnreadableBase
-from karplint.system.paths import git_root
+from karplint.system import KarplintError, UnreadableBase, git_root
 
 
 @dataclass(eq=False)

@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.files.listing import files_below
 from karplint.files.work_tree import WorkTree
 from karplint.loading.config.own_file import OwnFile
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SourceText
+from karplint.model import Manifest, SourceText
 from karplint.report.findings import RuleHelp, Severity
 from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
-from karplint.system import bundled
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError, bundled
 
 if TYPE_CHECKING:
     from karplint.engine.conditions import Conditions

@@ -9,8 +9,8 @@ from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
 from karplint.engine import fingerprints
 from karplint.engine.rules import Rule
-from karplint.kube.objects import KeyPath
-from karplint.model.manifest import Manifest
+from karplint.kube import KeyPath
+from karplint.model import Manifest
 
 
 class Results(NamedTuple):

@@ -9,7 +9,7 @@ from karplint.loading.config import selectors
 from karplint.loading.config.config import Config
 from karplint.loading.config.request import Request
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 class Selection(NamedTuple):

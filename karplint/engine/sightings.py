@@ -5,19 +5,17 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.rules import Rule
 from karplint.engine.suppress import Site
 from karplint.engine.targets import Target, target_of
 from karplint.loading.survey import Survey
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Position
+from karplint.model import Manifest, Position, Reach
 from karplint.report.findings import Finding, FixKind
+from karplint.system import is_within
 from karplint.system.cache import digest_of
-from karplint.system.paths import is_within
 
 
 class Sighting(NamedTuple):

@@ -5,13 +5,12 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.engine.collecting import Found
 from karplint.engine.suppress import Site, Suppression, Suppressions
-from karplint.kube.objects import KeyPath, walk
+from karplint.kube import KeyPath, walk
 from karplint.loading.survey import Survey
-from karplint.model.manifest import Bundle, Manifest
-from karplint.model.source_text import SourceText
+from karplint.model import Bundle, Manifest, SourceText
 from karplint.report.findings import Finding, Severity
 
 

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath
+from karplint.kube import KeyPath, annotation
 from karplint.loading.config import selectors
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Position, SourceText
-from karplint.system.errors import ReadError
-from karplint.system.patterns import deferred
+from karplint.model import Manifest, Position, SourceText
+from karplint.system import ReadError, deferred
 
 ANNOTATION = "karplint/ignore"
 _COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\[\]\n]*)\])?", re.M)

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from karplint.clusters.cluster import Cluster
-from karplint.karpenter import providers, releases
-from karplint.karpenter.releases import Release
+from karplint.clusters import Cluster
+from karplint.karpenter import Release, providers, releases
 from karplint.loading.survey import Survey
-from karplint.model.doubts import OFFER_OF_INIT, Cause, Doubt, Reach
+from karplint.model import OFFER_OF_INIT, Cause, Doubt, Reach
 from karplint.sources.index.entry import KARPENTER_GROUPS
 
 

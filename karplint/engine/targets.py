@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from karplint.checks.problem import Problem
-from karplint.kube.objects import dig
+from karplint.kube import dig
 from karplint.kube.yaml.patches import Patch
 from karplint.loading.survey import Survey
-from karplint.model.source_text import Address, SourceText, Splice
+from karplint.model import Address, SourceText, Splice
 from karplint.report.findings import Finding, Severity
 
 _NOT_YET_WORDED = Finding("", Severity.INFO, "", "", "", 0, 0)

@@ -3,11 +3,10 @@
 from itertools import takewhile
 
 from karplint.checks.problem import Fix
-from karplint.kube.objects import dig
+from karplint.kube import dig
 from karplint.kube.yaml.surgery import CannotEdit
+from karplint.model import Manifest, Splice
 from karplint.model.draft import Draft, bounds_of, piece_of
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Splice
 
 
 def splice_for(fix: Fix, manifest: Manifest) -> Splice | None:

@@ -7,7 +7,7 @@ from karplint.engine.suppress import Suppression, Suppressions
 from karplint.loading.config import selectors
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
-from karplint.model.doubts import Cause, Doubt
+from karplint.model import Cause, Doubt
 from karplint.sources.terraform.search import is_configuration
 
 

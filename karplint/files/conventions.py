@@ -7,8 +7,7 @@ from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 from karplint.files.listing import Patterns
-from karplint.system.paths import ancestors, is_within
-from karplint.system.patterns import deferred
+from karplint.system import ancestors, deferred, is_within
 
 
 class Role(StrEnum):

@@ -6,8 +6,7 @@ from contextlib import ExitStack
 from threading import Lock
 from typing import Any
 
-from karplint.system.errors import KarplintError
-from karplint.system.paths import ancestors, git_root, is_within
+from karplint.system import KarplintError, ancestors, git_root, is_within
 
 # A hook is started with these set for its own repository. They would send a submodule's commands there too.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")

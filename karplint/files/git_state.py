@@ -6,8 +6,7 @@ from contextlib import ExitStack, suppress
 from karplint.files import git
 from karplint.files.listing import has_manifest_name
 from karplint.files.snapshot import MAX_BYTES, TOO_LARGE, Kind, Snapshot, blob_id
-from karplint.system.errors import ReadError, UnreadableBase
-from karplint.system.paths import ancestors, is_within
+from karplint.system import ReadError, UnreadableBase, ancestors, is_within
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 

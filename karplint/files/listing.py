@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from karplint.files import git
 from karplint.files.snapshot import Kind, Snapshot
-from karplint.system.errors import ReadError
-from karplint.system.paths import ancestors, git_root, git_setting, is_within
+from karplint.system import ReadError, ancestors, git_root, git_setting, is_within
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
 _USUALLY_IGNORED = (".git", "node_modules", ".terraform")

@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 from enum import StrEnum
 from hashlib import sha1
 
-from karplint.system.errors import ReadError
-from karplint.system.paths import is_within
+from karplint.system import ReadError, is_within
 
 MAX_BYTES = 128 * 1024 * 1024
 TOO_LARGE = f"it is larger than {MAX_BYTES >> 20} MiB"

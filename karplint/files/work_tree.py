@@ -5,8 +5,7 @@ import stat
 from collections.abc import Mapping
 
 from karplint.files.snapshot import TOO_LARGE, Kind, Snapshot, blob_id
-from karplint.system.errors import ChangedMeanwhile, ReadError
-from karplint.system.paths import ancestors
+from karplint.system import ChangedMeanwhile, ReadError, ancestors
 
 # A plain open of a FIFO waits for a writer, perhaps for ever.
 _WITHOUT_SURPRISES = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)

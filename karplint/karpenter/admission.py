@@ -7,23 +7,23 @@ from karplint.karpenter import crossfield, providers, releases
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
-from karplint.kube import metadata
-from karplint.kube.objects import (
+from karplint.kube import (
     KeyPath,
     Object,
+    Violation,
     api_of,
     clone,
     dig,
     is_placeholder,
     mapping,
     merged,
+    metadata,
     spell,
     string,
     walk,
 )
 from karplint.kube.structural import Pruned
-from karplint.kube.violation import Violation
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _NEEDED = ("spec", "template", "nodeClassRef", "requirements", "key", "operator", "effect", "name", "nodes")
 

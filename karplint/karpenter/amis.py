@@ -1,6 +1,6 @@
 """AMI families and aliases."""
 
-from karplint.kube.objects import Object, entries, string
+from karplint.kube import Object, entries, string
 
 FAMILY_OF_ALIAS = {
     family.lower(): family for family in ("AL2", "AL2023", "Bottlerocket", "Windows2019", "Windows2022", "Windows2025")

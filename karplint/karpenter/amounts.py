@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from karplint.kube.quantity import parse_quantity
+from karplint.kube import parse_quantity
 
 CPU, MEMORY, STORAGE, PODS = "cpu", "memory", "ephemeral-storage", "pods"
 MI, GI = 2**20, 2**30

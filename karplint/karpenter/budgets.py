@@ -8,8 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from karplint.karpenter import cron
-from karplint.kube.duration import MINUTE, parse_duration
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, string
+from karplint.kube import MINUTE, KeyPath, Object, entries, is_placeholder, parse_duration, string
 
 REASONS = ("Drifted", "Empty", "Underutilized")
 PATH: KeyPath = ("spec", "disruption", "budgets")

@@ -4,12 +4,11 @@ import json
 from functools import lru_cache
 
 from karplint.karpenter.admission import Admission, finished
+from karplint.kube import Object, Violation, api_of, clone, dig, entries, string
 from karplint.kube.crd import rules
 from karplint.kube.crd.definition import Definition
 from karplint.kube.crd.structure import MOST_STEPS, Structure, TooManyStepsError
-from karplint.kube.objects import Object, api_of, clone, dig, entries, string
-from karplint.kube.violation import Violation
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 # After one of these, the API server does not run the rules at all.
 _BLOCKING = ("type", "required", "enum", "maxLength", "maxItems", "maxProperties")

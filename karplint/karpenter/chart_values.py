@@ -6,10 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from karplint.karpenter.releases import Release, Span
-from karplint.kube.objects import KeyPath, Object, is_placeholder
+from karplint.kube import KeyPath, Object, is_placeholder
 from karplint.kube.yaml.reader import read_one
-from karplint.system import bundled
-from karplint.system.errors import closest
+from karplint.system import bundled, closest
 
 GATES: KeyPath = ("settings", "featureGates")
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from karplint.karpenter import chart_values, feature_gates, labels, releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import Object, as_text, dig, is_placeholder, mapping, merged, sequence, string
-from karplint.system.patterns import deferred
+from karplint.kube import Object, as_text, dig, is_placeholder, mapping, merged, sequence, string
+from karplint.system import deferred
 
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from karplint.karpenter import labels
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.requirements import Allowed
-from karplint.kube.objects import KeyPath
+from karplint.kube import KeyPath
 
 Contradiction = tuple[str, list[KeyPath]]
 

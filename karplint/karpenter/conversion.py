@@ -4,9 +4,9 @@ from karplint.karpenter import amis, kubelet, releases, wire
 from karplint.karpenter.admission import admit, is_served
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_for
-from karplint.kube.objects import Object, api_of, clone, dig, show, string
+from karplint.kube import Object, api_of, clone, dig, show, string
 from karplint.kube.structural import Pruned
-from karplint.system.errors import ConversionError
+from karplint.system import ConversionError
 
 CLASS_REFERENCE = "compatibility.karpenter.sh/v1beta1-nodeclass-reference"
 UBUNTU = "compatibility.karpenter.k8s.aws/v1beta1-ubuntu"

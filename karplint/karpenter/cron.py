@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 _MACROS = {
     "@yearly": "0 0 1 1 *",

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 from karplint.karpenter import amis
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_at, schema_for
-from karplint.kube.objects import KeyPath, Object, is_placeholder, show
-from karplint.kube.quantity import parse_quantity
-from karplint.kube.violation import Violation
+from karplint.kube import KeyPath, Object, Violation, is_placeholder, parse_quantity, show
 
 _EVICTION_SIGNALS = (
     *("memory.available", "pid.available"),

@@ -4,9 +4,7 @@ from typing import Any
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
-from karplint.kube.duration import parse_duration
-from karplint.kube.objects import Object, string
-from karplint.kube.taints import Taint
+from karplint.kube import Object, Taint, parse_duration, string
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 _EAGERNESS = {"WhenEmpty": 0, "Balanced": 1, "WhenEmptyOrUnderutilized": 2, "WhenUnderutilized": 2}

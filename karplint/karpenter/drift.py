@@ -7,10 +7,8 @@ from karplint.karpenter import amis, releases, wire
 from karplint.karpenter.admission import admit
 from karplint.karpenter.releases import Release
 from karplint.karpenter.roundtrip import as_stored
-from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, mapping, string
-from karplint.kube.quantity import parse_quantity
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, mapping, parse_duration, parse_quantity, string
+from karplint.system import ConversionError
 
 SELECTORS = (
     "amiSelectorTerms",

@@ -1,6 +1,6 @@
 """Reads FEATURE_GATES as the controller does, with MapStringBool of k8s.io/component-base."""
 
-from karplint.kube.objects import is_placeholder
+from karplint.kube import is_placeholder
 
 VARIABLE = "FEATURE_GATES"
 _BOOLEANS = {

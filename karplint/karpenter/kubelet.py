@@ -4,10 +4,8 @@ from typing import Any
 
 from karplint.karpenter import releases, wire
 from karplint.karpenter.releases import Release
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import KeyPath, Object, api_of, dig, has_placeholder, show
-from karplint.kube.quantity import parse_quantity
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, annotation, api_of, dig, has_placeholder, parse_quantity, show
+from karplint.system import ConversionError
 
 ANNOTATION = "compatibility.karpenter.sh/v1beta1-kubelet-conversion"
 ANNOTATION_PATH = ("metadata", "annotations", ANNOTATION)

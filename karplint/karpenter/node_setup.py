@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from karplint.karpenter import amis
 from karplint.karpenter.amounts import GI, MEMORY, STORAGE, UNBOUNDED, amount_of
 from karplint.karpenter.labels import AWS_DOMAIN
-from karplint.kube.objects import KeyPath, Object, as_text, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.kube import KeyPath, Object, as_text, dig, entries, is_placeholder, mapping, sequence, string
 
 _SIGNALS = {"memory.available": MEMORY, "nodefs.available": STORAGE}
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _VERSION = re.compile(r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?(?:[-+_][\w.+-]*)?")
 

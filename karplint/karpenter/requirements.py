@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from karplint.karpenter import labels
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
+from karplint.kube import KeyPath, Object, entries, is_placeholder, mapping, sequence, string
 
 _AWS = labels.AWS_DOMAIN + "/instance-"
 FAMILY, CATEGORY, GENERATION, SIZE = (_AWS + part for part in ("family", "category", "generation", "size"))

@@ -9,9 +9,8 @@ from karplint.karpenter.admission import admit, with_defaults
 from karplint.karpenter.conversion import CONVERTED_KINDS, convert_admitted
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
-from karplint.kube.duration import parse_duration
-from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, string
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, api_of, dig, is_placeholder, parse_duration, string
+from karplint.system import ConversionError
 
 
 class Difference(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cache
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release, Span
-from karplint.kube.objects import KeyPath, Object
+from karplint.kube import KeyPath, Object
 from karplint.kube.yaml.reader import read_one
 from karplint.system import bundled
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, Object, api_of, dig, is_placeholder, mapping, show
-from karplint.kube.violation import Violation
+from karplint.kube import KeyPath, Object, Violation, api_of, dig, is_placeholder, mapping, show
 
 
 def violations(old: Object, new: Object, release: Release) -> Iterator[Violation]:

@@ -7,10 +7,8 @@ from typing import Any
 
 from karplint.karpenter import releases
 from karplint.karpenter.releases import Release
-from karplint.kube.duration import format_duration, parse_duration
-from karplint.kube.objects import KeyPath, Object, is_placeholder, show, spell
-from karplint.kube.quantity import parse_quantity
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, Object, format_duration, is_placeholder, parse_duration, parse_quantity, show, spell
+from karplint.system import ConversionError
 
 RESERVED = ("kubeReserved", "systemReserved")
 # Go maps, whose keys are the user's. Any other mapping is a struct.

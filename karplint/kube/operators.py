@@ -6,7 +6,7 @@ from typing import Any
 
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, string
 from karplint.kube.templates import Template, count_or
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 _MI = 2**20
 _JVM_SIZE = deferred(r"([0-9]{1,12}(?:\.[0-9]{1,6})?) ?(?:([kmgt])(?:i|b|ib)?)?", re.I)

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from karplint.change.difference import Difference
-from karplint.clusters.settings import ClusterSettings
+from karplint.clusters import ClusterSettings
 from karplint.files import git
 from karplint.files.snapshot import Kind, Snapshot
 from karplint.loading import snapshots
@@ -16,8 +16,7 @@ from karplint.loading.renames import earlier_paths
 from karplint.loading.state import State, read
 from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
-from karplint.system.paths import git_root, is_within
+from karplint.system import KarplintError, git_root, is_within
 
 
 def read_base(request: Request, base: str, current: State, session: Session) -> tuple[State, Difference]:

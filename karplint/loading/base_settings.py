@@ -4,17 +4,17 @@ import os
 from dataclasses import replace
 from typing import NamedTuple
 
-from karplint.clusters.settings import ClusterSettings
+from karplint.clusters import ClusterSettings
 from karplint.files import git
 from karplint.files.listing import files_below
-from karplint.kube.objects import Object
+from karplint.kube import Object
 from karplint.loading.config import config as configuration
 from karplint.loading.config.config import DEFAULT_BASELINE, Config
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, top_for_config
 from karplint.loading.survey import Survey, survey
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import git_root, is_within
+from karplint.system import git_root, is_within
 
 
 class UnderTheBase(NamedTuple):

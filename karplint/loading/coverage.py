@@ -9,7 +9,7 @@ from itertools import islice
 from karplint.files.listing import files_below, has_manifest_name, has_manifest_or_code_name
 from karplint.files.snapshot import Kind, Snapshot
 from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES
-from karplint.system.paths import ancestors, git_root, is_within
+from karplint.system import ancestors, git_root, is_within
 
 
 @dataclass(eq=False)

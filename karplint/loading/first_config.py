@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.loading.survey import Survey
-from karplint.model.doubts import Doubt
-from karplint.system.paths import ancestors, is_within
+from karplint.model import Doubt
+from karplint.system import ancestors, is_within
 
 _HEAD = """\
 # karplint's configuration. To use a setting, take the # off its line and off the keys above it.

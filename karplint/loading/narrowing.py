@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from karplint.change.change import Change
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.loading import snapshots
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.survey import Survey
 from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
-from karplint.system.paths import git_root
+from karplint.system import git_root
 
 
 def to_named_files(surveyed: Survey) -> Survey:

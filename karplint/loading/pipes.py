@@ -5,8 +5,8 @@ import stat
 import sys
 
 from karplint.files.snapshot import MAX_BYTES
-from karplint.model.source_text import STDIN, SourceText
-from karplint.system.errors import ReadError
+from karplint.model import STDIN, SourceText
+from karplint.system import ReadError
 
 NOTHING_WAS_PIPED = "nothing was piped in; did the command before karplint fail?"
 

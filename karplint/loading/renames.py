@@ -5,11 +5,10 @@ from collections import Counter
 
 from karplint.files.listing import files_below
 from karplint.files.snapshot import Snapshot
-from karplint.kube.objects import string
-from karplint.model.manifest import objects_in
-from karplint.model.source_text import SourceText
+from karplint.kube import string
+from karplint.model import SourceText, objects_in
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import is_within
+from karplint.system import grouped, is_within
 
 
 def earlier_paths(wanted: list[str], now: Workspace, earlier: Snapshot) -> list[str]:
@@ -33,9 +32,7 @@ def earlier_paths(wanted: list[str], now: Workspace, earlier: Snapshot) -> list[
 def _old_name(path: str, arrived: list[str], vanished: list[str], now: Snapshot, earlier: Snapshot) -> str | None:
     """The folder that has lost most of the files that the new folder `path` holds."""
     votes: Counter[str] = Counter()
-    by_name: dict[str, list[str]] = {}
-    for old in vanished:
-        by_name.setdefault(os.path.basename(old), []).append(old)
+    by_name = grouped((os.path.basename(old), old) for old in vanished)
     for file in (file for file in arrived if is_within(file, path) and file != path):
         ending = os.sep + os.path.relpath(file, path)
         for old in (old for old in by_name.get(os.path.basename(file), ()) if old.endswith(ending)):

@@ -8,8 +8,7 @@ from dataclasses import replace
 from karplint.change.change import Change
 from karplint.files.work_tree import Edited
 from karplint.loading.survey import Survey
-from karplint.model.manifest import Bundle, Manifest
-from karplint.model.source_text import SourceText
+from karplint.model import Bundle, Manifest, SourceText
 from karplint.sources import eksctl
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary

@@ -9,8 +9,7 @@ from karplint.files.work_tree import Edited
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, folder_of, repository_around
 from karplint.sources.session import Session
-from karplint.system.errors import KarplintError, UnreadableBase
-from karplint.system.paths import ancestors, git_root
+from karplint.system import KarplintError, UnreadableBase, ancestors, git_root
 
 
 def current(request: Request, paths: list[str], session: Session) -> Snapshot:

@@ -5,26 +5,21 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from karplint.change.changed_files import Side
-from karplint.clusters import grouping
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Evidence
-from karplint.clusters.saved_crds import SavedCrds
-from karplint.clusters.settings import ClusterSettings, settings_for
+from karplint.clusters import Cluster, ClusterSettings, Evidence, grouping, settings_for
+from karplint.clusters.saved_files import SavedCrds
 from karplint.files.snapshot import Snapshot
 from karplint.karpenter.providers import parse_release
 from karplint.loading.config import config as configuration
 from karplint.loading.config.config import Config
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Breadth, Coverage, coverage_of
-from karplint.model.doubts import Doubt
-from karplint.model.source_text import SourceText
+from karplint.model import Doubt, SourceText
 from karplint.sources.index.discovery import Index, discover
 from karplint.sources.index.entry import Entry
 from karplint.sources.render.tools import is_chart
 from karplint.sources.session import Session
 from karplint.sources.workspace import GivenVariables, Workspace
-from karplint.system.errors import KarplintError
-from karplint.system.paths import git_root, is_within
+from karplint.system import KarplintError, git_root, is_within
 
 
 @dataclass(frozen=True, eq=False, repr=False)

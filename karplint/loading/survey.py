@@ -7,9 +7,7 @@ from dataclasses import dataclass, field, replace
 from karplint.change import history
 from karplint.change.change import Change
 from karplint.change.difference import Difference
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.settings import settings_for
-from karplint.clusters.view import Extent, Surroundings, View
+from karplint.clusters import Cluster, Extent, Surroundings, View, settings_for
 from karplint.files.snapshot import Snapshot
 from karplint.loading import snapshots, terraform_plan
 from karplint.loading.base import read_base
@@ -20,15 +18,12 @@ from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder, top_for_config
 from karplint.loading.pipes import read_pipes
 from karplint.loading.state import State, flag_settings, read
-from karplint.model.doubts import Cause, Doubt, Relevance
-from karplint.model.manifest import Bundle, Manifest
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Cause, Doubt, Manifest, Position, Relevance, SourceText
 from karplint.sources import subject
 from karplint.sources.index.entry import Entry
 from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError, did_you_mean
-from karplint.system.paths import git_root, is_within
+from karplint.system import KarplintError, did_you_mean, git_root, is_within
 
 _PIN_IT = "the stated release is used for its pools; to have the chart's values checked too, write its version out"
 

@@ -5,23 +5,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.group import Group
-from karplint.clusters.settings import settings_for
-from karplint.clusters.view import Extent, View
-from karplint.kube.objects import walk
+from karplint.clusters import Cluster, Extent, Group, View, settings_for
+from karplint.kube import walk
 from karplint.loading.config.config import Config
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
-from karplint.model.doubts import Hidden
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Hidden, Position, SourceText
 from karplint.sources.index.discovery import Index
 from karplint.sources.index.entry import CLASS_KINDS, Entry
 from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _SIGNS = ('"format_version"', '"terraform_version"')
 

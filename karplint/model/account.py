@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from karplint.kube.taints import Taint
+from karplint.kube import Taint
 from karplint.model.network_plugins import Addressing
 from karplint.model.source_text import Position
 

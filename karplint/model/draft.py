@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from karplint.kube.objects import KeyPath
+from karplint.kube import KeyPath
 from karplint.kube.yaml import surgery
 from karplint.kube.yaml.patches import Patch
 from karplint.model.manifest import is_list

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from karplint.kube import names
-from karplint.kube.objects import KeyPath, Object, sequence, string
-from karplint.kube.violation import Violation
+from karplint.kube import KeyPath, Object, Violation, names, sequence, string
 from karplint.model.account import Account
 from karplint.model.doubts import Cause, Doubt, Hidden, Reach
 from karplint.model.source_text import Address, Position, SourceText, Splice

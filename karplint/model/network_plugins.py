@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import as_text, dig, is_placeholder
+from karplint.kube import as_text, dig, is_placeholder
 from karplint.model.source_text import Position
 
 CUSTOM_NETWORKING, PREFIXES = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", "ENABLE_PREFIX_DELEGATION"

@@ -10,10 +10,10 @@ import webencodings
 
 from karplint.files.snapshot import MAX_BYTES, TOO_LARGE, Snapshot
 from karplint.files.work_tree import WorkTree
-from karplint.kube.objects import KeyPath, dig
+from karplint.kube import KeyPath, dig
 from karplint.kube.yaml.outline import Outline
 from karplint.kube.yaml.reader import Document, read_documents
-from karplint.system.errors import NotText, ReadError
+from karplint.system import NotText, ReadError
 
 STDIN = "<stdin>"
 SAVE_AS_UTF_8 = "save it as UTF-8; in Windows PowerShell, write `| Out-File -Encoding utf8 FILE` in place of `> FILE`"

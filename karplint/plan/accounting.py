@@ -6,7 +6,7 @@ from functools import cached_property
 from karplint.change.change import Change
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
-from karplint.model.doubts import Doubt, Reach
+from karplint.model import Doubt, Reach
 from karplint.plan import switched_off, unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.doubts import verdict_in_doubt

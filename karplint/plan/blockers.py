@@ -5,16 +5,14 @@ from functools import cached_property
 
 from karplint.capacity import daemons
 from karplint.change.change import Change
+from karplint.clusters import Resource
 from karplint.clusters.pods.admitted_pods import AdmittedPods
 from karplint.clusters.pods.launchers import launchers_of
 from karplint.clusters.pods.pod_budgets import blockages_in
 from karplint.clusters.pods.workloads import Workload
-from karplint.clusters.resource import Resource
 from karplint.karpenter import labels
 from karplint.karpenter.disruption import DO_NOT_DISRUPT, protects_a_pod
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import dig
-from karplint.kube.quantity import parse_quantity
+from karplint.kube import annotation, dig, label, parse_quantity
 
 _MOST_NAMED = 10
 

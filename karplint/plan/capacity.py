@@ -7,14 +7,14 @@ from karplint.capacity.pools import Launcher
 from karplint.capacity.values import ANY_VALUE, combined, some_of
 from karplint.capacity.zones import LEAST_ASSUMED, Zones, is_assumed, named_by
 from karplint.change.change import Change
+from karplint.clusters import Resource
 from karplint.clusters.pods.intent import Intent
 from karplint.clusters.pods.launchers import launchers_of
 from karplint.clusters.pods.placements import Placement, Placements, Where
 from karplint.clusters.pods.zoning import zoning_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amis, labels
 from karplint.karpenter.node_setup import UNKNOWN
-from karplint.kube.objects import mapping
+from karplint.kube import mapping
 from karplint.sources.installs import install_in
 
 

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.change.effect import Effect
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster, Resource
 from karplint.clusters.health import conditions_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amis, charts, labels, releases, upgrades
 from karplint.karpenter.budgets import Budget
-from karplint.kube.metadata import label
-from karplint.kube.objects import is_placeholder, mapping
-from karplint.model.manifest import Manifest
+from karplint.kube import is_placeholder, label, mapping
+from karplint.model import Manifest
 from karplint.plan.result import PlannedEdit
 
 

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.change.edits import Edit
 from karplint.change.effect import Effect
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
-from karplint.kube.objects import dig, is_placeholder, mapping, walk
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle
+from karplint.clusters import Cluster, Resource
+from karplint.kube import dig, is_placeholder, mapping, walk
+from karplint.model import Bundle, Reach
 from karplint.plan.result import Action, PoolPlan
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.terraform.values import SENSITIVE, is_computed

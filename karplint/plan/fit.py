@@ -12,7 +12,7 @@ from karplint.clusters.pods.placements import Placement, Placements, Where
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import node_setup
 from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 from karplint.plan.circumstances import release_of
 from karplint.plan.cost import FleetCost, cost_of
 from karplint.plan.waiting import PendingPod, pending_pods

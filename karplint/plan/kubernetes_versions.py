@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from karplint.change.changed_files import ChangedFile
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.model.account import is_whole
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import PoolSources

@@ -5,7 +5,7 @@ from itertools import groupby, islice
 from karplint.capacity.values import some_of
 from karplint.karpenter import budgets, cron
 from karplint.karpenter.budgets import DAY, Budget
-from karplint.kube.objects import Object, entries, is_placeholder, string
+from karplint.kube import Object, entries, is_placeholder, string
 
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MOST_SPANS_A_DAY = 4

@@ -9,11 +9,10 @@ from karplint.change.difference import Difference
 from karplint.change.edits import Edit
 from karplint.change.effect import Effect
 from karplint.change.left_over import LeftOver, starting_to_prune
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import mapping, spell, string
-from karplint.model.manifest import Manifest
+from karplint.kube import annotation, label, mapping, spell, string
+from karplint.model import Manifest
 from karplint.plan import accounting, capacity, circumstances, doubts, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import TypeChange

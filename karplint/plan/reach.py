@@ -7,8 +7,7 @@ from typing import NamedTuple
 from karplint.change.change import Change
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Resource
 from karplint.sources.index.entry import Entry
 
 Pools = set[tuple[Change, str]]

@@ -13,6 +13,7 @@ from karplint.plan.capacity import Move
 from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
+from karplint.system import grouped
 
 _MOST_NODES_NAMED = 20
 
@@ -138,9 +139,7 @@ def _headline(plan: Plan) -> str:
 
 
 def _sections(plans: list[ClusterPlan]) -> Iterator[_Section]:
-    alike: dict[str, list[ClusterPlan]] = {}
-    for cluster in plans:
-        alike.setdefault(_apart_from_places(cluster), []).append(cluster)
+    alike = grouped((_apart_from_places(cluster), cluster) for cluster in plans)
     for clusters in alike.values():
         first = clusters[0]
         rows = [_Row(twins[0], list(_details(twins))) for twins in zip(*(one.pools for one in clusters), strict=True)]

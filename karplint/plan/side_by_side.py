@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import releases, roundtrip
-from karplint.kube.objects import KeyPath, show, spell, walk
-from karplint.system.errors import ConversionError
+from karplint.kube import KeyPath, show, spell, walk
+from karplint.system import ConversionError
 
 _WIDEST = 40
 

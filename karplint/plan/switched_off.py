@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from karplint.change.changed_files import ChangedFile
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest
+from karplint.model import Bundle, Manifest, Reach
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.reach import PoolSources, Unaccounted
 from karplint.sources.deployers.argocd import Application

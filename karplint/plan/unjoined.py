@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.clusters.cluster import Cluster
-from karplint.model.manifest import Identity, Manifest
+from karplint.clusters import Cluster
+from karplint.model import Manifest
 from karplint.plan.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.index.entry import CLASS_KINDS, KARPENTER_GROUPS
+from karplint.system import grouped
 
 _ALPHA_KINDS = ("Provisioner", "AWSNodeTemplate")
 
@@ -27,9 +28,7 @@ def doubts(reach: PoolSources) -> Iterator[Unaccounted]:
 
 def _changed(change: Change, before: Cluster) -> Iterator[tuple[Manifest, Manifest | None]]:
     """What is new can have no running nodes, so each has an earlier state."""
-    later: dict[Identity, list[Manifest]] = {}
-    for new in _of_karpenter(change.after):
-        later.setdefault(new.identity, []).append(new)
+    later = grouped((new.identity, new) for new in _of_karpenter(change.after))
     for old in _of_karpenter(before):
         copies = later.get(old.identity, [])
         is_the_same = any(new.obj.get("spec") == old.obj.get("spec") for new in copies)

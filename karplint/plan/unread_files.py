@@ -7,13 +7,14 @@ from functools import cached_property
 from karplint.change.changed_files import ChangedFile
 from karplint.change.mentions import Mentions
 from karplint.files.listing import has_manifest_or_code_name
-from karplint.model.doubts import Cause
+from karplint.model import Cause
 from karplint.plan import circumstances
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.kubernetes_versions import KubernetesVersions
 from karplint.plan.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.argocd.registration import SECRET_TYPE
 from karplint.sources.index.entry import Entry
+from karplint.system import grouped
 
 _NEW_KUBERNETES = "it may change the Kubernetes version, which replaces the nodes of every class with an alias"
 _NAMES_POOLS = "it names Karpenter or its pools, and no source that karplint follows reads it"
@@ -79,11 +80,7 @@ class UnreadFiles:
 
     @cached_property
     def _spare(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
-        for entry in self._about_pools:
-            for path in entry.bundle.spare_files:
-                found.setdefault(path, []).append(entry)
-        return found
+        return grouped((path, entry) for entry in self._about_pools for path in entry.bundle.spare_files)
 
     @cached_property
     def _partly_read(self) -> list[tuple[Entry, Mentions]]:

@@ -19,9 +19,8 @@ from karplint.clusters.pods.placements import Placements, Where
 from karplint.clusters.pods.workloads import Workload, WorkloadId
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import labels
-from karplint.kube.metadata import label
-from karplint.kube.objects import entries, string
-from karplint.model.manifest import Manifest
+from karplint.kube import entries, label, string
+from karplint.model import Manifest
 
 _MOST_EXPLAINED = 50
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 # Controls, line separators, bidirectional overrides, lone surrogates, and what XML cannot hold.
 _UNSAFE = deferred("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -7,7 +7,7 @@ import re
 from enum import Enum, auto
 
 from karplint.report.escape import without_url_credentials
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 # Every value at or below one of these keys is a setting of scheduling, of nodes or of a sync.
 _SECTION = (

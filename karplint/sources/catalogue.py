@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from karplint.kube.objects import KeyPath, string
-from karplint.model.source_text import SourceText
+from karplint.kube import KeyPath, string
+from karplint.model import SourceText
 
 _TAG = re.compile(r"\{\{.*?\}\}")
 

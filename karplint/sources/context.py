@@ -4,8 +4,8 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from typing import Any
 
-from karplint.kube.objects import mapping
-from karplint.model.manifest import Manifest
+from karplint.kube import mapping
+from karplint.model import Manifest
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.workspace import Question, Workspace
 from karplint.system.cache import digest_of

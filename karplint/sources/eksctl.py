@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from karplint.kube.objects import KeyPath, as_text, dig, entries, is_placeholder, mapping, string
-from karplint.kube.taints import Taint
-from karplint.model import network_plugins
+from karplint.kube import KeyPath, Taint, as_text, dig, entries, is_placeholder, mapping, string
+from karplint.model import Manifest, SourceText, network_plugins
 from karplint.model.account import ANY, Account, EksCluster, Kind, Named, NodeGroup
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SourceText
 
 KIND = "ClusterConfig"
 GROUP = "eksctl.io"

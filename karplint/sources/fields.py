@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from karplint.kube.objects import KeyPath, dig, spell
-from karplint.model.manifest import Bundle, Manifest
+from karplint.kube import KeyPath, dig, spell
+from karplint.model import Bundle, Manifest
 
 Fields = Mapping[str, "Fields | None"]
 """The known fields, each with the fields of its own that need telling apart. A list is looked at item by item."""

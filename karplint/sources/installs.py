@@ -3,12 +3,10 @@
 import re
 from typing import NamedTuple
 
-from karplint.karpenter import charts, releases
-from karplint.karpenter.releases import Release
-from karplint.kube.metadata import label
+from karplint.karpenter import Release, charts, releases
+from karplint.kube import KeyPath, Object, entries, label, sequence, string
 from karplint.kube.names import split_image
-from karplint.kube.objects import KeyPath, Object, entries, sequence, string
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 _IMAGE = re.compile(r"(^|[/_-])karpenter(-provider-aws)?([/_-]controller)?$")
 _OTHER_PROVIDERS_ENV = ("ARM_", "AZURE_", "GCP_", "PROJECT_ID", "ALIBABA", "OCI_", "COMPARTMENT_")

@@ -12,8 +12,7 @@ import time
 from hashlib import sha256
 
 from karplint.files.snapshot import MAX_BYTES
-from karplint.system import scratch
-from karplint.system.patterns import deferred
+from karplint.system import deferred, scratch
 
 # Within one wait, Python sleeps twice as long each time, so a long one would notice the end late.
 _POLL_SECONDS = 0.008

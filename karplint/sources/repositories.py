@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from karplint.kube.objects import entries, is_placeholder, mapping, string
-from karplint.model.manifest import Manifest
+from karplint.kube import entries, is_placeholder, mapping, string
+from karplint.model import Manifest
 
 Claims = Mapping[str, Mapping[str, bool]]
 """By a repository's name: each path that is said to be in it, and whether that path is here."""

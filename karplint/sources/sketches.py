@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath
-from karplint.model.manifest import Manifest, Origin
+from karplint.karpenter import Release
+from karplint.kube import KeyPath
+from karplint.model import Manifest, Origin
 
 CHART_VERSION: KeyPath = ("chart", "version")
 """In a sketched object, this path leads to the version of its chart."""

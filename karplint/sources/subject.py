@@ -3,10 +3,10 @@
 import re
 from enum import IntEnum
 
-from karplint.kube.objects import Object, dig, walk
-from karplint.model.manifest import Bundle, Manifest
+from karplint.kube import Object, dig, walk
+from karplint.model import Bundle, Manifest
 from karplint.sources.workspace import Workspace
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 _VALUE = r"""["']?\s*:\s*["']?"""
 _KARPENTER_API = deferred(rf"apiVersion{_VALUE}karpenter\b", re.I)

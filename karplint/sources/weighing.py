@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from karplint.model.doubts import Cause, Doubt, Hidden, Reach, Relevance
-from karplint.model.manifest import Bundle
+from karplint.model import Bundle, Cause, Doubt, Hidden, Reach, Relevance
 from karplint.sources import subject
 from karplint.sources.deployers import deployer_of
 from karplint.sources.subject import Concern

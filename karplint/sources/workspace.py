@@ -17,12 +17,12 @@ from karplint.files.conventions import Conventions, Role
 from karplint.files.listing import files_below, has_manifest_name
 from karplint.files.snapshot import Kind, Snapshot
 from karplint.files.work_tree import WorkTree
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.sources import repositories
 from karplint.sources.argocd.registration import Registration
 from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
-from karplint.system.paths import ancestors, git_setting, is_within
+from karplint.system import ancestors, git_setting, is_within
 
 _Result = TypeVar("_Result")
 

@@ -3,19 +3,7 @@
 import shutil
 
 import pytest
-from support import (
-    DATA,
-    budgets,
-    documents,
-    findings,
-    fired,
-    judge,
-    needs_data,
-    pool,
-    rows,
-    run,
-    write,
-)
+from support import DATA, budgets, documents, findings, fired, judge, needs_data, pool, rows, run, write
 
 import karplint
 from karplint.karpenter import charts, cron, releases

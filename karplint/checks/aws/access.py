@@ -13,8 +13,7 @@ from karplint.checks.aws.evidence import (
     shown,
 )
 from karplint.checks.problem import Problem
-from karplint.clusters.controller import Controller
-from karplint.clusters.infrastructure import Infrastructure
+from karplint.clusters import Controller, Infrastructure
 from karplint.model.account import ANY, Kind, Named, is_whole, may_equal, name_in
 
 _BY_HAND = "It is assumed that nobody has added the role to the ConfigMap aws-auth by hand."

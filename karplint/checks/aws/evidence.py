@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 from karplint.change.change import Change
 from karplint.checks.problem import Cited
-from karplint.clusters.controller import Controller
-from karplint.clusters.infrastructure import Infrastructure
-from karplint.kube.objects import KeyPath, Object, mapping, string
+from karplint.clusters import Controller, Infrastructure
+from karplint.kube import KeyPath, Object, mapping, string
+from karplint.model import Cause, Manifest, Position, Reach
 from karplint.model.account import ANY, PLACEHOLDER, Role, may_equal, name_in
-from karplint.model.doubts import Cause, Reach
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Position
 
 
 class NodeRole(NamedTuple):

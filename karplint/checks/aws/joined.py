@@ -5,7 +5,7 @@ from importlib import import_module
 
 from karplint.change.change import Change
 from karplint.checks.problem import Cited, Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 
 
 def on_kubernetes(problem: Problem, cluster: Cluster) -> Problem:

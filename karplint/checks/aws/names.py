@@ -6,12 +6,11 @@ from karplint.change.change import Change
 from karplint.checks.aws import tags
 from karplint.checks.aws.evidence import cite, classes_of, controller_of, created_role, shown
 from karplint.checks.problem import Problem
-from karplint.clusters.controller import Controller, Setting
-from karplint.clusters.infrastructure import Infrastructure
+from karplint.clusters import Controller, Infrastructure, Setting
 from karplint.karpenter.permissions import PASS_ROLE
-from karplint.kube.objects import string
+from karplint.kube import string
 from karplint.model.account import Kind, Named, is_whole, may_equal, name_in
-from karplint.system.errors import closest
+from karplint.system import closest
 
 _NO_NODES = "The class is not ready, or its instances fail to launch."
 

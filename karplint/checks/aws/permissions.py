@@ -6,8 +6,7 @@ from karplint.capacity.values import some_of
 from karplint.change.change import Change
 from karplint.checks.aws.evidence import cite, classes_of, controller_of, created_role, node_roles, role_of, shown
 from karplint.checks.problem import Problem
-from karplint.clusters.controller import Controller
-from karplint.clusters.infrastructure import Infrastructure
+from karplint.clusters import Controller, Infrastructure
 from karplint.karpenter import amis, permissions
 from karplint.karpenter.permissions import PASS_ROLE, Need, Use
 from karplint.model.account import ANY, Grant, Kind, Role, Statement, is_whole, may_equal, name_in

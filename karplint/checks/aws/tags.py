@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from karplint.checks.aws.evidence import cite, shown
 from karplint.checks.problem import Problem
-from karplint.clusters.infrastructure import Infrastructure
-from karplint.kube.objects import KeyPath, Object, as_text, entries, mapping, sequence, string
+from karplint.clusters import Infrastructure
+from karplint.kube import KeyPath, Object, as_text, entries, mapping, sequence, string
+from karplint.model import Manifest
 from karplint.model.account import DISCOVERY, Kind, Named, Tagged, is_whole, may_equal
-from karplint.model.manifest import Manifest
-from karplint.system.errors import closest
+from karplint.system import closest
 
 
 class _Term(NamedTuple):

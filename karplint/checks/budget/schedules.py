@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Resource
 from karplint.karpenter import budgets, cron, releases
 from karplint.karpenter.budgets import Budget
-from karplint.kube.objects import KeyPath, entries, is_placeholder, show, string
+from karplint.kube import KeyPath, entries, is_placeholder, show, string
 from karplint.kube.yaml.patches import Put
 
 

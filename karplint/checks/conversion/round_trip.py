@@ -5,28 +5,28 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Resource
 from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.roundtrip import Difference
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import (
+from karplint.kube import (
     Object,
+    annotation,
     dig,
     entries,
     has_placeholder,
     is_placeholder,
+    label,
     mapping,
     show,
     spell,
     string,
 )
 from karplint.kube.yaml.patches import Put, Remove, remove_and_tidy
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.installs import Install
-from karplint.system.errors import ConversionError
+from karplint.system import ConversionError
 
 _SERVICE = ("spec", "conversion", "webhook", "clientConfig", "service")
 

@@ -5,17 +5,16 @@ from typing import Any
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster, Resource, assumed
 from karplint.clusters.pods import pod_budgets
 from karplint.clusters.pods.pod_budgets import Blockage
 from karplint.clusters.pods.workloads import Workload
-from karplint.clusters.resource import Resource, assumed
 from karplint.karpenter import releases
 from karplint.karpenter.disruption import DO_NOT_DISRUPT, is_a_duration, protects_a_pod
-from karplint.kube.objects import KeyPath, contains, dig, is_placeholder, mapping, show
+from karplint.kube import KeyPath, contains, dig, is_placeholder, mapping, show
 from karplint.kube.pod_budgets import allowed_evictions
 from karplint.kube.yaml.patches import Put, remove_and_tidy
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 # Other controllers may copy their objects' annotations to the pods.
 _COPY_NOTHING = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob", "Rollout", "Pod")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.change.left_over import LeftOver
 from karplint.checks.problem import Problem
-from karplint.clusters.resource import Resource
-from karplint.kube.objects import KeyPath, dig
+from karplint.clusters import Resource
+from karplint.kube import KeyPath, dig
 from karplint.report.findings import Severity
 
 NAME: KeyPath = ("metadata", "name")

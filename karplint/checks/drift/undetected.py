@@ -6,7 +6,7 @@ from karplint.change import edits
 from karplint.change.change import Change
 from karplint.change.effect import Effect
 from karplint.checks.problem import Problem
-from karplint.kube.objects import spell
+from karplint.kube import spell
 
 
 def not_detected(change: Change) -> Iterator[Problem]:

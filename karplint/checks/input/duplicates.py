@@ -4,13 +4,11 @@ from collections.abc import Hashable, Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem, Related
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.view import Extent
+from karplint.clusters import Cluster, Extent
 from karplint.karpenter import providers
+from karplint.kube import is_placeholder, string
 from karplint.kube.names import ResourceScope
-from karplint.kube.objects import is_placeholder, string
-from karplint.model.doubts import OFFER_OF_INIT, Reach
-from karplint.model.manifest import Manifest
+from karplint.model import OFFER_OF_INIT, Manifest, Reach
 from karplint.report.findings import Severity
 from karplint.sources.index.entry import KARPENTER_GROUPS
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.kube.objects import KeyPath, dig, is_placeholder, walk
-from karplint.model.doubts import Cause, Reach
-from karplint.model.manifest import Bundle, Manifest
+from karplint.kube import KeyPath, dig, is_placeholder, walk
+from karplint.model import Bundle, Cause, Manifest, Reach
 from karplint.sources.deployers import deployer_of
 
 _VARIABLE = re.compile(r"(?<!\$)\$\{(?!ARGOCD_|KUBE_)[A-Za-z_]\w*(?::?[-=][^{}]*)?\}")

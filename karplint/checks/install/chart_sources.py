@@ -5,17 +5,16 @@ from collections.abc import Iterator
 
 from karplint.checks.install.chart_values import sketched_charts
 from karplint.checks.problem import Fix, Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.karpenter import charts, releases
-from karplint.kube.objects import is_placeholder, show, spell, string
+from karplint.kube import is_placeholder, show, spell, string
 from karplint.kube.yaml.patches import Put
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest
+from karplint.model import Bundle, Manifest, Reach
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import KARPENTER_GROUPS
 from karplint.sources.installs import install_in
 from karplint.sources.sketches import CHART_ADDRESS, CHART_VERSION, SketchedChart
-from karplint.system.errors import closest
+from karplint.system import closest
 
 # Upstream's own registry, or a cache that mirrors its paths.
 _UPSTREAM = re.compile(r"(?:^public\.ecr\.aws|/ecr-public)/karpenter(?=/|$)")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.karpenter import chart_values, charts, releases
 from karplint.karpenter.chart_values import Unknown
-from karplint.kube.objects import KeyPath, Object, dig, spell
-from karplint.model.manifest import Manifest
+from karplint.kube import KeyPath, Object, dig, spell
+from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.sources.sketches import SketchedChart, sketched_chart_of
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.checks.input.duplicates import place_of
 from karplint.checks.problem import Problem, Related
-from karplint.clusters.cluster import Cluster
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest
+from karplint.clusters import Cluster
+from karplint.model import Manifest, Reach
 from karplint.sources.deployers import deployer_of
 from karplint.sources.deployers.argocd import Application
 

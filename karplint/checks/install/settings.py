@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.checks.install import chart_sources
 from karplint.checks.problem import Problem, Related
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.karpenter import chart_values, feature_gates, releases
 from karplint.karpenter.chart_values import GATES
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, spell
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.kube import KeyPath, Object, dig, entries, mapping, spell
+from karplint.model import Manifest, Reach, SourceKind
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.installs import Install
 from karplint.sources.sketches import SketchedChart, sketched_chart_of
+from karplint.system import grouped
 
 _CLUSTER_NAME = "CLUSTER_NAME"
 _CONTROLLER: KeyPath = ("values", "controller")
@@ -33,9 +33,7 @@ def feature_off(change: Change) -> Iterator[Problem]:
     # With --karpenter-version, the gates of that release are not those of the install.
     if install is None or install.release != cluster.release or not _shows_its_gates(install):
         return
-    needing: dict[tuple[str, KeyPath, str], list[Manifest]] = {}
-    for gate, manifest, path, effect in _gated_objects(cluster):
-        needing.setdefault((gate, path, effect), []).append(manifest)
+    needing = grouped(((gate, path, effect), manifest) for gate, manifest, path, effect in _gated_objects(cluster))
     for (gate, path, effect), (manifest, *others) in needing.items():
         name = feature_gates.name_of(gate)
         is_off = feature_gates.is_on(install.env[feature_gates.VARIABLE], name, default=False) is False

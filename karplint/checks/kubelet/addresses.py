@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 from karplint.change.change import Change
 from karplint.checks.problem import Cited, Problem
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.controller import Controller
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Controller, Resource
 from karplint.karpenter import kubelet
-from karplint.kube.objects import dig, entries, is_placeholder, string
+from karplint.kube import dig, entries, is_placeholder, string
 from karplint.model import network_plugins
 from karplint.model.account import ANY
 from karplint.model.network_plugins import CUSTOM_NETWORKING, PREFIXES, Addressing

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from karplint.capacity.catalogue import rows_of
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters import kubelets
+from karplint.clusters import Resource, kubelets
 from karplint.clusters.pods.launchers import launchers_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amis, kubelet, releases
 from karplint.karpenter.userdata import bottlerocket, lines, overrides
 from karplint.karpenter.userdata.overrides import Fate, Lost
-from karplint.kube.objects import Object, entries, is_placeholder, mapping, show, spell, string
+from karplint.kube import Object, entries, is_placeholder, mapping, show, spell, string
 from karplint.kube.yaml.patches import Put
 from karplint.report.findings import Severity
-from karplint.system.errors import closest
+from karplint.system import closest
 
 _USER_DATA = ("spec", "userData")
 _OWN_TAINT = "karpenter.sh/unregistered"

@@ -6,16 +6,13 @@ from typing import Any
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters import kubelets
+from karplint.clusters import Resource, kubelets
 from karplint.clusters.kubelets import Carried
-from karplint.clusters.resource import Resource
 from karplint.karpenter import drift, kubelet, labels, releases, wire
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, mapping, spell, walk
-from karplint.kube.quantity import parse_quantity
+from karplint.kube import KeyPath, Object, annotation, dig, is_placeholder, label, mapping, parse_quantity, spell, walk
 from karplint.kube.yaml.patches import remove_and_tidy
 from karplint.report.findings import Severity
-from karplint.system.errors import ConversionError
+from karplint.system import ConversionError
 
 _CLASS_BLOCK: KeyPath = ("spec", "kubelet")
 

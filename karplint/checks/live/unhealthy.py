@@ -7,15 +7,12 @@ from typing import Any
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
 from karplint.checks.problem import Problem, Related
-from karplint.clusters import health
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster, Resource, health
 from karplint.clusters.health import Condition, conditions_of
 from karplint.clusters.pods.launchers import launchers_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import labels
-from karplint.kube.metadata import label
-from karplint.kube.objects import KeyPath, dig, entries, mapping
-from karplint.model.manifest import Manifest
+from karplint.kube import KeyPath, dig, entries, label, mapping
+from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.report.words import counted
 

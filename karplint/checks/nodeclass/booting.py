@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from karplint.checks.problem import Problem, Related
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import ami_names, amis, releases
 from karplint.karpenter.ami_names import Image
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, string
+from karplint.kube import KeyPath, Object, entries, is_placeholder, string
 from karplint.report.findings import Severity
 
 _UNREGISTERED = "karpenter.sh/unregistered"

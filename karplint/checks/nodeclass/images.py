@@ -6,10 +6,9 @@ from karplint.change.change import Change
 from karplint.checks.aws.joined import on_kubernetes
 from karplint.checks.nodeclass import booting
 from karplint.checks.problem import Problem
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import amis, conversion, releases
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import is_placeholder, mapping, string
+from karplint.kube import annotation, is_placeholder, mapping, string
 
 
 def user_data(change: Change) -> Iterator[Problem]:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Cited, Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.clusters.pods.workloads import Workload
-from karplint.kube.objects import dig, entries, has_placeholder, mapping, sequence, string
+from karplint.kube import dig, entries, has_placeholder, mapping, sequence, string
 from karplint.kube.templates import Template
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Manifest, Origin
-from karplint.model.source_text import Position
+from karplint.model import Manifest, Origin, Position, Reach
 
 _NAME = "aws-load-balancer-controller"
 _PLACING = ("nodeSelector", "affinity", "tolerations")

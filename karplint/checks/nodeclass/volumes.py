@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import amis
-from karplint.kube.objects import KeyPath, Object, dig, entries, has_placeholder, mapping, string
-from karplint.kube.quantity import parse_quantity
-from karplint.system.patterns import deferred
+from karplint.kube import KeyPath, Object, dig, entries, has_placeholder, mapping, parse_quantity, string
+from karplint.system import deferred
 
 _DISKS: KeyPath = ("spec", "blockDeviceMappings")
 _GIB = 2**30

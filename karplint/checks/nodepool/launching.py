@@ -11,12 +11,12 @@ from karplint.checks.nodepool import size_names
 from karplint.checks.nodepool.fewest import fewest
 from karplint.checks.nodepool.readiness import unknown_values
 from karplint.checks.problem import Problem, Related
+from karplint.clusters import Resource
 from karplint.clusters.pods.launchers import launchers_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amounts, labels, node_setup, releases, requirements
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.contradictions import contradictions
-from karplint.kube.objects import KeyPath, dig, mapping
+from karplint.kube import KeyPath, dig, mapping
 
 _MOST_RELATED = 5
 _CHOSEN_AT_LAUNCH = (labels.CAPACITY_TYPE, labels.ARCH, labels.ZONE)

@@ -9,12 +9,12 @@ from karplint.change.change import Change
 from karplint.checks.nodepool.fewest import fewest
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.checks.workload.needs_a_pool import may_need_a_pool
+from karplint.clusters import Resource
 from karplint.clusters.pods.launchers import launchers_of
 from karplint.clusters.pods.workloads import Workload
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amounts
 from karplint.karpenter.amounts import CPU, GI, MEMORY, MI, STORAGE, UNBOUNDED, Amounts
-from karplint.kube.objects import dig
+from karplint.kube import dig
 from karplint.kube.yaml.patches import Put
 
 # No cloud has a smaller node.

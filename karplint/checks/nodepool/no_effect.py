@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import labels, providers, releases
-from karplint.kube.objects import entries, mapping, string
+from karplint.kube import entries, mapping, string
 
 _FIELDS_ELSEWHERE = {
     "weight": "spec.weight",

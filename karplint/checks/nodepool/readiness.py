@@ -4,25 +4,23 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
-from karplint.clusters.view import Extent
+from karplint.clusters import Cluster, Extent, Resource
 from karplint.karpenter import providers, releases, wire
 from karplint.karpenter.providers import Provider
-from karplint.kube import names
-from karplint.kube.objects import (
+from karplint.kube import (
     KeyPath,
     Object,
     entries,
     has_placeholder,
     is_placeholder,
     mapping,
+    names,
     sequence,
     show,
     string,
 )
-from karplint.model.manifest import SourceKind
-from karplint.system.errors import ConversionError, closest
+from karplint.model import SourceKind
+from karplint.system import ConversionError, closest
 
 _MOST_NAMES_TO_SUGGEST_FROM = 200
 

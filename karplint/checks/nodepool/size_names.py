@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from karplint.capacity.pools import Launcher, path_of_value
 from karplint.checks.problem import Problem
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 
 
 def misnamed(pool: Resource, launcher: Launcher, subject: str, leaving_no_value: bool) -> Iterator[Problem]:

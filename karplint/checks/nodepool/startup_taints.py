@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster, Resource
 from karplint.clusters.pods.launchers import launchers_of
-from karplint.clusters.resource import Resource
 from karplint.karpenter import amis
-from karplint.kube.objects import dig, entries, has_placeholder, is_placeholder, mapping, sequence, string
+from karplint.kube import dig, entries, has_placeholder, is_placeholder, mapping, sequence, string
 from karplint.kube.yaml.patches import Put
-from karplint.model.source_text import Position
+from karplint.model import Position
 
 _USUAL_KEY = "node.cilium.io/agent-not-ready"
 _SWITCH = "set-cilium-node-taints"

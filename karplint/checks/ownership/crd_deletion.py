@@ -6,7 +6,7 @@ from karplint.change.change import Change
 from karplint.checks.drift.deletion import EARLIER_POSITION, NAME, unless_accepted
 from karplint.checks.problem import Problem
 from karplint.karpenter import charts
-from karplint.model.manifest import Bundle, Manifest
+from karplint.model import Bundle, Manifest
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.deployers.deployer import KEEP_POLICY
 

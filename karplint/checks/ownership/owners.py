@@ -6,15 +6,23 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters import tracking
-from karplint.clusters.cluster import Cluster
-from karplint.karpenter import charts, releases
-from karplint.karpenter.releases import Release
-from karplint.kube import names
-from karplint.kube.metadata import owner_violations
-from karplint.kube.objects import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.clusters import Cluster, tracking
+from karplint.karpenter import Release, charts, releases
+from karplint.kube import (
+    KeyPath,
+    Object,
+    api_of,
+    dig,
+    entries,
+    is_placeholder,
+    mapping,
+    names,
+    owner_violations,
+    sequence,
+    string,
+)
 from karplint.kube.yaml.patches import Put, Remove
-from karplint.model.manifest import Manifest, SourceKind
+from karplint.model import Manifest, SourceKind
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.installs import Install, containers_of, env_of, labelled_release
 

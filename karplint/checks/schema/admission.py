@@ -6,19 +6,16 @@ from unicodedata import normalize
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.checks.schema import advice
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.resource import Resource
+from karplint.clusters import Cluster, Resource
 from karplint.karpenter import conversion, releases, transitions
 from karplint.karpenter.admission import is_served
 from karplint.karpenter.providers.provider import LifetimeLimit
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
-from karplint.kube.duration import HOUR, parse_duration
-from karplint.kube.objects import is_placeholder, mapping, show
-from karplint.kube.violation import Violation
+from karplint.kube import HOUR, Violation, is_placeholder, mapping, parse_duration, show
 from karplint.report.findings import Severity
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.index.entry import KARPENTER_GROUPS
-from karplint.system.errors import ConversionError, closest
+from karplint.system import ConversionError, closest
 
 _SUCCESSORS = {"Provisioner": "NodePool", "AWSNodeTemplate": "EC2NodeClass", "Machine": "NodeClaim"}
 _KNOWN_KINDS = [kind for _, kind, _ in releases.SERVED]

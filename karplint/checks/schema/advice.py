@@ -4,19 +4,16 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from karplint.checks.problem import Fix, Problem, Related
-from karplint.clusters.resource import Resource, lacks_quotes
-from karplint.karpenter import labels, providers, releases
+from karplint.clusters import Resource, lacks_quotes
+from karplint.karpenter import Release, labels, providers, releases
 from karplint.karpenter.admission import Admission, has_schema, schema_of
 from karplint.karpenter.providers import Provider
-from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import schema_at, schema_for
-from karplint.kube import metadata
-from karplint.kube.objects import KeyPath, Object, dig, mapping, show, spell
-from karplint.kube.violation import Violation
+from karplint.kube import KeyPath, Object, Violation, dig, mapping, metadata, show, spell
 from karplint.kube.yaml.patches import Put, Remove, Rename, patched
 from karplint.kube.yaml.scalars import resolve
 from karplint.sources.index.entry import KARPENTER_GROUPS
-from karplint.system.errors import closest
+from karplint.system import closest
 
 _MOVED = {
     ("NodePool", "v1", "spec.disruption.expireAfter"): "spec.template.spec.expireAfter",

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.checks.schema import advice
-from karplint.clusters.resource import Resource
+from karplint.clusters import Resource
 from karplint.karpenter import providers
 from karplint.karpenter.admission import schema_of
 from karplint.karpenter.schemas import schema_at
-from karplint.kube.objects import KeyPath, is_placeholder, spell
+from karplint.kube import KeyPath, is_placeholder, spell
 from karplint.report.findings import Severity
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.checks.aws.joined import on_kubernetes
 from karplint.checks.problem import Problem, Related
-from karplint.clusters.cluster import Cluster
-from karplint.karpenter import releases, upgrade_steps, upgrades
-from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, entries, mapping, sequence, string
-from karplint.model.manifest import Manifest
+from karplint.clusters import Cluster
+from karplint.karpenter import Release, releases, upgrade_steps, upgrades
+from karplint.kube import KeyPath, entries, mapping, sequence, string
+from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.sources.deployers import deployer_of
 from karplint.sources.installs import labelled_release

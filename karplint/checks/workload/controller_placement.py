@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 from karplint.capacity.pods import Pod, pod_of
 from karplint.checks.problem import Cited, Problem
-from karplint.clusters.cluster import Cluster
-from karplint.clusters.controller import Controller
+from karplint.clusters import Cluster, Controller, OtherNodes
 from karplint.clusters.pods import intent
-from karplint.clusters.settings import OtherNodes
 from karplint.karpenter import labels
-from karplint.kube.objects import has_placeholder
-from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
+from karplint.kube import PREFER_NO_SCHEDULE, has_placeholder, untolerated
 
 _FARGATE = ("eks.amazonaws.com/compute-type", "fargate")
 

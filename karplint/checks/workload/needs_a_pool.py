@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters.cluster import Cluster
+from karplint.clusters import Cluster
 from karplint.karpenter import labels
-from karplint.kube.objects import mapping
-from karplint.model.manifest import Manifest
+from karplint.kube import mapping
+from karplint.model import Manifest
 from karplint.sources.installs import install_in
 
 

@@ -12,9 +12,9 @@ from karplint.clusters.pods.placements import Placements, Where, pools_named_by
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import amounts, labels
 from karplint.karpenter.amounts import MEMORY
-from karplint.kube.objects import KeyPath, dig, entries, mapping
-from karplint.model.doubts import Reach
-from karplint.system.errors import closest
+from karplint.kube import KeyPath, dig, entries, mapping
+from karplint.model import Reach
+from karplint.system import closest
 
 # Real nodes have up to about this much more memory than Karpenter first estimates.
 _MEMORY_MARGIN = 1.06

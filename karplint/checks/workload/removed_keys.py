@@ -6,11 +6,11 @@ from typing import Any
 
 from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem
-from karplint.clusters.resource import assumed
+from karplint.clusters import assumed
 from karplint.karpenter import releases
-from karplint.kube.objects import KeyPath, contains, dig, walk
+from karplint.kube import KeyPath, contains, dig, walk
 from karplint.kube.yaml.patches import Put, Rename
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 from karplint.report.findings import Severity
 
 # These hold schemas, policies or chart values, which may name a key without using it.

@@ -10,7 +10,7 @@ from karplint.clusters.pods.placements import Placements
 from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.kube.volumes import Volume
-from karplint.model.doubts import Reach
+from karplint.model import Reach
 from karplint.report.findings import Severity
 
 # A node can attach only a few dozen volumes.

@@ -12,7 +12,7 @@ from karplint.engine.pipeline import Outcome
 from karplint.engine.suppress import Site, Suppressions, is_terraform
 from karplint.engine.targets import Target
 from karplint.kube.yaml.surgery import CannotEdit
-from karplint.model.source_text import Position, SourceText, Splice
+from karplint.model import Position, SourceText, Splice
 from karplint.report.findings import Finding
 
 

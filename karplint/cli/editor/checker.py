@@ -9,7 +9,7 @@ from karplint.cli.editor import actions, completion, diagnostics, hover
 from karplint.cli.editor.diagnostics import ByUri
 from karplint.cli.editor.places import Places
 from karplint.cli.editor.project import Home, Project
-from karplint.system.errors import KarplintError, internal_error
+from karplint.system import KarplintError, internal_error
 
 
 class Superseded(BaseException):

@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple
 
 from karplint.capacity import catalogue
-from karplint.karpenter import labels
+from karplint.karpenter import Release, labels
 from karplint.karpenter.providers import AUTO_MODE, AWS, AZURE, Provider
 from karplint.karpenter.providers.azure import sizes
-from karplint.karpenter.releases import Release
 
 _REQUIREMENTS = re.compile(r"""^([ \t-]*)["']?requirements["']?\s*[:=]""", re.M)
 _FIELD = re.compile(r"""\b(key|operator|values|minValues)["']?\s*[:=]""")

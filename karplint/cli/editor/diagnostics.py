@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from karplint.cli.editor.places import Places
 from karplint.report.findings import Finding, Severity
+from karplint.system import grouped
 
 ByUri = dict[str, list[types.Diagnostic]]
 
@@ -19,10 +20,7 @@ _SEVERITIES = {
 
 
 def of_findings(findings: Iterable[Finding], places: Places) -> ByUri:
-    found: ByUri = {}
-    for finding in findings:
-        found.setdefault(places.uri(finding.file), []).append(of_finding(finding, places))
-    return found
+    return grouped((places.uri(finding.file), of_finding(finding, places)) for finding in findings)
 
 
 def of_finding(finding: Finding, places: Places) -> types.Diagnostic:

@@ -8,13 +8,11 @@ from karplint.change.change import Change
 from karplint.cli.editor.project import Project
 from karplint.files import git
 from karplint.loading.survey import Survey
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SourceText
+from karplint.model import Manifest, SourceText
 from karplint.plan import fit, planner, render, render_fit
 from karplint.report import escape
 from karplint.report.words import counted
-from karplint.system.errors import KarplintError
-from karplint.system.paths import git_root
+from karplint.system import KarplintError, git_root
 
 _MOST_CLUSTERS = 3
 # What ends a document, or a block of Terraform.

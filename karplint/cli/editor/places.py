@@ -7,7 +7,7 @@ from lsprotocol import types
 from pygls import uris
 from pygls.workspace import PositionCodec
 
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 
 
 class Places:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from karplint.cli.editor.watched import WatchedTree
 from karplint.engine.pipeline import Outcome, judge
 from karplint.files.work_tree import WorkTree
-from karplint.karpenter.releases import Release
+from karplint.karpenter import Release
 from karplint.loading import narrowing, resurvey
 from karplint.loading.config import config as configuration
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage, repository_around
 from karplint.loading.survey import Survey, survey
 from karplint.sources.session import Session
-from karplint.system import cache
-from karplint.system.errors import ChangedMeanwhile
+from karplint.system import ChangedMeanwhile, cache
 
 # A session remembers a little of each edit. Beginning anew keeps the memory level.
 _MOST_EDITS_IN_A_SESSION = 200

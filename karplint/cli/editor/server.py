@@ -16,7 +16,7 @@ from karplint import __version__
 from karplint.cli.editor.checker import Checker, Superseded
 from karplint.cli.editor.diagnostics import ByUri
 from karplint.cli.editor.places import Places
-from karplint.system.errors import internal_error
+from karplint.system import internal_error
 
 _Answer = TypeVar("_Answer")
 _SECONDS_BETWEEN_LOOKS = 1

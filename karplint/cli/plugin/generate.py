@@ -9,10 +9,7 @@ from typing import Any, NamedTuple
 from karplint.change.change import Change
 from karplint.cli.plugin.rendering import render_folder
 from karplint.cli.plugin.sidecar import Sidecar
-from karplint.clusters import grouping
-from karplint.clusters.group import Group
-from karplint.clusters.settings import ClusterSettings, settings_for
-from karplint.clusters.view import Extent
+from karplint.clusters import ClusterSettings, Extent, Group, grouping, settings_for
 from karplint.engine.pipeline import judge
 from karplint.engine.suppress import NoSuppressions
 from karplint.files.work_tree import WorkTree
@@ -23,7 +20,7 @@ from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.state import State, flag_settings
 from karplint.loading.survey import Survey
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.model import Bundle, SourceKind
 from karplint.report import escape, words
 from karplint.report.findings import Finding, Severity
 from karplint.sources.argocd import plugin_parameters
@@ -32,7 +29,7 @@ from karplint.sources.index.entry import Entry
 from karplint.sources.index.expansion import Expansion
 from karplint.sources.session import Session
 from karplint.sources.workspace import RenderOptions, Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _MOST_SHOWN = 20
 

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from karplint.kube.yaml.writer import stream
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import SourceText
+from karplint.model import Bundle, SourceKind, SourceText
 from karplint.sources.argocd import application
 from karplint.sources.argocd.source import sources_of, with_plugin_parameters
 from karplint.sources.context import Context
 from karplint.sources.programs import RenderError
 from karplint.sources.render.table import render
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 def render_folder(folder: str, parameters: list[Any], env: Mapping[str, str], workspace: Workspace) -> Bundle:

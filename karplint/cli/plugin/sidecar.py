@@ -3,13 +3,13 @@
 import os
 from dataclasses import dataclass, field
 
-from karplint.clusters.settings import ClusterSettings
+from karplint.clusters import ClusterSettings
 from karplint.engine import rules
 from karplint.files.work_tree import WorkTree
 from karplint.loading.config import config, selectors
 from karplint.loading.config.named_paths import NamedPaths, anywhere
 from karplint.loading.config.own_file import OwnFile
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.sources.programs import USUAL_MEMORY
 from karplint.sources.session import Session
 from karplint.sources.workspace import Workspace

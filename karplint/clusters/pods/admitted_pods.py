@@ -7,10 +7,8 @@ from functools import cached_property
 from karplint.capacity.pods import Pod, pod_of
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.workloads import Workload
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import Object, dig, has_placeholder, mapping, sequence, string
-from karplint.kube.taints import Toleration
-from karplint.model.doubts import Reach
+from karplint.kube import Object, Toleration, annotation, dig, has_placeholder, mapping, sequence, string
+from karplint.model import Reach
 from karplint.sources.deployers import TERRAFORM
 
 _PLACING_FIELDS = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "runtimeClassName")

@@ -10,7 +10,7 @@ from karplint.clusters.pods.placements import Placements, Where
 from karplint.clusters.pods.workloads import Workload, WorkloadId
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import labels
-from karplint.kube.objects import dig, has_placeholder, sequence
+from karplint.kube import dig, has_placeholder, sequence
 from karplint.sources.installs import install_in
 
 

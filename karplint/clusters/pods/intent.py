@@ -10,10 +10,9 @@ from karplint.capacity.values import Term
 from karplint.clusters.settings import OtherNodes
 from karplint.karpenter import labels
 from karplint.karpenter.requirements import Allowed
-from karplint.kube.objects import is_placeholder, mapping
-from karplint.kube.taints import PREFER_NO_SCHEDULE, untolerated
+from karplint.kube import PREFER_NO_SCHEDULE, is_placeholder, mapping, untolerated
 from karplint.model.account import may_equal
-from karplint.system.errors import closest
+from karplint.system import closest
 
 # Not all of karpenter.sh: karpenter.sh/controller is a common label for the node group that runs Karpenter itself.
 _OWN_LABELS = (labels.NODEPOOL, labels.CAPACITY_TYPE)

@@ -11,8 +11,8 @@ from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
 from karplint.karpenter import kubelet, node_setup, releases
 from karplint.karpenter.node_setup import NodeSetup
-from karplint.kube.objects import Object, dig
-from karplint.model.doubts import Reach
+from karplint.kube import Object, dig
+from karplint.model import Reach
 
 _LISTS_OF_A_POOL = (LABELS, (*CLAIM, "requirements"), (*CLAIM, "taints"))
 _LISTS_OF_A_CLASS = (("spec", "kubelet"), ("spec", "blockDeviceMappings"), ("spec", "amiSelectorTerms"))

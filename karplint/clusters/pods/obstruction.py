@@ -10,7 +10,7 @@ from karplint.capacity.topology import Group
 from karplint.capacity.values import ANY_VALUE, combined, some_of
 from karplint.capacity.zones import Zones, is_assumed
 from karplint.karpenter import labels
-from karplint.kube.taints import untolerated
+from karplint.kube import untolerated
 
 _NOUNS = {labels.ZONE: "zone", labels.HOSTNAME: "node", labels.CAPACITY_TYPE: "capacity type"}
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter.disruption import draining_taint
-from karplint.kube.objects import dig, entries, has_placeholder, mapping, sequence, string
+from karplint.kube import Toleration, dig, entries, has_placeholder, mapping, sequence, string
 from karplint.kube.pod_budgets import allowed_evictions
 from karplint.kube.selectors import meets, selector_terms
-from karplint.kube.taints import Toleration
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 KIND = "PodDisruptionBudget"
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.running import Running, as_workload
 from karplint.clusters.pods.workloads import Workload, WorkloadId
-from karplint.kube import volumes
-from karplint.kube.objects import dig
+from karplint.kube import dig, volumes
 from karplint.kube.volumes import Storage, Volume
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 
 class Batch(NamedTuple):

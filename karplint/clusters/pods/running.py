@@ -8,11 +8,9 @@ from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.workloads import Workload, WorkloadId
 from karplint.clusters.settings import OtherNodes
 from karplint.karpenter import labels
-from karplint.kube.metadata import label
-from karplint.kube.objects import Object, as_text, dig, entries, mapping, sequence, string
-from karplint.kube.taints import Taint
+from karplint.kube import Object, Taint, as_text, dig, entries, label, mapping, sequence, string
 from karplint.kube.templates import Template
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 # What KubeRay adds to the name of a RayService or a RayJob, and what a CronJob adds to its own.
 _RAY_SUFFIX = re.compile(r"(-raycluster)?-[a-z0-9]{5}$")

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from karplint.clusters.group import Group
-from karplint.kube import workloads
-from karplint.kube.objects import KeyPath, Object, dig, mapping
+from karplint.kube import KeyPath, Object, dig, mapping, workloads
 from karplint.kube.templates import Template
-from karplint.model.manifest import Manifest
+from karplint.model import Manifest
 
 
 class WorkloadId(NamedTuple):

@@ -10,7 +10,7 @@ from karplint.clusters.infrastructure import Infrastructure
 from karplint.clusters.pods.placements import Placements
 from karplint.clusters.pods.running import labels_of
 from karplint.karpenter import labels
-from karplint.kube.objects import dig
+from karplint.kube import dig
 from karplint.model.account import Kind, is_whole
 
 

@@ -6,8 +6,8 @@ from karplint.karpenter.providers.aws import AWS
 from karplint.karpenter.providers.azure import AZURE
 from karplint.karpenter.providers.provider import ClassKind, Provider
 from karplint.karpenter.releases import Release
-from karplint.kube.objects import Object, api_of, mapping, string
-from karplint.system.errors import KarplintError, closest
+from karplint.kube import Object, api_of, mapping, string
+from karplint.system import KarplintError, closest
 
 __all__ = [
     "AUTO_MODE",

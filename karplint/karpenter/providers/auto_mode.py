@@ -7,7 +7,7 @@ from karplint.karpenter.amounts import STORAGE, UNBOUNDED, amount_of
 from karplint.karpenter.node_setup import NodeSetup
 from karplint.karpenter.providers.provider import BuiltInPool, ClassKind, LifetimeLimit, Provider
 from karplint.karpenter.releases import Span
-from karplint.kube.objects import dig
+from karplint.kube import dig
 
 _DOMAIN = labels.AUTO_MODE_DOMAIN
 _BUILT_IN_NODES = ((labels.CAPACITY_TYPE, ("on-demand",)), (f"{_DOMAIN}/instance-category", ("c", "m", "r")))

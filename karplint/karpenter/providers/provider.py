@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from karplint.karpenter.labels import restriction_everywhere
 from karplint.karpenter.node_setup import NodeSetup
 from karplint.karpenter.releases import NEWEST, Release, Span
-from karplint.kube.violation import Violation
+from karplint.kube import Violation
 
 
 class ClassKind(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.karpenter.releases import Release, Span
-from karplint.kube.objects import KeyPath, Object, is_placeholder, walk
+from karplint.kube import KeyPath, Object, is_placeholder, walk
 from karplint.kube.yaml.faults import MAX_DEPTH
 
 KUBERNETES: KeyPath = ("settings", "kubernetes")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from karplint.karpenter.releases import Release
 from karplint.karpenter.userdata import mime, nodeadm
-from karplint.kube.objects import KeyPath, is_placeholder, spell
-from karplint.system.patterns import deferred
+from karplint.kube import KeyPath, is_placeholder, spell
+from karplint.system import deferred
 
 _NODE_CONFIG = deferred(r"""^(apiVersion|\{.{0,200}"apiVersion"):\s*["']?node\.eks\.aws/""", re.M)
 _BOTTLEROCKET_TABLE = deferred(r"\[\[?settings[.\]]")

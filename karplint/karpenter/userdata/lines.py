@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from karplint.kube.objects import KeyPath, clone, dig
+from karplint.kube import KeyPath, clone, dig
 
 # A finding quotes its line, so it does not point at one of these.
 _MAY_BE_SECRET = re.compile(r"token|secret|password|credential|certificate|manifest|command|user-data|auth", re.I)

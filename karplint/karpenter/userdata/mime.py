@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 NODE_CONFIG, SCRIPT = "application/node.eks.aws", "text/x-shellscript"
 _TOKEN = r"[-!#$%&'*+.^_`{|}~0-9A-Za-z]+"

@@ -4,9 +4,9 @@ import contextlib
 from typing import Any
 
 from karplint.karpenter.userdata import mime
-from karplint.kube.objects import KeyPath, Object, string
+from karplint.kube import KeyPath, Object, string
 from karplint.kube.yaml.reader import read_documents
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 KUBELET: KeyPath = ("spec", "kubelet", "config")
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from karplint.karpenter import kubelet, releases
 from karplint.karpenter.releases import Release
 from karplint.karpenter.userdata import bottlerocket, lines, nodeadm
-from karplint.kube.objects import KeyPath, Object, dig, entries, has_placeholder, mapping, string
+from karplint.kube import KeyPath, Object, dig, entries, has_placeholder, mapping, string
 
 # Karpenter looks the address up. These are what it finds in a cluster with one of EKS's default service ranges.
 _USUAL_DNS = (["10.100.0.10"], ["172.20.0.10"])

@@ -6,7 +6,7 @@ from typing import Any
 import re2
 
 from karplint.kube.objects import KeyPath, Object, entries, mapping, spell, string
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _TYPES = ("object", "array", "string", "integer", "number", "boolean")
 _SIZES = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")

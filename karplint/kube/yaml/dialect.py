@@ -14,8 +14,7 @@ from yaml import YAMLError, events
 from yaml.cyaml import CParser
 
 from karplint.kube.yaml.faults import TOO_DEEP, Flaw, FlawKind
-from karplint.system.errors import ReadError
-from karplint.system.patterns import deferred
+from karplint.system import ReadError, deferred
 
 # Each pattern starts with a literal, which makes a search many times faster.
 _ODD_SEPARATOR = deferred(r"---(?<![^\n]---)(?![ \t]*(#|\r?\n|\Z))")

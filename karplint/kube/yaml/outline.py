@@ -10,7 +10,7 @@ from yaml import events
 from karplint.kube.yaml import dialect
 from karplint.kube.yaml.reader import json_documents
 from karplint.kube.yaml.scalars import key_text, scalar_value
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 # Above this many characters, objects are outlined only when asked for, so that a cluster dump fits in memory.
 _LARGE_TEXT = 2_000_000

@@ -12,7 +12,7 @@ from yaml import events
 from karplint.kube.yaml import dialect
 from karplint.kube.yaml.faults import MAX_DEPTH, TOO_DEEP, Flaw, FlawKind
 from karplint.kube.yaml.scalars import NUMBER_STARTS, WORDS, key_text, scalar_value, whole_if_possible
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 MAX_ALIASED_VALUES = 1_000_000
 

@@ -8,7 +8,7 @@ from karplint.kube.yaml import writer
 from karplint.kube.yaml.outline import Node, Outline
 from karplint.kube.yaml.patches import Patch, Put, Remove, Rename, patched
 from karplint.kube.yaml.reader import read_documents
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 _ANCHOR = re.compile(r"&\S+\s+")
 # A version, or a cron schedule.

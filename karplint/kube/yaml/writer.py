@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from karplint.kube.yaml.scalars import resolve
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 # Starts with a digit only where a unit follows, so no dialect can see a number or a date in it.
 _PLAIN = deferred(r"([A-Za-z/]|[0-9]+(?![bxoeE])[A-Za-z%])[-\w./@%]*", re.ASCII)

@@ -7,25 +7,20 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from karplint import __version__
-from karplint.clusters.resource import Evidence
-from karplint.clusters.saved_crds import SavedCrds
-from karplint.clusters.saved_prices import SavedPrices
-from karplint.clusters.saved_types import SavedInstanceTypes
-from karplint.clusters.settings import ClusterSettings, OtherNodes
+from karplint.clusters import ClusterSettings, Evidence, OtherNodes
+from karplint.clusters.saved_files import SavedCrds, SavedInstanceTypes, SavedPrices
 from karplint.files.conventions import Conventions, Role
 from karplint.files.listing import Patterns, has_manifest_name
 from karplint.files.snapshot import Snapshot
 from karplint.karpenter.providers import parse_release
-from karplint.kube.objects import KeyPath, dig, mapping, sequence, walk
-from karplint.kube.taints import Taint
+from karplint.kube import KeyPath, Taint, dig, mapping, sequence, walk
 from karplint.loading.config import selectors
 from karplint.loading.config.named_paths import MayName, NamedPaths, nowhere
 from karplint.loading.config.own_file import OwnFile
-from karplint.model.source_text import SourceText
+from karplint.model import SourceText
 from karplint.report.findings import Severity
 from karplint.sources.workspace import GivenVariables, Workspace
-from karplint.system.errors import KarplintError
-from karplint.system.paths import ancestors, is_within
+from karplint.system import KarplintError, ancestors, is_within
 
 FILE_NAMES = (".karplint.yaml", ".karplint.yml")
 DEFAULT_BASELINE = ".karplint-baseline.json"

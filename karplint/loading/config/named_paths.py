@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from karplint.kube.objects import KeyPath, dig
+from karplint.kube import KeyPath, dig
 from karplint.loading.config.own_file import OwnFile
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import is_within
+from karplint.system import is_within
 
 MayName = Callable[[str, str], bool]
 """Whether a key of the configuration may name a path that lies outside the repository."""

@@ -4,12 +4,11 @@ import json
 import os
 from typing import Any
 
+from karplint.kube import KeyPath, Object, dig, spell
 from karplint.kube.keywords import faults_within
-from karplint.kube.objects import KeyPath, Object, dig, spell
 from karplint.kube.yaml.faults import FlawKind
-from karplint.model.source_text import Position, SourceText
-from karplint.system import bundled
-from karplint.system.errors import KarplintError, did_you_mean
+from karplint.model import Position, SourceText
+from karplint.system import KarplintError, bundled, did_you_mean
 
 
 class OwnFile:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from enum import IntEnum
 
-from karplint.system.errors import did_you_mean
+from karplint.system import did_you_mean
 
 
 class Closeness(IntEnum):

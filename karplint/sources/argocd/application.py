@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from karplint.kube.objects import dig, is_placeholder, mapping, string
-from karplint.model.doubts import DECLARE_THE_CLUSTERS, Cause, Doubt, Hidden, Reach, Relevance
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.kube import dig, is_placeholder, mapping, string
+from karplint.model import DECLARE_THE_CLUSTERS, Bundle, Cause, Doubt, Hidden, Manifest, Reach, Relevance, SourceKind
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
 from karplint.sources.argocd.registration import IN_CLUSTER, plain_destination

@@ -4,10 +4,21 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, merged, string, walk
-from karplint.model.doubts import Cause, Doubt, Hidden, Relevance
-from karplint.model.manifest import ARGOCD_FINALIZER, Bundle, Manifest, Origin, SourceKind
-from karplint.model.source_text import Address, Position, SourceText
+from karplint.kube import KeyPath, Object, dig, entries, mapping, merged, string, walk
+from karplint.model import (
+    ARGOCD_FINALIZER,
+    Address,
+    Bundle,
+    Cause,
+    Doubt,
+    Hidden,
+    Manifest,
+    Origin,
+    Position,
+    Relevance,
+    SourceKind,
+    SourceText,
+)
 from karplint.sources import subject
 from karplint.sources.argocd import known_fields
 from karplint.sources.argocd.application import bundle_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
+from karplint.kube import Object, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd.parameters import Parameters, Selection
 from karplint.sources.argocd.registration import LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE, Registration

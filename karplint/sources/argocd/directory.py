@@ -2,10 +2,8 @@
 
 import os
 
-from karplint.kube.objects import Object, mapping, string
-from karplint.model.doubts import Cause, Doubt
-from karplint.model.manifest import Bundle, objects_in
-from karplint.model.source_text import Position
+from karplint.kube import Object, mapping, string
+from karplint.model import Bundle, Cause, Doubt, Position, objects_in
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.source import Source

@@ -2,7 +2,7 @@
 
 import re
 
-from karplint.kube.objects import has_placeholder, string
+from karplint.kube import has_placeholder, string
 from karplint.sources.argocd.source import Source
 
 # As Go's os.Expand reads them: ${any text}, $name, or one character that is special to a shell.

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, mapping, sequence, string, walk
+from karplint.kube import KeyPath, Object, entries, is_placeholder, mapping, sequence, string, walk
 from karplint.kube.selectors import meets, selector_terms
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SourceText
+from karplint.model import Manifest, SourceText
 from karplint.sources.argocd import cluster_generator, git_generator
 from karplint.sources.argocd.parameters import Filler, Parameters, flattened
 from karplint.sources.argocd.source import DEFAULT_BRANCHES

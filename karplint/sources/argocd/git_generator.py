@@ -4,14 +4,14 @@ import os
 import posixpath
 from collections.abc import Iterator
 
-from karplint.kube.objects import Object, entries, string
-from karplint.model.source_text import Address, SourceText
+from karplint.kube import Object, entries, string
+from karplint.model import Address, SourceText
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.parameters import Parameters, flattened
 from karplint.sources.argocd.template_functions import normalize
 from karplint.sources.programs import RenderError
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 
 def patterns_of(options: Object) -> list[tuple[str, bool]]:

@@ -1,8 +1,7 @@
 """The `helm` options of an Application's source."""
 
-from karplint.kube.objects import Object, dig, entries, is_placeholder, mapping, sequence, string
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle
+from karplint.kube import Object, dig, entries, is_placeholder, mapping, sequence, string
+from karplint.model import Bundle, Reach
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source
 from karplint.sources.argocd.values_files import ValuesFiles

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from karplint.kube.objects import Object, clone, entries, is_placeholder, mapping, sequence, string
-from karplint.model.manifest import Bundle
+from karplint.kube import Object, clone, entries, is_placeholder, mapping, sequence, string
+from karplint.model import Bundle
 from karplint.sources.argocd.environment import Environment
 from karplint.sources.argocd.source import Source
 from karplint.sources.programs import RenderError

@@ -5,12 +5,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from karplint.kube.objects import Object, entries, mapping, sequence, string
+from karplint.kube import Object, entries, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd.cluster_generator import describe
 from karplint.sources.argocd.parameters import Selection, replaced
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors, is_within
+from karplint.system import ancestors, is_within
 
 Binding = dict[str, str]
 """A value for each of some placeholders."""

@@ -4,10 +4,8 @@ import os
 from collections.abc import Collection
 from typing import Any
 
-from karplint.kube.objects import KeyPath, clone, dig, merged
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest, Origin
-from karplint.model.source_text import Address, Position, SourceText
+from karplint.kube import KeyPath, clone, dig, merged
+from karplint.model import Address, Bundle, Manifest, Origin, Position, Reach, SourceText
 from karplint.sources.argocd.source import Source
 from karplint.sources.render.helm_values import first_mapping
 from karplint.sources.workspace import Workspace

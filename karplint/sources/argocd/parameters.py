@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, Object, dig, mapping, sequence, walk
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Address
+from karplint.kube import KeyPath, Object, dig, mapping, sequence, walk
+from karplint.model import Address, Manifest
 from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.expand import Dialect, Expanded, Job, expand_all

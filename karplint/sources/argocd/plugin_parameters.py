@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from karplint.kube.objects import Object, show, string
-from karplint.system.errors import KarplintError, did_you_mean
+from karplint.kube import Object, show, string
+from karplint.system import KarplintError, did_you_mean
 
 _CHOICES = {"mode": ("enforce", "audit"), "fail-on": ("error", "warning", "info")}
 

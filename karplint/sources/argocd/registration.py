@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from karplint.kube.objects import KeyPath, Object, as_text, dig, is_placeholder, mapping, string
-from karplint.model.manifest import Manifest
+from karplint.kube import KeyPath, Object, as_text, dig, is_placeholder, mapping, string
+from karplint.model import Manifest
 
 SECRET_TYPE = "argocd.argoproj.io/secret-type"
 LOCAL_NAME, LOCAL_SERVER = "in-cluster", "https://kubernetes.default.svc"

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, string
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Position
+from karplint.kube import KeyPath, Object, dig, entries, mapping, string
+from karplint.model import Manifest, Position
 from karplint.sources.argocd import plugin_parameters
 from karplint.sources.programs import RenderError
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 DEFAULT_BRANCHES = (None, "", "HEAD", "main", "master")
 _DRY_SOURCE: KeyPath = ("spec", "sourceHydrator", "drySource")

@@ -3,10 +3,8 @@
 import os
 import re
 
-from karplint.kube.objects import Object, dig, entries, is_placeholder, sequence, string
-from karplint.model.doubts import Cause, Doubt, Reach
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Position
+from karplint.kube import Object, dig, entries, is_placeholder, sequence, string
+from karplint.model import Bundle, Cause, Doubt, Position, Reach
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
@@ -14,7 +12,7 @@ from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_th
 from karplint.sources.programs import RenderError
 from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import closest
+from karplint.system import closest
 
 
 class ValuesFiles:

@@ -1,6 +1,6 @@
 """One object for each program that applies manifests. It knows what that program delivers, keeps and deletes."""
 
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.model import Bundle, SourceKind
 from karplint.sources.deployers.argocd import ArgoCD
 from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.deployers.flux import Flux

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from karplint.kube.objects import dig, sequence, string
-from karplint.model.manifest import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
+from karplint.kube import dig, sequence, string
+from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
 from karplint.sources.deployers.deployer import (
     HELM_HOOK,
     HELM_HOOKS_OF_AN_UPGRADE,

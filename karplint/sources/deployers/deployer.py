@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
-from karplint.kube.metadata import annotation
-from karplint.kube.objects import is_placeholder
-from karplint.model.manifest import Bundle, Manifest
+from karplint.kube import annotation, is_placeholder
+from karplint.model import Bundle, Manifest
 from karplint.sources.context import Context
 
 KEEP_POLICY = "helm.sh/resource-policy"

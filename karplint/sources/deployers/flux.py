@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import mapping
-from karplint.model.manifest import Manifest
+from karplint.kube import annotation, label, mapping
+from karplint.model import Manifest
 from karplint.sources.deployers.deployer import Aftermath, Deployer, Reader
 
 _PRUNE = "kustomize.toolkit.fluxcd.io/prune"

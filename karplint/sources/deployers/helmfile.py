@@ -1,6 +1,6 @@
 """What helmfile uninstalls."""
 
-from karplint.model.manifest import Bundle
+from karplint.model import Bundle
 from karplint.sources.deployers.deployer import Aftermath, Deployer
 
 

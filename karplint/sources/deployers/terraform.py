@@ -1,6 +1,6 @@
 """What Terraform destroys, keeps and replaces."""
 
-from karplint.model.manifest import Bundle, Manifest
+from karplint.model import Bundle, Manifest
 from karplint.sources.deployers.deployer import Aftermath, Deployer, Loss
 from karplint.sources.terraform import addresses
 

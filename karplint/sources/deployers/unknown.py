@@ -1,6 +1,6 @@
 """Files, charts and overlays that nothing in the repository applies. The marks on an object may show what does."""
 
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.model import Bundle, Manifest, SourceKind
 from karplint.sources.deployers import argocd, flux
 from karplint.sources.deployers.deployer import HELM_HOOKS_OF_AN_UPGRADE, Aftermath, Deployer, Loss
 

@@ -4,13 +4,12 @@ import os
 import re
 
 from karplint.files.listing import Patterns
-from karplint.kube.objects import string
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SourceText
+from karplint.kube import string
+from karplint.model import Manifest, SourceText
 from karplint.sources.context import Context
 from karplint.sources.render.tools import KUSTOMIZATION_FILES
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors, is_within
+from karplint.system import ancestors, is_within
 
 # Those of Flux's default exclusions that can hold YAML.
 _IGNORED_BY_DEFAULT = (

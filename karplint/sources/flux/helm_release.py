@@ -5,10 +5,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, is_placeholder, mapping, nested, sequence, string
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle, Installation, Manifest
-from karplint.model.source_text import Position
+from karplint.kube import KeyPath, Object, dig, entries, is_placeholder, mapping, nested, sequence, string
+from karplint.model import Bundle, Cause, Doubt, Hidden, Installation, Manifest, Position
 from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown

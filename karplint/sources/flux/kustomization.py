@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from karplint.kube.objects import Object, entries, is_placeholder, mapping, sequence, string
-from karplint.model.doubts import Hidden
-from karplint.model.manifest import Bundle, Manifest, is_object
+from karplint.kube import Object, entries, is_placeholder, mapping, sequence, string
+from karplint.model import Bundle, Hidden, Manifest, is_object
 from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown

@@ -2,9 +2,8 @@
 
 import json
 
-from karplint.kube.objects import Object, dig, mapping, string
-from karplint.model.doubts import Cause
-from karplint.model.manifest import Bundle, Manifest, SourceKind
+from karplint.kube import Object, dig, mapping, string
+from karplint.model import Bundle, Cause, Manifest, SourceKind
 from karplint.sources.context import Context
 
 

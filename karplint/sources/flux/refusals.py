@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, walk
+from karplint.kube import KeyPath, Object, dig, is_placeholder, walk
 
 _CRD_POLICIES = ("Skip", "Create", "CreateReplace")
 _STRATEGIES = ("RemediateOnFailure", "RetryOnFailure")

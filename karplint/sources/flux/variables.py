@@ -6,10 +6,8 @@ from typing import Any
 
 import yaml
 
-from karplint.kube.metadata import annotation, label
-from karplint.kube.objects import Object, entries, mapping
-from karplint.model.manifest import Bundle, Manifest
-from karplint.model.source_text import SourceText
+from karplint.kube import Object, annotation, entries, label, mapping
+from karplint.model import Bundle, Manifest, SourceText
 from karplint.sources.context import Context
 from karplint.sources.flux import envsubst
 from karplint.sources.flux.objects import note_unread, referenced

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from karplint.kube.objects import Object, sequence
-from karplint.model.source_text import SourceText
+from karplint.kube import Object, sequence
+from karplint.model import SourceText
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action, Parts
 from karplint.sources.gotemplate.unknowns import Masking

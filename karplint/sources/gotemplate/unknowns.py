@@ -3,7 +3,7 @@
 import json
 from collections.abc import Container, Iterator
 
-from karplint.kube.objects import Object, dig, has_placeholder
+from karplint.kube import Object, dig, has_placeholder
 from karplint.sources.gotemplate.syntax import Action, Parts, placeholder, reference
 
 _OPENS_A_BLOCK = ("if", "range", "with", "define", "block")

@@ -3,16 +3,14 @@
 import os
 import re
 
-from karplint.model.doubts import Doubt, Hidden
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Doubt, Hidden, Position, SourceKind, SourceText
 from karplint.sources import subject
 from karplint.sources.helmfile.release import Release
 from karplint.sources.helmfile.state import State, environments_of
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import is_within
+from karplint.system import is_within
 
 _LOCAL_PATH = re.compile(r"""\b(?:chart|path): *["']?([\w./-]+)|^ *- +["']?([\w./-]+)""", re.M)
 

@@ -1,6 +1,6 @@
 """What a release takes from its templates and from its helmfile, and whether a selector takes the release."""
 
-from karplint.kube.objects import Object, as_text, clone, entries, mapping, sequence, string
+from karplint.kube import Object, as_text, clone, entries, mapping, sequence, string
 from karplint.sources.helmfile.merging import with_settings
 from karplint.sources.programs import PastALimit, RenderError
 

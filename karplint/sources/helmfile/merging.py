@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.kube.objects import Object, mapping, sequence, string
+from karplint.kube import Object, mapping, sequence, string
 
 
 def overridden(weaker: Object, stronger: Object) -> Object:

@@ -4,20 +4,9 @@ import hashlib
 import re
 from functools import partial
 
-from karplint.kube.objects import (
-    Object,
-    dig,
-    entries,
-    has_placeholder,
-    is_placeholder,
-    mapping,
-    sequence,
-    string,
-    walk,
-)
+from karplint.kube import Object, dig, entries, has_placeholder, is_placeholder, mapping, sequence, string, walk
 from karplint.kube.yaml.scalars import WORDS
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Position, SourceText
 from karplint.sources import subject
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.gotemplate.syntax import printed
@@ -26,13 +15,7 @@ from karplint.sources.helmfile.state import State, may_be_missing
 from karplint.sources.helmfile.templates import position_of
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
-from karplint.sources.render.helm_values import (
-    ChartSettings,
-    Layer,
-    file_layers,
-    file_parameter_layer,
-    set_layer,
-)
+from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, file_parameter_layer, set_layer
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in

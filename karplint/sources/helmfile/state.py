@@ -7,8 +7,8 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
-from karplint.kube.objects import Object, dig, mapping, sequence, string
-from karplint.model.source_text import SourceText
+from karplint.kube import Object, dig, mapping, sequence, string
+from karplint.model import SourceText
 from karplint.sources.helmfile.merging import layered, overridden, with_environments, with_settings
 from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
 from karplint.sources.programs import PastALimit, RenderError

@@ -6,13 +6,13 @@ import re
 from functools import partial
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object
+from karplint.kube import KeyPath, Object
 from karplint.kube.yaml.reader import read_documents
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Position, SourceText
 from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
 from karplint.sources.programs import BrokenText, PastALimit, RenderError
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 _UNKNOWN_FUNCTIONS = (
     *("env", "requiredEnv", "expandenv", "exec", "envExec", "fetchSecretValue", "expandSecretRefs"),

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from karplint.model.doubts import Doubt
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.model import Bundle, Doubt, SourceKind
 from karplint.sources import eksctl
 from karplint.sources.context import Context
 from karplint.sources.index import recall

@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from karplint.model.doubts import Doubt
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Doubt, Position, SourceKind, SourceText
 from karplint.sources.index import accounts
 from karplint.sources.index.entry import CLUSTER_SECRETS, DEPLOYER_KINDS, Entry, Summary
 from karplint.sources.index.facts import Facts, facts_of

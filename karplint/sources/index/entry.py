@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from karplint.karpenter import charts, providers
 from karplint.kube import names
+from karplint.model import Bundle, Cause, Hidden, Identity, Manifest, Reach, SourceKind
 from karplint.model.account import Account
-from karplint.model.doubts import Cause, Hidden, Reach
-from karplint.model.manifest import Bundle, Identity, Manifest, SourceKind
 from karplint.sources.argocd.registration import is_a_cluster_secret
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.deployers import BY_KIND

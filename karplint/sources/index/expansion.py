@@ -5,8 +5,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from karplint.model.doubts import Hidden, Reach
-from karplint.model.manifest import Bundle, Manifest
+from karplint.model import Bundle, Hidden, Manifest, Reach
 from karplint.sources.context import REFERENCED_KINDS, Context
 from karplint.sources.deployers import ARGOCD, FLUX
 from karplint.sources.deployers.deployer import Reader
@@ -16,7 +15,7 @@ from karplint.sources.index.recall import Source
 from karplint.sources.index.registry import Registry
 from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 MAX_NESTING = 10
 MAX_BUNDLES = 20_000

@@ -8,15 +8,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from karplint.kube.yaml.reader import Document
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import SourceText, decode
+from karplint.model import Bundle, SourceText, decode
 from karplint.sources import catalogue, repositories
 from karplint.sources.index.entry import Names, names_in, releases_in
 from karplint.sources.unread import damage, definitions, pools, stray_patches
 from karplint.sources.workspace import Workspace
-from karplint.system import parallel
+from karplint.system import ReadError, parallel
 from karplint.system.cache import digest_of
-from karplint.system.errors import ReadError
 
 # Below this many files, starting the workers takes longer than they save.
 _FEWEST_FILES_TO_SHARE = 200

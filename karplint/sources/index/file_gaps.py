@@ -4,9 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from karplint.model.doubts import Cause, Doubt, Reach
-from karplint.model.manifest import SourceKind
-from karplint.model.source_text import SourceText
+from karplint.model import Cause, Doubt, Reach, SourceKind, SourceText
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.facts import Facts, defining_pools
 from karplint.sources.index.layout import Layout

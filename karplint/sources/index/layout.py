@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from karplint.kube.objects import string
+from karplint.kube import string
 from karplint.sources.context import Context
 from karplint.sources.index import recall
 from karplint.sources.render import kustomization
@@ -13,7 +13,7 @@ from karplint.sources.render.tools import CHART_FILE, KUSTOMIZATION_FILES, is_he
 from karplint.sources.terraform import search
 from karplint.sources.terraform.environments import Environments, Root
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 _TEMPLATE_FOLDERS = ("templates", "files")
 _CHART_FOLDERS = (*_TEMPLATE_FOLDERS, "charts", "crds", "ci", "tests")

@@ -8,8 +8,7 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from karplint.model.manifest import SourceKind
-from karplint.model.source_text import SourceText
+from karplint.model import SourceKind, SourceText
 from karplint.sources import subject
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.index.entry import Entry

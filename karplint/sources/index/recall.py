@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from karplint.model.manifest import Bundle
+from karplint.model import Bundle
 from karplint.sources.context import Context
 from karplint.sources.index.entry import Entry, Summary
 from karplint.sources.weighing import weigh_gaps

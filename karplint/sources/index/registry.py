@@ -13,7 +13,7 @@ from karplint.sources.argocd.registration import (
 )
 from karplint.sources.index.entry import CLUSTER_SECRETS, Entry
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors, is_within
+from karplint.system import ancestors, grouped, is_within
 
 
 class Registry:
@@ -73,9 +73,7 @@ class Registry:
 
 def _by_name(secrets: list[Registration]) -> dict[str, Registration]:
     """Of two that differ under one name, it is not known which Argo CD has. Both lose their name."""
-    copies: dict[str, list[Registration]] = {}
-    for found in secrets:
-        copies.setdefault(found.name, []).append(found)
+    copies = grouped((found.name, found) for found in secrets)
     by_name = {}
     for name, listed in copies.items():
         if name and all(found.content == listed[0].content for found in listed):

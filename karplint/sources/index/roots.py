@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from karplint.kube.objects import is_placeholder
-from karplint.model.manifest import Bundle, SourceKind
+from karplint.kube import is_placeholder
+from karplint.model import Bundle, SourceKind
 from karplint.sources.context import Context
 from karplint.sources.index import recall, trials
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary

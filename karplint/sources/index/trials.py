@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from karplint.files.conventions import Role
-from karplint.kube.objects import KeyPath, Object, dig, mapping, merged, nested, spell
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import Position
+from karplint.kube import KeyPath, Object, dig, mapping, merged, nested, spell
+from karplint.model import Bundle, Position, SourceKind
 from karplint.sources import catalogue, subject
 from karplint.sources.argocd.parameters import replaced
 from karplint.sources.context import Context

@@ -1,8 +1,6 @@
 """Renders plain manifests, which only need to be read."""
 
-from karplint.model.doubts import Cause, Doubt
-from karplint.model.manifest import Bundle, is_object, unwrap
-from karplint.model.source_text import SourceText
+from karplint.model import Bundle, Cause, Doubt, SourceText, is_object, unwrap
 from karplint.sources.render.recipes import Files
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace

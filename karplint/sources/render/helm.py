@@ -4,11 +4,9 @@ import os
 import re
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, entries, is_placeholder, spell
+from karplint.kube import KeyPath, Object, entries, is_placeholder, spell
 from karplint.kube.yaml.writer import stream
-from karplint.model.doubts import Cause, Doubt
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Cause, Doubt, Position, SourceText
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import helm_schemas, output, remote_chart
 from karplint.sources.render.helm_archives import unpacked

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from karplint.karpenter import charts
-from karplint.kube.objects import KeyPath, dig, nested, walk
-from karplint.model.doubts import Reach
+from karplint.kube import KeyPath, dig, nested, walk
+from karplint.model import Reach
 from karplint.sources.render import helm_defaults
 from karplint.sources.render.helm_archives import unpacked
 from karplint.sources.render.helm_stage import COPY, StagedChart

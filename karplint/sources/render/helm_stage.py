@@ -4,10 +4,9 @@ import os
 import re
 
 from karplint.files.snapshot import Kind
-from karplint.kube.objects import KeyPath, Object, dig, entries, sequence, string
+from karplint.kube import KeyPath, Object, dig, entries, sequence, string
 from karplint.kube.yaml.writer import stream
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Address
+from karplint.model import Address, Bundle
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
 from karplint.sources.render.helm_archives import MAX_NESTED_CHARTS
@@ -15,7 +14,7 @@ from karplint.sources.render.helm_values import Layer, combined, file_layers, fi
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import is_within
+from karplint.system import is_within
 
 COPY = "/chart"
 _READ_BY_HELM = re.compile(r"(templates|charts|crds)/|(Chart|requirements|values)\.yaml$|values\.schema\.json$")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, dig
+from karplint.kube import KeyPath, Object, dig
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.syntax import Action
 from karplint.sources.programs import RenderError

@@ -5,11 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, Object, dig, has_placeholder, is_placeholder, mapping, walk
-from karplint.kube.violation import Violation
-from karplint.model.doubts import Doubt, Reach
-from karplint.model.manifest import Manifest, Origin
-from karplint.model.source_text import Position, SourceText
+from karplint.kube import KeyPath, Object, Violation, dig, has_placeholder, is_placeholder, mapping, walk
+from karplint.model import Doubt, Manifest, Origin, Position, Reach, SourceText
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 
 _VALUES_REFERENCE = re.compile(r"\.Values((?:\.\w+)+)")

@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, Object, dig, merged, nested, walk
-from karplint.model.doubts import Cause, Doubt, Reach
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
+from karplint.kube import KeyPath, Object, dig, merged, nested, walk
+from karplint.model import SAVE_AS_UTF_8, Cause, Doubt, Manifest, Position, Reach, SourceText
 from karplint.sources.programs import BrokenText, RenderError
 from karplint.sources.render.output import content_of
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 
 class Layer(NamedTuple):

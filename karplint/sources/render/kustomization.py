@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from karplint.files.snapshot import Kind
-from karplint.kube.objects import KeyPath, Object, entries, sequence, walk
-from karplint.model.source_text import Address, SourceText
+from karplint.kube import KeyPath, Object, entries, sequence, walk
+from karplint.model import Address, SourceText
 from karplint.sources.render.tools import kustomization_in
 from karplint.sources.workspace import Workspace
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 RESOURCE_FIELDS = ("resources", "bases", "components")
 _PLUGIN_FIELDS = ("generators", "transformers", "validators")

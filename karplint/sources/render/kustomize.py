@@ -4,11 +4,9 @@ import os
 import re
 from typing import Any
 
-from karplint.kube.objects import Object, clone, dig, mapping, sequence, string
+from karplint.kube import Object, clone, dig, mapping, sequence, string
 from karplint.kube.yaml.writer import stream
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Address, Position, SourceText
+from karplint.model import Address, Bundle, Cause, Doubt, Hidden, Position, SourceText
 from karplint.sources import subject
 from karplint.sources.programs import ProgramFailed, RenderError
 from karplint.sources.render import kustomization, kustomize_charts, output

@@ -3,9 +3,8 @@
 import os
 from typing import Any
 
-from karplint.kube.objects import mapping, sequence, string
-from karplint.model.manifest import Bundle
-from karplint.model.source_text import Address
+from karplint.kube import mapping, sequence, string
+from karplint.model import Address, Bundle
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm, kustomization, output

@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.kube.objects import Object, entries, sequence, string, walk
-from karplint.model.manifest import objects_in
-from karplint.model.source_text import Address, SourceText
+from karplint.kube import Object, entries, sequence, string, walk
+from karplint.model import Address, SourceText, objects_in
 from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
 from karplint.sources.workspace import Workspace

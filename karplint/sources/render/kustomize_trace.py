@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from karplint.kube.objects import KeyPath, Object, dig, entries, string
-from karplint.model.manifest import Manifest, Origin, objects_in
-from karplint.model.source_text import Address, Position, SourceText
+from karplint.kube import KeyPath, Object, dig, entries, string
+from karplint.model import Address, Manifest, Origin, Position, SourceText, objects_in
 from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
 from karplint.sources.render.recipes import Host

@@ -1,14 +1,12 @@
 """What goes into helm or kustomize, what they print, and how a failure is reported."""
 
 from karplint.files.snapshot import Kind
-from karplint.kube.objects import Object
+from karplint.kube import Object
 from karplint.kube.yaml.faults import FlawKind
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import is_object, unwrap
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Cause, Doubt, Hidden, Position, SourceText, is_object, unwrap
 from karplint.sources.programs import BrokenText, MissingProgram, OutOfMemory, PastALimit, RenderError
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 
 def require_inside(path: str, workspace: Workspace) -> None:

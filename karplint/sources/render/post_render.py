@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 
-from karplint.kube.objects import KeyPath, Object, dig, string
+from karplint.kube import KeyPath, Object, dig, string
 from karplint.kube.yaml.writer import stream
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Manifest, Origin
-from karplint.model.source_text import Address, Position
+from karplint.model import Address, Bundle, Manifest, Origin, Position, Reach
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomize
 from karplint.sources.render.recipes import Host

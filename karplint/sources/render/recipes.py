@@ -2,9 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import KeyPath, Object
-from karplint.model.manifest import Manifest
-from karplint.model.source_text import Address, Position
+from karplint.kube import KeyPath, Object
+from karplint.model import Address, Manifest, Position
 from karplint.sources.render.helm_values import ChartSettings
 
 

@@ -4,12 +4,9 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from karplint.karpenter import charts, constraints, releases
-from karplint.karpenter.releases import Release
-from karplint.kube.objects import KeyPath, dig, entries, is_placeholder, mapping, walk
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle, Manifest, UnfetchedChart
-from karplint.model.source_text import Address, Position
+from karplint.karpenter import Release, charts, constraints, releases
+from karplint.kube import KeyPath, dig, entries, is_placeholder, mapping, walk
+from karplint.model import Address, Bundle, Cause, Doubt, Hidden, Manifest, Position, UnfetchedChart
 from karplint.sources import programs, subject
 from karplint.sources.render.helm_values import Layer, combined, locate_value
 from karplint.sources.render.recipes import RemoteChart

@@ -11,7 +11,7 @@ To add one, describe its input in `recipes.py`, and list it here.
 from collections.abc import Callable
 from typing import Any
 
-from karplint.model.manifest import Bundle
+from karplint.model import Bundle
 from karplint.sources.render import files, helm, kustomize
 from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
 from karplint.sources.workspace import Workspace

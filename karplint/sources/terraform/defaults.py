@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from karplint.model.source_text import Position
+from karplint.model import Position
 from karplint.sources import subject
 from karplint.sources.terraform import deliveries
 from karplint.sources.terraform.expressions import Run

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from karplint.files.listing import has_manifest_name
-from karplint.model.source_text import Position
+from karplint.model import Position
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit
 from karplint.sources.terraform import addons, commands, encoding, helm_release

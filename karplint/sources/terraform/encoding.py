@@ -5,8 +5,8 @@ import re
 from functools import partial
 from typing import Any
 
-from karplint.kube.objects import KeyPath, string
-from karplint.model.source_text import Address, Position, SourceText
+from karplint.kube import KeyPath, string
+from karplint.model import Address, Position, SourceText
 from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, plain, traced
 
 _ONLY_A_PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")

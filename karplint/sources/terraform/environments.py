@@ -9,7 +9,7 @@ from typing import NamedTuple
 from karplint.files.conventions import Role
 from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
 from karplint.sources.workspace import GivenVariables, Workspace
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 _ENDINGS = (".tfvars", ".tfvars.json")
 _OF_SECRETS = re.compile(r"(^|[-_.])secrets?($|[-_.])", re.I)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from karplint.model.source_text import Position
+from karplint.model import Position
 from karplint.sources.programs import PastALimit
 from karplint.sources.terraform import functions, operators, syntax, templates
 from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
@@ -30,6 +30,7 @@ from karplint.sources.terraform.values import (
     with_certain_keys,
 )
 from karplint.sources.terraform.variables import VariablePath, Variables
+from karplint.system import grouped
 
 MAX_STEPS = 2_000_000
 # A loop is refused early if its other rounds, each as cheap as the cheapest so far, would pass the limit.
@@ -250,9 +251,7 @@ class Scope:
         place = _place_of(results[0], results[-1])
         if len(results) == 1:
             return Items((row[0] for row in rows), dict.fromkeys(range(len(rows)), place), is_open)
-        groups: dict[str, list[Any]] = {}
-        for key, value in rows:
-            groups.setdefault(as_text(key), []).append(value)
+        groups = grouped((as_text(key), value) for key, value in rows)
         if not term.all("ellipsis") and any(len(values) > 1 for values in groups.values()):
             raise Invalid
         is_open = is_open or not all(map(is_known, groups))

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from karplint.model.source_text import Position
+from karplint.model import Position
 from karplint.sources.terraform.expressions import Run, Scope
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.operators import item_of

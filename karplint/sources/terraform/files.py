@@ -6,7 +6,7 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Position, SourceText
 from karplint.sources.argocd import globs
 from karplint.sources.terraform import syntax
 from karplint.sources.terraform.environments import is_automatic
@@ -14,7 +14,7 @@ from karplint.sources.terraform.search import is_configuration
 from karplint.sources.terraform.syntax import Block, Unparsable
 from karplint.sources.terraform.values import Checkout, Invalid, Items, Segment, Text, as_set
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import NotText, ReadError
+from karplint.system import NotText, ReadError
 
 
 class Files:

@@ -5,9 +5,8 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from karplint.kube.objects import is_placeholder, string, walk
-from karplint.model.manifest import Bundle, Installation
-from karplint.model.source_text import Position
+from karplint.kube import is_placeholder, string, walk
+from karplint.model import Bundle, Installation, Position
 from karplint.sources.render.helm_values import ChartSettings, Layer, parameter_layer, set_layer
 from karplint.sources.render.recipes import LocalChart, RemoteChart
 from karplint.sources.render.table import render

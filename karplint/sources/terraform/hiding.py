@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from karplint.kube.objects import KeyPath, Object, dig, mapping, string, walk
+from karplint.kube import KeyPath, Object, dig, mapping, string, walk
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.values import Invalid, Unknown, plain, sensitive, traced
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from karplint.model.source_text import Position, Splice
+from karplint.model import Position, Splice
 from karplint.sources.terraform.values import Text
 
 _TEMPLATE_SYNTAX = re.compile(r"[$%]\{")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from karplint.model.source_text import Position
+from karplint.model import Position
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
 from karplint.sources.terraform import encoding, file_functions, syntax, variable_types

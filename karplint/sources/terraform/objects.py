@@ -8,11 +8,8 @@ from typing import Any
 
 from karplint.karpenter import providers, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
-from karplint.kube.objects import KeyPath, Object, api_of, dig, mapping, walk
-from karplint.kube.violation import Violation
-from karplint.model.doubts import Reach
-from karplint.model.manifest import Bundle, Installation, Manifest, Origin, TemplateResult, is_object, unwrap
-from karplint.model.source_text import Position
+from karplint.kube import KeyPath, Object, Violation, api_of, dig, mapping, walk
+from karplint.model import Bundle, Installation, Manifest, Origin, Position, Reach, TemplateResult, is_object, unwrap
 from karplint.sources.terraform import literals
 from karplint.sources.terraform.values import (
     Fields,

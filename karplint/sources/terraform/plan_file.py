@@ -4,17 +4,15 @@ import json
 import os
 from typing import Any
 
-from karplint.kube.objects import Object, entries, mapping, sequence, string
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import Position, SourceText
+from karplint.kube import Object, entries, mapping, sequence, string
+from karplint.model import Bundle, Cause, Doubt, Hidden, Position, SourceKind, SourceText
 from karplint.sources import subject
 from karplint.sources.terraform import encoding, helm_release, hiding
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.objects import add_objects, installation_of
 from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced, unknown
 from karplint.sources.workspace import Workspace
-from karplint.system.errors import KarplintError
+from karplint.system import KarplintError
 
 _APPLIED = ("kubectl_manifest", "kubernetes_manifest", "helm_release")
 _KNOWN_AFTER_APPLY = Unknown("known-after-apply")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from karplint.model.manifest import Bundle
+from karplint.model import Bundle
 from karplint.sources.terraform.module import Module
 from karplint.sources.terraform.values import is_computed, is_known, unknown
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import Bundle, Installation, SourceKind, TerraformRoot
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Bundle, Cause, Doubt, Hidden, Installation, Position, SourceKind, SourceText, TerraformRoot
 from karplint.sources import subject
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import addresses, helm_release, opening, references, switched_off, unparsed

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from karplint.files.snapshot import Kind
 from karplint.sources.workspace import Workspace
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 UNIT_FILE = "terragrunt.hcl"
 _ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")

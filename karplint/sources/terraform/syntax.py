@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
-from karplint.kube.objects import KeyPath
-from karplint.model.source_text import Position, SourceText
+from karplint.kube import KeyPath
+from karplint.model import Position, SourceText
 from karplint.sources.programs import RenderError
-from karplint.system.errors import ReadError
+from karplint.system import ReadError
 
 _HCL = Language(tree_sitter_hcl.language())
 _LABELS = {"resource": 2, "data": 2, "variable": 1, "module": 1, "output": 1, "locals": 0}

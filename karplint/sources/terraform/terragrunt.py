@@ -12,7 +12,7 @@ from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.search import UNIT_FILE
 from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, unknown
-from karplint.system.paths import ancestors, is_within
+from karplint.system import ancestors, is_within
 
 MAX_DEPTH = 20
 _SOURCE = re.compile(r'''(?:^|\{)[ \t]*source[ \t]*=[ \t]*"([^"$\n]+)"''', re.M)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from karplint.files.listing import has_manifest_or_code_name
-from karplint.model.doubts import Cause, Doubt, Hidden, Relevance
-from karplint.model.source_text import Position, SourceText
+from karplint.model import Cause, Doubt, Hidden, Position, Relevance, SourceText
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output

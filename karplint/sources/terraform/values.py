@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from karplint.model.source_text import Address, Position
+from karplint.model import Address, Position
 from karplint.sources.programs import PastALimit
 
 MAX_SIZE = 1_000_000

@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Collection
 
-from karplint.model.doubts import Doubt, Relevance
-from karplint.model.source_text import SourceText
+from karplint.model import Doubt, Relevance, SourceText
 from karplint.sources.workspace import Workspace
-from karplint.system.patterns import deferred
+from karplint.system import deferred
 
 _WRITES = deferred(r"(?<![-=<])>|\b(filename|out|output|dest|write|tee)|[\"']w[\"']", re.I)
 _MANIFEST = deferred(r"(?<![\w.-])[\w.-]{1,100}\.(?:ya?ml|json)\b")

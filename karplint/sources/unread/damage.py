@@ -6,17 +6,25 @@ from typing import Any, NamedTuple
 
 from karplint.files.listing import has_manifest_name
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
-from karplint.kube.objects import is_placeholder, show, string
+from karplint.kube import is_placeholder, show, string
 from karplint.kube.yaml.faults import Flaw, FlawKind
 from karplint.kube.yaml.reader import Document
-from karplint.model.doubts import Cause, Doubt, Hidden, Reach, Relevance
-from karplint.model.manifest import is_object, unwrap
-from karplint.model.source_text import SAVE_AS_UTF_8, Position, SourceText
+from karplint.model import (
+    SAVE_AS_UTF_8,
+    Cause,
+    Doubt,
+    Hidden,
+    Position,
+    Reach,
+    Relevance,
+    SourceText,
+    is_object,
+    unwrap,
+)
 from karplint.sources import subject
 from karplint.sources.subject import Concern
 from karplint.sources.unread import pools
-from karplint.system.errors import NotText, ReadError
-from karplint.system.patterns import deferred
+from karplint.system import NotText, ReadError, deferred
 
 _CONFLICT = deferred(r"^<{7}( |$)", re.M)
 _TEMPLATE_SIGN = deferred(r"\{\{([-/]|[^{]{0,500}\}\})|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")

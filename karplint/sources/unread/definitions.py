@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from karplint.kube.objects import dig
-from karplint.system.patterns import deferred
+from karplint.kube import dig
+from karplint.system import deferred
 
 POOL = "NodePool"
 CLASS_KINDS = ("EC2NodeClass", "AKSNodeClass", "NodeClass")

@@ -4,13 +4,11 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from karplint.kube.objects import KeyPath, string, walk
-from karplint.model.doubts import Cause, Doubt, Hidden
-from karplint.model.manifest import is_object, objects_in, unwrap
-from karplint.model.source_text import Position, SourceText
+from karplint.kube import KeyPath, string, walk
+from karplint.model import Cause, Doubt, Hidden, Position, SourceText, is_object, objects_in, unwrap
 from karplint.sources.unread import bystanders, definitions
 from karplint.sources.workspace import Workspace
-from karplint.system.paths import ancestors
+from karplint.system import ancestors, grouped
 
 _OR_EXCLUDE = "; then list the file under excludes in .karplint.yaml"
 _PIPE_IT = "pipe the manifests that come from it to `karplint check -`" + _OR_EXCLUDE
@@ -54,9 +52,7 @@ def in_other_files(
     files: Iterable[str], is_covered: IsCovered, checked: Mapping[str, Collection[str]], workspace: Workspace
 ) -> Iterator[Doubt]:
     """`checked` has the kinds in each file that was read."""
-    by_name: dict[str, list[str]] = {}
-    for path in checked:
-        by_name.setdefault(os.path.basename(path), []).append(path)
+    by_name = grouped((os.path.basename(path), path) for path in checked)
     for source in map(workspace.source, files):
         unread = [found for found in definitions.in_text(source.text) if not is_covered(source.path, found.kind)]
         outputs = [path for name in bystanders.outputs_of(source.text) for path in by_name.get(name, ())]

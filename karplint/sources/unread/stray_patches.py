@@ -3,11 +3,10 @@
 import os
 from collections.abc import Collection
 
-from karplint.kube.objects import KeyPath, Object, dig, string
-from karplint.model.manifest import objects_in
-from karplint.model.source_text import SourceText
+from karplint.kube import KeyPath, Object, dig, string
+from karplint.model import SourceText, objects_in
 from karplint.sources.unread import pools
-from karplint.system.paths import ancestors
+from karplint.system import ancestors
 
 # What every whole object of a kind has under `spec`. The first is the one that a patch is least likely to set.
 _REQUIRED: dict[str, tuple[KeyPath, ...]] = {

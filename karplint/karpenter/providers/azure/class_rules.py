@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from karplint.kube.objects import Object, dig, show
-from karplint.kube.violation import Violation
+from karplint.kube import Object, Violation, dig, show
 
 Violations = Iterator[Violation]
 

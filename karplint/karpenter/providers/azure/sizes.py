@@ -6,8 +6,7 @@ from functools import cache
 
 from karplint.karpenter.labels import INSTANCE_TYPE
 from karplint.karpenter.providers.azure.labels import SKU_FAMILY, SKU_NAME, SKU_VERSION
-from karplint.system.errors import closest
-from karplint.system.patterns import deferred
+from karplint.system import closest, deferred
 
 FILE = os.path.join(os.path.dirname(__file__), "sizes.txt")
 PREFIX = "Standard_"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.model import Position
 from karplint.model.account import ANY, Named, Tagged
-from karplint.model.source_text import Position
 from karplint.sources.terraform import functions
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.objects import position_in

@@ -2,7 +2,7 @@
 
 import re
 
-from karplint.kube.taints import Taint
+from karplint.kube import Taint
 from karplint.model.account import ANY, Access, Account, Kind, NodeGroup, Role, is_whole, name_in
 from karplint.sources.terraform.aws.arguments import Arguments
 from karplint.sources.terraform.values import Fields, is_known, plain

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from karplint.model import Position
 from karplint.model.account import ANY, Named, Statement, may_equal
-from karplint.model.source_text import Position
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws.arguments import Arguments, as_value, text_of, texts_of
 from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown

@@ -6,10 +6,8 @@ from collections.abc import Collection
 from functools import cache, partial
 from typing import Any
 
+from karplint.model import Bundle, Cause, Hidden, Position, SourceKind
 from karplint.model.account import ANY, Account, Kind
-from karplint.model.doubts import Cause, Hidden
-from karplint.model.manifest import Bundle, SourceKind
-from karplint.model.source_text import Position
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import commands, opening, unparsed
 from karplint.sources.terraform.aws import modules, resources

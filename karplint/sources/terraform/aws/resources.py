@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from karplint.kube.objects import dig
-from karplint.model import network_plugins
+from karplint.kube import dig
+from karplint.model import Position, network_plugins
 from karplint.model.account import (
     ANY,
     Access,
@@ -23,7 +23,6 @@ from karplint.model.account import (
     name_in,
     roles_in_rows,
 )
-from karplint.model.source_text import Position
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws import nodes, policies
 from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged, text_of
