@@ -9,7 +9,7 @@ from karplint.capacity import capacity, overlays, zones
 from karplint.capacity.catalogue import rows_of
 from karplint.capacity.claims import Claim, Demand
 from karplint.capacity.obstacles import miss_of
-from karplint.capacity.overlays import Overlay
+from karplint.capacity.overlays import NodeOverlay
 from karplint.capacity.packing import Packing
 from karplint.capacity.pods import pod_of, zones_of
 from karplint.capacity.pools import CLAIM, Launcher
@@ -40,7 +40,7 @@ class Placement:
 
 
 @dataclass(frozen=True)
-class Node:
+class FleetNode:
     pool: str
     type: str | None
     """None for a provider whose instance types are not known."""
@@ -52,7 +52,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Fleet:
-    nodes: list[Node]
+    nodes: list[FleetNode]
     pending: dict[str, int]
     """A count for each workload that has replicas with no node."""
     price_per_hour: float
@@ -123,9 +123,11 @@ def fleet(
     return Fleet(nodes, _by_name(packing.pending), math.fsum(node.price_per_hour or 0 for node in nodes))
 
 
-def _node(claim: Claim) -> Node:
+def _node(claim: Claim) -> FleetNode:
     name = claim.pool.offer.catalogue.names[claim.row] if claim.pool.offer and claim.row is not None else None
-    return Node(claim.pool.name, name, claim.zone, _by_name(claim.pods), claim.price.per_hour if claim.price else None)
+    return FleetNode(
+        claim.pool.name, name, claim.zone, _by_name(claim.pods), claim.price.per_hour if claim.price else None
+    )
 
 
 def _by_name(counts: Mapping[Demand, int]) -> dict[str, int]:
@@ -191,7 +193,7 @@ def _namespace(obj: Object) -> str:
 
 
 def _pool(
-    obj: Object, node_class: Object | None, release: Release, settings: Settings, added: Iterable[Overlay] = ()
+    obj: Object, node_class: Object | None, release: Release, settings: Settings, added: Iterable[NodeOverlay] = ()
 ) -> Launcher:
     if string(obj, "kind") != "NodePool":
         raise KarplintError(f"the pool must be a NodePool, not {string(obj, 'kind') or 'an object without a kind'}")

@@ -42,7 +42,6 @@ class Ranking:
         return self._at_least[bisect_left(self._steps, amount)]
 
     def largest(self, types: TypeSet) -> TypeSet:
-        """Those among some types that have the most."""
         step = bisect_left(range(len(self._steps)), True, key=lambda step: not self._at_least[step] & types)
         return self._at_least[step - 1] & types
 
@@ -78,7 +77,7 @@ class Offer:
 
     @cached_property
     def types(self) -> TypeSet:
-        """Those that the class can boot."""
+        """The instance types that the class can boot."""
         types = self.catalogue.everything
         if self.setup.family == "AL2023" and self._release in releases.AL2023_DROPS_A1:
             types &= ~self.catalogue.matching(requirements.FAMILY, one_of("a1"))
@@ -92,7 +91,7 @@ class Offer:
 
     @cached_property
     def with_room(self) -> TypeSet:
-        """Those with room for one pod that asks for nothing. A type with less than none of anything has no room."""
+        """The types with room for one pod that asks for nothing. A negative amount of anything leaves none."""
         types = self.allocatable(PODS).at_least(1)
         for resource in (CPU, MEMORY, STORAGE):
             types &= self.allocatable(resource).at_least(0)

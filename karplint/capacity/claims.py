@@ -23,7 +23,7 @@ class Demand:
     count: int
 
 
-class Site(Protocol):
+class NodeSite(Protocol):
     """A node, as constraints see it."""
 
     @property
@@ -53,15 +53,15 @@ class Claim:
     pool: Launcher
     number: int
     types: TypeSet
-    """Those that it may still become. Empty if they are not known, and it then has room for anything."""
+    """The types that the claim may still become. Empty if unknown; the claim then has room for anything."""
     narrowed: Requirements = field(default_factory=dict)
     requests: Amounts = field(default_factory=dict)
-    """Those of its pods, without the daemons."""
+    """What the claim's pods request, without the daemons."""
     host_ports: tuple[HostPort, ...] = ()
     pods: Counter[Demand] = field(default_factory=Counter)
     size: int = 0
     turn: int = 0
-    """Its place among the planned nodes of its size."""
+    """The claim's place among the planned nodes of its size."""
     is_launched: bool = False
     price: Price | None = None
     most_cpu: int = UNBOUNDED
@@ -74,7 +74,7 @@ class Claim:
 
     @property
     def row(self) -> int | None:
-        """Its instance type, once it is launched."""
+        """The claim's instance type, once launched."""
         return self.types.bit_length() - 1 if self.types and self.is_launched else None
 
     @property

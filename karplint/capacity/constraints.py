@@ -20,7 +20,7 @@ class Relation(StrEnum):
     ANTI_AFFINITY = "podAntiAffinity"
 
 
-class Selection(NamedTuple):
+class PodSelection(NamedTuple):
     """The pods that a constraint counts."""
 
     namespaces: frozenset[str] | None
@@ -33,13 +33,13 @@ class Selection(NamedTuple):
         return all(_holds(term, labels.get(term.key)) for term in self.terms)
 
 
-NO_PODS = Selection(frozenset(), ())
+NO_PODS = PodSelection(frozenset(), ())
 
 
 class Constraint(NamedTuple):
     relation: Relation
     key: str
-    selection: Selection
+    selection: PodSelection
     is_required: bool
     path: KeyPath
     """In the pod's spec."""
@@ -50,7 +50,7 @@ class Constraint(NamedTuple):
 
 
 def constraints_of(spec: Object, namespace: str, labels: Object, namespaces: Namespaces) -> Iterator[Constraint]:
-    """Those that are only preferred come in the order in which Karpenter gives them up."""
+    """A pod's constraints. The preferred ones come in the order in which Karpenter gives them up."""
     for relation in (one for one in (Relation.AFFINITY, Relation.ANTI_AFFINITY) if one in mapping(spec, "affinity")):
         required = list(entries(spec, "affinity", relation.value, REQUIRED))
         preferred = sorted(entries(spec, "affinity", relation.value, PREFERRED), key=lambda pair: lightness(pair[1]))
@@ -79,7 +79,7 @@ def _key(constraint: Object) -> str:
     return Term(string(constraint, "topologyKey"), "").label
 
 
-def _selection(constraint: Object, namespaces: frozenset[str] | None, labels: Object) -> Selection:
+def _selection(constraint: Object, namespaces: frozenset[str] | None, labels: Object) -> PodSelection:
     selector = constraint.get("labelSelector")
     if type(selector) is not dict:
         return NO_PODS
@@ -87,7 +87,7 @@ def _selection(constraint: Object, namespaces: frozenset[str] | None, labels: Ob
     for field, operator in (("matchLabelKeys", "In"), ("mismatchLabelKeys", "NotIn")):
         keys = (key for key in sequence(constraint, field) if type(key) is str and key in labels)
         terms += [Term(key, operator, (labels[key],)) for key in keys]
-    return Selection(namespaces, tuple(sorted(terms)))
+    return PodSelection(namespaces, tuple(sorted(terms)))
 
 
 def _namespaces(term: Object, own: str, known: Namespaces) -> frozenset[str] | None:

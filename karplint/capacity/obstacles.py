@@ -16,7 +16,7 @@ from karplint.kube import KeyPath, Taint, untolerated
 from karplint.system import closest
 
 
-class Kind(IntEnum):
+class ObstacleKind(IntEnum):
     """From the farthest from a node to the nearest."""
 
     LABEL = auto()
@@ -33,7 +33,7 @@ class Kind(IntEnum):
 
 
 class Obstacle(NamedTuple):
-    kind: Kind
+    kind: ObstacleKind
     text: str
     """A sentence about the pod, which it calls "it"."""
     subject: str = ""
@@ -58,7 +58,7 @@ class Miss(NamedTuple):
     def distance(self) -> tuple[int, int, int, float]:
         """Least for the pool that the pod was most likely meant for."""
         first = self.obstacles[0]
-        other_labels = sum(obstacle.kind is Kind.LABEL and not obstacle.meant for obstacle in self.obstacles)
+        other_labels = sum(obstacle.kind is ObstacleKind.LABEL and not obstacle.meant for obstacle in self.obstacles)
         return other_labels, len(self.obstacles), -first.kind, -first.available / (first.needed or 1)
 
 
@@ -70,7 +70,7 @@ def miss_of(scheduler: Scheduler, pool: Launcher, pod: Pod) -> Miss | None:
     if scheduler.schedule(pod) or not misses[-1].obstacles:
         return None
     text = "only an earlier term of its node affinity fits, and Karpenter gives that up before any preference"
-    return Miss(pool, [Obstacle(Kind.ORDER_OF_TERMS, text)])
+    return Miss(pool, [Obstacle(ObstacleKind.ORDER_OF_TERMS, text)])
 
 
 def _obstacles(scheduler: Scheduler, pool: Launcher, pod: Pod, wish: Wish) -> Iterator[Obstacle]:
@@ -78,16 +78,20 @@ def _obstacles(scheduler: Scheduler, pool: Launcher, pod: Pod, wish: Wish) -> It
     clashing = [key for key, values in wanted.items() if clashing_label(pool, {key: values})]
     yield from (_volume_obstacle(pool, pod, key) or _label_obstacle(pool, key, wanted) for key in clashing)
     for taint in untolerated(pool.taints, wish.tolerations):
-        yield Obstacle(Kind.TAINT, f"it does not tolerate the taint {taint}", taint.key, pool.taints[taint], taint)
+        yield Obstacle(
+            ObstacleKind.TAINT, f"it does not tolerate the taint {taint}", taint.key, pool.taints[taint], taint
+        )
     if clashing:
         return
     narrowed = narrow(pool, wanted)
     if key := scheduler.lacking_domain(pool, wish, narrowed):
-        yield Obstacle(Kind.TOPOLOGY, f"it spreads over {key}, of which the pool names no value", key)
+        yield Obstacle(ObstacleKind.TOPOLOGY, f"it spreads over {key}, of which the pool names no value", key)
     if port := scheduler.taken_port(pool, pod):
-        yield Obstacle(Kind.HOST_PORT, f"it needs the host port {port}, which a DaemonSet has", str(port))
+        yield Obstacle(ObstacleKind.HOST_PORT, f"it needs the host port {port}, which a DaemonSet has", str(port))
     if resource := pool.zero_limit:
-        yield Obstacle(Kind.LIMIT, f"the pool's limit on {resource} is zero", resource, ("spec", "limits", resource))
+        yield Obstacle(
+            ObstacleKind.LIMIT, f"the pool's limit on {resource} is zero", resource, ("spec", "limits", resource)
+        )
     elif not port and not pool.may_launch_unknown_types and not pool.wants_unknown_types(narrowed):
         yield from filter(None, [_type_obstacle(scheduler, pool, pod, narrowed)])
 
@@ -98,30 +102,32 @@ def _volume_obstacle(pool: Launcher, pod: Pod, key: str) -> Obstacle | None:
     if key not in zones or not clashing_label(pool, zones):
         return None
     if zones[key] == NO_LABEL:
-        return Obstacle(Kind.VOLUME, "its volumes have no zone in common", key)
+        return Obstacle(ObstacleKind.VOLUME, "its volumes have no zone in common", key)
     text = f"its volumes can be only in {zones[key]}, and the zone of the pool's nodes is {pool.requirements[key]}"
-    return Obstacle(Kind.VOLUME, text, key, path_of(pool, key))
+    return Obstacle(ObstacleKind.VOLUME, text, key, path_of(pool, key))
 
 
 def _label_obstacle(pool: Launcher, key: str, wanted: Requirements) -> Obstacle:
     asked, own = f"it needs {key} to be {wanted[key]}", pool.requirements.get(key)
     if own is None:
         meant = closest(key, pool.requirements.keys() - wanted.keys(), 0.9) or ""
-        return Obstacle(Kind.LABEL, f"{asked}, and the pool does not give that label", key, meant=meant)
+        return Obstacle(ObstacleKind.LABEL, f"{asked}, and the pool does not give that label", key, meant=meant)
     is_one_value = len(wanted[key].listed) == 1 and not wanted[key].is_complement and not own.is_complement
     meant = (closest(min(wanted[key].listed), own.listed, 0.75) if is_one_value else "") or ""
-    return Obstacle(Kind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, path_of(pool, key), meant=meant)
+    return Obstacle(
+        ObstacleKind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, path_of(pool, key), meant=meant
+    )
 
 
 def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Requirements) -> Obstacle | None:
     assert pool.offer
     types = pool.allowed & pool.offer.with_room
     if not types:
-        return Obstacle(Kind.NO_TYPES, "the pool can launch no instance type at all")
+        return Obstacle(ObstacleKind.NO_TYPES, "the pool can launch no instance type at all")
     for key, values in narrowed.items():
         if not types & pool.offer.matching(key, values):
             text = f"it needs {key} to be {values}, and {_values_on(pool, key, types)}"
-            return Obstacle(Kind.TYPE_LABEL, text, key, path_of(pool, key))
+            return Obstacle(ObstacleKind.TYPE_LABEL, text, key, path_of(pool, key))
         types &= pool.offer.matching(key, values)
     fitting = scheduler.with_room(pool, types, pod)
     if not fitting:
@@ -131,11 +137,11 @@ def _type_obstacle(scheduler: Scheduler, pool: Launcher, pod: Pod, narrowed: Req
     for resource, limit in pool.limits.items():
         if not (fitting := fitting & pool.within_limit(resource)):
             text = f"every type that holds it is above the pool's limit on {resource}, {amounts.show(resource, limit)}"
-            return Obstacle(Kind.LIMIT, text, resource, ("spec", "limits", resource))
+            return Obstacle(ObstacleKind.LIMIT, text, resource, ("spec", "limits", resource))
     if key := pool.lacking_values(fitting):
         count = pool.offer.count_values(key, fitting)
         text = f"minValues asks for {pool.min_values[key]} values of {key}, and the types that hold it have {count}"
-        return Obstacle(Kind.MIN_VALUES, text, key, path_of(pool, key))
+        return Obstacle(ObstacleKind.MIN_VALUES, text, key, path_of(pool, key))
     return None
 
 
@@ -167,7 +173,7 @@ def _shortage(pool: Launcher, pod: Pod, types: TypeSet, overhead: Overhead) -> O
             text += f"; the largest with enough of all else, {name}, has {has}"
         else:
             text += f"; the largest, {name}, has {has}" if available else "; none of the pool's types has any"
-        return Obstacle(Kind.RESOURCE, text, resource, (), None, total[resource], available)
+        return Obstacle(ObstacleKind.RESOURCE, text, resource, (), None, total[resource], available)
     return None
 
 

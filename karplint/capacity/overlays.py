@@ -13,24 +13,24 @@ Added = dict[str, list[tuple[TypeSet, int]]]
 """For each resource, the types that get it and how much. No type is in two of its sets."""
 
 
-class Overlay(NamedTuple):
+class NodeOverlay(NamedTuple):
     requirements: Requirements
     capacity: Amounts
     price: str
     """A price, or a change that starts with its sign. Empty if it has neither."""
 
 
-def strongest_first(objects: Iterable[Object]) -> list[Overlay]:
+def strongest_first(objects: Iterable[Object]) -> list[NodeOverlay]:
     return [_overlay(obj) for obj in sorted(objects, key=precedence, reverse=True)]
 
 
 def precedence(obj: Object) -> tuple[int, str]:
-    """Of pools and of overlays, the heaviest comes first; and among equals, the last by name."""
+    """Sorts pools and overlays: the heaviest first, and among equals the last by name."""
     weight = dig(obj, "spec", "weight")
     return weight if type(weight) is int else 0, string(obj, "metadata", "name")
 
 
-def added_capacity(overlays: Iterable[Overlay], pool_labels: Requirements, offer: Offer) -> Added:
+def added_capacity(overlays: Iterable[NodeOverlay], pool_labels: Requirements, offer: Offer) -> Added:
     added: Added = {}
     for overlay in overlays:
         types = types_under(overlay, pool_labels, offer) if overlay.capacity else 0
@@ -40,7 +40,7 @@ def added_capacity(overlays: Iterable[Overlay], pool_labels: Requirements, offer
     return added
 
 
-def types_under(overlay: Overlay, node_labels: Requirements, offer: Offer) -> TypeSet:
+def types_under(overlay: NodeOverlay, node_labels: Requirements, offer: Offer) -> TypeSet:
     types = offer.catalogue.everything
     for key, wanted in overlay.requirements.items():
         if key in node_labels:
@@ -51,7 +51,7 @@ def types_under(overlay: Overlay, node_labels: Requirements, offer: Offer) -> Ty
     return types
 
 
-def _overlay(obj: Object) -> Overlay:
+def _overlay(obj: Object) -> NodeOverlay:
     written = (requirement for _, requirement in entries(obj, "spec", "requirements"))
     terms = (Term.of_expression(requirement) for requirement in written if not has_placeholder(requirement))
     amounts = {name: amount_of(name, value) for name, value in mapping(obj, "spec", "capacity").items()}
@@ -61,4 +61,4 @@ def _overlay(obj: Object) -> Overlay:
         if has_placeholder(obj.get("spec"))
         else string(obj, "spec", "price") or string(obj, "spec", "priceAdjustment")
     )
-    return Overlay(combined(terms), capacity, price)
+    return NodeOverlay(combined(terms), capacity, price)

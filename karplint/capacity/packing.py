@@ -7,12 +7,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from karplint.capacity.catalogue import TypeSet, rows_of
-from karplint.capacity.claims import Claim, Demand, RunningNode, Site
+from karplint.capacity.claims import Claim, Demand, NodeSite, RunningNode
 from karplint.capacity.pods import Attempt
 from karplint.capacity.pools import NODES, Launcher
 from karplint.capacity.prices import ON_DEMAND, SPOT
 from karplint.capacity.scheduler import Match, Scheduler
-from karplint.capacity.topology import Group, Selected, Topology
+from karplint.capacity.topology import Selected, Topology, TopologyGroup
 from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, Values, combined, one_of
 from karplint.capacity.zones import Zones
 from karplint.karpenter import amounts, labels, releases
@@ -43,7 +43,7 @@ class _Try(NamedTuple):
     demand: Demand
     matches: dict[Launcher, Match]
     required: Requirements
-    groups: list[tuple[Group, bool]]
+    groups: list[tuple[TopologyGroup, bool]]
     queue: list[tuple[int, int, Claim]]
     """The nodes that may take a replica: launched ones first, then the planned one with the fewest pods."""
 
@@ -77,7 +77,7 @@ class Packing:
         self._release = scheduler.pools[0].release if scheduler.pools else releases.NEWEST
         self.nodes: list[Claim] = []
         self.pending = {demand: demand.count for demand in sorted(demands, key=_largest_first) if demand.count}
-        self.obstructions: dict[Demand, Group] = {}
+        self.obstructions: dict[Demand, TopologyGroup] = {}
         """The constraint that last kept a replica from a new node."""
         self.at_limit: dict[Demand, Launcher] = {}
         """The pool whose limit last did."""
@@ -120,10 +120,10 @@ class Packing:
     def _count_pods(self, from_pools: bool) -> None:
         has_policies = not from_pools or self._release in releases.HONOURS_SPREAD_POLICIES
         self._topology = Topology(self.pending, self._everyone, self._selected, has_policies)
-        every_node: list[Site] = [*self._running, *self.nodes]
+        every_node: list[NodeSite] = [*self._running, *self.nodes]
         if from_pools:
             self._topology.add_domains_of_pools(self._scheduler.pools, self._zones)
-        beside_pools: list[Site] = [*self._running, *(node for node in self.nodes if node.pool.is_static)]
+        beside_pools: list[NodeSite] = [*self._running, *(node for node in self.nodes if node.pool.is_static)]
         counted = beside_pools if from_pools else every_node
         self._spend((len(self._everyone) + len(self.nodes) + len(counted) * len(self.pending)) / 5)
         self._topology.add_domains_of_nodes(counted)
@@ -202,7 +202,7 @@ class Packing:
                     self.obstructions.setdefault(one.demand, trial)
         return False
 
-    def _trial(self, claim: Claim, one: _Try) -> _Trial | Group | None:
+    def _trial(self, claim: Claim, one: _Try) -> _Trial | TopologyGroup | None:
         """What the node becomes with one more replica. Or else the constraint that forbids it, if one does."""
         self._spend(1)
         pool, pod, match = claim.pool, one.demand.pod, one.matches[claim.pool]
@@ -263,7 +263,7 @@ class Packing:
             left[resource] -= taken if taken < UNBOUNDED else 0
 
     def _launch(self, claim: Claim) -> None:
-        """It becomes its cheapest type, in the first zone that is allowed."""
+        """Gives a claim its cheapest type, in the first zone that is allowed."""
         pool, labels_now = claim.pool, claim.pool.requirements | claim.narrowed
         zones = list(filter(labels_now.get(labels.ZONE, ANY_VALUE).has, self._zones.of(pool)))
         zone = zones[claim.number % len(zones) if self._scatters or pool.is_static else 0]
@@ -295,7 +295,7 @@ class Packing:
 
 
 def _constrained(
-    claim: Claim, trial: _Trial, group: Group, required: Requirements, selects_itself: bool
+    claim: Claim, trial: _Trial, group: TopologyGroup, required: Requirements, selects_itself: bool
 ) -> _Trial | None:
     key, pool = group.key, claim.pool
     is_fixed = claim.is_launched or key == labels.HOSTNAME

@@ -7,7 +7,7 @@ from typing import Any
 from karplint.capacity import overlays, spelling
 from karplint.capacity.capacity import Offer, offer_for
 from karplint.capacity.catalogue import TypeSet, own_name
-from karplint.capacity.overlays import Overlay
+from karplint.capacity.overlays import NodeOverlay
 from karplint.capacity.prices import ON_DEMAND, SPOT, PriceTable
 from karplint.capacity.settings import Settings
 from karplint.capacity.values import ANY_VALUE, Requirements, Term, combined, one_of
@@ -24,7 +24,7 @@ NODES = "nodes"
 
 
 def path_of_value(path: KeyPath, index: int) -> KeyPath:
-    """Of one value of a pool's term. A requirement is at an index, and a label at its key."""
+    """The path to one value of a pool's term. A requirement is at an index, and a label at its key."""
     return (*path, "values", index) if type(path[-1]) is int else path
 
 
@@ -41,7 +41,7 @@ class Launcher:
         provider: Provider,
         release: Release,
         settings: Settings,
-        node_overlays: Sequence[Overlay] = (),
+        node_overlays: Sequence[NodeOverlay] = (),
     ) -> None:
         self.obj, self.setup, self.provider, self.release, self.settings = obj, setup, provider, release, settings
         self._overlays = node_overlays
@@ -51,7 +51,7 @@ class Launcher:
         self._prices: dict[tuple[tuple[str, ...], str], PriceTable] = {}
         self.limits: Amounts = amounts_in(dig(obj, "spec", "limits"))
         self.terms: dict[KeyPath, Term] = {}
-        """Its labels and requirements, less those with a placeholder."""
+        """The pool's labels and requirements, less those with a placeholder."""
         self.min_values: dict[str, int] = {}
         self.open_labels: set[str] = set()
         """The labels that it gives, with a value that is not known."""
@@ -80,7 +80,7 @@ class Launcher:
 
     @cached_property
     def requirements(self) -> Requirements:
-        """Also the labels that Karpenter adds to every node of the pool."""
+        """The pool's requirements, with the labels that Karpenter adds to each of its nodes."""
         own = {labels.NODEPOOL: self.name}
         if self.release in releases.LABELS_NODES_WITH_THEIR_CLASS:
             group, kind = self.provider.class_kind
@@ -192,7 +192,7 @@ class Launcher:
         return max([self.offer.capacity(resource).most(types), *overlaid])
 
     def most_allocatable(self, resource: str, types: TypeSet) -> int:
-        """Of CPU or memory, which no overlay adds to."""
+        """For CPU or memory, which no overlay adds to."""
         return self.offer.allocatable(resource).most(types) if self.offer and types else UNBOUNDED
 
     def having(self, resource: str, amount: int) -> TypeSet:

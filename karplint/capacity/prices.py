@@ -26,7 +26,7 @@ class Price(NamedTuple):
     is_upper_bound: bool = False
     """The node may be spot, and its spot price is not known."""
     is_listed: bool = False
-    """It comes from the user's list."""
+    """The price comes from the user's list."""
     is_overlaid: bool = False
 
 

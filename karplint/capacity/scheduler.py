@@ -75,7 +75,7 @@ class Scheduler:
                 yield Fit(pool, 0)
 
     def with_room(self, pool: Launcher, types: TypeSet, pod: Pod, beside: Amounts | None = None) -> TypeSet:
-        """Those of some types that hold the pod beside the daemons, and beside what other pods request."""
+        """The types that hold the pod beside the daemons, and beside what other pods request."""
         found = 0
         for overhead in self.overheads[pool]:
             left = 0 if _clashing_port(pod, overhead) else types & overhead.types

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from karplint.capacity.claims import Demand, Site
-from karplint.capacity.constraints import Constraint, Relation, Selection
+from karplint.capacity.claims import Demand, NodeSite
+from karplint.capacity.constraints import Constraint, PodSelection, Relation
 from karplint.capacity.pods import Pod, Terms
 from karplint.capacity.pools import Launcher
 from karplint.capacity.values import Requirements, Values, combined, one_of
@@ -28,7 +28,7 @@ class NodeFilter(NamedTuple):
         return NodeFilter(alternatives, pod.tolerations if constraint.honours_taints else None)
 
 
-class Group:
+class TopologyGroup:
     """One constraint, shared by all the pods that have it."""
 
     def __init__(self, constraint: Constraint, node_filter: NodeFilter, is_inverse: bool) -> None:
@@ -48,12 +48,12 @@ class Group:
         """Karpenter takes domains from every pool, even from one that the pod does not select."""
         return self._tolerations is None or not untolerated(pool.taints, self._tolerations)
 
-    def counts_node(self, node: Site) -> bool:
+    def counts_node(self, node: NodeSite) -> bool:
         if self._tolerations is not None and untolerated(node.taints, self._tolerations):
             return False
         return not self._alternatives or any(_meets(node, wanted) for wanted in self._alternatives)
 
-    def record(self, node: Site, count: int) -> None:
+    def record(self, node: NodeSite, count: int) -> None:
         """Anti-affinity closes every domain that the node may yet be in. The others wait until it is in one."""
         values = node.values(self.key)
         if values is None or values.is_complement:
@@ -95,9 +95,9 @@ class Selected:
     def __init__(self, demands: Iterable[Demand]) -> None:
         self._labels = {demand: dict(demand.pod.labels) for demand in demands}
         self._by_label = grouped((label, demand) for demand in self._labels for label in demand.pod.labels)
-        self._found: dict[Selection, dict[Demand, None]] = {}
+        self._found: dict[PodSelection, dict[Demand, None]] = {}
 
-    def by(self, selection: Selection) -> dict[Demand, None]:
+    def by(self, selection: PodSelection) -> dict[Demand, None]:
         if selection not in self._found:
             choices = [
                 [self._by_label.get((term.key, value), []) for value in term.values]
@@ -119,10 +119,10 @@ class Topology:
     ) -> None:
         """`has_policies` is false for a release that ignores nodeTaintsPolicy and nodeAffinityPolicy."""
         self._selected, self._has_policies = selected, has_policies
-        self._groups: dict[tuple[Constraint, NodeFilter, bool], Group] = {}
-        self._own: dict[tuple[Demand, Constraint], Group] = {}
-        self._counting: dict[Demand, list[Group]] = {}
-        self._repelling: dict[Demand, list[Group]] = {}
+        self._groups: dict[tuple[Constraint, NodeFilter, bool], TopologyGroup] = {}
+        self._own: dict[tuple[Demand, Constraint], TopologyGroup] = {}
+        self._counting: dict[Demand, list[TopologyGroup]] = {}
+        self._repelling: dict[Demand, list[TopologyGroup]] = {}
         for demand in waiting:
             for constraint in demand.pod.constraints:
                 self._own[demand, constraint] = self._group(demand, constraint, is_inverse=False)
@@ -142,37 +142,37 @@ class Topology:
                     known[group.key, counted] = dict.fromkeys(domains, 0)
                 group.counts |= known[group.key, counted]
 
-    def add_domains_of_nodes(self, nodes: Sequence[Site]) -> None:
+    def add_domains_of_nodes(self, nodes: Sequence[NodeSite]) -> None:
         for group in self._groups.values():
             for node in nodes if group.key != labels.HOSTNAME else ():
                 values = node.values(group.key)
                 if values and not values.is_complement and group.counts_node(node):
                     group.counts |= dict.fromkeys(values.listed - group.counts.keys(), 0)
 
-    def record(self, node: Site, pods: Mapping[Demand, int]) -> None:
+    def record(self, node: NodeSite, pods: Mapping[Demand, int]) -> None:
         for demand, count in pods.items():
             for group in self._counting.get(demand, ()):
                 if demand in group.owners or group.counts_node(node):
                     group.record(node, count)
 
-    def groups_for(self, demand: Demand, constraints: Iterable[Constraint]) -> Iterator[tuple[Group, bool]]:
+    def groups_for(self, demand: Demand, constraints: Iterable[Constraint]) -> Iterator[tuple[TopologyGroup, bool]]:
         """Each with whether it selects the pod itself."""
         for constraint in constraints:
             yield self._own[demand, constraint], demand in self._selected.by(constraint.selection)
         yield from ((group, False) for group in self._repelling.get(demand, ()))
 
-    def _group(self, owner: Demand, constraint: Constraint, is_inverse: bool) -> Group:
+    def _group(self, owner: Demand, constraint: Constraint, is_inverse: bool) -> TopologyGroup:
         as_read = constraint if self._has_policies else constraint._replace(honours_taints=False, honours_affinity=True)
         node_filter = NodeFilter.of(as_read, owner.pod)
         key = (constraint._replace(path=(), is_required=True), node_filter, is_inverse)
         if key not in self._groups:
-            self._groups[key] = Group(constraint, node_filter, is_inverse)
+            self._groups[key] = TopologyGroup(constraint, node_filter, is_inverse)
             for demand in self._selected.by(constraint.selection):
                 (self._repelling if is_inverse else self._counting).setdefault(demand, []).append(self._groups[key])
         self._groups[key].owners.add(owner)
         return self._groups[key]
 
 
-def _meets(node: Site, wanted: Requirements) -> bool:
+def _meets(node: NodeSite, wanted: Requirements) -> bool:
     pairs = ((node.values(key), values) for key, values in wanted.items())
     return all(values.allows_no_label if own is None else own.agrees_with(values) for own, values in pairs)

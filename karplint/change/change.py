@@ -121,7 +121,7 @@ class Change:
                 yield pool
 
     def removed_pools(self) -> Iterator[Resource]:
-        """Those that were in Git, and are certainly not there now."""
+        """The pools that were in Git, and are certainly not there now."""
         if self.before is None:
             return
         for pool in self.absent_pools():

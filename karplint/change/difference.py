@@ -172,7 +172,7 @@ class Difference:
 
     @cached_property
     def _versions(self) -> set[str]:
-        """Those that both states have."""
+        """The versions of sources that both states have."""
         before, after = ({entry.version for entry in side.index.entries} for side in self._sides)
         return (before & after) - {""}
 

@@ -60,6 +60,6 @@ class Problem:
     line_in_value: str = ""
     """Where the value is a text of several lines: the one to mark."""
     is_aside: bool = False
-    """It has nothing to do with Karpenter, so it is only a note."""
+    """The problem has nothing to do with Karpenter, so its severity is info."""
     label_follows_field: bool = False
     """The label reads on from the field's name, as "is read back as 1k" does."""

@@ -1,7 +1,7 @@
 """Groups manifests by cluster, and finds each cluster's release."""
 
 from karplint.clusters.cluster import Cluster
-from karplint.clusters.controller import Controller, Setting
+from karplint.clusters.controller import Controller, ControllerSetting
 from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure
 from karplint.clusters.resource import Evidence, Resource, assumed, lacks_quotes

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from karplint.clusters.controller import Controller, Setting
+from karplint.clusters.controller import Controller, ControllerSetting
 from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure, has_the_name, resolved
 from karplint.files.conventions import Conventions
@@ -35,7 +35,7 @@ class Accounts:
         return f"{version_of(self.entries)} {self._has_aws_auth} {self._conventions.version}" if self.entries else ""
 
     def of_root(self, manifest: Manifest) -> Entry | None:
-        """That of the Terraform root which delivers an object."""
+        """The account of the Terraform root that delivers an object."""
         top = manifest.bundle.lineage()[0]
         return self._by_root.get((top.home, top.variant, top.destination))
 
@@ -70,7 +70,7 @@ class Accounts:
             name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth, self._conventions
         )
 
-    def _text_of(self, setting: Setting) -> str:
+    def _text_of(self, setting: ControllerSetting) -> str:
         return resolved(setting.value, self.of_root(setting.manifest))
 
     def _builders(self, name: str, beside: list[Entry], environment: str) -> list[Entry]:
@@ -109,7 +109,7 @@ class Accounts:
 
     @cached_property
     def _by_cluster(self) -> dict[str, list[Entry]]:
-        """Those whose variables a cluster of the configuration gives."""
+        """The accounts whose variables a cluster of the configuration gives."""
         return grouped((entry.summary.destination, entry) for entry in self.entries)
 
     @cached_property

@@ -58,7 +58,7 @@ class Cluster(Group):
 
     @cached_property
     def evidence(self) -> Evidence | None:
-        """That of the install, which is AWS's. `evidence_for` has that of any provider."""
+        """The AWS provider's version, and where it was found. `evidence_for` answers for any provider."""
         stated = self.settings.release
         found = self._evidence
         return None if found and found is stated and found.release < releases.OLDEST else found
@@ -187,7 +187,7 @@ class Cluster(Group):
 
     @cached_property
     def resources_with_facts(self) -> list[Resource]:
-        """Those of a provider whose releases karplint knows: only they are converted, and drift as modelled."""
+        """AWS's objects. Only these are converted, and drift as modelled."""
         return [resource for resource in self.resources if resource.provider.is_aws]
 
     @cached_property
@@ -199,7 +199,7 @@ class Cluster(Group):
         return [resource for resource in self.resources if resource.kind == resource.provider.class_kind.kind]
 
     def find(self, kind: str, name: str, near: Manifest) -> Resource | None:
-        """Among objects of one name, the one in the same file as `near`, or else the only one there is."""
+        """The object of this name in the same source as `near`, or else the only one there is."""
         copies = self._by_name.get((kind, name, near.bundle.label)) or self._by_name.get((kind, name, ""), [])
         agree = all(copy.manifest.obj == copies[0].manifest.obj for copy in copies[1:_MOST_COPIES_COMPARED])
         return copies[0] if copies and agree else None
@@ -219,7 +219,7 @@ class Cluster(Group):
         return self.find(pool.provider.class_kind.kind, pool.class_name, pool.manifest)
 
     def likely_class_of(self, pool: Resource) -> Resource | None:
-        """Of any provider. If the cluster has none of that name: the one of the only neighbour that has it."""
+        """The pool's class in its own cluster, or else in the only neighbour that has a class of that name."""
         group, kind = pool.provider.class_kind
         if own := self.any_class_of(pool):
             return own

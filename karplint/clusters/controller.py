@@ -14,7 +14,7 @@ _ROLE: KeyPath = ("annotations", "eks.amazonaws.com/role-arn")
 _OLD_NAMES = {"interruptionQueue": "interruptionQueueName"}
 
 
-class Setting(NamedTuple):
+class ControllerSetting(NamedTuple):
     value: str
     """Empty if it is not set."""
     manifest: Manifest
@@ -27,11 +27,11 @@ class Controller:
         self._values = install.manifest.origin.values
 
     @property
-    def cluster_name(self) -> Setting:
+    def cluster_name(self) -> ControllerSetting:
         return self.setting("clusterName", "CLUSTER_NAME")
 
     @property
-    def queue(self) -> Setting:
+    def queue(self) -> ControllerSetting:
         return self.setting("interruptionQueue", "INTERRUPTION_QUEUE")
 
     @property
@@ -40,13 +40,13 @@ class Controller:
         is_installed = not self.manifest.bundle.has_a_doubt(Cause.NOT_INSTALLED)
         return is_installed and not self.manifest.is_in_doubt(Reach.VALUES | Reach.BLANKS | Reach.SETTINGS)
 
-    def setting(self, key: str, variable: str) -> Setting:
+    def setting(self, key: str, variable: str) -> ControllerSetting:
         """By its key under the chart's `settings`, and by its variable."""
         holder: Object = self.manifest.obj if self._values is None else {"values": self._values}
         at = self.install.container_path if self._values is None else ("values", "controller")
         for path, given in reversed(list(entries(holder, *at, "env"))):
             if given.get("name") == variable:
-                return Setting(
+                return ControllerSetting(
                     ANY if "valueFrom" in given else as_text(given.get("value")), self.manifest, (*path, "value")
                 )
         old = ("settings", "aws", _OLD_NAMES.get(key, key))
@@ -54,11 +54,10 @@ class Controller:
         return self._value(*(old if is_old else ("settings", key)))
 
     @property
-    def service_account(self) -> Setting:
-        """Its name."""
+    def service_account(self) -> ControllerSetting:
         if self._values is None:
             path = (*_POD, "serviceAccountName")
-            return Setting(string(self.manifest.obj, *path) or ANY, self.manifest, path)
+            return ControllerSetting(string(self.manifest.obj, *path) or ANY, self.manifest, path)
         named, is_made = (
             self._value("serviceAccount", "name"),
             dig(self._values, "serviceAccount", "create") is not False,
@@ -66,7 +65,7 @@ class Controller:
         return named._replace(value=named.value or (self.manifest.name if is_made else "default"))
 
     @property
-    def role(self) -> Setting:
+    def role(self) -> ControllerSetting:
         """The ARN in the annotation of its ServiceAccount. Unknown if that was not seen."""
         given = dig(self._values, "serviceAccount")
         if self._values is not None and dig(given, "create") is not False:
@@ -75,8 +74,8 @@ class Controller:
             return found._replace(value=ANY) if is_unknown else found
         identity = ("", "ServiceAccount", self.manifest.namespace, self.service_account.value)
         for account in self._group.by_identity.get(identity, [])[:1]:
-            return Setting(string(account.obj, "metadata", *_ROLE), account, ("metadata", *_ROLE))
-        return Setting(ANY, self.manifest, ())
+            return ControllerSetting(string(account.obj, "metadata", *_ROLE), account, ("metadata", *_ROLE))
+        return ControllerSetting(ANY, self.manifest, ())
 
     @property
     def pod(self) -> tuple[Object, KeyPath]:
@@ -87,5 +86,5 @@ class Controller:
         """Whether a field of its pod is written anywhere, and is not just the chart's default."""
         return field in (self.pod[0] if self._values is None else self._values)
 
-    def _value(self, *path: str | int) -> Setting:
-        return Setting(as_text(dig(self._values, *path)), self.manifest, ("values", *path))
+    def _value(self, *path: str | int) -> ControllerSetting:
+        return ControllerSetting(as_text(dig(self._values, *path)), self.manifest, ("values", *path))

@@ -113,7 +113,7 @@ def _join(
 
 
 def _plain_files_and_the_rest(own: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
-    """Of several files that each install Karpenter, none is joined with the others."""
+    """If several files each install Karpenter, none of them is joined with the others."""
     files, rest = [group for group in own if not group.stays_apart], [group for group in own if group.stays_apart]
     installs = [group for group in files if group.has_install]
     if len(installs) < 2:

@@ -16,7 +16,7 @@ class Group:
     name: str
     entries: tuple[Entry, ...] = ()
     is_named: bool = False
-    """Its name comes from the configuration or from a destination, not from a folder."""
+    """The name comes from the configuration or from a destination, not from a folder."""
 
     def identities(self, *kinds: str) -> set[Identity]:
         """From the summaries, so that nothing is loaded. See `Entry.identities`."""
@@ -37,7 +37,7 @@ class Group:
 
     @cached_property
     def bundles(self) -> list[Bundle]:
-        """This loads the objects, as does everything below."""
+        """Loads the objects, as does every property below."""
         return [entry.bundle for entry in self.entries]
 
     @cached_property
@@ -89,7 +89,7 @@ class Group:
 
     @cached_property
     def all_names(self) -> set[str]:
-        """Its own, and the servers and other names by which its Applications know it."""
+        """The group's name, and the servers and other names by which its Applications know it."""
         return {self.name, *(entry.summary.written_destination for entry in self.entries)} - {""}
 
     @property

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
-from karplint.clusters.controller import Controller, Setting
+from karplint.clusters.controller import Controller, ControllerSetting
 from karplint.clusters.group import Group
 from karplint.clusters.settings import OtherNodes
 from karplint.files.conventions import Conventions, Role
 from karplint.kube import is_placeholder, string, walk
 from karplint.model import Manifest, SourceKind
-from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, Kind, may_equal, roles_in_rows
+from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, ResourceType, may_equal, roles_in_rows
 from karplint.sources.index.entry import Entry
 
 _MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")
@@ -58,11 +58,13 @@ class Infrastructure:
         """With all else that may exist for it. Of a root that never names Karpenter, only whole names count."""
         others = (one if one.mentions_karpenter else one.only_whole() for one in _accounts_of(self.other_entries))
         account = _joined([self.own, *others])
-        account.unseen.update(Kind if any(one.group.endswith(_MANAGES_AWS) for one in self.group.manifests) else ())
-        account.unseen.update([Kind.ACCESS] if self.has_aws_auth_somewhere and not self._aws_auth else ())
+        account.unseen.update(
+            ResourceType if any(one.group.endswith(_MANAGES_AWS) for one in self.group.manifests) else ()
+        )
+        account.unseen.update([ResourceType.ACCESS] if self.has_aws_auth_somewhere and not self._aws_auth else ())
         return account
 
-    def sees_all(self, *kinds: Kind) -> bool:
+    def sees_all(self, *kinds: ResourceType) -> bool:
         return self.possible.unseen.isdisjoint(kinds)
 
     @cached_property
@@ -83,7 +85,7 @@ class Infrastructure:
             return None
         groups = [one for one in self.possible.node_groups if may_equal(one.cluster, self.name)]
         nodes = (OtherNodes(dict(one.labels), tuple(one.taints), _ADDED_LATER, one.namespace, one.at) for one in groups)
-        return tuple(nodes) if self.sees_all(Kind.NODES) else None
+        return tuple(nodes) if self.sees_all(ResourceType.NODES) else None
 
     @cached_property
     def inputs(self) -> set[str]:
@@ -106,7 +108,7 @@ class Infrastructure:
         """A value of a manifest, with what is known of its placeholders filled in."""
         return resolved(written, self.root_of(manifest), is_one_name)
 
-    def value_of(self, setting: Setting) -> str:
+    def value_of(self, setting: ControllerSetting) -> str:
         return self.text_of(setting.value, setting.manifest)
 
     @cached_property

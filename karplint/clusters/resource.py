@@ -134,7 +134,7 @@ class Resource:
             return None
 
     @cached_property
-    def read_back_differences(self) -> list[roundtrip.Difference]:
+    def read_back_differences(self) -> list[roundtrip.ReadBack]:
         """Raises ConversionError if the write is refused."""
         return roundtrip.reapply(self.as_meant, self.release, trust_placeholders=True).differences
 

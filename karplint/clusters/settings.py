@@ -18,7 +18,7 @@ class OtherNodes(NamedTuple):
     labels: dict[str, str]
     taints: tuple[Taint, ...]
     other_labels: tuple[str, ...] = ()
-    """They may have any label that starts with one of these."""
+    """The nodes may have any label that starts with one of these."""
     namespace: str = ""
     """For Fargate: that of the pods which it takes."""
     at: Position | None = None
@@ -43,7 +43,7 @@ class ClusterSettings(NamedTuple):
     accepted_deletions: tuple[str, ...] = ()
     """The names of the pools and CRDs that are meant to go."""
     labels: Mapping[str, str] = {}
-    """This and `annotations` are those of the cluster's Secret in Argo CD."""
+    """With `annotations`: the metadata of the cluster's Secret in Argo CD."""
     annotations: Mapping[str, str] = {}
     variables: GivenVariables = GivenVariables()
 

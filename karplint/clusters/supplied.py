@@ -73,7 +73,7 @@ def _versions(crd: Object) -> Any:
 
 
 def installed_releases(group: Group, provider: Provider) -> Iterator[tuple[Release, str]]:
-    """Those of a provider's controllers and remote charts, each with where it is written."""
+    """The releases of a provider's controllers and remote charts, each with where it is written."""
     if not provider.image:
         return
     for deployment in group.of_kind("Deployment"):

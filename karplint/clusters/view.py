@@ -19,11 +19,11 @@ class Extent(Enum):
     WHOLE = auto()
     """The input says that these objects form one cluster, and all of the input was looked at."""
     PART = auto()
-    """They are in one cluster, which may get more from input that was not looked at."""
+    """The objects are in one cluster, which may get more from input that was not looked at."""
     ONE_SOURCE = auto()
-    """They come from one Application, as in the plugin. Nothing shows what the others deliver."""
+    """The objects come from one Application, as in the plugin. Nothing shows what the others deliver."""
     FOLDER = auto()
-    """They only share a folder, and may be examples or alternatives."""
+    """The objects only share a folder, and may be examples or alternatives."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +107,7 @@ class View:
 
     @property
     def version(self) -> str:
-        """Of all that a rule can see of the cluster's input, and beyond it. Empty if that is not known."""
+        """A digest of all the input that a rule can see from this cluster. Empty if that is not known."""
         _, surroundings = self.surroundings.parts_for(self.environment, self.own.has_install)
         place = [
             self.own.name,
@@ -121,7 +121,7 @@ class View:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Those that the cluster's findings can point into: its own, and a borrowed install, class or pool."""
+        """The sources that the cluster's findings can point into: its own, and a borrowed install, class or pool."""
         lent = [entry for entry in self.lender.entries if _may_be_lent(entry)] if self.lender else []
         return [*self.own.entries, *lent, *(self.pool_lender.entries if self.pool_lender else ())]
 

@@ -74,7 +74,7 @@ def _earlier_entries(path: str, checks_a_part: bool) -> set[Accepted]:
 
 
 def _settled(entries: set[Accepted], outcome: Outcome, request: Request, session: Session) -> set[Accepted]:
-    """Of entries that the run did not find, those that it could have found."""
+    """The entries that the run could have found, and did not."""
     assert outcome.survey
     if not _is_the_whole_repository(request, outcome.survey):
         # A part that is checked by itself lacks the findings that rest on the rest of its cluster.

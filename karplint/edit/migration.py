@@ -45,7 +45,7 @@ class Migration:
     migrated: list[Resource] = field(default_factory=list)
     """The pools and classes in the input that are v1 now, and need nothing more."""
     not_editable: list[Family] = field(default_factory=list)
-    """Those that were refused, and of which some member is rendered rather than written out."""
+    """The families that were refused because a member is rendered rather than written out."""
 
 
 def migrate(request: Request, session: Session) -> Migration:
@@ -182,7 +182,7 @@ def _out_of_scope(surveyed: Survey) -> Iterator[str]:
 
 
 def _wanted(families: list[Family], surveyed: Survey) -> list[Family]:
-    """Those with a member in the given files, and those of other clusters that share an object with them."""
+    """The families with a member in the given files, and those of other clusters that share an object with one."""
     left_out = set(surveyed.left_out)
 
     def places(family: Family) -> set[Address | Resource]:

@@ -23,7 +23,7 @@ class Occurrence(NamedTuple):
     cluster: str
     """The cluster's name in reports."""
     target: str
-    """Its name in the baseline, which stays the same as other files come and go. Empty if nothing delivers it."""
+    """The cluster's name in the baseline, which stays as other files come and go. Empty if undelivered."""
     subject: str
     fingerprint: str
     other_targets: Collection[str] = ()

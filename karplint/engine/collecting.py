@@ -114,7 +114,7 @@ class Collector:
         """Each with the place of its suppression."""
 
     def add_sightings(self, sightings: list[Sighting]) -> None:
-        """Those of one cluster."""
+        """Call this once for each cluster."""
         sealer = fingerprints.Sealer()
         for one in sightings:
             if found := self._keep(one.key, Found(one.finding, one.identity), one.site):

@@ -159,7 +159,7 @@ def _each_once(gaps: Iterable[Doubt]) -> list[Doubt]:
 
 
 def _is_new(found: Found, accepted: Baseline) -> bool:
-    """Also words the finding for the clusters in which it is new."""
+    """Whether the baseline lacks a finding. Words the finding for the clusters in which it is new."""
     if not found.occurrences:
         return True
     inputs = found.sightings[0].inputs if found.sightings else ()

@@ -127,7 +127,7 @@ def load(folders: Mapping[str, Workspace | None]) -> dict[str, Rule]:
 
 
 def _without_examples(path: str, snapshot: WorkTree) -> SourceText:
-    """They come last, and are most of the text."""
+    """Reads a rule without its examples, for speed."""
     return SourceText(path, given=snapshot.read(path).decode().partition("\nexamples:")[0])
 
 

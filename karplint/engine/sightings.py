@@ -24,13 +24,13 @@ class Sighting(NamedTuple):
     identity: str
     """What its fingerprint is made from."""
     number: int
-    """Among the messages that the cluster has at this place. Overlays rename objects, so their words may differ."""
+    """Tells apart several messages at one place. Overlays rename objects, so the words may differ by cluster."""
     occurrence: Occurrence
     inputs: Sequence[str]
     """The files that go into the object, from the repository's root."""
     fix_digest: str
     problem: Problem | None = None
-    """This and `target` are not kept in the cache."""
+    """The cache keeps neither the problem nor the target."""
     target: Target | None = None
 
     @property

@@ -79,7 +79,7 @@ def _keys(path: KeyPath) -> list[str]:
 def silenced(
     strict: list[Found], reported: list[Found], fail_on: tuple[str, str], set_aside: Mapping[Hashable, str], edits: str
 ) -> Iterator[Finding]:
-    """Of the findings under the base's settings, those that are now left out or fail no run.
+    """The findings under the base's settings that are now left out or fail no run.
 
     `fail_on` is the base's and the change's. `set_aside` says what silences a finding, where that is not `edits`.
     """

@@ -12,7 +12,7 @@ from karplint.sources.index.entry import KARPENTER_GROUPS
 
 
 class Tally(NamedTuple):
-    """Of one cluster. It is JSON, so that the cache can keep it."""
+    """The counts and releases of one cluster, as JSON that the cache can keep."""
 
     counts: dict[str, int]
     is_empty: bool

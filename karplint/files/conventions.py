@@ -23,7 +23,7 @@ class Role(StrEnum):
 
     @property
     def reaches_no_cluster(self) -> bool:
-        """That holds only for what no deployer delivers."""
+        """A file that a deployer delivers reaches a cluster whatever its role."""
         return self in (Role.SAMPLE, Role.TEST, Role.ARCHIVE, Role.GENERATED)
 
 
@@ -111,7 +111,7 @@ class Conventions:
                 yield step, row
 
     def role_of(self, path: str, below: str, test_is_a_stage: bool = False) -> Role:
-        """Of a file. Whatever lies in a folder of examples is an example, even an environment."""
+        """The role of a file. Whatever lies in a folder of examples is an example, even an environment."""
         if own := self._own_row_of(path, False):
             return own.role
         rows = [row for _, row in self.rows_along(path, below) if not (test_is_a_stage and row.parting)]

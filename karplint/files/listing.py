@@ -136,7 +136,7 @@ class _TrackedPaths:
 
 
 def _inherited_ignores(top: str, snapshot: Snapshot) -> list[Patterns]:
-    """Those of the repository around a folder, less any that would hide the folder that the user asked for."""
+    """The ignore files above a folder, less any that would hide the folder that the user asked for."""
     root = git_root(top)
     if root is None:
         return []

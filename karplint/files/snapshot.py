@@ -19,7 +19,7 @@ class Kind(StrEnum):
     LINK = "link"
     MISSING = "missing"
     OUTSIDE = "outside"
-    """It is not in the repository, and the user did not name it."""
+    """The path is not in the repository, and the user did not name it."""
 
 
 def blob_id(content: bytes) -> str:
@@ -60,14 +60,14 @@ class Snapshot(ABC):
         return self.stored_kind(os.path.join(self.real(folder), name)) is Kind.LINK
 
     def exists(self, path: str) -> bool:
-        """Also true for a link that leads nowhere."""
+        """A link that leads nowhere exists too."""
         return self._follow(path)[1] is not Kind.MISSING or self.is_link(path)
 
     def contains(self, path: str) -> bool:
         return self.kind(path) is not Kind.OUTSIDE
 
     def kind(self, path: str) -> Kind:
-        """Of what the path leads to, so never a link."""
+        """The kind of what the path leads to, so never a link."""
         real, kind = self._followed.get(path) or self._follow(path)
         return kind if real in self._inside or self._is_allowed(real) else Kind.OUTSIDE
 

@@ -109,7 +109,7 @@ def admit(
     schema = schema_of(kind, version, release, provider)
     pruned = Pruned({key: value for key, value in obj.items() if key != "status"}, schema)
     errors = sorted(pruned.violations, key=lambda error: error.keyword != "type")
-    site = crossfield.Site(
+    site = crossfield.FieldSite(
         kind,
         version,
         release if kind == provider.class_kind.kind else provider.core_release(release),
@@ -150,9 +150,9 @@ def in_known_shapes(stored: Object, as_modelled: Admission, result: Admission) -
 
 
 def _cross_field_errors(
-    pruned: Pruned, found: list[Violation], site: crossfield.Site, provider: Provider
+    pruned: Pruned, found: list[Violation], site: crossfield.FieldSite, provider: Provider
 ) -> list[Violation]:
-    """Those on fields that have no fault so far."""
+    """The faults between fields that have no fault of their own."""
     # A rule can read only values of the right type.
     mistyped = [error.path for error in found if error.keyword == "type"]
     unreadable = {path[:length] for path in mistyped for length in range(len(path) + 1)}

@@ -19,7 +19,7 @@ def amount_of(resource: str, written: Any) -> int | None:
 
 
 def amounts_in(written: Any) -> Amounts:
-    """Those of a mapping's values that are quantities."""
+    """The values of a mapping that are quantities."""
     pairs = ((name, amount_of(name, value)) for name, value in written.items()) if type(written) is dict else ()
     return {name: amount for name, amount in pairs if amount is not None}
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from karplint.karpenter.admission import Admission, finished
 from karplint.kube import Object, Violation, api_of, clone, dig, entries, string
 from karplint.kube.crd import rules
-from karplint.kube.crd.definition import Definition
+from karplint.kube.crd.definition import CrdDefinition
 from karplint.kube.crd.structure import MOST_STEPS, Structure, TooManyStepsError
 from karplint.system import KarplintError
 
@@ -14,7 +14,7 @@ from karplint.system import KarplintError
 _BLOCKING = ("type", "required", "enum", "maxLength", "maxItems", "maxProperties")
 
 
-class Crd(Definition):
+class Crd(CrdDefinition):
     def __init__(self, obj: Object) -> None:
         super().__init__(obj)
         self._rules = rules.Rules()

@@ -13,7 +13,7 @@ from karplint.system import bundled, closest
 GATES: KeyPath = ("settings", "featureGates")
 
 
-class Unknown(NamedTuple):
+class UnknownValue(NamedTuple):
     """A value that a release of a chart does not read."""
 
     path: KeyPath
@@ -23,7 +23,7 @@ class Unknown(NamedTuple):
     """The other releases that do read it."""
 
 
-def unknown_in(values: Object, chart: str, release: Release, at: KeyPath = ()) -> Iterator[Unknown]:
+def unknown_in(values: Object, chart: str, release: Release, at: KeyPath = ()) -> Iterator[UnknownValue]:
     known = _known(chart, release)
     for key, value in values.items():
         path = (*at, key)
@@ -32,7 +32,7 @@ def unknown_in(values: Object, chart: str, release: Release, at: KeyPath = ()) -
                 yield from unknown_in(value, chart, release, path)
         elif value not in (None, "", {}, []) and not is_placeholder(key):
             others = _releases_reading(chart, path)
-            yield Unknown(path, None if others else _meant(path, known), others)
+            yield UnknownValue(path, None if others else _meant(path, known), others)
 
 
 def is_read(path: KeyPath, chart: str, release: Release) -> bool:

@@ -156,7 +156,7 @@ def _pod(install: ChartInstall, name: str, webhooks_on: bool) -> Object:
 
 
 def _gates(install: ChartInstall) -> str:
-    """Those that the values set, and those whose default a rule needs."""
+    """The feature gates that the values set, and those whose default a rule needs."""
     release, given = install.release, mapping(install.values, *chart_values.GATES)
     gates: Object = {gate: False for gate, span in releases.GATES_OFF_BY_DEFAULT.items() if release in span}
     gates |= {"drift": release not in releases.DRIFT_OFF_BY_DEFAULT} if release in releases.HAS_DRIFT_GATE else {}

@@ -20,7 +20,7 @@ _NARROWING_ONLY = ("owner", "ownerID")
 Violations = Iterator[Violation]
 
 
-class Site(NamedTuple):
+class FieldSite(NamedTuple):
     """Where a rule runs. The paths of its violations are relative to this one."""
 
     kind: str
@@ -34,41 +34,41 @@ class Site(NamedTuple):
         return schema_at(schema_for(self.kind, self.version, self.release), path or self.path) or {}
 
 
-RULES: dict[str, Callable[[Any, Site], Violations]] = {}
+RULES: dict[str, Callable[[Any, FieldSite], Violations]] = {}
 
 
-def _rule(function: Callable[[Any, Site], Violations]) -> Callable[[Any, Site], Violations]:
+def _rule(function: Callable[[Any, FieldSite], Violations]) -> Callable[[Any, FieldSite], Violations]:
     RULES[function.__name__.replace("_", "-")] = function
     return function
 
 
 @_rule
-def not_empty(value: Any, _site: Site) -> Violations:
+def not_empty(value: Any, _site: FieldSite) -> Violations:
     if not value:
         yield Violation((), "must not be empty")
 
 
 @_rule
-def is_quantity(value: Any, _site: Site) -> Violations:
+def is_quantity(value: Any, _site: FieldSite) -> Violations:
     if value in ("T", "Ti") and parse_quantity(value) is None:
         yield Violation((), "needs a number before its unit")
 
 
 @_rule
-def template_labels(values: Object, site: Site) -> Violations:
+def template_labels(values: Object, site: FieldSite) -> Violations:
     for key in values:
         if reason := site.refuses_label(key, True):
             yield Violation((key,), f"sets the label {key}, {reason}", (key,), "label")
 
 
 @_rule
-def requirement_key(key: str, site: Site) -> Violations:
+def requirement_key(key: str, site: FieldSite) -> Violations:
     if reason := site.refuses_label(key, False):
         yield Violation((), f"names {key}, {reason}", (key,), "label")
 
 
 @_rule
-def requirement_values(requirement: Object, site: Site) -> Violations:
+def requirement_values(requirement: Object, site: FieldSite) -> Violations:
     operator, values = requirement.get("operator"), requirement.get("values", [])
     if not values and (operator == "In" or (operator == "NotIn" and site.kind == "NodeOverlay")):
         yield Violation(("values",), f"needs at least one value for the operator {operator}")
@@ -81,7 +81,7 @@ def requirement_values(requirement: Object, site: Site) -> Violations:
 
 
 @_rule
-def static_pool(spec: Object, _site: Site) -> Violations:
+def static_pool(spec: Object, _site: FieldSite) -> Violations:
     if "replicas" not in spec:
         return
     if spec["replicas"] >= 2**31:
@@ -94,7 +94,7 @@ def static_pool(spec: Object, _site: Site) -> Violations:
 
 
 @_rule
-def consolidation_v1beta1(disruption: Object, _site: Site) -> Violations:
+def consolidation_v1beta1(disruption: Object, _site: FieldSite) -> Violations:
     policy, delay = disruption.get("consolidationPolicy"), disruption.get("consolidateAfter")
     if policy == "WhenUnderutilized" and delay not in (None, "Never"):
         yield Violation(("consolidateAfter",), "cannot be combined with WhenUnderutilized in v1beta1", (delay,))
@@ -103,14 +103,14 @@ def consolidation_v1beta1(disruption: Object, _site: Site) -> Violations:
 
 
 @_rule
-def budget_windows(budgets: list[Object], _site: Site) -> Violations:
+def budget_windows(budgets: list[Object], _site: FieldSite) -> Violations:
     for index, budget in enumerate(budgets):
         if ("schedule" in budget) != ("duration" in budget):
             yield Violation((index,), "must set schedule and duration together, or neither")
 
 
 @_rule
-def some_budget_window(budgets: list[Object], site: Site) -> Violations:
+def some_budget_window(budgets: list[Object], site: FieldSite) -> Violations:
     """0.34.0 has the rule above inside out: it refuses a list only if no budget in it is right."""
     found = list(budget_windows(budgets, site))
     if len(found) == len(budgets):
@@ -118,7 +118,7 @@ def some_budget_window(budgets: list[Object], site: Site) -> Violations:
 
 
 @_rule
-def reserved_resources(reserved: Object, _site: Site) -> Violations:
+def reserved_resources(reserved: Object, _site: FieldSite) -> Violations:
     for resource, amount in reserved.items():
         if resource not in _RESERVABLE:
             yield Violation((resource,), f"cannot be reserved; only {', '.join(_RESERVABLE)} can", (resource,))
@@ -129,21 +129,21 @@ def reserved_resources(reserved: Object, _site: Site) -> Violations:
 
 
 @_rule
-def eviction_signals(thresholds: Object, _site: Site) -> Violations:
+def eviction_signals(thresholds: Object, _site: FieldSite) -> Violations:
     for signal in thresholds:
         if signal not in _EVICTION_SIGNALS:
             yield Violation((signal,), f"is not an eviction signal; use {', '.join(_EVICTION_SIGNALS)}", (signal,))
 
 
 @_rule
-def image_gc_thresholds(kubelet: Object, _site: Site) -> Violations:
+def image_gc_thresholds(kubelet: Object, _site: FieldSite) -> Violations:
     high, low = kubelet.get("imageGCHighThresholdPercent"), kubelet.get("imageGCLowThresholdPercent")
     if high is not None and low is not None and high <= low:
         yield Violation(("imageGCHighThresholdPercent",), f"must be above imageGCLowThresholdPercent, which is {low}")
 
 
 @_rule
-def soft_evictions(kubelet: Object, _site: Site) -> Violations:
+def soft_evictions(kubelet: Object, _site: FieldSite) -> Violations:
     for one, other in (("evictionSoft", "evictionSoftGracePeriod"), ("evictionSoftGracePeriod", "evictionSoft")):
         for signal in kubelet.get(one, {}):
             if signal not in kubelet.get(other, {}):
@@ -151,7 +151,7 @@ def soft_evictions(kubelet: Object, _site: Site) -> Violations:
 
 
 @_rule
-def role_or_profile(spec: Object, _site: Site) -> Violations:
+def role_or_profile(spec: Object, _site: FieldSite) -> Violations:
     if "role" in spec and "instanceProfile" in spec:
         yield Violation(("instanceProfile",), "cannot be set together with role")
     elif "role" not in spec and "instanceProfile" not in spec:
@@ -159,13 +159,13 @@ def role_or_profile(spec: Object, _site: Site) -> Violations:
 
 
 @_rule
-def custom_needs_terms(spec: Object, _site: Site) -> Violations:
+def custom_needs_terms(spec: Object, _site: FieldSite) -> Violations:
     if spec.get("amiFamily") == "Custom" and not spec.get("amiSelectorTerms"):
         yield Violation(("amiFamily",), "is Custom, which needs amiSelectorTerms")
 
 
 @_rule
-def family_fits_alias(spec: Object, _site: Site) -> Violations:
+def family_fits_alias(spec: Object, _site: FieldSite) -> Violations:
     family, terms = spec.get("amiFamily"), spec.get("amiSelectorTerms", [])
     aliases = [term["alias"] for term in terms if "alias" in term]
     if family is None and terms and not aliases:
@@ -177,7 +177,7 @@ def family_fits_alias(spec: Object, _site: Site) -> Violations:
 
 
 @_rule
-def alias_family(alias: str, site: Site) -> Violations:
+def alias_family(alias: str, site: FieldSite) -> Violations:
     known = [
         name for name, family in amis.FAMILY_OF_ALIAS.items() if family in site.schema("spec", "amiFamily")["enum"]
     ]
@@ -188,7 +188,7 @@ def alias_family(alias: str, site: Site) -> Violations:
 
 
 @_rule
-def alias_version(alias: str, _site: Site) -> Violations:
+def alias_version(alias: str, _site: FieldSite) -> Violations:
     name, at, version = alias.partition("@")
     if at and not version:
         yield Violation((), "needs a version after the @, such as latest")
@@ -197,7 +197,7 @@ def alias_version(alias: str, _site: Site) -> Violations:
 
 
 @_rule
-def terms_select(terms: list[Object], site: Site) -> Violations:
+def terms_select(terms: list[Object], site: FieldSite) -> Violations:
     selectors = [name for name in site.schema()["items"]["properties"] if name not in _NARROWING_ONLY]
     for index, term in enumerate(terms):
         if not any(name in term for name in selectors):
@@ -211,24 +211,24 @@ def _always_combined(terms: list[Object], field: str, others: tuple[str, ...] = 
 
 
 @_rule
-def id_stands_alone(terms: list[Object], site: Site) -> Violations:
+def id_stands_alone(terms: list[Object], site: FieldSite) -> Violations:
     if "not-empty" not in site.schema()["x-rules"]:
         yield from not_empty(terms, site)
     yield from _always_combined(terms, "id")
 
 
 @_rule
-def name_stands_alone(terms: list[Object], _site: Site) -> Violations:
+def name_stands_alone(terms: list[Object], _site: FieldSite) -> Violations:
     yield from _always_combined(terms, "name")
 
 
 @_rule
-def owner_without_tags(terms: list[Object], _site: Site) -> Violations:
+def owner_without_tags(terms: list[Object], _site: FieldSite) -> Violations:
     yield from _always_combined(terms, "owner", ("tags",))
 
 
 @_rule
-def ami_terms_stand_alone(terms: list[Object], _site: Site) -> Violations:
+def ami_terms_stand_alone(terms: list[Object], _site: FieldSite) -> Violations:
     for index, term in enumerate(terms):
         field = next((name for name in ("alias", "id") if name in term), None)
         if field and set(term) - {field, "ssmParameter"}:
@@ -238,14 +238,14 @@ def ami_terms_stand_alone(terms: list[Object], _site: Site) -> Violations:
 
 
 @_rule
-def selector_tags(tags: Object, _site: Site) -> Violations:
+def selector_tags(tags: Object, _site: FieldSite) -> Violations:
     for key, value in tags.items():
         if not key or not value:
             yield Violation((key,), "must have a key and a value that are not empty")
 
 
 @_rule
-def instance_tags(tags: Object, site: Site) -> Violations:
+def instance_tags(tags: Object, site: FieldSite) -> Violations:
     for key in tags:
         if not key:
             yield Violation((key,), "must have a key that is not empty")
@@ -254,13 +254,13 @@ def instance_tags(tags: Object, site: Site) -> Violations:
 
 
 @_rule
-def one_root_volume(devices: list[Object], _site: Site) -> Violations:
+def one_root_volume(devices: list[Object], _site: FieldSite) -> Violations:
     for index in [index for index, device in enumerate(devices) if device.get("rootVolume")][1:]:
         yield Violation((index, "rootVolume"), "marks a second root volume")
 
 
 @_rule
-def volume_source(ebs: Object, _site: Site) -> Violations:
+def volume_source(ebs: Object, _site: FieldSite) -> Violations:
     if "snapshotID" not in ebs and "volumeSize" not in ebs:
         yield Violation((), "needs volumeSize or snapshotID")
     if "volumeInitializationRate" in ebs and not ebs.get("snapshotID"):
@@ -268,13 +268,13 @@ def volume_source(ebs: Object, _site: Site) -> Violations:
 
 
 @_rule
-def name_or_id(selector: Object, _site: Site) -> Violations:
+def name_or_id(selector: Object, _site: FieldSite) -> Violations:
     if len(selector) != 1:
         yield Violation((), "needs either name or id, and not both")
 
 
 @_rule
-def network_interfaces(interfaces: list[Object], _site: Site) -> Violations:
+def network_interfaces(interfaces: list[Object], _site: FieldSite) -> Violations:
     slots = [
         (interface.get("networkCardIndex"), interface.get("deviceIndex"), interface.get("interfaceType"))
         for interface in interfaces
@@ -290,13 +290,13 @@ def network_interfaces(interfaces: list[Object], _site: Site) -> Violations:
 
 
 @_rule
-def one_price(spec: Object, _site: Site) -> Violations:
+def one_price(spec: Object, _site: FieldSite) -> Violations:
     if "price" in spec and "priceAdjustment" in spec:
         yield Violation(("priceAdjustment",), "cannot be set together with price")
 
 
 @_rule
-def extended_resources_only(capacity: Object, _site: Site) -> Violations:
+def extended_resources_only(capacity: Object, _site: FieldSite) -> Violations:
     for resource in capacity:
         if resource in ("cpu", "memory", "ephemeral-storage", "pods"):
             yield Violation((resource,), "cannot be overlaid; only extended resources can")

@@ -26,14 +26,14 @@ class NodeSetup(NamedTuple):
     has_reservations: bool = True
     needs_nitro: bool = False
     efa_interfaces: int | None = None
-    """Those that the class lists. None if it lists no network interfaces."""
+    """How many EFA interfaces the class lists. None if it lists no network interfaces."""
     efa_interfaces_on_first_card: int = 0
     most_pods: int = UNBOUNDED
     """A cap on the number that the addresses allow."""
     takes_the_larger_disk: bool = False
-    """Of `disk` and the instance store."""
+    """Pods get the larger of `disk` and the instance store."""
     label_domain: str = AWS_DOMAIN
-    """That of the labels of its instance type."""
+    """The domain of the labels that describe an instance type."""
     refused: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Labels, each with the values of the types that its provider never launches."""
 

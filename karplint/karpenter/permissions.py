@@ -25,7 +25,7 @@ class Use(Enum):
 
     ALWAYS = auto()
     PUBLIC_ENDPOINTS = auto()
-    """It is not in an isolated VPC."""
+    """The cluster is not in an isolated VPC."""
     ROLE = auto()
     ALIAS = auto()
     QUEUE = auto()

@@ -13,7 +13,7 @@ from karplint.kube import KeyPath, Object, api_of, dig, is_placeholder, parse_du
 from karplint.system import ConversionError
 
 
-class Difference(NamedTuple):
+class ReadBack(NamedTuple):
     path: KeyPath
     written: Any
     read_back: Any
@@ -24,7 +24,7 @@ class Difference(NamedTuple):
 @dataclass
 class Reapplied:
     read_back: Object
-    differences: list[Difference]
+    differences: list[ReadBack]
 
     @property
     def idempotent(self) -> bool:
@@ -64,7 +64,7 @@ def _as_admitted(written: Any, admitted: Any) -> Any:
     return admitted
 
 
-def _differences(written: Any, read_back: Any, path: KeyPath, release: Release) -> Iterator[Difference]:
+def _differences(written: Any, read_back: Any, path: KeyPath, release: Release) -> Iterator[ReadBack]:
     if type(written) is dict and type(read_back) is dict:
         for key, value in written.items():
             yield from _differences(value, dig(read_back, key), (*path, key), release)
@@ -72,7 +72,7 @@ def _differences(written: Any, read_back: Any, path: KeyPath, release: Release) 
         for index, value in enumerate(written):
             yield from _differences(value, read_back[index], (*path, index), release)
     elif written != read_back and not is_placeholder(written):
-        yield Difference(path, written, read_back, _same_meaning(written, read_back, path, release))
+        yield ReadBack(path, written, read_back, _same_meaning(written, read_back, path, release))
 
 
 def _same_meaning(written: Any, read_back: Any, path: KeyPath, release: Release) -> bool:

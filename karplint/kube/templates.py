@@ -13,9 +13,9 @@ class Template(NamedTuple):
     replicas: int | None
     """None if it is not known."""
     part: str = ""
-    """Its name among the templates of one object, such as a Ray cluster's head."""
+    """The template's name among those of one object, such as a Ray cluster's head."""
     scales_itself: bool = False
-    """Its operator adds pods when they are needed."""
+    """An operator adds pods when they are needed."""
     is_flat: bool = False
     """The fields of the pod's spec stand at `path` itself."""
 

@@ -20,15 +20,15 @@ _IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 
 class Volume(NamedTuple):
     name: str
-    """That of its claim."""
+    """The name of the volume's claim."""
     path: KeyPath
     """Where the workload asks for it."""
     source: Object | None = None
-    """Its PersistentVolume, or else its StorageClass. None if neither is in sight."""
+    """The PersistentVolume, or else the StorageClass. None if neither is in sight."""
     zones: tuple[str, ...] | None = None
     """None if it can be in any."""
     is_ephemeral: bool = False
-    """It is made anew for each pod."""
+    """The volume is made anew for each pod."""
 
     @property
     def exists(self) -> bool:
@@ -47,7 +47,7 @@ class Volume(NamedTuple):
 
 class Storage:
     def __init__(self, objects: Iterable[Object], namespaces: Iterable[str]) -> None:
-        """Of two objects with one name, the last counts."""
+        """If two objects have one name, the last counts."""
         self._objects: dict[tuple[str, str, str], Object] = {}
         for obj, namespace in zip(objects, namespaces, strict=True):
             kind = string(obj, "kind")
@@ -108,7 +108,7 @@ def _claims(workload: Object, template: Template, ordinal: int) -> Iterator[tupl
 
 
 def _zones(source: Object) -> tuple[str, ...] | None:
-    """Those of all its alternatives. None if one of them names no zone."""
+    """The zones of all of a volume's alternatives. None if one alternative names no zone."""
     terms = [sequence(term, "matchLabelExpressions") for term in sequence(source, "allowedTopologies")]
     required = sequence(source, "spec", "nodeAffinity", "required", "nodeSelectorTerms")
     terms += [sequence(term, "matchExpressions") for term in required]

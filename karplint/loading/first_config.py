@@ -33,7 +33,7 @@ def text_for(surveyed: Survey, folder: str) -> str:
 
 
 def _servers_of(cluster: Cluster) -> list[str]:
-    """Those that a Secret gives it. Only such a cluster is certain to be what its name says."""
+    """The servers that a Secret gives a cluster. Only such a cluster is certain to be what its name says."""
     return sorted(name for name in cluster.all_names - {cluster.name} if "://" in name)
 
 

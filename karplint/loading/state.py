@@ -62,7 +62,7 @@ def flag_settings(request: Request, session: Session) -> ClusterSettings:
 
 
 def _named_crds(names: Sequence[str], session: Session) -> SavedCrds:
-    """They are the same for the base, and so are always read from the work tree."""
+    """The CRDs of --crds. The base gets the same ones, so they are always read from the work tree."""
     paths = {name: os.path.abspath(name) for name in names}
     return configuration.saved_crds(paths, Workspace(session, session.work_tree, os.getcwd()))
 

@@ -40,17 +40,17 @@ def may_equal(one: str, other: str) -> bool:
 
 
 def name_in(arn: str) -> str:
-    """That of a role, a policy or a queue. A bare name stays as it is."""
+    """The name of a role, a policy or a queue. A bare name stays as it is."""
     return re.split(r"[:/]", arn)[-1]
 
 
 def roles_in_rows(rows: str) -> list[str]:
-    """Those of mapRoles in the ConfigMap aws-auth. An unknown outside a row's own fields may be further rows."""
+    """The roles in mapRoles of the ConfigMap aws-auth. An unknown outside a row's own fields may be further rows."""
     is_open = re.search(r"(?m)^[ \t\[\"'-]*(<<|\$\{|\{\{)", rows) is not None
     return [*map(name_in, _ROLE_IN_A_ROW.findall(rows)), *[ANY] * is_open]
 
 
-class Kind(Enum):
+class ResourceType(Enum):
     """A kind of thing that something unread may create."""
 
     SUBNETS = auto()
@@ -77,10 +77,10 @@ class Tagged(NamedTuple):
     tags: Mapping[str, Named]
     at: Position
     is_open: bool = False
-    """It may have further tags."""
+    """The resource may have further tags."""
     name: str = ""
     is_added: bool = False
-    """These are only some tags, put on something that has others."""
+    """The tags are added to a resource that has others."""
 
 
 class NodeGroup(NamedTuple):
@@ -100,10 +100,10 @@ class EksCluster(NamedTuple):
     version: Named
     authentication: str = ANY
     has_own_network: bool = False
-    """Its subnets are created beside it."""
+    """The cluster's subnets are created beside it."""
 
 
-class Role(NamedTuple):
+class IamRole(NamedTuple):
     name: str
     at: Position
     is_for_nodes: bool = False
@@ -163,7 +163,7 @@ class Account:
     node_groups: list[NodeGroup] = field(default_factory=list)
     subnets: list[Tagged] = field(default_factory=list)
     security_groups: list[Tagged] = field(default_factory=list)
-    roles: list[Role] = field(default_factory=list)
+    roles: list[IamRole] = field(default_factory=list)
     profiles: list[Profile] = field(default_factory=list)
     grants: list[Grant] = field(default_factory=list)
     access: list[Access] = field(default_factory=list)
@@ -175,7 +175,7 @@ class Account:
     queues_with_a_policy: list[str] = field(default_factory=list)
     addressing: list[Addressing] = field(default_factory=list)
     """From the settings of the add-on vpc-cni."""
-    unseen: set[Kind] = field(default_factory=set)
+    unseen: set[ResourceType] = field(default_factory=set)
     mentions_karpenter: bool = False
     defaults: list[str] = field(default_factory=list)
     """The texts that it takes from defaults, where nothing shows that it is run with them."""
@@ -196,7 +196,7 @@ class Account:
             queues=[one for one in self.queues if is_whole(one.name)],
             targets=[one for one in self.targets if is_whole(one.name)],
             queues_with_a_policy=list(filter(is_whole, self.queues_with_a_policy)),
-            unseen=self.unseen & {Kind.NODES} if self.served else set(),
+            unseen=self.unseen & {ResourceType.NODES} if self.served else set(),
         )
 
     def rests_on_a_default(self, name: str) -> bool:
@@ -204,7 +204,7 @@ class Account:
 
     @property
     def names(self) -> list[str]:
-        """Those of its roles and queues."""
+        """The names of the account's roles and queues."""
         return [*(role.name for role in self.roles), *(queue.name for queue in self.queues)]
 
     @property

@@ -45,7 +45,7 @@ class Origin:
     template_file = ""
     """The template of a chart that gave the object, unless that is in an archive."""
     values: Object | None = None
-    """Those of a sketched chart. A path that starts with "values" leads into them."""
+    """The values of a sketched chart. A path that starts with "values" leads into them."""
 
     @property
     def is_modelled(self) -> bool:
@@ -228,7 +228,7 @@ class Bundle:
     adopts_objects: bool = False
     """Helm is told to take over the objects of this release that exist already."""
     is_left_alone: bool = False
-    """Its deployer does not touch it now, so whatever it delivered earlier stays."""
+    """The deployer does not touch the bundle now, so whatever it delivered earlier stays."""
     installation: Installation = field(default_factory=Installation)
     root: TerraformRoot = field(default_factory=TerraformRoot)
     account: Account | None = None

@@ -17,7 +17,7 @@ from karplint.sources.index.entry import Entry
 
 
 def account_for_files(plans: Mapping[Change, ClusterPlan], difference: Difference) -> list[FileAccount]:
-    """Also marks the pools that an unknown file may reach."""
+    """Gives each changed file its state, and marks the pools that an unknown file may reach."""
     return _Ledger(plans, difference).accounts()
 
 

@@ -10,7 +10,7 @@ from karplint.change.change import Change
 from karplint.clusters import Resource
 from karplint.clusters.pods.intent import Intent
 from karplint.clusters.pods.launchers import launchers_of
-from karplint.clusters.pods.placements import Placement, Placements, Where
+from karplint.clusters.pods.placements import Placements, Where, WorkloadPlacement
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import amis, labels
 from karplint.karpenter.node_setup import UNKNOWN
@@ -34,7 +34,7 @@ class Move:
     """The pool that launches its nodes."""
     after: str | None
     stranded: bool = False
-    """It has no pool now, and the evidence is that no other node takes it."""
+    """The workload has no pool now, and the evidence is that no other node takes it."""
     reason: str = ""
     """Why it has no pool now."""
 
@@ -99,7 +99,7 @@ def volumes_at_risk(change: Change) -> Iterator[str]:
             yield f"{workload} loses {some_of(lost, 'and')}: {stays}; --live with its volumes shows whether one is"
 
 
-def _zones_of(placement: Placement, placements: Placements, zones: Zones) -> set[str]:
+def _zones_of(placement: WorkloadPlacement, placements: Placements, zones: Zones) -> set[str]:
     found: set[str] = set()
     if pod := placement.pod:
         for wish, *_ in pod.least_attempts():
@@ -109,7 +109,7 @@ def _zones_of(placement: Placement, placements: Placements, zones: Zones) -> set
     return found
 
 
-def _pool_running(placement: Placement, placements: Placements) -> str | None:
+def _pool_running(placement: WorkloadPlacement, placements: Placements) -> str | None:
     """None also where Karpenter would choose a pool whose nodes never come, or cannot run the pod's images."""
     if not placement.fit or not placement.pod:
         return None

@@ -48,7 +48,7 @@ def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | Non
 
 
 def released_claims(pool: Resource, change: Change) -> list[Manifest]:
-    """Those that have drifted, and were held only by a budget that the change lifts."""
+    """The claims that have drifted, and were held only by a budget that the change lifts."""
     earlier = change.previous.counterpart(pool) if change.previous else None
     is_lifted = earlier and _never_lets_drift(earlier.budgets) and not _never_lets_drift(pool.budgets)
     if not change.live or not is_lifted or pool.budgets is None:

@@ -12,7 +12,7 @@ from karplint.capacity.prices import HOURS_A_MONTH
 from karplint.capacity.values import some_of
 from karplint.capacity.zones import is_assumed
 from karplint.change.change import Change
-from karplint.clusters.pods.fleet import Fleet
+from karplint.clusters.pods.fleet import ClusterFleet
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter.amounts import CPU, MEMORY, PODS
 from karplint.report.words import counted
@@ -73,7 +73,7 @@ class CostChange:
 
 def cost_of(change: Change) -> FleetCost | None:
     """None where no workload is in sight."""
-    fleet = Fleet(change.placements)
+    fleet = ClusterFleet(change.placements)
     return _Bill(fleet).cost if fleet.workload_of else None
 
 
@@ -84,11 +84,11 @@ def change_in_cost(change: Change) -> CostChange | None:
         return None
     if not (earlier.resources or later.resources):
         return None
-    fleets = [Fleet(earlier), Fleet(later)]
+    fleets = [ClusterFleet(earlier), ClusterFleet(later)]
     unknown = {one.identity: one for one in (*fleets[0].unknown, *fleets[1].unknown, *_out_of_sight(change, *fleets))}
     if unknown:
         # What is not known on one side would look like a saving.
-        fleets = [Fleet(earlier, unknown), Fleet(later, unknown)]
+        fleets = [ClusterFleet(earlier, unknown), ClusterFleet(later, unknown)]
         fleets[1].unknown = list(unknown.values())
     if not any(fleet.workload_of for fleet in fleets):
         return None
@@ -98,8 +98,8 @@ def change_in_cost(change: Change) -> CostChange | None:
     return CostChange(before.cost, after.cost, _causes(before, after))
 
 
-def _out_of_sight(change: Change, earlier: Fleet, later: Fleet) -> Iterator[Workload]:
-    """Those of one state that, in the other, may be in something that was not read."""
+def _out_of_sight(change: Change, earlier: ClusterFleet, later: ClusterFleet) -> Iterator[Workload]:
+    """The workloads of one state that, in the other, may be in something that was not read."""
     for workload in earlier.workload_of.values():
         is_gone = not later.placements.counterpart(workload)
         if is_gone and change.before and change.may_have_lost_sight_of(workload.manifest, workload.manifest.name):
@@ -111,7 +111,7 @@ def _out_of_sight(change: Change, earlier: Fleet, later: Fleet) -> Iterator[Work
 
 
 class _Bill:
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: ClusterFleet) -> None:
         self.fleet = fleet
         self.shares: dict[_Key, float] = {}
         self.pools: dict[_Key, dict[Launcher, None]] = {}

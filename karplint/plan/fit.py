@@ -8,7 +8,7 @@ from karplint.capacity.catalogue import TypeSet, rows_of
 from karplint.capacity.pools import Launcher
 from karplint.change.change import Change
 from karplint.clusters.pods.intent import Intent
-from karplint.clusters.pods.placements import Placement, Placements, Where
+from karplint.clusters.pods.placements import Placements, Where, WorkloadPlacement
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import node_setup
 from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
@@ -19,7 +19,7 @@ from karplint.plan.waiting import PendingPod, pending_pods
 
 
 @dataclass
-class Node:
+class NodeFit:
     name: str
     price: float | None
     """In US dollars an hour."""
@@ -35,9 +35,9 @@ class PoolFit:
     """The least and the most, in cores."""
     memory: list[int] | None = None
     """The least and the most, in bytes."""
-    cheapest: Node | None = None
+    cheapest: NodeFit | None = None
     notes: list[str] = field(default_factory=list)
-    types: list[Node] | None = None
+    types: list[NodeFit] | None = None
     """Only for a pool that was asked for by name."""
 
 
@@ -49,11 +49,11 @@ class WorkloadFit:
     where: Where
     pool: str | None = None
     instance_types: int | None = None
-    cheapest: Node | None = None
+    cheapest: NodeFit | None = None
     reason: str = ""
     """Why it has no pool."""
     requests: Amounts = field(default_factory=dict)
-    types: list[Node] | None = None
+    types: list[NodeFit] | None = None
     """Only for a workload that was asked for by name, as are the reasons."""
     reasons: dict[str, str] | None = None
     part: str = ""
@@ -140,7 +140,7 @@ def _pool_fit(pool: Launcher, in_detail: bool) -> PoolFit:
     return found
 
 
-def _workload_fit(placement: Placement, placements: Placements, in_detail: bool) -> WorkloadFit:
+def _workload_fit(placement: WorkloadPlacement, placements: Placements, in_detail: bool) -> WorkloadFit:
     (namespace, kind, name, part), pod = placement.workload.identity, placement.pod
     found = WorkloadFit(kind, name, namespace, placement.where, reason=placement.doubt, part=part)
     found.replicas = placements.replicas.count(placement.workload)
@@ -161,21 +161,21 @@ def _workload_fit(placement: Placement, placements: Placements, in_detail: bool)
     return found
 
 
-def _cheapest(pool: Launcher, types: TypeSet) -> Node | None:
+def _cheapest(pool: Launcher, types: TypeSet) -> NodeFit | None:
     row = pool.prices().cheapest(types) if pool.offer else None
     return None if row is None else _node(pool, row)
 
 
-def _nodes(pool: Launcher, types: TypeSet) -> list[Node]:
+def _nodes(pool: Launcher, types: TypeSet) -> list[NodeFit]:
     """The cheapest first."""
     nodes = (_node(pool, row) for row in rows_of(types))
     return sorted(nodes, key=lambda node: (node.price is None, node.price or 0, node.name))
 
 
-def _node(pool: Launcher, row: int) -> Node:
+def _node(pool: Launcher, row: int) -> NodeFit:
     assert pool.offer
     resources = (CPU, MEMORY, STORAGE, PODS, *catalogue.DEVICES, *pool.added)
     amounts = {resource: pool.allocatable(resource, row) for resource in resources}
     known = {resource: amount for resource, amount in amounts.items() if 0 < amount < UNBOUNDED}
     price = pool.prices().of(row)
-    return Node(pool.offer.catalogue.names[row], price.per_hour if price else None, known)
+    return NodeFit(pool.offer.catalogue.names[row], price.per_hour if price else None, known)

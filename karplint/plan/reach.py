@@ -47,7 +47,7 @@ class PoolSources:
         return ((change, state, pool) for change, state in self.states() for pool in state.pools)
 
     def pools_of(self, entry: Entry) -> Pools:
-        """Those that it delivers, or whose class or controller it delivers."""
+        """The pools that a source delivers, or whose class or controller it delivers."""
         return self._pools.get(entry, set())
 
     def pools_near(self, entry: Entry) -> Pools:
@@ -65,7 +65,7 @@ class PoolSources:
 
     @cached_property
     def accounts(self) -> set[Entry]:
-        """Those that build a planned cluster."""
+        """The accounts that build a planned cluster."""
         built = (state.infrastructure for _, state in self.states())
         return {entry for one in built if one and one.cluster for entry in one.own_entries}
 

@@ -34,7 +34,7 @@ def differs(change: CostChange) -> bool:
 
 
 def before_and_after(changes: Sequence[CostChange]) -> str:
-    """Of one cluster, or of several together. Empty if none is known in both states."""
+    """The fleet of one or several clusters in both states. Empty if none is known in both."""
     known = [one for one in changes if one.before.nodes is not None and one.after.nodes is not None]
     if not known:
         return ""

@@ -7,7 +7,7 @@ from karplint.clusters.pods.placements import Where
 from karplint.karpenter import amounts
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.plan import render_cost
-from karplint.plan.fit import ClusterFit, Node, PoolFit, WorkloadFit
+from karplint.plan.fit import ClusterFit, NodeFit, PoolFit, WorkloadFit
 from karplint.plan.waiting import PendingPod
 from karplint.report import escape
 from karplint.report.words import counted
@@ -55,7 +55,7 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
         lines += _table(("NodePool", "Instance types", "Sizes", "Cheapest", "Notes"), pools)
         workloads = [(_name(found), *_workload_cells(found)) for found in cluster.workloads]
         lines += _table(("Workload", "Where", "Node"), workloads)
-        detailed: list[tuple[str, list[str], list[Node] | None]] = [
+        detailed: list[tuple[str, list[str], list[NodeFit] | None]] = [
             (f"NodePool {pool.name}", [], pool.types) for pool in cluster.pools
         ]
         detailed += [(_name(found), list(_workload_details(found)), found.types) for found in cluster.workloads]
@@ -131,21 +131,21 @@ def _workload_details(workload: WorkloadFit) -> Iterator[str]:
         yield from (f"not on {pool}: {why}" for pool, why in workload.reasons.items())
 
 
-def _cheapest(node: Node | None) -> str:
+def _cheapest(node: NodeFit | None) -> str:
     return f"cheapest {node.name} at {_price(node)}" if node else ""
 
 
-def _price(node: Node) -> str:
+def _price(node: NodeFit) -> str:
     return "-" if node.price is None else f"${node.price:.4f}"
 
 
-def _type_row(node: Node) -> _Row:
+def _type_row(node: NodeFit) -> _Row:
     left = node.allocatable
     cells = (amounts.show(name, left[name]) if name in left else "-" for name in (CPU, MEMORY, STORAGE, PODS))
     return node.name, _price(node), *cells
 
 
-def _aligned(nodes: list[Node] | None) -> list[str]:
+def _aligned(nodes: list[NodeFit] | None) -> list[str]:
     return _in_columns(_TYPE_HEADING, list(map(_type_row, nodes or ())))
 
 

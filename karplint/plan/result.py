@@ -66,14 +66,14 @@ class ClusterPlan:
     pools: list[PoolPlan]
     notes: list[str] = field(default_factory=list)
     workloads: list[Move] = field(default_factory=list)
-    """Those that get their nodes from another pool than before, or from none."""
+    """The workloads that get their nodes from another pool than before, or from none."""
     fleet: CostChange | None = None
     """None where no workload is in sight."""
 
 
 class FileState(StrEnum):
     READ = "read"
-    """It went into something that was fully read in both states."""
+    """The file went into something that was fully read in both states."""
     UNRELATED = "unrelated"
     UNKNOWN = "unknown"
 

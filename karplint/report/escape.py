@@ -35,7 +35,7 @@ def terminal(line: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """Also breaks mentions, issue numbers and bare links, which a pull request would act on."""
+    """Escapes Markdown, and breaks mentions, issue numbers and bare links, which a pull request would act on."""
     return _MARKDOWN.sub(r"\\\g<0>", visible(text)).translate(_HTML)
 
 

@@ -42,7 +42,7 @@ class Exposure(Enum):
 def exposures(lines: list[str]) -> list[Exposure]:
     found: list[Exposure] = []
     above: list[tuple[int, bool, bool]] = []
-    """Of each enclosing line: its indent, whether it is in a known section, and whether it opens free text."""
+    """For each enclosing line: its indent, whether it is in a known section, and whether it opens free text."""
     for line in (line.removeprefix("\ufeff").rstrip() for line in lines):
         match = _LINE.fullmatch(line)
         assert match

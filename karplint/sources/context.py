@@ -37,7 +37,7 @@ class Context:
         return digest_of(found and [sorted(mapping(found.obj, key).items()) for key in ("data", "stringData")])
 
     def clusters(self) -> list[Registration]:
-        """Those that Argo CD knows. A change to the file of any may add or remove an Application."""
+        """The clusters that Argo CD knows. A change to the file of any may add or remove an Application."""
         self.workspace.note(Question.CLUSTERS)
         found = self.registered()
         for path in (path for cluster in found if cluster.secret for path in cluster.secret.origin.inputs()):

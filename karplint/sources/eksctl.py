@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from karplint.kube import KeyPath, Taint, as_text, dig, entries, is_placeholder, mapping, string
 from karplint.model import Manifest, SourceText, network_plugins
-from karplint.model.account import ANY, Account, EksCluster, Kind, Named, NodeGroup
+from karplint.model.account import ANY, Account, EksCluster, Named, NodeGroup, ResourceType
 
 KIND = "ClusterConfig"
 GROUP = "eksctl.io"
@@ -16,7 +16,10 @@ def account_of(config: Manifest) -> Account:
     written = dig(config.obj, "metadata", "version")
     # To YAML, 1.30 is the number 1.3.
     version = Named(f"{written:.2f}" if type(written) is float else _known(as_text(written)), at)
-    account = Account([EksCluster(name, config.locate(("metadata", "name")), version)], unseen=set(Kind) - {Kind.NODES})
+    account = Account(
+        [EksCluster(name, config.locate(("metadata", "name")), version)],
+        unseen=set(ResourceType) - {ResourceType.NODES},
+    )
     account.zones = [zone for zone in dig(config.obj, "availabilityZones") or () if type(zone) is str]
     account.node_groups = [*_node_groups(config, name), *_fargate(config, name)]
     for path, add_on in entries(config.obj, "addons"):
@@ -26,7 +29,7 @@ def account_of(config: Manifest) -> Account:
             account.addressing += filter(None, [found])
     nodes = str([config.obj.get(key) for key in ("managedNodeGroups", "nodeGroups", "fargateProfiles")])
     if dig(config.obj, "autoModeConfig", "enabled") or is_placeholder(nodes) or "node-labels" in nodes:
-        account.unseen.add(Kind.NODES)
+        account.unseen.add(ResourceType.NODES)
     return account
 
 
@@ -42,7 +45,7 @@ def _node_groups(config: Manifest, cluster: str) -> Iterator[NodeGroup]:
 
 
 def _taints(config: Manifest, path: KeyPath) -> Iterator[Taint]:
-    """They are a list, or a mapping from each key to VALUE:EFFECT."""
+    """eksctl takes a list of taints, or a mapping from each key to VALUE:EFFECT."""
     yield from (Taint.of(taint) for _, taint in entries(config.obj, *path))
     for key, written in mapping(config.obj, *path).items():
         value, _, effect = as_text(written).rpartition(":")

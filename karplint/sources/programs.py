@@ -63,7 +63,7 @@ class BrokenText(RenderError):
 
 
 class ProgramFailed(RenderError):
-    """It ran to its end, and refused the input."""
+    """A program ran to its end, and refused the input."""
 
 
 def find(name: str) -> str | None:

@@ -30,7 +30,7 @@ _Result = TypeVar("_Result")
 class Question(StrEnum):
     CONTENT = "content"
     KIND = "kind"
-    """Also of a path that was looked for in vain."""
+    """A path that was looked for in vain has a kind too."""
     REAL_PATH = "real path"
     ENTRIES = "entries"
     FILES = "files"
@@ -46,7 +46,7 @@ class Question(StrEnum):
     IS_A_MANIFEST = "is a manifest"
     CLUSTERS = "clusters"
     OBJECT = "object"
-    """This and the two before are asked of a `Context`."""
+    """Only a `Context` answers the last three questions."""
 
 
 class RenderOptions(NamedTuple):
@@ -95,9 +95,9 @@ class Workspace:
     sources: dict[str, SourceText] = field(default_factory=dict)
     """The files that have been opened, by path."""
     clusters: Sequence[Registration] = ()
-    """Those of the configuration."""
+    """The clusters of the configuration."""
     variables: Sequence[GivenVariables] = ()
-    """Those of the command line, and then those of each cluster."""
+    """The variables of the command line, and then those of each cluster."""
     conventions: Conventions = field(default_factory=Conventions)
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)

@@ -22,7 +22,7 @@ from karplint.kube.yaml.patches import Patch, Put, Remove, Rename
 from karplint.model.source_text import SourceText
 from karplint.sources.argocd import globs, template_functions
 from karplint.sources.flux import envsubst
-from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
+from karplint.sources.gotemplate.expand import Dialect, TemplateJob, expand_all
 from karplint.sources.programs import Programs, RenderError
 from karplint.sources.render.helm_values import set_layer
 from karplint.sources.session import Session
@@ -98,7 +98,7 @@ class _WithoutPrograms(Programs):
 
 
 def _read_go_template(text: str, dice: random.Random) -> None:
-    job = Job(text, {"a": "b", "list": ["x"], "path": {"basename": "c"}}, is_open=dice.random() < 0.5)
+    job = TemplateJob(text, {"a": "b", "list": ["x"], "path": {"basename": "c"}}, is_open=dice.random() < 0.5)
     with Session() as session, suppress(RenderError):
         session.programs, dialect = _WithoutPrograms(), Dialect(template_functions.translate, dice.random() < 0.5)
         expand_all([job], dialect, Workspace(session, session.work_tree, "."))

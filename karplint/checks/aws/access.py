@@ -14,14 +14,14 @@ from karplint.checks.aws.evidence import (
 )
 from karplint.checks.problem import Problem
 from karplint.clusters import Controller, Infrastructure
-from karplint.model.account import ANY, Kind, Named, is_whole, may_equal, name_in
+from karplint.model.account import ANY, Named, ResourceType, is_whole, may_equal, name_in
 
 _BY_HAND = "It is assumed that nobody has added the role to the ConfigMap aws-auth by hand."
 
 
 def identity_mismatch(change: Change, built: Infrastructure) -> Iterator[Problem]:
     controller = controller_of(change)
-    if not controller or not controller.is_fully_read or not built.sees_all(Kind.IDENTITIES):
+    if not controller or not controller.is_fully_read or not built.sees_all(ResourceType.IDENTITIES):
         return
     user, arn = service_account_of(controller, built), built.value_of(controller.role)
     if not is_whole(user) or may_have_an_association(user, built):
@@ -67,7 +67,11 @@ def _wrong_identity(controller: Controller, user: str, trusted: Sequence[Named],
 
 def node_cannot_join(change: Change, built: Infrastructure) -> Iterator[Problem]:
     cluster, has_aws_auth = built.cluster, built.own.manages_aws_auth
-    if not cluster or not (has_aws_auth or cluster.authentication.startswith("API")) or not built.sees_all(Kind.ACCESS):
+    if (
+        not cluster
+        or not (has_aws_auth or cluster.authentication.startswith("API"))
+        or not built.sees_all(ResourceType.ACCESS)
+    ):
         return
     entries = [one for one in built.possible.access if may_equal(one.cluster, built.name)]
     for used in node_roles(change, built):
@@ -96,7 +100,7 @@ def node_cannot_join(change: Change, built: Infrastructure) -> Iterator[Problem]
 
 def queue_not_fed(change: Change, built: Infrastructure) -> Iterator[Problem]:
     controller = controller_of(change)
-    if not controller or not built.sees_all(Kind.EVENTS):
+    if not controller or not built.sees_all(ResourceType.EVENTS):
         return
     name, possible = built.value_of(controller.queue), built.possible
     for queue in [queue for queue in built.own.queues if queue.name == name != ANY][:1]:

@@ -8,7 +8,7 @@ from karplint.checks.problem import Cited
 from karplint.clusters import Controller, Infrastructure
 from karplint.kube import KeyPath, Object, mapping, string
 from karplint.model import Cause, Manifest, Position, Reach
-from karplint.model.account import ANY, PLACEHOLDER, Role, may_equal, name_in
+from karplint.model.account import ANY, PLACEHOLDER, IamRole, may_equal, name_in
 
 
 class NodeRole(NamedTuple):
@@ -50,7 +50,7 @@ def node_roles(change: Change, built: Infrastructure) -> Iterator[NodeRole]:
                 yield NodeRole(profile.role, manifest, ("spec", "instanceProfile"))
 
 
-def created_role(name: str, built: Infrastructure) -> Role | None:
+def created_role(name: str, built: Infrastructure) -> IamRole | None:
     return next((role for role in built.own.roles if role.is_created and role.name == name != ANY), None)
 
 
@@ -60,7 +60,7 @@ def service_account_of(controller: Controller, built: Infrastructure) -> str:
     return f"{namespace}:{built.value_of(controller.service_account)}"
 
 
-def role_of(controller: Controller, built: Infrastructure) -> Role | None:
+def role_of(controller: Controller, built: Infrastructure) -> IamRole | None:
     """The role that the controller is shown to get. Pod Identity outranks the annotation."""
     user = service_account_of(controller, built)
     roles = {

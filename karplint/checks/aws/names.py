@@ -6,10 +6,10 @@ from karplint.change.change import Change
 from karplint.checks.aws import tags
 from karplint.checks.aws.evidence import cite, classes_of, controller_of, created_role, shown
 from karplint.checks.problem import Problem
-from karplint.clusters import Controller, Infrastructure, Setting
+from karplint.clusters import Controller, ControllerSetting, Infrastructure
 from karplint.karpenter.permissions import PASS_ROLE
 from karplint.kube import string
-from karplint.model.account import Kind, Named, is_whole, may_equal, name_in
+from karplint.model.account import Named, ResourceType, is_whole, may_equal, name_in
 from karplint.system import closest
 
 _NO_NODES = "The class is not ready, or its instances fail to launch."
@@ -24,15 +24,17 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
     roles = _existing_roles(built)
     for manifest, spec in classes_of(change):
         yield from tags.mismatches(manifest, spec, built)
-        if built.sees_all(Kind.ROLES):
-            role, profile = (Setting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile"))
+        if built.sees_all(ResourceType.ROLES):
+            role, profile = (
+                ControllerSetting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile")
+            )
             yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
             existing = [one.name for one in built.possible.profiles]
             problems = list(_unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES))
             yield from problems or _role_for_a_profile(profile, existing, built)
 
 
-def _role_for_a_profile(profile: Setting, existing: list[str], built: Infrastructure) -> Iterator[Problem]:
+def _role_for_a_profile(profile: ControllerSetting, existing: list[str], built: Infrastructure) -> Iterator[Problem]:
     """Only the console gives each role a profile of the same name."""
     name = built.value_of(profile)
     if (role := created_role(name, built)) and not any(may_equal(name, other) for other in existing):
@@ -50,21 +52,21 @@ def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterato
     if built.cluster:
         cluster, effect = Named(built.name, built.cluster.at), "It does not find its cluster, or its nodes join none."
         yield from _unmatched(controller.cluster_name, "cluster", [cluster], [built.name], built, effect)
-    if built.sees_all(Kind.QUEUES):
+    if built.sees_all(ResourceType.QUEUES):
         read = {
             name_in(arn) for grant in own.grants for one in grant.statements for arn in one.resources if ":sqs:" in arn
         }
         queues = [queue for queue in own.queues if queue.is_for_karpenter or queue.name in read]
         effect = "The controller exits at start, or handles no interruption."
         yield from _unmatched(controller.queue, "queue", queues, [one.name for one in possible.queues], built, effect)
-    if built.sees_all(Kind.ROLES, Kind.IDENTITIES) and not possible.associations:
+    if built.sees_all(ResourceType.ROLES, ResourceType.IDENTITIES) and not possible.associations:
         roles = [Named(role.name, role.at) for role in own.roles if role.is_for_the_controller]
         effect = "The controller gets no credentials."
         yield from _unmatched(controller.role, "role", roles, _existing_roles(built), built, effect)
 
 
 def _node_roles(built: Infrastructure) -> list[Named]:
-    """Those that are created for Karpenter's nodes, by their name or by what is done with them."""
+    """The roles that are created for Karpenter's nodes, as their names or their uses show."""
     passed, admitted = _passed_roles(built), {one.role for one in built.own.access if not one.is_of_a_node_group}
     return [
         Named(role.name, role.at)
@@ -90,7 +92,12 @@ def _existing_roles(built: Infrastructure) -> list[str]:
 
 
 def _unmatched(
-    setting: Setting, noun: str, created: Sequence[Named], existing: list[str], built: Infrastructure, effect: str
+    setting: ControllerSetting,
+    noun: str,
+    created: Sequence[Named],
+    existing: list[str],
+    built: Infrastructure,
+    effect: str,
 ) -> Iterator[Problem]:
     """`created` are those that it is meant to name. With a random suffix on one of them, nothing is said."""
     name = name_in(built.value_of(setting))

@@ -9,13 +9,13 @@ from karplint.checks.problem import Problem
 from karplint.clusters import Controller, Infrastructure
 from karplint.karpenter import amis, permissions
 from karplint.karpenter.permissions import PASS_ROLE, Need, Use
-from karplint.model.account import ANY, Grant, Kind, Role, Statement, is_whole, may_equal, name_in
+from karplint.model.account import ANY, Grant, IamRole, ResourceType, Statement, is_whole, may_equal, name_in
 from karplint.report.findings import Severity
 
 
 def missing(change: Change, built: Infrastructure) -> Iterator[Problem]:
     role = built.controller and role_of(built.controller, built)
-    if not role or not built.sees_all(Kind.POLICIES):
+    if not role or not built.sees_all(ResourceType.POLICIES):
         return
     grants = [grant for grant in built.possible.grants if may_equal(grant.role, role.name)]
     if not any(grant.role == role.name and grant.statements for grant in grants):
@@ -54,7 +54,7 @@ def _uses(change: Change, controller: Controller) -> Iterator[Use]:
 
 
 def _lacks(
-    change: Change, controller: Controller, built: Infrastructure, role: Role, grants: list[Grant], need: Need
+    change: Change, controller: Controller, built: Infrastructure, role: IamRole, grants: list[Grant], need: Need
 ) -> Problem:
     release, earlier = change.after.release, change.previous.evidence if change.previous else None
     is_new = earlier is not None and earlier.release not in need.releases
@@ -72,7 +72,7 @@ def _lacks(
     )
 
 
-def _best_place(action: str, role: Role, grants: list[Grant]) -> tuple[Grant, Statement]:
+def _best_place(action: str, role: IamRole, grants: list[Grant]) -> tuple[Grant, Statement]:
     """The statement for all resources that has most actions of the same service."""
     service = action.partition(":")[0]
 
@@ -84,7 +84,7 @@ def _best_place(action: str, role: Role, grants: list[Grant]) -> tuple[Grant, St
     return max(((grant, one) for grant in grants for one in grant.statements), key=fit)
 
 
-def _roles_not_passed(change: Change, built: Infrastructure, role: Role, grants: list[Grant]) -> Iterator[Problem]:
+def _roles_not_passed(change: Change, built: Infrastructure, role: IamRole, grants: list[Grant]) -> Iterator[Problem]:
     statements = _allowing(PASS_ROLE, grants)
     passed = [name for one in statements for resource in one.resources if (name := _role_in(resource))]
     for used in node_roles(change, built):

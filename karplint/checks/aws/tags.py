@@ -9,7 +9,7 @@ from karplint.checks.problem import Problem
 from karplint.clusters import Infrastructure
 from karplint.kube import KeyPath, Object, as_text, entries, mapping, sequence, string
 from karplint.model import Manifest
-from karplint.model.account import DISCOVERY, Kind, Named, Tagged, is_whole, may_equal
+from karplint.model.account import DISCOVERY, Named, ResourceType, Tagged, is_whole, may_equal
 from karplint.system import closest
 
 
@@ -22,11 +22,11 @@ class _Term(NamedTuple):
 def mismatches(node_class: Manifest, spec: Object, built: Infrastructure) -> Iterator[Problem]:
     own, possible = built.own, built.possible
     for field, noun, kind, created, candidates in (
-        ("subnetSelectorTerms", "subnet", Kind.SUBNETS, own.subnets, possible.subnets),
+        ("subnetSelectorTerms", "subnet", ResourceType.SUBNETS, own.subnets, possible.subnets),
         (
             "securityGroupSelectorTerms",
             "security group",
-            Kind.SECURITY_GROUPS,
+            ResourceType.SECURITY_GROUPS,
             own.security_groups,
             possible.security_groups,
         ),
@@ -72,11 +72,11 @@ def _is_tagged_for(candidate: Tagged, cluster: str) -> bool:
     return is_whole(cluster) and DISCOVERY in candidate.tags and candidate.tags[DISCOVERY].name == cluster
 
 
-def _is_managed_here(term: _Term, kind: Kind, created: list[Tagged], built: Infrastructure) -> bool:
+def _is_managed_here(term: _Term, kind: ResourceType, created: list[Tagged], built: Infrastructure) -> bool:
     """Whether Terraform is seen to be where the cluster gets such a tag."""
     has_own_network = bool(built.cluster and built.cluster.has_own_network)
     has_tagged_subnets = any(_is_tagged_for(one, built.name) for one in built.possible.subnets)
-    if kind is Kind.SUBNETS:
+    if kind is ResourceType.SUBNETS:
         # Old versions of EKS put the cluster's own tag on its subnets.
         is_left_by_eks = f"kubernetes.io/cluster/{built.name}" in term.tags
         return (

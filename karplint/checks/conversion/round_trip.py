@@ -7,7 +7,7 @@ from karplint.change.change import Change
 from karplint.checks.problem import Fix, Problem, Related
 from karplint.clusters import Cluster, Resource
 from karplint.karpenter import conversion, kubelet, releases
-from karplint.karpenter.roundtrip import Difference
+from karplint.karpenter.roundtrip import ReadBack
 from karplint.kube import (
     Object,
     annotation,
@@ -111,7 +111,7 @@ def _is_converted(resource: Resource) -> bool:
     )
 
 
-def _differences(cluster: Cluster) -> Iterator[tuple[Resource, Difference]]:
+def _differences(cluster: Cluster) -> Iterator[tuple[Resource, ReadBack]]:
     for resource in cluster.resources:
         if _is_converted(resource) and resource.stored:
             try:
@@ -121,7 +121,7 @@ def _differences(cluster: Cluster) -> Iterator[tuple[Resource, Difference]]:
             yield from ((resource, difference) for difference in differences if not has_placeholder(difference.written))
 
 
-def _pools_carry_it(node_class: Resource, difference: Difference, change: Change) -> bool:
+def _pools_carry_it(node_class: Resource, difference: ReadBack, change: Change) -> bool:
     """A class's kubelet block is dropped on 0.x, but nothing is lost if each of its pools has the same settings."""
     if node_class.kind != "EC2NodeClass" or difference.path != ("spec", "kubelet"):
         return False
@@ -131,7 +131,7 @@ def _pools_carry_it(node_class: Resource, difference: Difference, change: Change
     )
 
 
-def _problem(resource: Resource, difference: Difference, message: str) -> Problem:
+def _problem(resource: Resource, difference: ReadBack, message: str) -> Problem:
     path, written, read_back, same_meaning = difference
     stored = releases.stored_version(resource.release)
     notes = (

@@ -7,7 +7,7 @@ from karplint.change.change import Change
 from karplint.checks.problem import Problem
 from karplint.clusters import Cluster
 from karplint.karpenter import chart_values, charts, releases
-from karplint.karpenter.chart_values import Unknown
+from karplint.karpenter.chart_values import UnknownValue
 from karplint.kube import KeyPath, Object, dig, spell
 from karplint.model import Manifest
 from karplint.report.findings import Severity
@@ -45,7 +45,7 @@ def _is_for_the_other_chart(path: KeyPath, chart: SketchedChart) -> bool:
     return chart_values.is_read(path, other, chart.release)
 
 
-def _problem(manifest: Manifest, chart: SketchedChart, values: Object, unknown: Unknown) -> Problem:
+def _problem(manifest: Manifest, chart: SketchedChart, values: Object, unknown: UnknownValue) -> Problem:
     path = unknown.path
     message = f"the chart {chart.name} {chart.release} has no value {spell(path)}"
     problem = Problem(manifest, ("values", *path), message, at_key=True)

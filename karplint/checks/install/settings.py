@@ -130,7 +130,7 @@ def _takes_other_options(install: Install) -> bool:
 
 
 def _variable(install: Install, name: str) -> Object:
-    """Of two with one name, the last counts."""
+    """If a variable is set twice, the last counts."""
     found = [variable for _, variable in entries(_container(install), "env") if variable.get("name") == name]
     return found[-1] if found else {}
 

@@ -87,7 +87,7 @@ def _of_pool(pool: Resource, launcher: "Launcher", addressing: Addressing, clust
 
 
 def _worst_type(launcher: "Launcher", addressing: Addressing) -> tuple[str, int, int, bool] | None:
-    """Of those that are short of addresses, the one with the most."""
+    """The type that is short of the most addresses."""
     from karplint.capacity.catalogue import rows_of
     from karplint.karpenter.amounts import PODS, UNBOUNDED
 

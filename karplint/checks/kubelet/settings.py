@@ -295,7 +295,7 @@ def lost(change: Change) -> Iterator[Problem]:
 
 
 def _settings_that_left_git(old: Resource, pool: Resource, change: Change) -> Carried | None:
-    """Those that the earlier pool carried and that took effect, if the pool as v1 carries none."""
+    """The kubelet settings that took effect on the earlier pool, if the pool as v1 carries none."""
     is_a_v1_pool = pool.kind == "NodePool" and pool.provider.converts and pool.manifest.version == "v1"
     if not is_a_v1_pool or kubelets.in_manifest(pool) or (old.evidence and old.release in releases.ONLY_V1):
         return None

@@ -8,7 +8,7 @@ from karplint.clusters import Resource
 
 
 def misnamed(pool: Resource, launcher: Launcher, subject: str, leaving_no_value: bool) -> Iterator[Problem]:
-    """Those in the lists that have no right value, or else those in the other lists. `subject` starts each message."""
+    """Wrong sizes, in the lists with no right value or else in the other lists. `subject` starts each message."""
     for path, term in launcher.terms.items():
         faults = [pool.provider.misnamed(term.label, value) for value in term.values] if term.operator == "In" else []
         if all(faults) != leaving_no_value:

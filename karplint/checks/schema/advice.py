@@ -40,7 +40,7 @@ def taken_fields(resource: Resource) -> str:
 
 
 def _other_releases(resource: Resource) -> list[Release]:
-    """Of its provider, the newest first."""
+    """The releases of the resource's provider, newest first."""
     manifest, provider = resource.manifest, resource.provider
     if resource.crd or (manifest.group not in KARPENTER_GROUPS and not provider.releases):
         return []

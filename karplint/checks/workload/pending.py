@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from karplint.capacity.obstacles import Kind, Miss, Obstacle
+from karplint.capacity.obstacles import Miss, Obstacle, ObstacleKind
 from karplint.capacity.pods import REQUIRED_TERMS, Pod, zones_of
 from karplint.capacity.values import Term, some_of
 from karplint.change.change import Change
@@ -24,16 +24,16 @@ _NO_PLUGIN = (
     "but nothing here shows that this cluster is EKS."
 )
 _ADVICE = {
-    Kind.LABEL: "correct what the pod selects, or give a pool that label",
-    Kind.ORDER_OF_TERMS: "put the term that fits last, or remove the preference",
-    Kind.NO_TYPES: "correct the pool",
-    Kind.TYPE_LABEL: "correct what the pod selects, or let the pool launch such a type",
-    Kind.VOLUME: "let the pool launch in the zone of the volumes",
-    Kind.TOPOLOGY: "list the label's values in a pool's requirements, or spread over another label",
-    Kind.LIMIT: "raise the pool's limit",
-    Kind.HOST_PORT: "use another host port, or keep the DaemonSet off this pool",
-    Kind.MIN_VALUES: "lower minValues, or let the pool launch more types",
-    Kind.RESOURCE: "request less, or let the pool launch a larger type",
+    ObstacleKind.LABEL: "correct what the pod selects, or give a pool that label",
+    ObstacleKind.ORDER_OF_TERMS: "put the term that fits last, or remove the preference",
+    ObstacleKind.NO_TYPES: "correct the pool",
+    ObstacleKind.TYPE_LABEL: "correct what the pod selects, or let the pool launch such a type",
+    ObstacleKind.VOLUME: "let the pool launch in the zone of the volumes",
+    ObstacleKind.TOPOLOGY: "list the label's values in a pool's requirements, or spread over another label",
+    ObstacleKind.LIMIT: "raise the pool's limit",
+    ObstacleKind.HOST_PORT: "use another host port, or keep the DaemonSet off this pool",
+    ObstacleKind.MIN_VALUES: "lower minValues, or let the pool launch more types",
+    ObstacleKind.RESOURCE: "request less, or let the pool launch a larger type",
 }
 
 
@@ -53,7 +53,7 @@ def unschedulable(change: Change) -> Iterator[Problem]:
 
 
 def _runs_on_a_pool(placements: Placements, workload: Workload) -> bool:
-    """Of a workload that is not in Git, only a node that it would not get again concerns what is checked."""
+    """A workload that is not in Git counts only for a node that it would not get again."""
     running = placements.running
     return running is not None and any(map(running.pool_of, running.pods_of(workload)))
 
@@ -86,7 +86,7 @@ def _problem(
         _point_at(problem, workload, miss.obstacles[0])
         pool = placements.resources[miss.pool]
         problem.related = (Related(pool.manifest, miss.obstacles[0].pool_path, str(pool)),)
-        if miss.obstacles[0].kind is Kind.VOLUME:
+        if miss.obstacles[0].kind is ObstacleKind.VOLUME:
             _point_at_a_volume(problem, placements, workload, pod)
     elif refusal:
         problem.path = _path_of_label(workload, refusal.term.label if refusal.term else "")
@@ -161,16 +161,18 @@ def _point_at(problem: Problem, workload: Workload, obstacle: Obstacle) -> None:
         match = f"value: {taint.value!r}" if taint.value else "operator: Exists"
         problem.help = f"add the toleration {{key: {taint.key}, {match}, effect: {taint.effect}}} to the pod"
         problem.path, problem.at_key = (*at, "tolerations") if spec.get("tolerations") else at, True
-    elif obstacle.kind in (Kind.LABEL, Kind.TYPE_LABEL):
+    elif obstacle.kind in (ObstacleKind.LABEL, ObstacleKind.TYPE_LABEL):
         problem.path = _path_of_label(workload, obstacle.subject)
-    elif obstacle.kind is Kind.RESOURCE:
+    elif obstacle.kind is ObstacleKind.RESOURCE:
         problem.path = _path_of_request(workload, obstacle.subject)
         if obstacle.subject == amounts.STORAGE:
             problem.help = "request less, or give the class a larger disk"
         elif not obstacle.available:
             problem.help = "let the pool launch a type that has it, or declare it in a NodeOverlay"
     else:
-        field = {Kind.TOPOLOGY: "topologySpreadConstraints", Kind.ORDER_OF_TERMS: "affinity"}.get(obstacle.kind, "")
+        field = {ObstacleKind.TOPOLOGY: "topologySpreadConstraints", ObstacleKind.ORDER_OF_TERMS: "affinity"}.get(
+            obstacle.kind, ""
+        )
         problem.path, problem.at_key = (*at, field) if field in spec else at, True
 
 
@@ -186,7 +188,7 @@ def _path_of_label(workload: Workload, label: str) -> KeyPath:
 
 
 def _path_of_request(workload: Workload, resource: str) -> KeyPath:
-    """That of the largest."""
+    """The path to the largest request."""
     spec, sizes = workload.pod_spec, {}
     for holder in ((), *(path for field in ("containers", "initContainers") for path, _ in entries(spec, field))):
         for field in ("requests", "limits"):

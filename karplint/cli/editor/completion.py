@@ -23,7 +23,7 @@ _WITHOUT_A_CATALOGUE = {
 class Choices(NamedTuple):
     start: int
     end: int
-    """Of the word that a choice replaces."""
+    """The end of the word that a choice replaces."""
     texts: list[str]
 
 

@@ -38,14 +38,14 @@ class Project:
     def __init__(self, home: Home, progress: Callable[[str], None]) -> None:
         self.home, self._progress = home, progress
         self.outcome: Outcome | None = None
-        """Of the last check, if that came to its end."""
+        """The result of the last check, if that check came to its end."""
         self._tree, self._session, self._head_session = WatchedTree(), Session(), Session()
         self._texts: dict[str, str] = {}
         self._survey: Survey | None = None
         self._against_head: Survey | None = None
         self._edits = 0
         self._clusters: dict[str, set[str]] = {}
-        """Those that each open file has gone to. They are still checked when an edit takes the file out of them."""
+        """The clusters of each open file. A cluster is still checked when an edit takes the file out of it."""
         self._releases: dict[str, Release] = {}
 
     def check(self, texts: Mapping[str, str]) -> Outcome:
@@ -69,7 +69,7 @@ class Project:
         return self._against_head
 
     def oldest_release_for(self, path: str) -> Release | None:
-        """Of those that its clusters last showed. Text that is being typed may belong to no cluster."""
+        """By what the file's clusters last showed, as text that is being typed may belong to no cluster."""
         return min(filter(None, map(self._releases.get, self._clusters.get(path, ()))), default=None)
 
     def notice_the_disk(self) -> bool:

@@ -14,12 +14,12 @@ from karplint.kube import dig, has_placeholder, sequence
 from karplint.sources.installs import install_in
 
 
-class Fleet:
+class ClusterFleet:
     def __init__(self, placements: Placements, without: Collection[WorkloadId] = ()) -> None:
         self.placements = placements
         self.workload_of: dict[Demand, Workload] = {}
         self.unknown: list[Workload] = []
-        """Those whose pool, replicas or requests are not known."""
+        """The workloads whose pool, replicas or requests are not known."""
         self.jobs: list[Workload] = []
         for workload in placements.workloads.values():
             if workload.identity not in without and not workload.is_parked and not install_in(workload.manifest):

@@ -33,9 +33,9 @@ _OF_EVERY_NODE = (
 class Intent(IntEnum):
     NOT_SHOWN = auto()
     LIKELY = auto()
-    """It selects a label that a pool has, gives or gave, which other nodes might have too."""
+    """The pod selects a label that a pool has, gives or gave, which other nodes might have too."""
     CERTAIN = auto()
-    """It selects a label that only Karpenter gives."""
+    """The pod selects a label that only Karpenter gives."""
 
 
 class PoolLabels:
@@ -68,7 +68,7 @@ class PoolLabels:
 
 
 def own_labels(pool: Launcher) -> list[Term]:
-    """Those of the NodePool itself, which its nodes do not get."""
+    """The labels of the NodePool itself, which its nodes do not get."""
     return [Term.of_label(key, value) for key, value in mapping(pool.obj, "metadata", "labels").items()]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from karplint.capacity import overlays
-from karplint.capacity.overlays import Overlay
+from karplint.capacity.overlays import NodeOverlay
 from karplint.capacity.pools import CLAIM, LABELS, Launcher, unknown_setup
 from karplint.capacity.settings import Settings
 from karplint.clusters import kubelets
@@ -41,7 +41,7 @@ def settings_of(cluster: Cluster) -> Settings:
 
 
 def launcher_of(
-    pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[Overlay] = ()
+    pool: Resource, node_class: Resource | None, settings: Settings, added: Sequence[NodeOverlay] = ()
 ) -> Launcher:
     if not pool.provider.is_aws:
         # The settings of the install are not this provider's.
@@ -55,7 +55,7 @@ def launcher_of(
 
 
 def built_in_pools(pools: Iterable[Launcher]) -> Iterator[Launcher]:
-    """Those that the providers of some pools may add by themselves."""
+    """The pools that a provider may add by itself."""
     for provider, example in {pool.provider: pool for pool in pools}.items():
         for name, allowed, taint in provider.built_in_pools:
             claim = {

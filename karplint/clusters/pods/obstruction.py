@@ -6,7 +6,7 @@ from karplint.capacity.claims import Demand
 from karplint.capacity.constraints import Relation
 from karplint.capacity.pools import Launcher
 from karplint.capacity.scheduler import Scheduler
-from karplint.capacity.topology import Group
+from karplint.capacity.topology import TopologyGroup
 from karplint.capacity.values import ANY_VALUE, combined, some_of
 from karplint.capacity.zones import Zones, is_assumed
 from karplint.karpenter import labels
@@ -24,7 +24,7 @@ class Why(NamedTuple):
     rests_on_other_pools: bool = False
 
 
-def describe(scheduler: Scheduler, zones: Zones, demand: Demand, group: Group) -> Why:
+def describe(scheduler: Scheduler, zones: Zones, demand: Demand, group: TopologyGroup) -> Why:
     key, pod, constraint = group.key, demand.pod, group.constraint
     noun = _NOUNS.get(key, f"value of {key}")
     own = list(dict.fromkeys(fit.pool for fit in scheduler.every_fit(pod)))

@@ -36,7 +36,7 @@ class Where(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Placement(NamedTuple):
+class WorkloadPlacement(NamedTuple):
     workload: Workload
     pod: Pod | None
     where: Where
@@ -58,11 +58,11 @@ class Placements:
         self._previous = before or (running.live if running and running.live is not cluster else None)
         self.replicas = Replicas(cluster, before, running)
         self._pods = AdmittedPods(cluster)
-        self._placed: dict[Workload, Placement] = {}
+        self._placed: dict[Workload, WorkloadPlacement] = {}
 
     @cached_property
     def workloads(self) -> dict[WorkloadId, Workload]:
-        """Those that Karpenter may launch a node for. Of two with one name, the last."""
+        """The workloads that Karpenter may launch a node for. If two have one name, the last counts."""
         launching = (workload for workload in self.replicas.workloads if not workload.is_a_daemon)
         return {workload.identity: workload for workload in launching}
 
@@ -90,7 +90,7 @@ class Placements:
         daemons = {found.identity: found for found in self.replicas.workloads if found.is_a_daemon}
         return [pod for daemon in daemons.values() if (pod := self._pods.of(daemon))]
 
-    def of(self, workload: Workload) -> Placement:
+    def of(self, workload: Workload) -> WorkloadPlacement:
         if workload not in self._placed:
             self._placed[workload] = self._place(workload)
         return self._placed[workload]
@@ -108,7 +108,7 @@ class Placements:
         return same
 
     def demands_of(self, workload: Workload) -> list[Demand]:
-        """Its replicas, apart by the zones of their volumes. Empty if its pod is not known."""
+        """A workload's replicas, apart by the zones of their volumes. Empty if its pod is not known."""
         if (pod := self.of(workload).pod) is None:
             return []
         return [Demand(str(workload), one, count) for one, count in self._by_volumes(workload, pod)]
@@ -120,7 +120,7 @@ class Placements:
         return [(pod._replace(volume_terms=terms), count) for terms, count in counts.items()]
 
     @cached_property
-    def meant_for_karpenter(self) -> list[tuple[Placement, Intent]]:
+    def meant_for_karpenter(self) -> list[tuple[WorkloadPlacement, Intent]]:
         """The running workloads that, by the evidence, no other node will take."""
         intents = ((workload, self.intent_of(workload)) for workload in self.replicas.workloads)
         return [(self.of(workload), shown) for workload, shown in intents if shown > Intent.NOT_SHOWN]
@@ -143,7 +143,7 @@ class Placements:
             return max(shown, Intent.CERTAIN if self.running.other_nodes else Intent.LIKELY)
         return shown
 
-    def pod_without_device_tolerations(self, placement: Placement) -> Pod | None:
+    def pod_without_device_tolerations(self, placement: WorkloadPlacement) -> Pod | None:
         """The pod as it is written, if it has a pool only thanks to a plugin that the cluster may lack."""
         if not placement.pod or not placement.fit or not any("/" in name for name, _ in placement.pod.requests):
             return None
@@ -184,28 +184,28 @@ class Placements:
             return None
         return None if any(self._static.every_fit(pod)) else first.pool
 
-    def _place(self, workload: Workload) -> Placement:
+    def _place(self, workload: Workload) -> WorkloadPlacement:
         namespace = self.running.namespace_of(workload) if self.running else ""
         pod, spec = self._pods.of(workload, namespace=namespace), workload.pod_spec
         if pod is None:
-            return Placement(workload, None, Where.UNKNOWN, doubt="where it may run is filled in later")
+            return WorkloadPlacement(workload, None, Where.UNKNOWN, doubt="where it may run is filled in later")
         names_a_node = pod.selects_by_field or any(term.key == labels.HOSTNAME for term in pod.required_terms)
         if spec.get("nodeName") or names_a_node:
-            return Placement(workload, None, Where.UNKNOWN, doubt="it selects nodes by name")
+            return WorkloadPlacement(workload, None, Where.UNKNOWN, doubt="it selects nodes by name")
         if spec.get("resourceClaims"):
-            return Placement(workload, None, Where.UNKNOWN, doubt="it claims devices, which is not modelled")
+            return WorkloadPlacement(workload, None, Where.UNKNOWN, doubt="it claims devices, which is not modelled")
         placed = [self._place_pod(workload, one) for one, _ in self._by_volumes(workload, pod)]
         return next((one for one in placed if one.where is Where.NO_POOL), placed[0])
 
-    def _place_pod(self, workload: Workload, pod: Pod) -> Placement:
+    def _place_pod(self, workload: Workload, pod: Pod) -> WorkloadPlacement:
         if fit := self.scheduler.schedule(pod):
-            return Placement(workload, pod, Where.POOL, fit)
+            return WorkloadPlacement(workload, pod, Where.POOL, fit)
         if fit := next(self._static.every_fit(pod), None):
-            return Placement(workload, pod, Where.STATIC_POOL, fit)
+            return WorkloadPlacement(workload, pod, Where.STATIC_POOL, fit)
         if self._fits_other_nodes(workload, pod):
-            return Placement(workload, pod, Where.OTHER_NODES)
+            return WorkloadPlacement(workload, pod, Where.OTHER_NODES)
         doubt = self.doubt(pod)
-        return Placement(workload, pod, Where.UNKNOWN if doubt else Where.NO_POOL, doubt=doubt)
+        return WorkloadPlacement(workload, pod, Where.UNKNOWN if doubt else Where.NO_POOL, doubt=doubt)
 
     def doubt(self, pod: Pod) -> str:
         """Why a pool that is not among the cluster's own may take a pod. Empty if none may."""

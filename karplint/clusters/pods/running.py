@@ -60,7 +60,7 @@ class Running:
 
     @property
     def pending_pods(self) -> list[Manifest]:
-        """Those that wait for a node. A pod that pulls its image is Pending too."""
+        """The pods that wait for a node. A pod that pulls its image is Pending too, and is left out."""
         return [
             pod for pod in self.pods if not node_name(pod) and string(pod.obj, "status", "phase") in ("Pending", "")
         ]
@@ -84,7 +84,7 @@ class Running:
         return list(found.values())
 
     def zones_of_class(self, name: str) -> list[str]:
-        """Those of the subnets that Karpenter found for it."""
+        """The zones of the subnets that Karpenter found for a class."""
         classes = (one for one in self.live.every_class if one.name == name)
         subnets = (subnet for one in classes for subnet in sequence(one.manifest.obj, "status", "subnets"))
         return sorted({string(subnet, "zone") for subnet in subnets} - {""})
@@ -120,7 +120,7 @@ def owner_of(pod: Manifest) -> WorkloadId:
 
 
 def as_workload(pod: Manifest, owner: WorkloadId, replicas: int = 1) -> Workload:
-    """Its replacement would not be bound to its node."""
+    """A running pod as a workload. The pod's replacement would not be bound to the same node."""
     spec: Object = {key: value for key, value in mapping(pod.obj, "spec").items() if key != "nodeName"}
     return Workload(pod, Template((), pod.obj | {"spec": spec}, replicas), owner=owner)
 

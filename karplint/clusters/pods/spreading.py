@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from karplint.capacity import zones
 from karplint.capacity.claims import Demand
-from karplint.capacity.constraints import NO_PODS, Constraint, Relation, Selection
+from karplint.capacity.constraints import NO_PODS, Constraint, PodSelection, Relation
 from karplint.capacity.packing import Binding, Packing, TooLargeError
-from karplint.capacity.topology import Group, Selected
+from karplint.capacity.topology import Selected, TopologyGroup
 from karplint.capacity.zones import Zones
 from karplint.clusters.pods.intent import Intent
 from karplint.clusters.pods.placements import Placements, Where
@@ -24,11 +24,11 @@ class Shortfall(NamedTuple):
     intent: Intent
     pending: int
     replicas: int
-    obstruction: Group
+    obstruction: TopologyGroup
     demand: Demand
     zones: Zones
     others: list[Workload]
-    """Those whose pods count for the same constraints. Which of them waits may depend on their order."""
+    """The workloads whose pods count for the same constraints. Which one waits may depend on their order."""
     may_find_room: bool
     """Karpenter launches nothing for them, but kube-scheduler would put them on a running node that had room."""
 
@@ -39,7 +39,7 @@ class Spreading:
         self._workload_of: dict[Demand, Workload] = {}
         self._intents: dict[Workload, Intent] = {}
         self._holds: set[object] = set()
-        self._in_sight: dict[Selection, bool] = {}
+        self._in_sight: dict[PodSelection, bool] = {}
         self.too_large: list[tuple[Workload, TooLargeError]] = []
 
     def shortfalls(self) -> Iterator[Shortfall]:
@@ -90,7 +90,7 @@ class Spreading:
                 yield kept
 
     def _as_known(self, demand: Demand) -> tuple[Constraint, ...]:
-        """Its required constraints, less those that pods with no known place might satisfy."""
+        """The required constraints, less those that pods with no known place might satisfy."""
         return tuple(one for one in demand.pod.constraints if one.is_required and self._is_in_sight(one))
 
     def _is_in_sight(self, constraint: Constraint) -> bool:

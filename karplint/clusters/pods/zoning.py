@@ -11,7 +11,7 @@ from karplint.clusters.pods.placements import Placements
 from karplint.clusters.pods.running import labels_of
 from karplint.karpenter import labels
 from karplint.kube import dig
-from karplint.model.account import Kind, is_whole
+from karplint.model.account import ResourceType, is_whole
 
 
 class Zoning(NamedTuple):
@@ -47,7 +47,7 @@ def zoning_of(placements: Placements, pods: Iterable[Pod]) -> Zoning:
 
 def _as_built(built: Infrastructure | None) -> list[str]:
     """Empty unless the zones of all the subnets that the cluster may have are shown."""
-    if built is None or built.guess or Kind.SUBNETS in built.possible.unseen:
+    if built is None or built.guess or ResourceType.SUBNETS in built.possible.unseen:
         return []
     own = set(built.own.zones)
     return sorted(own) if all(map(is_whole, own)) and own == set(built.possible.zones) else []

@@ -21,7 +21,7 @@ _REFUSED = (
 
 
 def _node_setup(spec: Any, _kubelet: Any) -> NodeSetup:
-    """Its nodes run a Bottlerocket, and are taken to reserve what that does under the AWS provider."""
+    """Auto Mode's nodes run Bottlerocket, and are taken to reserve what that does under the AWS provider."""
     setup = NodeSetup(
         "Bottlerocket",
         disk=amount_of(STORAGE, dig(spec, "ephemeralStorage", "size")) or UNBOUNDED,

@@ -48,7 +48,7 @@ class Provider(NamedTuple):
     is_known: bool = True
     """False for a provider that karplint has never heard of."""
     is_managed: bool = False
-    """It runs only on a managed Kubernetes, whose admission plugins are known."""
+    """The provider runs only on a managed Kubernetes, whose admission plugins are known."""
 
     # Releases
     releases: tuple[Release, ...] = ()
@@ -60,7 +60,7 @@ class Provider(NamedTuple):
     image: str = ""
     """Otherwise, a pattern for the addresses of its chart and its controller's image."""
     converts: bool = False
-    """Its webhook converts v1beta1 to v1 as `conversion.py` does, and carries kubelet settings along."""
+    """The provider's webhook converts v1beta1 to v1 as `conversion.py` does, and carries kubelet settings along."""
 
     # Schemas
     class_versions: tuple[tuple[str, Span], ...] = ()
@@ -87,7 +87,7 @@ class Provider(NamedTuple):
     label_prefixes: tuple[str, ...] = ()
     """How the other labels start that it sets on nodes. Which of them exist is not known."""
     label_for: Callable[[str], str] = lambda _name: ""
-    """Its own label for a property such as instance-cpu. Empty if it has none."""
+    """The provider's label for a property such as instance-cpu. Empty if there is none."""
     naming_labels: tuple[str, ...] = ()
     """Besides the instance type, those whose value is the name of a type or of a family."""
     labels_in_name: Callable[[str, str], dict[str, str]] = lambda _key, _value: {}

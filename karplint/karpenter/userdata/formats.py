@@ -16,7 +16,7 @@ _WRAP_IT = "put it in a multipart MIME message, as a part with the Content-Type 
 
 class Fault(NamedTuple):
     words: str
-    """They follow "userData"."""
+    """Reads on from "the userData of the class"."""
     help: str = ""
     setting: KeyPath = ()
 

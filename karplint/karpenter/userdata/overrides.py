@@ -24,12 +24,12 @@ class Fate(Enum):
     UNKNOWN_KEY = auto()
     OUTSIDE_SETTINGS = auto()
     NOT_READ = auto()
-    """It is in a NodeConfig, and the AMI family has none."""
+    """The setting is in a NodeConfig, and the AMI family reads none."""
 
 
 class Lost(NamedTuple):
     setting: KeyPath
-    """Its keys in the TOML, or in the list of NodeConfigs."""
+    """The setting's keys in the TOML, or in the list of NodeConfigs."""
     fate: Fate
     wanted: Any = None
     """In the form of a `kubelet` block. For taints, a list of their keys."""

@@ -29,7 +29,7 @@ class DefinitionError(KarplintError):
         self.path = path
 
 
-class Definition:
+class CrdDefinition:
     def __init__(self, obj: Object) -> None:
         self.obj = obj
         self.group, self.kind = string(obj, "spec", "group"), string(obj, "spec", "names", "kind")
@@ -41,7 +41,7 @@ class Definition:
 
     @cached_property
     def schemas(self) -> dict[str, Object]:
-        """That of each version which it serves. Raises DefinitionError."""
+        """The schema of each served version. Raises DefinitionError."""
         found = {}
         for path, version in entries(self.obj, "spec", "versions"):
             at = (*path, "schema", "openAPIV3Schema")

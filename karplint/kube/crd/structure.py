@@ -73,7 +73,7 @@ class Structure:
         return result
 
     def _faults(self, value: Any, schema: Object, path: KeyPath) -> list[Violation]:
-        """Those of a value itself, and of the schemas that are combined on it."""
+        """The faults of a value against its schema, and against the schemas that are combined with that."""
         self._spend(1 + len(schema.get("enum", ())) + len(schema.get("required", ())))
         common = {key: schema[key] for key in _COMMON if key in schema}
         found = list(

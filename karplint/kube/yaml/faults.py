@@ -10,9 +10,9 @@ TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep"
 class FlawKind(Enum):
     REPEATED_KEY = auto()
     NOT_JSON = auto()
-    """It has no JSON form, so it cannot be sent to the API server."""
+    """The value has no JSON form, so it cannot be sent to the API server."""
     KUBECTL_REFUSES = auto()
-    """It is YAML, and other programs may well read it."""
+    """The text is YAML, and other programs may well read it."""
     TEMPLATE = auto()
     """An unquoted {{ expression }}, which is read as text."""
     PLACEHOLDER = auto()

@@ -30,7 +30,7 @@ class Node:
         self.alias_of: Node | None = None
         self.merges: tuple[Node, ...] = ()
         self.folded = False
-        """Its children are left out until they are asked for."""
+        """The node's children are left out until they are asked for."""
         self.has_aliases = False
         """Set on a document's root."""
 

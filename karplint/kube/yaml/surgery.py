@@ -197,7 +197,7 @@ class _Surgeon:
         return written if self.text[:end].endswith("\n") else written.removesuffix(self.newline)
 
     def _comments(self, node: Node, start: int, end: int) -> list[str]:
-        """Those in an entry that is about to go."""
+        """The comments in an entry that is about to go."""
         masked, pending = list(self.text[start:end]), [node]
         while pending:
             part = pending.pop()

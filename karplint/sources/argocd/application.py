@@ -19,7 +19,7 @@ from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
-from karplint.sources.render.recipes import Files, LocalChart, Recipe, RemoteChart
+from karplint.sources.render.recipes import LocalChart, PlainFiles, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import Tool, is_chart, kustomization_in, tool_for
 from karplint.sources.workspace import Workspace
@@ -147,7 +147,7 @@ def _note_unseen_inputs(source: Source, bundle: Bundle, workspace: Workspace) ->
 
 
 def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
-    has_a_broken_file = isinstance(recipe, Files) and any(workspace.source(path).error for path in recipe.paths)
+    has_a_broken_file = isinstance(recipe, PlainFiles) and any(workspace.source(path).error for path in recipe.paths)
     return bool(
         has_a_broken_file
         or source.options.get("ref")
@@ -159,7 +159,7 @@ def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
 def _help_for_an_empty(recipe: Recipe, source: Source, folder: str, workspace: Workspace) -> str:
     if isinstance(recipe, LocalChart):
         return "check the values that turn the chart's templates on"
-    if not isinstance(recipe, Files):
+    if not isinstance(recipe, PlainFiles):
         return "list the manifests under resources in the kustomization"
     options = mapping(source.options, "directory")
     has_deeper_files = not options.get("recurse") and directory.selected(folder, options | {"recurse": True}, workspace)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from karplint.kube import Object, entries, is_placeholder, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
-from karplint.sources.argocd.parameters import Parameters, Selection
+from karplint.sources.argocd.parameters import ClusterSelection, Parameters
 from karplint.sources.argocd.registration import LOCAL_NAME, LOCAL_SERVER, SECRET_TYPE, Registration
 from karplint.sources.argocd.template_functions import normalize
 
@@ -16,9 +16,9 @@ def generate(selector: Object, known: Sequence[Registration], as_nested: bool) -
     """Where no known cluster is selected, one set of placeholders stands for those that are registered elsewhere."""
     description, terms = describe(selector), selector_terms(selector)
     others = frozenset(cluster.name for cluster in known if not cluster.guess)
-    unknown = Parameters({}, needs=description, selection=Selection(description, "", selector, others))
+    unknown = Parameters({}, needs=description, selection=ClusterSelection(description, "", selector, others))
     if any(description in cluster.destinations for cluster in known):
-        return [unknown._replace(selection=Selection(description))]
+        return [unknown._replace(selection=ClusterSelection(description))]
     verdicts = [(cluster, _is_selected(cluster, terms)) for cluster in known]
     selected = [cluster for cluster, verdict in verdicts if verdict and cluster.name]
     if not terms and any(cluster.secret for cluster in selected) and not any(one.is_local for one in known):
@@ -62,6 +62,6 @@ def _parameters(cluster: Registration, description: str, as_nested: bool, has_se
         values,
         (address,) if address else (),
         needs="" if cluster.secret else cluster.name,
-        selection=Selection(description, cluster.name if is_a_hub else ""),
+        selection=ClusterSelection(description, cluster.name if is_a_hub else ""),
         guess=_OWN_ARGOCD if is_a_hub else cluster.guess,
     )

@@ -8,14 +8,14 @@ from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.source import Source
 from karplint.sources.context import Context
-from karplint.sources.render.recipes import Files
+from karplint.sources.render.recipes import PlainFiles
 from karplint.sources.subject import Concern
 from karplint.sources.workspace import Workspace
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
 
 
-def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> Files:
+def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> PlainFiles:
     options, workspace = mapping(source.options, "directory"), context.workspace
     paths = []
     for path in selected(folder, options, workspace):
@@ -34,7 +34,7 @@ def files_of(source: Source, folder: str, bundle: Bundle, context: Context) -> F
     names = workspace.all_files_in(folder) if options.get("recurse") else workspace.entries(folder)
     if any(name.endswith(".jsonnet") for name in names):
         bundle.skip(source.locate("path"), f"the Jsonnet of {source.application}", "karplint does not run Jsonnet")
-    return Files(paths)
+    return PlainFiles(paths)
 
 
 def selected(folder: str, options: Object, workspace: Workspace) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from karplint.kube import Object, entries, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd.cluster_generator import describe
-from karplint.sources.argocd.parameters import Selection, replaced
+from karplint.sources.argocd.parameters import ClusterSelection, replaced
 from karplint.sources.workspace import Workspace
 from karplint.system import ancestors, is_within
 
@@ -27,7 +27,7 @@ class LikelyClusters:
     def __init__(self, near: str, workspace: Workspace) -> None:
         self._near, self._workspace = near, workspace
 
-    def of(self, application: Object, selection: Selection) -> Iterator[tuple[Object, str, str]]:
+    def of(self, application: Object, selection: ClusterSelection) -> Iterator[tuple[Object, str, str]]:
         """For each: the Application with its placeholders filled in, the cluster's name, and what was guessed."""
         bindings: list[Binding] = []
         for path in sorted(_paths_in(application), key=lambda path: not any(name in path for name in _NAMES)):
@@ -73,7 +73,7 @@ class LikelyClusters:
 
 
 def _paths_in(application: Object) -> list[str]:
-    """Those of its sources and values files that have a placeholder, from the root of the repository."""
+    """The paths of sources and values files that have a placeholder, from the root of the repository."""
     paths = []
     for source in [
         mapping(application, "spec", "source"),
@@ -97,7 +97,7 @@ def _identity(binding: Binding) -> Binding:
     return {key: value for key, value in binding.items() if not _is_a_prefix(key)}
 
 
-def _may_be_selected(binding: Binding, selection: Selection) -> bool:
+def _may_be_selected(binding: Binding, selection: ClusterSelection) -> bool:
     labels = {
         match[2]: value for key, value in binding.items() if (match := _LABEL.search(key)) and match[1] == "labels"
     }
@@ -130,7 +130,7 @@ def _filled(application: Object, binding: Binding) -> Object:
     return filled
 
 
-def _name_of(binding: Binding, selection: Selection) -> str:
+def _name_of(binding: Binding, selection: ClusterSelection) -> str:
     terms = [
         f"{match[2] if (match := _LABEL.search(key)) else key[2:-1]}={value}"
         for key, value in _identity(binding).items()

@@ -8,7 +8,7 @@ from karplint.kube import KeyPath, Object, dig, mapping, sequence, walk
 from karplint.model import Address, Manifest
 from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
-from karplint.sources.gotemplate.expand import Dialect, Expanded, Job, expand_all
+from karplint.sources.gotemplate.expand import Dialect, Expanded, TemplateJob, expand_all
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.workspace import Workspace
 
@@ -16,11 +16,11 @@ _TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)
 _MOST_FILLED_VALUES = 4_000_000
 
 
-class Selection(NamedTuple):
+class ClusterSelection(NamedTuple):
     """What a cluster generator says of the Application that it makes."""
 
     description: str = ""
-    """Its selector in words."""
+    """The generator's selector in words."""
     cluster: str = ""
     """In place of an in-cluster destination."""
     selector: Object | None = None
@@ -38,7 +38,7 @@ class Parameters(NamedTuple):
     """What is missing, for a generator that asks a cluster or a service."""
     has_own_values: bool = False
     """The key "values" comes from the generator's field of that name. To Go, it is then a map of strings."""
-    selection: Selection | None = None
+    selection: ClusterSelection | None = None
     guess: str = ""
     """Set if it is not shown that Argo CD generates these parameters."""
 
@@ -90,7 +90,7 @@ class Filler:
             raise PastALimit(f"its templates expand to more than {_MOST_FILLED_VALUES:,} keys and values")
         templates = list(dict.fromkeys(text for text in texts if type(text) is str and "{{" in text))
         if self.uses_go_templates:
-            jobs = [Job(template, given.values, bool(given.needs)) for given in every for template in templates]
+            jobs = [TemplateJob(template, given.values, bool(given.needs)) for given in every for template in templates]
             results = iter(expand_all(jobs, self._dialect, self._workspace))
         else:
             results = (Expanded(_with_tags_replaced(text, given), True) for given in every for text in templates)

@@ -10,7 +10,7 @@ _CHOICES = {"mode": ("enforce", "audit"), "fail-on": ("error", "warning", "info"
 
 
 @dataclass
-class Parameters:
+class PluginParameters:
     """Each is announced in deploy/argocd/plugin.yaml, with dashes for underscores."""
 
     mode: str = ""
@@ -40,15 +40,15 @@ class Parameters:
         return {"helm": helm, "directory": {"recurse": self.recurse, "include": self.include, "exclude": self.exclude}}
 
 
-NAMES = [parameter.name.replace("_", "-") for parameter in fields(Parameters)]
+NAMES = [parameter.name.replace("_", "-") for parameter in fields(PluginParameters)]
 _KEY_BY_TYPE = {list: "array", dict: "map", str: "string", bool: "string"}
 
 
-def parse(listed: Any) -> Parameters:
+def parse(listed: Any) -> PluginParameters:
     """`listed` is the `parameters` of an Application's plugin. Raises KarplintError."""
     if type(listed) is not list:
         raise KarplintError("the parameters are not a list")
-    parameters = Parameters()
+    parameters = PluginParameters()
     for given in listed:
         name = string(given, "name")
         if name not in NAMES:

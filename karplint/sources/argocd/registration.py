@@ -34,7 +34,7 @@ class Registration(NamedTuple):
     guess: str = ""
     """Set if it is not shown that Argo CD has this cluster."""
     destinations: tuple[str, ...] = ()
-    """Those that the configuration gives it."""
+    """The servers and names that the configuration gives the cluster."""
 
     @property
     def is_local(self) -> bool:

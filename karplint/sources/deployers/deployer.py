@@ -42,7 +42,7 @@ class Aftermath(Protocol):
 
 
 class Deployer:
-    """Its own methods hold for a Helm release, whoever installs that."""
+    """The base of all deployers. Its methods describe a Helm release, whoever installs that."""
 
     name = ""
     """Empty if the repository does not show what applies the manifests."""

@@ -20,7 +20,7 @@ _IGNORED_BY_DEFAULT = (
 
 def resources_of(folder: str, root: str, repository: Manifest | None, context: Context) -> list[str]:
     """Every manifest below the folder, and each subfolder that has a kustomization."""
-    ignores = _Ignores(root, string(repository and repository.obj, "spec", "ignore"), context.workspace)
+    ignores = _SourceIgnores(root, string(repository and repository.obj, "spec", "ignore"), context.workspace)
     files = [file for file in context.workspace.files_in(folder) if not ignores.hide(file)]
     overlays = {os.path.dirname(file) for file in files if os.path.basename(file) in KUSTOMIZATION_FILES}
     targets = []
@@ -40,7 +40,7 @@ def _is_for_kustomize(source: SourceText) -> bool:
     return any(string(document.data, "kind") for document in source.documents) or source.error is not None
 
 
-class _Ignores:
+class _SourceIgnores:
     """What the source controller leaves out: .sourceignore files, and the `ignore` of the repository."""
 
     def __init__(self, root: str, own: str, workspace: Workspace) -> None:

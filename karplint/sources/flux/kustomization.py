@@ -9,10 +9,10 @@ from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import generated, known_fields, objects
-from karplint.sources.flux.variables import Variables
+from karplint.sources.flux.variables import Substitutions
 from karplint.sources.programs import RenderError
 from karplint.sources.render import kustomization, output
-from karplint.sources.render.recipes import Edits, Files, Host, Overlay
+from karplint.sources.render.recipes import Edits, Host, Overlay, PlainFiles
 from karplint.sources.render.running import is_installed
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import kustomization_in
@@ -24,7 +24,7 @@ def declare(manifest: Manifest, _context: Context) -> Iterator[Bundle]:
 
 
 def turn(manifest: Manifest, context: Context) -> int:
-    """It waits for ConfigMaps that another Kustomization may yet deliver."""
+    """A Kustomization waits for ConfigMaps that another may yet deliver."""
     references = [reference for _, reference in entries(manifest.obj, "spec", "postBuild", "substituteFrom")]
     wanted = [reference for reference in references if reference.get("kind") == "ConfigMap"]
     return 0 if all(objects.referenced(reference, context) for reference in wanted) else 1
@@ -66,7 +66,7 @@ def _build(manifest: Manifest, folder: str, resources: list[str], bundle: Bundle
         render(Overlay(folder, edits), bundle, workspace)
     if has_only_files and not bundle.manifests and (bundle.gaps or not can_build):
         for target in resources:
-            render(Overlay(target) if workspace.is_folder(target) else Files([target]), bundle, workspace)
+            render(Overlay(target) if workspace.is_folder(target) else PlainFiles([target]), bundle, workspace)
 
 
 def _edits(manifest: Manifest, folder: str, workspace: Workspace) -> tuple[Object, Object]:
@@ -89,7 +89,7 @@ def _edits(manifest: Manifest, folder: str, workspace: Workspace) -> tuple[Objec
 
 def _finish(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     """What Flux does after the build."""
-    spec, variables = mapping(manifest.obj, "spec"), Variables(manifest, bundle, context)
+    spec, variables = mapping(manifest.obj, "spec"), Substitutions(manifest, bundle, context)
     for index, built in enumerate(bundle.manifests):
         obj = {key: value for key, value in built.obj.items() if key != "sops"} if spec.get("decryption") else built.obj
         try:

@@ -18,7 +18,7 @@ _SWITCH = "kustomize.toolkit.fluxcd.io/substitute"
 _NO_FOLDING = 2**30
 
 
-class Variables:
+class Substitutions:
     def __init__(self, manifest: Manifest, bundle: Bundle, context: Context) -> None:
         values: Object = {}
         self._are_all_known = True

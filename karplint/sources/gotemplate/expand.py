@@ -9,7 +9,7 @@ from typing import NamedTuple
 from karplint.kube import Object, sequence
 from karplint.model import SourceText
 from karplint.sources.gotemplate import syntax
-from karplint.sources.gotemplate.syntax import Action, Parts
+from karplint.sources.gotemplate.syntax import Parts, TemplateAction
 from karplint.sources.gotemplate.unknowns import Masking
 from karplint.sources.programs import BrokenText, ProgramFailed, RenderError
 from karplint.sources.render import running
@@ -37,12 +37,12 @@ class Dialect(NamedTuple):
     """A missing key is an error."""
     unknown_functions: Container[str] = ()
     gives_values: bool = False
-    """Its results are values for charts. They may be those of a Secret, so the cache does not keep them."""
+    """The results are values for charts, and may be a Secret's, so the cache does not keep them."""
     has_integers: bool = False
-    """Its data comes from YAML. From JSON, every number is a float."""
+    """The data comes from YAML. From JSON, every number is a float."""
 
 
-class Job(NamedTuple):
+class TemplateJob(NamedTuple):
     template: str
     data: Object
     is_open: bool = False
@@ -55,7 +55,7 @@ class Expanded(NamedTuple):
     """False if a block was left out, because its condition cannot be known."""
 
 
-def expand_all(jobs: Sequence[Job], dialect: Dialect, workspace: Workspace) -> list[Expanded]:
+def expand_all(jobs: Sequence[TemplateJob], dialect: Dialect, workspace: Workspace) -> list[Expanded]:
     """Raises RenderError."""
     parsed = {template: syntax.parse(template) for template in {job.template for job in jobs}}
     results, for_helm = [], {}
@@ -87,7 +87,7 @@ def _substituted(parts: Parts, data: Object, dialect: Dialect) -> str | None:
     return None if None in texts else "".join(filter(None, texts))
 
 
-def _named_value(action: Action, data: Object, dialect: Dialect) -> str | None:
+def _named_value(action: TemplateAction, data: Object, dialect: Dialect) -> str | None:
     start, keys = (len(action.tokens) == 1 and syntax.reference(action.keyword)) or ("", [])
     value: object = data if start in (".", "$") else None
     for key in keys:
@@ -148,7 +148,7 @@ def _results_in(printed: bytes) -> list[str]:
     return [base64.b64decode(result).decode(errors="replace") for result in encoded]
 
 
-def _for_helm(part: str | Action, dialect: Dialect, definitions: set[str]) -> str:
+def _for_helm(part: str | TemplateAction, dialect: Dialect, definitions: set[str]) -> str:
     if isinstance(part, str):
         # Trimming may have put a brace next to an action.
         return part[:-1] + '{{"{"}}' if part.endswith("{") else part

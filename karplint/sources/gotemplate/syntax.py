@@ -11,7 +11,7 @@ _ACTION = re.compile(rf"\{{\{{(-\s)?((?>\s*/\*.*?\*/)\s*?|(?!\s*/\*)(?>{_QUOTED}
 _TOKEN = re.compile(rf"{_QUOTED}|[-+]?\d[\w.]*|(?:\$\w*|\)|(?=\.\w))(?:\.\w+)*|\w+|:=|\S", re.S)
 
 
-class Action(NamedTuple):
+class TemplateAction(NamedTuple):
     """What stands between {{ and }}."""
 
     tokens: list[str]
@@ -24,7 +24,7 @@ class Action(NamedTuple):
         return "{{" + " ".join(self.tokens) + "}}"
 
 
-Parts = list[str | Action]
+Parts = list[str | TemplateAction]
 
 
 def parse(template: str) -> Parts:
@@ -40,7 +40,7 @@ def parse(template: str) -> Parts:
         if not match[2].lstrip().startswith("/*"):
             if dashed := re.search(r"\.([A-Za-z_]\w*-[A-Za-z][\w-]*)", re.sub(_QUOTED, "", match[2])):
                 raise BrokenText(f"a template fails: the key {dashed[1][:60]} has a dash, so it needs `index`")
-            parts.append(Action(_TOKEN.findall(match[2])))
+            parts.append(TemplateAction(_TOKEN.findall(match[2])))
         position, trims_next = match.end(), bool(match[3])
     return [*parts, template[position:].lstrip(" \t\r\n" if trims_next else "")]
 

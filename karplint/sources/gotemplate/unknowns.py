@@ -4,7 +4,7 @@ import json
 from collections.abc import Container, Iterator
 
 from karplint.kube import Object, dig, has_placeholder
-from karplint.sources.gotemplate.syntax import Action, Parts, placeholder, reference
+from karplint.sources.gotemplate.syntax import Parts, TemplateAction, placeholder, reference
 
 _OPENS_A_BLOCK = ("if", "range", "with", "define", "block")
 _MOVES_THE_DOT = ("range", "with", "define", "block")
@@ -52,7 +52,7 @@ class Masking:
                 masked.append(placeholder(" ".join(part.tokens)))
         return masked
 
-    def _is_unknown(self, action: Action, is_at_the_top: bool) -> bool:
+    def _is_unknown(self, action: TemplateAction, is_at_the_top: bool) -> bool:
         words = [token for token in action.tokens if token.isidentifier()]
         if any(word in self._unknown_functions or _changes_with_each_run(word) for word in words):
             return True
@@ -82,11 +82,11 @@ def _indexed_keys(tokens: list[str], position: int) -> list[str]:
     return [json.loads(key)] if key.startswith('"') and key.isprintable() and "\\" not in key and len(key) > 1 else []
 
 
-def _rest_of_the_block(remaining: Iterator[str | Action]) -> Parts:
+def _rest_of_the_block(remaining: Iterator[str | TemplateAction]) -> Parts:
     body: Parts = []
     depth = 1
     for part in remaining:
-        if isinstance(part, Action):
+        if isinstance(part, TemplateAction):
             depth += (part.keyword in _OPENS_A_BLOCK) - (part.keyword == "end")
         if depth == 0:
             break

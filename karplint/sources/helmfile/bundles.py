@@ -5,8 +5,8 @@ import re
 
 from karplint.model import Bundle, Doubt, Hidden, Position, SourceKind, SourceText
 from karplint.sources import subject
-from karplint.sources.helmfile.release import Release
-from karplint.sources.helmfile.state import State, environments_of
+from karplint.sources.helmfile.release import ListedRelease
+from karplint.sources.helmfile.state import HelmfileState, environments_of
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output
 from karplint.sources.workspace import Workspace
@@ -22,11 +22,13 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
     for environment in environments:
         destination = environment if len(environments) > 1 else ""
         about = Bundle(SourceKind.FILE, source.name, source.path, root, destination=destination)
-        top = State(source, environment, workspace)
+        top = HelmfileState(source, environment, workspace)
         try:
             states = list(top.load())
             releases = [
-                Release(*written, state.for_one_release(), workspace) for state in states for written in state.releases
+                ListedRelease(*written, state.for_one_release(), workspace)
+                for state in states
+                for written in state.releases
             ]
         except RenderError as error:
             about.doubts.append(_failure(top, error, workspace))
@@ -54,7 +56,7 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
     return bundles
 
 
-def _failure(top: State, error: RenderError, workspace: Workspace) -> Doubt:
+def _failure(top: HelmfileState, error: RenderError, workspace: Workspace) -> Doubt:
     """The charts and helmfiles that its text names tell whether it concerns Karpenter."""
     inputs = {*top.templates.files, *(source.path for source in top.opened)}
     for source in top.opened:

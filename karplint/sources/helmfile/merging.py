@@ -38,7 +38,7 @@ def with_settings(weaker: Object, stronger: Object, appends: bool) -> Object:
 
 
 def with_environments(weaker: Object, stronger: Object) -> Object:
-    """Those of a base, and of the file that names it."""
+    """Lays the settings of a helmfile over those of its base."""
     result = dict(weaker)
     for name in stronger:
         old, new = mapping(weaker, name), mapping(stronger, name)

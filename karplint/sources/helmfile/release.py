@@ -11,12 +11,12 @@ from karplint.sources import subject
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.gotemplate.syntax import printed
 from karplint.sources.helmfile import inheritance
-from karplint.sources.helmfile.state import State, may_be_missing
+from karplint.sources.helmfile.state import HelmfileState, may_be_missing
 from karplint.sources.helmfile.templates import position_of
 from karplint.sources.programs import RenderError
 from karplint.sources.render import output, remote_chart
 from karplint.sources.render.helm_values import ChartSettings, Layer, file_layers, file_parameter_layer, set_layer
-from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
+from karplint.sources.render.recipes import LocalChart, Overlay, PlainFiles, Recipe, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart, kustomization_in
 from karplint.sources.workspace import Workspace
@@ -51,8 +51,8 @@ _EXPANDED_AGAIN = (
 _DEFAULTS_THAT_CHANGE_OBJECTS = ("args", "syncArgs", "postRenderer", "reuseValues")
 
 
-class Release:
-    def __init__(self, written: Object, source: SourceText, state: State, workspace: Workspace) -> None:
+class ListedRelease:
+    def __init__(self, written: Object, source: SourceText, state: HelmfileState, workspace: Workspace) -> None:
         self._source, self._state, self._workspace = source, state, workspace
         self._options = inheritance.completed(written, state.settings)
         self._options |= {key: state.settings[key] for key in ("namespace", "chart") if state.settings.get(key)}
@@ -138,7 +138,7 @@ class Release:
             return (
                 Overlay(folder)
                 if kustomization_in(folder, self._workspace)
-                else Files(self._workspace.files_in(folder))
+                else PlainFiles(self._workspace.files_in(folder))
             )
         repository, _, name = string(self._options, "chart").rpartition("/")
         urls = {

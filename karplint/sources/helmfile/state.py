@@ -19,9 +19,9 @@ DEFAULT_ENVIRONMENT = "default"
 _ENVIRONMENTS = re.compile(r"^environments:.*\n(?:[ \t#].*\n|\r?\n)*", re.M)
 
 
-class State:
+class HelmfileState:
     def __init__(
-        self, source: SourceText, environment: str, workspace: Workspace, parent: "State | None" = None
+        self, source: SourceText, environment: str, workspace: Workspace, parent: "HelmfileState | None" = None
     ) -> None:
         self.source, self.environment, self._workspace = source, environment, workspace
         self.templates = Templates(os.path.dirname(source.path), workspace)
@@ -31,7 +31,7 @@ class State:
         self.secrets: list[str] = []
         """The names of the environment's encrypted files, which are not read."""
         self.selectors: list[str] = []
-        """Its parent takes only the releases that match one of these, if there are any."""
+        """The parent helmfile takes only the releases that match one of these, if there are any."""
         self.opened: list[SourceText] = parent.opened if parent else []
         """The helmfiles and bases that have been read so far, from the top one on."""
         self._being_read: list[str] = parent._being_read if parent else []
@@ -54,7 +54,7 @@ class State:
         )
         return {"Environment": environment, "Values": values, "StateValues": values, "Namespace": ""}
 
-    def load(self) -> Iterator["State"]:
+    def load(self) -> Iterator["HelmfileState"]:
         """Itself, and the helmfiles nested in it. Raises RenderError."""
         is_nested = bool(self._being_read)
         for part in self._parts_of(self.source):
@@ -68,15 +68,17 @@ class State:
         for entry in sequence(self.settings, "helmfiles"):
             pattern = self.templates.path_of(entry if type(entry) is str else string(entry, "path"))
             for path in sorted(self._workspace.glob(pattern)) or ([] if may_be_missing(self.settings) else [pattern]):
-                overrides = self._values_in(mapping(entry), State(self.source, self.environment, self._workspace).data)
-                nested = State(self.templates.open(path), self.environment, self._workspace, self)
+                overrides = self._values_in(
+                    mapping(entry), HelmfileState(self.source, self.environment, self._workspace).data
+                )
+                nested = HelmfileState(self.templates.open(path), self.environment, self._workspace, self)
                 nested._overrides = overrides
                 inherited = self.selectors if dig(entry, "selectors") is None else []
                 nested.selectors = [*inherited, *map(str, sequence(entry, "selectors"))]
                 yield from nested.load()
         self._being_read.pop()
 
-    def for_one_release(self) -> "State":
+    def for_one_release(self) -> "HelmfileState":
         """A copy that keeps its own account of the files that are read from now on."""
         other = copy(self)
         other.templates = Templates(os.path.dirname(self.source.path), self._workspace)
@@ -121,7 +123,7 @@ class State:
         return whole
 
     def _base(self, source: SourceText) -> Object:
-        """Its later parts see the values of its earlier ones, and so, in older helmfiles, does the next base."""
+        """A base's later parts see the values of its earlier ones, and so, in older helmfiles, does the next base."""
         whole: Object = {}
         for part in self._parts_of(source):
             self._take_values_of(part)
@@ -156,8 +158,8 @@ def may_be_missing(holder: Any) -> bool:
 
 
 def environments_of(source: SourceText, workspace: Workspace) -> list[str]:
-    """Those that it declares, or else those of the helmfiles nested in it."""
-    states = [State(source, DEFAULT_ENVIRONMENT, workspace)]
+    """The environments that a helmfile declares, or else those of the helmfiles nested in it."""
+    states = [HelmfileState(source, DEFAULT_ENVIRONMENT, workspace)]
     # Its later parts may need values that only a declared environment has.
     with suppress(RenderError):
         for state in states[0].load():

@@ -9,7 +9,7 @@ from typing import Any
 from karplint.kube import KeyPath, Object
 from karplint.kube.yaml.reader import read_documents
 from karplint.model import Position, SourceText
-from karplint.sources.gotemplate.expand import Dialect, Job, expand_all
+from karplint.sources.gotemplate.expand import Dialect, TemplateJob, expand_all
 from karplint.sources.programs import BrokenText, PastALimit, RenderError
 from karplint.sources.workspace import Workspace
 from karplint.system import ReadError
@@ -38,9 +38,9 @@ class Templates:
     def __init__(self, folder: str, workspace: Workspace) -> None:
         self._folder, self._workspace = folder, workspace
         self.files: set[str] = set()
-        """Those that were read."""
+        """The paths of the files that were read."""
         self.incomplete: list[SourceText] = []
-        """Those of which a block was left out."""
+        """The templates of which a block was left out."""
 
     def path_of(self, name: str) -> str:
         """Raises RenderError."""
@@ -63,7 +63,7 @@ class Templates:
             translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS, gives_values=True, has_integers=True
         )
         expanded = expand_all(
-            [Job(_DECLARATION + text if _COMPUTED_PATH.search(text) else text, data) for text in texts],
+            [TemplateJob(_DECLARATION + text if _COMPUTED_PATH.search(text) else text, data) for text in texts],
             dialect,
             self._workspace,
         )

@@ -9,7 +9,7 @@ from karplint.sources.context import Context
 from karplint.sources.index import recall
 from karplint.sources.index.entry import Entry, Summary
 from karplint.sources.index.layout import Layout
-from karplint.sources.index.recall import Source
+from karplint.sources.index.recall import SourceJob
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.search import is_a_unit
 from karplint.sources.workspace import Workspace
@@ -23,7 +23,7 @@ def find(entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Ent
     for root in layout.terraform_roots(modules):
         building = modules.folders if is_a_unit(root.file) else []
         run = partial(_of_terraform, root, building)
-        sources.append(Source(["account", root, building], run, Context(workspace.for_one_source())))
+        sources.append(SourceJob(["account", root, building], run, Context(workspace.for_one_source())))
     found = recall.entries_of(sources, workspace)
     run_by_a_unit = {path for entry in found if is_a_unit(entry.home) for path in entry.summary.consumed}
     return [

@@ -25,7 +25,7 @@ _NAMED_KINDS = {"NodePool", "NodeClaim", *CLASS_KINDS, *DEPLOYER_KINDS, *REFEREN
 CLUSTER_SECRETS = "cluster Secrets"
 """In `Names`, it stands like a kind for the objects that register a cluster with Argo CD."""
 BUILT_CLUSTERS, SERVED_CLUSTERS = "built clusters", "served clusters"
-"""They stand like kinds too, for the EKS clusters that an account creates, and for those that it adds to."""
+"""Keys of `Names` for the EKS clusters that an account creates, and for those that it adds to."""
 
 Names = dict[str, list[list[str]]]
 """By kind: the group, namespace and name of each object that grouping, matching or a deployer looks for."""
@@ -80,7 +80,7 @@ class Summary(NamedTuple):
     selected_as: str = ""
     variant: str = ""
     releases: Sequence[str] = ()
-    """That of each install of Karpenter. It is empty for an install that does not show its release."""
+    """The release of each install of Karpenter, or an empty text if the install does not show one."""
     is_switched_on: bool = False
     written_destination: str = ""
     """As its deployer names the cluster, if that is not the cluster's usual name."""
@@ -164,12 +164,12 @@ class Entry:
         return [*self.parent.lineage(), self] if self.parent else [self]
 
     def identities(self, *kinds: str) -> list[Identity]:
-        """Of the objects that `Names` describes. The only Deployments there are Karpenter's controllers."""
+        """The objects that `Names` lists. The only Deployments there are Karpenter's controllers."""
         listed = self.summary.names
         return [(group, kind, namespace, name) for kind in kinds for group, namespace, name in listed.get(kind, ())]
 
 
 def version_of(entries: Iterable[Entry]) -> str:
-    """Of these entries and of those that deliver them. Empty if one of them has none."""
+    """A digest of these entries and of those that deliver them. Empty if one has no version."""
     versions = [step.version for entry in entries for step in entry.lineage()]
     return digest_of(versions) if all(versions) else ""

@@ -11,7 +11,7 @@ from karplint.sources.deployers import ARGOCD, FLUX
 from karplint.sources.deployers.deployer import Reader
 from karplint.sources.index import recall
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary
-from karplint.sources.index.recall import Source
+from karplint.sources.index.recall import SourceJob
 from karplint.sources.index.registry import Registry
 from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
@@ -26,7 +26,7 @@ _OTHER_DEPLOYERS = tuple(kind for kind in DEPLOYER_KINDS if kind != _SET)
 class _Pending(NamedTuple):
     """A bundle that has been declared, and not yet filled."""
 
-    source: Source
+    source: SourceJob
     turn: partial[int]
 
 
@@ -83,7 +83,7 @@ class Expansion:
                     if (declared_by := child.declared_by) and self._is_new(child, declared_by, parent):
                         bundle.manifests += [declared_by] if declared_by.origin.is_generated else []
                         run = partial(_filled, partial(reader.fill, declared_by), child)
-                        source = Source(_recipe_of(child, declared_by), run, self.context(parent), parent)
+                        source = SourceJob(_recipe_of(child, declared_by), run, self.context(parent), parent)
                         yield _Pending(source, partial(reader.turn, declared_by))
         # An ApplicationSet reads files too, and its gaps are those of the bundle that holds it.
         weigh_gaps(bundle, context.workspace, start=weighed)

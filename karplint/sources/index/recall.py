@@ -27,7 +27,7 @@ class Record(NamedTuple):
         return [*self.asked.get(Question.CONTENT, ()), *self.asked.get(Question.KIND, ())]
 
 
-class Source(NamedTuple):
+class SourceJob(NamedTuple):
     recipe: Any
     """As JSON, all that its result depends on, apart from what it asks its context."""
     run: Callable[[Context], list[Bundle]]
@@ -56,7 +56,7 @@ def recalled(key: str, context: Context) -> Record | None:
 
 
 def record_of(key: str, context: Context, result: Any = None) -> Record:
-    """Of what has been asked of a context so far."""
+    """Records what has been asked of a context so far."""
     questions = dict(context.workspace.asked)
     # A digest tells the kind too.
     questions[Question.KIND] = questions.get(Question.KIND, set()) - questions.get(Question.CONTENT, set())
@@ -75,7 +75,7 @@ def _version(key: str, asked: Mapping[str, list[str]], context: Context) -> str:
     return _digest([key, answers], context.workspace)
 
 
-def entries_of(sources: Sequence[Source], workspace: Workspace) -> list[Entry]:
+def entries_of(sources: Sequence[SourceJob], workspace: Workspace) -> list[Entry]:
     keys = [key_of(source.recipe, workspace) for source in sources]
     workspace.session.cache.get_all(keys)
     records = [recalled(key, source.context) for key, source in zip(keys, sources, strict=True)]
@@ -99,11 +99,11 @@ def entries_of(sources: Sequence[Source], workspace: Workspace) -> list[Entry]:
     return entries
 
 
-def _bundle_of(source: Source, index: int) -> Bundle:
+def _bundle_of(source: SourceJob, index: int) -> Bundle:
     return _bundles_of(source)[index]
 
 
-def _bundles_of(source: Source) -> list[Bundle]:
+def _bundles_of(source: SourceJob) -> list[Bundle]:
     workspace = source.context.workspace
 
     def run() -> list[Bundle]:

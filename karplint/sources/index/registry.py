@@ -72,7 +72,7 @@ class Registry:
 
 
 def _by_name(secrets: list[Registration]) -> dict[str, Registration]:
-    """Of two that differ under one name, it is not known which Argo CD has. Both lose their name."""
+    """If two Secrets differ under one name, it is not known which Argo CD has. Both lose their name."""
     copies = grouped((found.name, found) for found in secrets)
     by_name = {}
     for name, listed in copies.items():

@@ -11,7 +11,7 @@ from karplint.sources.index import recall, trials
 from karplint.sources.index.entry import DEPLOYER_KINDS, Entry, Summary
 from karplint.sources.index.expansion import Expansion
 from karplint.sources.index.layout import Layout
-from karplint.sources.index.recall import Source
+from karplint.sources.index.recall import SourceJob
 from karplint.sources.render import kustomization
 from karplint.sources.render.recipes import Overlay
 from karplint.sources.render.table import render
@@ -30,8 +30,8 @@ def render_all(
 ) -> list[Entry]:
     expansion = Expansion(workspace, layout.not_manifests, referred_to)
 
-    def source(run: Callable[..., list[Bundle]], *arguments: object) -> Source:
-        return Source([run.__name__, *arguments], partial(run, *arguments), expansion.context())
+    def source(run: Callable[..., list[Bundle]], *arguments: object) -> SourceJob:
+        return SourceJob([run.__name__, *arguments], partial(run, *arguments), expansion.context())
 
     def not_delivered(folders: list[str]) -> list[str]:
         consumed = {path for tree in trees for entry in tree for path in entry.summary.consumed} - named_charts

@@ -1,12 +1,12 @@
 """Renders plain manifests, which only need to be read."""
 
 from karplint.model import Bundle, Cause, Doubt, SourceText, is_object, unwrap
-from karplint.sources.render.recipes import Files
+from karplint.sources.render.recipes import PlainFiles
 from karplint.sources.unread.damage import Usage, damage_of
 from karplint.sources.workspace import Workspace
 
 
-def render(recipe: Files, bundle: Bundle, workspace: Workspace) -> None:
+def render(recipe: PlainFiles, bundle: Bundle, workspace: Workspace) -> None:
     will_be_applied = workspace.options.for_cluster
     for source in map(workspace.source, recipe.paths):
         bundle.consumed.add(source.path)

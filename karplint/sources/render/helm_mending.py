@@ -28,7 +28,7 @@ class Mending:
     def __init__(self, staged: StagedChart, files: dict[str, bytes]) -> None:
         self._staged, self.files, self.settings = staged, files, staged.chart.settings
         self.helpers: list[str] = []
-        """Those for which a placeholder stands."""
+        """The helpers for which a placeholder stands."""
         self.unset: list[KeyPath] = []
         """The values that were placeholders, where the chart needs a mapping or a list."""
         self.left_out: dict[str, tuple[str, str]] = {}

@@ -28,7 +28,7 @@ class StagedChart:
         self.layers: list[Layer] = []
         """All of its values, weakest first. Known once it has been staged."""
         self.absent_dependencies: dict[KeyPath, RemoteChart] = {}
-        """Those that are not in the copy, by the place of their values."""
+        """The dependencies that are not in the copy, by the place of their values."""
         self._copied: dict[str, bytes] = {}
 
     def stage(self) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from karplint.kube import KeyPath, Object, dig
 from karplint.sources.gotemplate import syntax
-from karplint.sources.gotemplate.syntax import Action
+from karplint.sources.gotemplate.syntax import TemplateAction
 from karplint.sources.programs import RenderError
 
 _Scope = dict[str, list[KeyPath]]
@@ -29,7 +29,7 @@ def tested_before(template: str, offset: int, values: Object) -> dict[KeyPath, A
 
 def _of_the_conditions(read: _Reader, template: str, offset: int, values: Object) -> dict[KeyPath, Any]:
     try:
-        actions = [part for part in syntax.parse(template[:offset]) if isinstance(part, Action)]
+        actions = [part for part in syntax.parse(template[:offset]) if isinstance(part, TemplateAction)]
     except RenderError:
         return {}
     root = {"Values": values}

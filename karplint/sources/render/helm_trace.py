@@ -208,7 +208,7 @@ def _key_lines(source: SourceText) -> Iterator[_KeyLine]:
 
 
 def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
-    """Of a template that holds several objects, the one with this kind, and at best this name; and where it ends."""
+    """The document of a template that has this kind, and at best this name; and where it ends."""
     starts = [index for index, line in enumerate(lines) if line.key == "apiVersion" and line.indent == 0] or [0]
 
     def likeness(span: tuple[int, int]) -> tuple[bool, bool]:
@@ -221,7 +221,7 @@ def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> tuple[l
 
 
 def _item_like(item: Any, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
-    """Of the items that a template spells out, the one that may have given this one; and where it ends."""
+    """The item of a template that may have given this one; and where it ends."""
     indent = min((line.indent for line in lines), default=0)
     starts = [index for index, line in enumerate(lines) if line.starts_an_item and line.indent == indent]
     if not starts or type(item) is not dict:

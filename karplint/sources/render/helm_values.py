@@ -48,7 +48,7 @@ class ChartSettings:
     skip_tests: bool = False
     skip_schema: bool = False
     kubernetes_version: str = ""
-    """This and `api_versions` stand in place of the cluster's own."""
+    """With `api_versions`: stands in place of the cluster's own."""
     api_versions: tuple[str, ...] = ()
     defaults: list[Layer] | None = None
     """In place of the chart's values.yaml."""
@@ -137,7 +137,7 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
 
 
 def keys_of(name: str) -> list[str]:
-    """Of a parameter's name, in which a dot can be escaped."""
+    """The keys in a parameter's name, in which a dot can be escaped."""
     return [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
 
 

@@ -7,7 +7,7 @@ from karplint.model import Address, Manifest, Position
 from karplint.sources.render.helm_values import ChartSettings
 
 
-class Files(NamedTuple):
+class PlainFiles(NamedTuple):
     """Manifests that are applied as they are written."""
 
     paths: list[str]
@@ -30,7 +30,7 @@ class RemoteChart(NamedTuple):
     whole_address: str = ""
     """Set if the deployer pulls this, and does not add the name to the repository."""
     is_a_range: bool = False
-    """Its version is looked up among the tags, even if it is exact."""
+    """The version is looked up among the tags, even if it is exact."""
 
 
 class Host(NamedTuple):
@@ -53,8 +53,8 @@ class Overlay(NamedTuple):
     folder: str
     edits: Edits | None = None
     kubernetes_version: str = ""
-    """This and `api_versions` are for its helmCharts."""
+    """With `api_versions`: for the overlay's helmCharts."""
     api_versions: tuple[str, ...] = ()
 
 
-Recipe = Files | LocalChart | RemoteChart | Overlay
+Recipe = PlainFiles | LocalChart | RemoteChart | Overlay

@@ -13,13 +13,13 @@ from typing import Any
 
 from karplint.model import Bundle
 from karplint.sources.render import files, helm, kustomize
-from karplint.sources.render.recipes import Files, LocalChart, Overlay, Recipe, RemoteChart
+from karplint.sources.render.recipes import LocalChart, Overlay, PlainFiles, Recipe, RemoteChart
 from karplint.sources.workspace import Workspace
 
 Renderer = Callable[[Any, Bundle, Workspace], None]
 
 RENDERERS: dict[type, Renderer] = {
-    Files: files.render,
+    PlainFiles: files.render,
     LocalChart: helm.render_local,
     RemoteChart: helm.render_remote,
     Overlay: kustomize.render,

@@ -22,7 +22,7 @@ _GIVE_UNREAD_VALUES = ("--reuse-values", "--reset-then-reuse-values", "--set-jso
 
 
 def provisioners_of(block: Block) -> list[Block]:
-    """Those that run when the resource is created."""
+    """The provisioners that run when the resource is created."""
     local = (inner for inner in block.blocks if inner.kind == "provisioner" and inner.labels == ["local-exec"])
     return [inner for inner in local if not _is_destroy(inner.attributes.get("when"))]
 

@@ -26,7 +26,7 @@ class Root(NamedTuple):
     file: str
     """One of the module's files, or the file of a Terragrunt unit."""
     variable_files: Sequence[str] = ()
-    """Those that Terraform is given by name, weakest first."""
+    """The files that Terraform is given by name, weakest first."""
     assignments: Sequence[str] = ()
     """Each as NAME=VALUE."""
     environment: str = ""

@@ -38,7 +38,7 @@ _ROUNDS_TO_FORESEE_FROM = 3
 _PASSES_ITS_CHILD_ON = ("literal_value", "collection_value", "template_expr", "operation", "for_expr")
 
 
-class Surroundings(Protocol):
+class Names(Protocol):
     """What an expression can refer to."""
 
     def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
@@ -61,7 +61,7 @@ class Run:
     """The conditions that were guessed. With any, a second run takes the other way, and the two are compared."""
     steps: int = 0
     variables: set[str] = field(default_factory=set)
-    """Those of the root module that were looked up."""
+    """The variables of the root module that were looked up."""
     defaults: set[VariablePath] = field(default_factory=set)
     """The parts of those that were looked up, where the variable has its default."""
     off: list[Any] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Scope:
-    surroundings: Surroundings
+    surroundings: Names
     run: Run
     names: Mapping[str, Any] = field(default_factory=dict)
     is_trying: bool = False

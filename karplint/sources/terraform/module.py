@@ -51,13 +51,13 @@ class Instance(NamedTuple):
         return self.block.position if attribute is None else attribute.position
 
     def settings(self, name: str) -> list[Any]:
-        """Those of this name, whether they are written as a list, as blocks, or as a dynamic block."""
+        """The settings of this name, whether they are written as a list, as blocks, or as a dynamic block."""
         listed = self.value(name)
         found = list(listed) if isinstance(listed, Items) else [] if listed is None else [listed]
         return found + [_fields_of(part.block, part.scope) for part in self.inner(name)]
 
     def inner(self, name: str) -> list["Instance"]:
-        """Its blocks of this name, with those that a dynamic block gives."""
+        """The nested blocks of this name, with those that a dynamic block gives."""
         found = []
         for block in self.block.blocks:
             if block.kind == name:
@@ -111,7 +111,7 @@ class Module:
                 self._blocks[key] = block
 
     def instances(self, is_wanted: Callable[[Block], bool]) -> Iterator[Instance]:
-        """Its own, and those of its local modules."""
+        """The instances in this module and in its local modules."""
         for block in self._blocks.values():
             if block.kind == "module" and self.folder_of(block):
                 for _, child in self._children(block):
@@ -201,7 +201,7 @@ class Module:
         return file_functions.call(name, arguments, self.files, self.scope.run)
 
     def conditions(self) -> Iterator[Callable[[], Any]]:
-        """Its own validations and preconditions, each as a function that evaluates it."""
+        """The module's validations and preconditions, each as a function that evaluates it."""
         for block in self._blocks.values():
             inner = [one for part in block.blocks for one in (part.blocks if part.kind == "lifecycle" else [part])]
             tests = [one for one in inner if one.kind in ("validation", "precondition")]

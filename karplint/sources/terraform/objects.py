@@ -32,7 +32,7 @@ _TYPES_OF_METADATA = {
 
 
 def position_in(value: Any, path: KeyPath, at_key: bool, fallback: Position) -> Position:
-    """That of the deepest part of the path that is written anywhere."""
+    """The position of the deepest part of the path that is written anywhere."""
     position = fallback
     for depth, step in enumerate(path, 1):
         if not _has(value, step):

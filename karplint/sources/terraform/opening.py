@@ -46,7 +46,7 @@ def evaluate(root: Root, unit: terragrunt.Unit | None, files: Files) -> Evaluati
 
 
 def variables_of(root: Root, unit: terragrunt.Unit | None, files: Files) -> tuple[Variables, str]:
-    """Those that `evaluate` goes by, and the switches among them in words."""
+    """The variables that `evaluate` goes by, and the switches among them in words."""
     if unit or root.variable_files or root.assignments:
         return defaults.without_refused(_stated(root, unit, files), files), ""
     evaluation = evaluate(root, unit, files)

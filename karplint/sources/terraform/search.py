@@ -48,7 +48,7 @@ def local_modules_in(text: str, folder: str) -> list[str]:
 
 
 def find(files: Iterable[str], workspace: Workspace) -> tuple[Modules, Modules]:
-    """Those that may deliver objects, and those that may build a cluster or a part of one."""
+    """The modules that may deliver objects, and those that may build a cluster or a part of one."""
     first_files: dict[str, str] = {}
     callers: dict[str, set[str]] = {}
     delivering, building = set(), set()

@@ -25,7 +25,7 @@ _BEFORE_A_COMMAND = ("if", "then", "else", "elif", "do", "until", "while", "!", 
 class Command:
     words: list[Text] = field(default_factory=list)
     input: Text | None = None
-    """Its heredoc."""
+    """The command's heredoc."""
     input_file: Text | None = None
     piped_from: "Command | None" = None
 

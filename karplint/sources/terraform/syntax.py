@@ -95,7 +95,7 @@ class Block(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Its labels, names and expressions, to search in."""
+        """The block's labels, names and expressions, to search in."""
         written = (
             f"{name} {one.text if isinstance(one, Expression) else one.value}" for name, one in self.attributes.items()
         )

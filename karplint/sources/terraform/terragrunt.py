@@ -22,7 +22,7 @@ class Unit(NamedTuple):
     source: Any
     """As it is written. None if the module's files lie in the unit's own folder."""
     folder: str | None
-    """That of the module, if it is in the repository."""
+    """The module's folder, if that is in the repository."""
     inputs: Any
     variable_files: list[str]
 
@@ -152,7 +152,7 @@ class _Config:
         return path if path and files.workspace.is_file(path) else None
 
     def _part(self, keys: list[str], used: int) -> tuple[Any, int]:
-        """Of what it shows to another file. Only the part that is asked for is evaluated."""
+        """One part of what a file shows to another. Only that part is evaluated."""
         if keys[:1] == ["locals"] and keys[1:] and keys[1] in self._locals:
             return self.look_up("local", keys[1:])[0], used + 2
         if self._file is None:

@@ -83,7 +83,7 @@ class Segment(NamedTuple):
     written: Position
     is_verbatim: bool
     is_editable: bool = False
-    """It is the template's own text, and not what an expression put there."""
+    """The segment is the template's own text, and not what an expression put there."""
 
 
 class Text(str):
@@ -151,7 +151,7 @@ class Collection:
     size: int
     is_known: bool
     is_open = False
-    """It has further items that are not known. One unknown item stands for them all."""
+    """The collection has further items that are not known. One unknown item stands for them all."""
 
     def measure(self, items: Iterable[Any], places: Mapping[Any, Place] | None, is_open: bool) -> None:
         self.places, self.size, self.is_known, self.is_open = dict(places or {}), 1, not is_open, is_open
@@ -201,7 +201,7 @@ def is_known(value: Any) -> bool:
 
 
 def has_unknown_order(items: Any) -> bool:
-    """That of a set depends on all its items."""
+    """The order of a set depends on all its items."""
     is_unsorted = getattr(items, "is_set", False) and len(items) > 1 and not is_known(items)
     return bool(is_unsorted or getattr(items, "is_open", False))
 

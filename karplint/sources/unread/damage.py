@@ -43,7 +43,7 @@ class Usage(NamedTuple):
     is_rendered: bool = False
     """helm or kustomize reads it, not kubectl."""
     shares_a_sync: bool = False
-    """It is delivered together with Karpenter's objects, or with deployers that may lead to them."""
+    """The file is delivered together with Karpenter's objects, or with deployers that may lead to them."""
     is_a_resource: bool = False
     """A kustomization lists it under `resources`."""
 

@@ -26,7 +26,7 @@ def implied_by_name(key: str, value: str) -> dict[str, str]:
 
 
 def values_of(key: str) -> set[str]:
-    """Those that the known sizes have, if the label follows from a size's name."""
+    """The values that the known sizes have for a label, if the label follows from a size's name."""
     implied = (implied_by_name(SKU_NAME, name) for name in _known() if "-" not in name)
     return {labels[key] for labels in implied if key in labels}
 

@@ -11,11 +11,11 @@ from karplint.sources.terraform.objects import position_in
 from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, as_text, is_known, unknown
 
 NETWORK = "created-network"
-"""It is in the name of the unknown id of each VPC and subnet that the root creates."""
+"""Marks the unknown id of each VPC and subnet that the root creates."""
 
 
 class Arguments:
-    """Those of a block, which are evaluated when they are asked for, or those of an object."""
+    """The arguments of a block, which are evaluated when they are asked for, or the fields of an object."""
 
     def __init__(self, given: Instance | Any, address: str, at: Position) -> None:
         self._given, self.address, self.at = given, address, at
@@ -69,7 +69,7 @@ class Arguments:
         return next(self.blocks(name), Arguments(None, f"{self.address}.{name}", self.at))
 
     def blocks(self, name: str) -> Iterator["Arguments"]:
-        """Those of this name, however they are written."""
+        """The blocks of this name, however they are written."""
         given = self._given
         if isinstance(given, Instance) and name not in given.block.attributes:
             parts: list[Any] = given.inner(name)

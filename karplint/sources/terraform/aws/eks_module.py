@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.model.account import ANY, Access, EksCluster, Kind, Named, name_in
+from karplint.model.account import ANY, Access, EksCluster, Named, ResourceType, name_in
 from karplint.sources.terraform.aws import nodes, resources
 from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged
 from karplint.sources.terraform.aws.remote_module import RemoteModule
@@ -56,7 +56,7 @@ class Eks(EksOfAnyVersion):
         account.clusters.append(self._cluster(mode))
         self._add_security_groups(built)
         # In 18, each node group has a security group of its own too.
-        account.unseen.update([Kind.SECURITY_GROUPS] if self.version < (19,) else ())
+        account.unseen.update([ResourceType.SECURITY_GROUPS] if self.version < (19,) else ())
         for key, group in self._groups("eks_managed_node_group"):
             nodes.add_module_group(account, name, group, key)
         for key, group in self._groups("self_managed_node_group"):
@@ -64,7 +64,7 @@ class Eks(EksOfAnyVersion):
         for _, profile in self._groups("fargate_profile"):
             nodes.add_fargate(account, name, list(profile.blocks("selectors")))
         if call.part(self._spelled("compute_config")).may_be_on("enabled", False):
-            account.unseen.add(Kind.NODES)
+            account.unseen.add(ResourceType.NODES)
         for key, add_on in call.each(self._spelled("addons")):
             resources.add_add_on(built, add_on.text("name", key), add_on)
         for _, entry in call.each("access_entries"):

@@ -3,7 +3,18 @@
 from typing import Any
 
 from karplint.karpenter import permissions
-from karplint.model.account import ANY, Access, Association, Grant, Kind, Named, Profile, Role, Statement, name_in
+from karplint.model.account import (
+    ANY,
+    Access,
+    Association,
+    Grant,
+    IamRole,
+    Named,
+    Profile,
+    ResourceType,
+    Statement,
+    name_in,
+)
 from karplint.sources.terraform.aws import policies
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
 from karplint.sources.terraform.aws.remote_module import RemoteModule
@@ -54,12 +65,12 @@ class KarpenterSubmodule(RemoteModule):
         return self.call.name_or_prefix(f"{node}_name", f"Karpenter-{self._cluster}", f"{node}_use_name_prefix")
 
     @property
-    def _node_role(self) -> Role:
+    def _node_role(self) -> IamRole:
         call, node = self.call, self._node
         if call.value(f"create_{node}", True) is True:
-            return Role(*self._own_node_name[:2], is_for_nodes=True)
+            return IamRole(*self._own_node_name[:2], is_for_nodes=True)
         name = ANY if call.may_be_on(f"create_{node}") else name_in(call.text(f"{node}_arn", ANY))
-        return Role(name, call.position_of(f"{node}_arn"), is_created=False)
+        return IamRole(name, call.position_of(f"{node}_arn"), is_created=False)
 
     @property
     def _controller(self) -> Named:
@@ -100,7 +111,7 @@ class KarpenterSubmodule(RemoteModule):
 
     def _add_the_controller(self, built: Builder, node_role: str) -> None:
         call, account, (name, at, _), is_old = self.call, built.account, self._controller, self.version < (20,)
-        account.roles.append(Role(name, at, is_for_the_controller=True, trusts=self._trusted()))
+        account.roles.append(IamRole(name, at, is_for_the_controller=True, trusts=self._trusted()))
         has_pod_identity = self.version >= (20, 10) and call.may_be_on("enable_pod_identity")
         if has_pod_identity and call.may_be_on("create_pod_identity_association", self.version >= (21,)):
             user = f"{call.text('namespace', 'kube-system')}:{call.text('service_account', 'karpenter')}"
@@ -127,7 +138,7 @@ class KarpenterSubmodule(RemoteModule):
 
 
 class Addons(RemoteModule):
-    """It gives the role of the nodes no access to the cluster."""
+    """The module eks-blueprints-addons, which gives the role of the nodes no access to the cluster."""
 
     majors = (1,)
 
@@ -136,12 +147,12 @@ class Addons(RemoteModule):
         return f"karpenter-{self.call.text('cluster_name', ANY)}"
 
     @property
-    def _node_role(self) -> Role:
+    def _node_role(self) -> IamRole:
         node = self.call.part("karpenter_node")
         if node.value("create_iam_role", True) is not True:
-            return Role(name_in(node.text("iam_role_arn", ANY)), node.at, is_created=False)
+            return IamRole(name_in(node.text("iam_role_arn", ANY)), node.at, is_created=False)
         name, at, _ = node.name_or_prefix("iam_role_name", self._usual_name, "iam_role_use_name_prefix")
-        return Role(name, at, is_for_nodes=True)
+        return IamRole(name, at, is_for_nodes=True)
 
     @property
     def _profile(self) -> Named:
@@ -179,7 +190,7 @@ class Addons(RemoteModule):
             return
         account.roles.append(node := self._node_role)
         # Early versions name and switch the instance profile in other ways.
-        account.unseen.update([Kind.ROLES] if self.version < (1, 16) else ())
+        account.unseen.update([ResourceType.ROLES] if self.version < (1, 16) else ())
         if call.part("karpenter_node").may_be_on("create_instance_profile"):
             account.profiles.append(Profile(*self._profile[:2], node.name))
         if call.may_be_on("karpenter_enable_spot_termination"):
@@ -191,7 +202,7 @@ class Addons(RemoteModule):
         call, (name, at, _) = self.call, self._controller
         user = f"{given.text('namespace', 'karpenter')}:{given.text('service_account_name', 'karpenter')}"
         user = ANY if given.value("trust_policy_statements") else user
-        built.account.roles.append(Role(name, at, False, True, [Named(user, given.position_of("namespace"))]))
+        built.account.roles.append(IamRole(name, at, False, True, [Named(user, given.position_of("namespace"))]))
         actions = [*permissions.OF_EVERY_MODULE, "eks:DescribeCluster"]
         actions += permissions.ON_THE_QUEUE * call.may_be_on("karpenter_enable_spot_termination")
         if self.version >= (1, 10) and call.may_be_on("karpenter_enable_instance_profile_creation"):

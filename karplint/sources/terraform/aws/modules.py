@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from karplint.model.account import ANY, Kind
+from karplint.model.account import ANY, ResourceType
 from karplint.sources.terraform import versions
 from karplint.sources.terraform.aws import eks_module
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes, tagged
@@ -41,7 +41,9 @@ class OfSomeWorkload(RemoteModule):
 
     def add_to(self, built: Builder) -> None:
         if self._may_be_karpenters():
-            built.account.unseen.update(set(Kind) - {Kind.SUBNETS, Kind.SECURITY_GROUPS, Kind.NODES})
+            built.account.unseen.update(
+                set(ResourceType) - {ResourceType.SUBNETS, ResourceType.SECURITY_GROUPS, ResourceType.NODES}
+            )
 
 
 class SecurityGroup(RemoteModule):
@@ -52,12 +54,12 @@ class SecurityGroup(RemoteModule):
 
 class Queue(RemoteModule):
     def add_to(self, built: Builder) -> None:
-        built.account.unseen.update([Kind.QUEUES, Kind.EVENTS])
+        built.account.unseen.update([ResourceType.QUEUES, ResourceType.EVENTS])
 
 
 class Nodes(RemoteModule):
     def add_to(self, built: Builder) -> None:
-        built.account.unseen.update([Kind.NODES, Kind.ROLES, Kind.ACCESS])
+        built.account.unseen.update([ResourceType.NODES, ResourceType.ROLES, ResourceType.ACCESS])
 
 
 _MODELS: dict[tuple[str, str], type[RemoteModule]] = {

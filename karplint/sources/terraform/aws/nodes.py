@@ -3,7 +3,7 @@
 import re
 
 from karplint.kube import Taint
-from karplint.model.account import ANY, Access, Account, Kind, NodeGroup, Role, is_whole, name_in
+from karplint.model.account import ANY, Access, Account, IamRole, NodeGroup, ResourceType, is_whole, name_in
 from karplint.sources.terraform.aws.arguments import Arguments
 from karplint.sources.terraform.values import Fields, is_known, plain
 
@@ -18,19 +18,19 @@ def add_group(account: Account, cluster: str, group: Arguments, taints: list[Arg
     # A taint that is not known is left out, which only lets more pods fit.
     known = [taint for taint in found if is_whole(str(taint))]
     if not isinstance(labels, Fields) or not is_known(labels) or _SETS_LABELS_ITSELF.search(group.written()):
-        account.unseen.add(Kind.NODES)
+        account.unseen.add(ResourceType.NODES)
     else:
         texts = {key: str(value).lower() if type(value) is bool else str(value) for key, value in plain(labels).items()}
         account.node_groups.append(NodeGroup(cluster, group.at, texts, known))
     account.access.append(Access(cluster, name_in(role), group.at, is_of_a_node_group=True))
 
 
-def role_of_group(group: Arguments, name: str, ending: str = "eks-node-group") -> Role:
+def role_of_group(group: Arguments, name: str, ending: str = "eks-node-group") -> IamRole:
     """For a group of the eks module."""
     if not group.may_be_on("create_iam_role"):
-        return Role(name_in(group.text("iam_role_arn", ANY)), group.at, is_created=False)
+        return IamRole(name_in(group.text("iam_role_arn", ANY)), group.at, is_created=False)
     named = group.name_or_prefix("iam_role_name", f"{group.text('name', name)}-{ending}", "iam_role_use_name_prefix")
-    return Role(named.name, named.at)
+    return IamRole(named.name, named.at)
 
 
 def add_module_group(account: Account, cluster: str, group: Arguments, name: str) -> None:
@@ -39,10 +39,10 @@ def add_module_group(account: Account, cluster: str, group: Arguments, name: str
 
 
 def add_self_managed(account: Account, cluster: str, group: Arguments, name: str) -> None:
-    """Its labels and taints are in its user data."""
+    """A self-managed group has its labels and taints in its user data."""
     account.roles.append(role := role_of_group(group, name, "node-group"))
     account.access.append(Access(cluster, role.name, group.at, is_of_a_node_group=True))
-    account.unseen.add(Kind.NODES)
+    account.unseen.add(ResourceType.NODES)
 
 
 def add_fargate(account: Account, cluster: str, selectors: list[Arguments]) -> None:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from karplint.model import Bundle, Cause, Hidden, Position, SourceKind
-from karplint.model.account import ANY, Account, Kind
+from karplint.model.account import ANY, Account, ResourceType
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import commands, opening, unparsed
 from karplint.sources.terraform.aws import modules, resources
@@ -42,19 +42,19 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
         else:
             return []
     except (RenderError, RecursionError) as error:
-        bundle.account = Account(unseen=set(Kind))
+        bundle.account = Account(unseen=set(ResourceType))
         bundle.doubts.append(
             unparsed.failure(error, first_file, files)._replace(cause=Cause.TERRAFORM_FAILED, hidden=Hidden.NO_POOLS)
         )
     bundle.doubts += unparsed.gaps_of(files, may_give_pools=False)
-    bundle.account.unseen.update(Kind if files.faults and unparsed.concerns_a_cluster(files) else ())
+    bundle.account.unseen.update(ResourceType if files.faults and unparsed.concerns_a_cluster(files) else ())
     bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
     bundle.consumed = files.read - {root.file}
     return [bundle]
 
 
 def _of_a_remote_unit(unit: Unit, at: Position) -> Account:
-    """Its inputs are the arguments of a remote module. One that is not known counts only if it is about a cluster."""
+    """A unit's inputs are the arguments of a remote module. An unknown module counts only if it is about a cluster."""
     built, source = Builder(), text_of(unit.source)
     model = modules.model_of(Arguments(unit.inputs, "the unit", at), source)
     if type(model) is not RemoteModule or re.search(r"karpenter|eks", f"{source} {unit.inputs}", re.I):
@@ -71,7 +71,8 @@ def _of_a_module(files: Files, new_run: partial[Run]) -> Account:
         _add(instance, built)
         # Of a text with an unknown condition, only one branch was read.
         built.account.unseen.update(
-            [Kind.POLICIES, Kind.ACCESS, Kind.IDENTITIES] * (len(module.scope.run.guessed) > guesses)
+            [ResourceType.POLICIES, ResourceType.ACCESS, ResourceType.IDENTITIES]
+            * (len(module.scope.run.guessed) > guesses)
         )
     run = module.scope.run
     if not (run.given.is_stated or run.given.files):
@@ -99,7 +100,7 @@ def _add(instance: Instance, built: Builder) -> None:
         reader(given, built)
     for provisioner in commands.provisioners_of(block):
         if _CHANGES_THE_ACCOUNT.search(text_of(instance._replace(block=provisioner).value("command"))):
-            built.account.unseen.update(Kind)
+            built.account.unseen.update(ResourceType)
 
 
 def _attributes_of(instance: Instance, wanted: str) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.model.account import Kind
+from karplint.model.account import ResourceType
 from karplint.sources.terraform.aws.arguments import Arguments
 from karplint.sources.terraform.aws.resources import Builder
 from karplint.sources.terraform.versions import Version
@@ -12,7 +12,7 @@ class RemoteModule:
     """By itself, a module that is not known."""
 
     majors: tuple[int, ...] = ()
-    """Those whose source the model was taken from. Empty if it holds for any."""
+    """The major versions whose source the model was taken from. Empty if the model holds for any."""
 
     def __init__(self, call: Arguments, version: Version) -> None:
         self.call, self.version = call, version
@@ -22,4 +22,4 @@ class RemoteModule:
         return None
 
     def add_to(self, built: Builder) -> None:
-        built.account.unseen.update(Kind)
+        built.account.unseen.update(ResourceType)

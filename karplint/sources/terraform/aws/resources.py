@@ -15,10 +15,10 @@ from karplint.model.account import (
     Association,
     EksCluster,
     Grant,
-    Kind,
+    IamRole,
     Named,
     Profile,
-    Role,
+    ResourceType,
     Statement,
     name_in,
     roles_in_rows,
@@ -60,7 +60,7 @@ def _cluster(one: Arguments, built: Builder) -> None:
     built.account.clusters.append(EksCluster(*name[:2], one.named("version", ANY), authentication_of(one), is_own))
     add_primary_group(built, name.name, one.at)
     if one.part("compute_config").may_be_on("enabled", False):
-        built.account.unseen.add(Kind.NODES)
+        built.account.unseen.add(ResourceType.NODES)
 
 
 def add_primary_group(built: Builder, cluster: str, at: Position, *more_tags: Any) -> None:
@@ -94,7 +94,7 @@ def _role(one: Arguments, built: Builder) -> None:
     is_karpenters, is_ec2 = "karpenter" in f"{name.name} {one.address}".lower(), policies.trusts_instances(trust)
     trusted = policies.trusted(trust, one.position_of("assume_role_policy"))
     is_the_controller = is_karpenters and not is_ec2 and "node" not in name.name.lower()
-    role = Role(name.name, name.at, is_karpenters and is_ec2, is_the_controller, trusted, is_for_instances=is_ec2)
+    role = IamRole(name.name, name.at, is_karpenters and is_ec2, is_the_controller, trusted, is_for_instances=is_ec2)
     built.account.roles.append(role)
     for inline in one.blocks("inline_policy"):
         built.account.grants.append(Grant(name.name, policies.allowing(inline.value("policy"), inline.at)))
@@ -129,7 +129,7 @@ def _association(one: Arguments, built: Builder) -> None:
 
 def _add_on(one: Arguments, built: Builder) -> None:
     if "karpenter" in one.text("addon_name").lower():
-        built.account.unseen.add(Kind.IDENTITIES)
+        built.account.unseen.add(ResourceType.IDENTITIES)
     add_add_on(built, one.text("addon_name"), one)
 
 
@@ -161,11 +161,11 @@ def _config_map(one: Arguments, built: Builder) -> None:
         built.account.access += [Access(ANY, role, one.position_of("data")) for role in roles_in_rows(rows)]
 
 
-def _hides(*kinds: Kind) -> Callable[[Arguments, Builder], None]:
+def _hides(*kinds: ResourceType) -> Callable[[Arguments, Builder], None]:
     return lambda _one, built: built.account.unseen.update(kinds)
 
 
-def _hides_a_network(kind: Kind) -> Callable[[Arguments, Builder], None]:
+def _hides_a_network(kind: ResourceType) -> Callable[[Arguments, Builder], None]:
     """For a look-up, unless it looks in a VPC that is created here."""
     return lambda one, built: built.account.unseen.update([] if "module.vpc" in one.written() else [kind])
 
@@ -210,21 +210,21 @@ READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     ),
     "aws_cloudwatch_event_target": _target,
     **{f"kubernetes_config_map{ending}": _config_map for ending in ("", "_v1", "_v1_data")},
-    "aws_cloudformation_stack": _hides(*Kind),
-    "aws_autoscaling_group": _hides(Kind.NODES),
-    "aws_sns_topic_subscription": _hides(Kind.EVENTS),
-    "aws_pipes_pipe": _hides(Kind.EVENTS),
+    "aws_cloudformation_stack": _hides(*ResourceType),
+    "aws_autoscaling_group": _hides(ResourceType.NODES),
+    "aws_sns_topic_subscription": _hides(ResourceType.EVENTS),
+    "aws_pipes_pipe": _hides(ResourceType.EVENTS),
     "data.aws_iam_role": lambda one, built: built.account.roles.append(
-        Role(one.text("name", ANY), one.at, trusts=[Named(ANY, one.at)], is_created=False)
+        IamRole(one.text("name", ANY), one.at, trusts=[Named(ANY, one.at)], is_created=False)
     ),
     "data.aws_iam_instance_profile": lambda one, built: built.account.profiles.append(
         Profile(one.text("name", ANY), one.at, ANY)
     ),
-    "data.aws_sqs_queue": _hides(Kind.QUEUES),
-    "data.aws_subnet": _hides_a_network(Kind.SUBNETS),
-    "data.aws_subnets": _hides_a_network(Kind.SUBNETS),
-    "data.aws_security_group": _hides(Kind.SECURITY_GROUPS),
-    "data.aws_security_groups": _hides(Kind.SECURITY_GROUPS),
+    "data.aws_sqs_queue": _hides(ResourceType.QUEUES),
+    "data.aws_subnet": _hides_a_network(ResourceType.SUBNETS),
+    "data.aws_subnets": _hides_a_network(ResourceType.SUBNETS),
+    "data.aws_security_group": _hides(ResourceType.SECURITY_GROUPS),
+    "data.aws_security_groups": _hides(ResourceType.SECURITY_GROUPS),
 }
 
 
@@ -263,4 +263,4 @@ ATTRIBUTES: dict[str, Callable[[Arguments], Any]] = {
         )
     },
 }
-"""Of a resource, and of the data source of the same name."""
+"""The known attributes of a resource, and of the data source of the same name."""
