@@ -1,4 +1,4 @@
-"""Times karplint beside conftest. See docs/benchmark.md.
+"""Times karplint beside conftest. See docs/limits.md.
 
 python benchmarks/compare.py [--runs N] [--only PART]
 """

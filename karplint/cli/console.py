@@ -39,7 +39,7 @@ def listed_gaps(gaps: list[Doubt], verbose: bool) -> list[str]:
     """A line for each gap. Unless `verbose`, those beside the subject are only counted, in a note."""
     folded = {gap.key for gap in gaps if gap.is_aside and not gap.may_hide_pools and not verbose}
     if folded:
-        note(f"{len(folded)} note(s) on input that is not about Karpenter; --verbose lists each")
+        note(f"{len(folded)} info(s) on input that is not about Karpenter; --verbose lists each")
     return list(dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.key not in folded))
 
 

@@ -120,7 +120,7 @@ verbose = click.option(
     "--verbose",
     "-v",
     is_flag=True,
-    help="List the notes on input that is not about Karpenter, instead of counting them.",
+    help="List the infos on input that is not about Karpenter, instead of counting them.",
 )
 rule_folders = click.option(
     "--rules", "rule_folders", multiple=True, type=click.Path(file_okay=False), help="A folder of your own rules."

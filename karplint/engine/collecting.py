@@ -89,7 +89,7 @@ class Filter:
         return self._config.excludes_path(path) or self._config.ignores(finding.rule, path)
 
     def weigh(self, finding: Finding, position: Position) -> None:
-        """Gives a finding its configured severity and advice, and unfolds a note that was asked for."""
+        """Gives a finding its configured severity and advice, and unfolds an info that was asked for."""
         if self._config.file:
             finding.help = finding.help.removesuffix(OFFER_OF_INIT)
         overrides = [selector for selector in self._config.severities if selectors.matches(finding.rule, [selector])]

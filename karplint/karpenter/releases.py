@@ -1,4 +1,4 @@
-"""Every fact that depends on the release of Karpenter's AWS provider. See docs/adding-a-release.md."""
+"""Every fact that depends on the release of Karpenter's AWS provider. See CONTRIBUTING.md."""
 
 import re
 from functools import cache

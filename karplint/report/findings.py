@@ -75,7 +75,7 @@ class Finding:
     source_line: str | None = None
     width: int = 1
     is_aside: bool = False
-    """A note on input that has nothing to do with Karpenter. The formats for people fold these into one line."""
+    """An info on input that has nothing to do with Karpenter. The formats for people fold these into one line."""
     silenced_by: str = ""
     """Set if the base's settings report the finding, and the change turns it off. `severity` is then the base's."""
     is_also_reported: bool = False

@@ -37,13 +37,13 @@ def in_full(finding: Finding) -> list[str]:
 
 
 def closing_lines(report: Report) -> list[str]:
-    """The line that stands for the folded notes, if there are any, and the summary."""
+    """The line that stands for the folded infos, if there are any, and the summary."""
     folded = Counter(finding.rule for finding in report.findings if finding.is_aside)
     if not folded:
         return [summary(report)]
     rules = ", ".join(f"{count} {rule}" for rule, count in sorted(folded.items()))
-    notes = counted(folded.total(), "note")
-    return [f"{notes} on input that is not about Karpenter ({rules}); --verbose lists each.", summary(report)]
+    infos = counted(folded.total(), "info")
+    return [f"{infos} on input that is not about Karpenter ({rules}); --verbose lists each.", summary(report)]
 
 
 def summary(report: Report) -> str:

@@ -3,7 +3,7 @@ severity: warning
 summary: One cluster gets the same object twice, with different content.
 why: >-
   The two definitions overwrite each other. For a NodePool or an EC2NodeClass, each swing can replace nodes. It is
-  only a note if nothing shows that the two go to one cluster, or if the object does not concern Karpenter.
+  only an info if nothing shows that the two go to one cluster, or if the object does not concern Karpenter.
 fix: keep one definition, or give the two different names
 check: duplicates.duplicate_object
 examples:

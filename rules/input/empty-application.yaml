@@ -3,8 +3,8 @@ severity: warning
 summary: A source in this repository delivers nothing.
 why: >-
   The Application or Flux object names a folder here that gives no objects, or that does not exist. What was meant to
-  be delivered is missing from the cluster, and with pruning on, what it delivered before is deleted. It is only a
-  note if nothing links the source to Karpenter.
+  be delivered is missing from the cluster, and with pruning on, what it delivered before is deleted. It is only an
+  info if nothing links the source to Karpenter.
 fix: correct the path, or add the manifests; if it is meant to be empty, suppress this finding
 # Raised while the input is read, so it has neither a check nor a condition.
 examples:

@@ -4,7 +4,7 @@ summary: A file defines a NodePool or a node class that was not read.
 why: >-
   karplint reads manifests, charts, kustomizations and Terraform. A pool in program code, a script, another tool's
   template or a ConfigMap is not checked, and neither is one in a remote chart. Without this warning, such a repository
-  would pass unread. It is only a note where the pool reaches no cluster: in a test or an example, in a generator whose
+  would pass unread. It is only an info where the pool reaches no cluster: in a test or an example, in a generator whose
   output was checked, or in a chart whose values turn it off.
 fix: pipe the finished manifests to `karplint check -`, and list the file under excludes in .karplint.yaml
 always-selected: true

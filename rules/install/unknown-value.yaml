@@ -3,7 +3,7 @@ severity: warning
 summary: Karpenter's chart does not read this value.
 why: >-
   Helm ignores a value that a chart does not know, so a misspelt `interruptionQueue` leaves interruptions unhandled
-  without a word. A leftover that does no harm is only a note.
+  without a word. A leftover that does no harm is only an info.
 fix: >-
   correct the name, or remove the value
 check: chart_values.unknown_value

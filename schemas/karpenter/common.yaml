@@ -1,4 +1,4 @@
-# Parts that Karpenter's kinds share. The x- keywords are described in docs/adding-a-release.md.
+# Parts that Karpenter's kinds share. The x- keywords are described in CONTRIBUTING.md.
 $defs:
   string: {type: string}
   boolean: {type: boolean}

@@ -33,7 +33,7 @@ io.write(vim.json.encode(seen))
 
 @needs("nvim")
 def test_neovim_shows_a_finding_and_fixes_it(repo, tmp_path):
-    [set_up] = re.findall(r"```lua\n(.*?)```", (PROJECT / "docs/editors.md").read_text(), re.S)
+    [set_up] = re.findall(r"```lua\n(.*?)```", (PROJECT / "docs/ci.md").read_text(), re.S)
     write({"init.lua": set_up, "session.lua": SESSION}, tmp_path)
     disruption = {"consolidateAfter": "1m", "consolidationPolicy": "WhenEmptyOrUnderutilized"}
     on_one_line = json.dumps(pool(annotations={"note": "😀é"}, disruption=disruption), ensure_ascii=False)

@@ -14,6 +14,7 @@ import pytest
 from layouts import FOLDERS, kustomization, random_file, write_a_random_repository
 from support import USER_ENV, application, commit, fired, folder_source, needs, node_class, pool, run, workload, write
 
+from karplint.engine import running
 from karplint.kube.yaml.writer import stream
 from karplint.system import cache
 from karplint.system.cache import FILE_NAME, Cache
@@ -236,4 +237,33 @@ def test_another_process_finds_all_that_it_needs_under_the_same_keys(repo, cache
 def test_a_chart_that_asks_for_the_time_is_rendered_each_time(repo):
     template = stream([node_class(role="HERE")]).replace("HERE", "at-{{ now.UnixNano }}")
     write({"Chart.yaml": "apiVersion: v2\nname: a\nversion: 0.1.0\n", "templates/a.yaml": template})
+    assert run("render").stdout != run("render").stdout
+
+
+def test_a_cluster_with_findings_and_gaps_is_not_loaded_again(repo, monkeypatch):
+    remote = application("web", {"repoURL": "charts.example.com", "chart": "web", "targetRevision": "1.0.0"})
+    write({"a.yaml": [pool(weight=0), node_class(tags={"a": 1})], "b.yaml": remote})
+    cold = run("check", "--verbose")
+    monkeypatch.setattr(running, "run", lambda *_: pytest.fail("the rules ran"))
+    assert (run("check", "--verbose").stdout, "input/skipped" in cold.stdout) == (cold.stdout, True)
+    write({".karplint.yaml": {"per-path-ignores": {"a.yaml": ["schema"]}}})
+    assert "schema/invalid" not in run("check").stdout
+
+
+def test_a_fix_is_applied_after_its_finding_was_cached(repo):
+    write({"a.yaml": [pool(), node_class(tags={"a": 1})]})
+    assert (fired(), run("check", "--fix").exit_code, fired()) == (["schema/invalid"], 0, [])
+
+
+def test_a_value_that_no_report_prints_is_not_cached_with_its_finding(repo, cache_folder):
+    script = "#!/bin/bash\nexport JOIN=hunter2\n"
+    write({"a.yaml": [pool(), node_class(amiSelectorTerms=[{"alias": "bottlerocket@v1.30.0"}], userData=script)]})
+    assert fired() == ["nodeclass/user-data"]
+    assert b"hunter2" not in (cache_folder / FILE_NAME).read_bytes()
+
+
+def test_an_unrelated_chart_that_asks_for_the_time_is_not_rendered_for_each_check(repo, renders):
+    stamped = stream([workload()]).replace("image: app", "image: app:{{ now.UnixNano }}")
+    write({"Chart.yaml": CHART, "templates/a.yaml": stamped})
+    assert (fired(), len(renders), fired(), len(renders)) == ([], 1, [], 1)
     assert run("render").stdout != run("render").stdout

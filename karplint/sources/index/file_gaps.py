@@ -28,13 +28,13 @@ def gaps_of_files(facts: dict[str, Facts], entries: list[Entry], layout: Layout,
 
 
 def _weighed(gap: Doubt, checked: dict[str, set[str]], layout: Layout, workspace: Workspace) -> Doubt:
-    """For a file that no source uses. A template, or an unread pool, is a note if it reaches no cluster."""
+    """For a file that no source uses. A template, or an unread pool, is an info if it reaches no cluster."""
     if gap.cause not in (Cause.UNREAD_POOL, Cause.TEMPLATE_FOR_ANOTHER_TOOL):
         return gap
     name = os.path.basename(gap.position.source.path)
     naming = (file for file in layout.terraform if name in workspace.source(file).text)
     if name.endswith(".tftpl") and layout.terraform and not any(naming):
-        return bystanders.as_a_note(gap, "no Terraform file names it")
+        return bystanders.as_an_info(gap, "no Terraform file names it")
     return bystanders.weighed(gap, workspace, checked)
 
 

@@ -18,7 +18,7 @@ def is_for_another_tool(source: SourceText) -> bool:
     return ".j2." in os.path.basename(source.path) or "{%" in source.text or "cookiecutter." in source.text
 
 
-def as_a_note(gap: Doubt, why: str) -> Doubt:
+def as_an_info(gap: Doubt, why: str) -> Doubt:
     relevance = gap.relevance if gap.is_aside else Relevance.REACHES_NO_CLUSTER
     return gap._replace(message=f"{gap.message}; {why}", relevance=relevance)
 
@@ -29,10 +29,10 @@ def weighed(gap: Doubt, workspace: Workspace, checked_files: Collection[str] = (
         return gap
     source = gap.position.source
     if workspace.role_of(source.path).reaches_no_cluster:
-        return as_a_note(gap, "it seems to be a test, an example or a left-over")
+        return as_an_info(gap, "it seems to be a test, an example or a left-over")
     without_ending = _TEMPLATE_ENDING.sub("", source.path)
     if without_ending != source.path and without_ending in checked_files:
-        return as_a_note(gap, f"its output {os.path.basename(without_ending)} was checked")
+        return as_an_info(gap, f"its output {os.path.basename(without_ending)} was checked")
     return gap
 
 

@@ -45,7 +45,7 @@ def in_charts(
                 reported.add(chart)
                 message = f"the chart {workspace.shown(chart)} rendered no {kind}, so this one was not checked"
                 gap = _gap(Position(workspace.source(path), start, end), message, _GIVE_VALUES)
-                yield bystanders.as_a_note(gap, "its values leave it off") if is_settled(chart) else gap
+                yield bystanders.as_an_info(gap, "its values leave it off") if is_settled(chart) else gap
 
 
 def in_other_files(
@@ -61,7 +61,7 @@ def in_other_files(
             gap = _in_code(Position(source, start, end), kind)
             is_yaml = ".yaml" in source.path and "{%" not in source.text and any(objects_in(source))
             gap = gap._replace(help=_NAME_IT) if is_yaml and not source.error else gap
-            yield gap if rest else bystanders.as_a_note(gap, f"its output {workspace.shown(outputs[0])} was checked")
+            yield gap if rest else bystanders.as_an_info(gap, f"its output {workspace.shown(outputs[0])} was checked")
 
 
 def in_text(source: SourceText, what: str = "file") -> Doubt | None:

@@ -37,7 +37,7 @@ def test_an_unrelated_fault_is_a_note_until_it_may_stop_a_sync_of_pools(repo, fi
 def test_notes_are_folded_unless_asked_for(repo):
     write({"a.yaml": "a: [\n", "b.yaml": "b: [\n"})
     assert run("check").stdout.splitlines() == [
-        "2 notes on input that is not about Karpenter (2 input/syntax); --verbose lists each.",
+        "2 infos on input that is not about Karpenter (2 input/syntax); --verbose lists each.",
         "2 infos in 0 pools, 0 classes, 0 objects, 2 files; 2 sources not checked.",
     ]
     for asking in (["--verbose"], ["a.yaml"], ["--select", "input"], ["--fail-on", "info"]):
