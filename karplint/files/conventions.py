@@ -57,7 +57,7 @@ def _folder(words: str) -> re.Pattern[str]:
 # Each pattern is searched in "parent/name", which for a folder ends with a slash. The first that matches decides.
 _TABLE = (
     (
-        deferred(rf"^({_OF_CLUSTERS})/.*/$", re.I),
+        deferred(rf"^({_OF_CLUSTERS})/[^/]*/$", re.I),
         Row(Role.ENVIRONMENT, "in a folder of clusters", Parting.AS_A_CLUSTER),
     ),
     (_folder(r"((unit|e2e|integration)[-_])?test"), Row(Role.TEST, "named test", Parting.AS_A_STAGE)),
