@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 
-from karplint.capacity.values import Values, whole_number
+from karplint.capacity.values import Values
 from karplint.karpenter import labels, requirements
+from karplint.karpenter.requirements import whole_number
 
 TypeSet = int
 FILE = os.path.join(os.path.dirname(__file__), "instance-types.csv")

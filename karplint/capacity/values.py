@@ -1,14 +1,13 @@
 """Requirements as the scheduler combines them. It differs from Kubernetes: what leaves no value means "no label"."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from karplint.karpenter import labels
+from karplint.karpenter.requirements import whole_number
 from karplint.kube import Object, as_text, sequence, string
 
-_WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,19}")
 _MOST_VALUES_SHOWN = 6
 _SAME_LABEL = labels.SUCCESSORS | {"topology.ebs.csi.aws.com/zone": labels.ZONE}
 
@@ -113,9 +112,8 @@ def values_of(term: Term) -> Values:
         return Values(frozenset(term.values), term.operator == "NotIn")
     if term.operator == "DoesNotExist":
         return NO_LABEL
-    if not term.values or not _WHOLE_NUMBER.fullmatch(term.values[0]):
+    if not term.values or (bound := whole_number(term.values[0])) is None:
         return ANY_VALUE
-    bound = int(term.values[0])
     low = {"Gt": bound + 1, "Gte": bound}.get(term.operator)
     high = {"Lt": bound - 1, "Lte": bound}.get(term.operator)
     return Values(frozenset(), True, low, high)
@@ -127,10 +125,6 @@ def combined(terms: Iterable[Term]) -> Requirements:
         earlier, values = requirements.get(term.label), values_of(term)
         requirements[term.label] = values if earlier is None else earlier.common(values)
     return requirements
-
-
-def whole_number(value: str) -> int | None:
-    return int(value) if _WHOLE_NUMBER.fullmatch(value) else None
 
 
 def some_of(values: Iterable[str], conjunction: str = "") -> str:

@@ -16,6 +16,7 @@ from karplint.system import grouped, is_within
 class Difference:
     def __init__(self, before: Side, after: Side) -> None:
         self.before, self.after = before, after
+        self.entries = [*before.index.entries, *after.index.entries]
         self._files_into: dict[Entry, set[ChangedFile]] = {}
         self._entries: dict[Bundle | None, Entry] = {}
 
@@ -95,17 +96,16 @@ class Difference:
             for root in roots
             if (name := self.after.name_of(root.home)) not in earlier_roots
         }
-        users: dict[str, set[Entry]] = {}
-        for entry in self.after.index.entries if new else ():
-            for path in entry.summary.consumed:
-                users.setdefault(path, set()).add(entry)
+        users = grouped(
+            (path, one) for one in (self.after.index.entries if new else ()) for path in one.summary.consumed
+        )
         lying: set[Entry] = set()
         for earlier in self.before.index.entries if new else ():
             # An overlay that is itself gone was only ever a guess at how its files are applied.
             if not (earlier.is_a_file or earlier.deployer.name) and self.later_path(earlier.home) not in users:
                 continue
             dropped = [new[path] for path in earlier.summary.consumed if path in new]
-            dropped = [root for root in dropped if users.get(root.home, set()) <= {root}]
+            dropped = [root for root in dropped if set(users.get(root.home, ())) <= {root}]
             lying.update(dropped if dropped and not self.is_unread_now(earlier) else ())
         return {entry for entry in self.after.index.entries if entry.lineage()[0] in lying} if lying else set()
 
@@ -130,11 +130,8 @@ class Difference:
 
     @cached_property
     def _account_readers(self) -> dict[ChangedFile, list[Entry]]:
-        readers: dict[ChangedFile, list[Entry]] = {}
-        for entry in (entry for side in self._sides for entry in side.index.accounts):
-            for file in self.read_by(entry):
-                readers.setdefault(file, []).append(entry)
-        return readers
+        accounts = (entry for side in self._sides for entry in side.index.accounts)
+        return grouped((file, entry) for entry in accounts for file in self.read_by(entry))
 
     @cached_property
     def _classes(self) -> list[Counter[str]]:
@@ -145,10 +142,7 @@ class Difference:
 
     @cached_property
     def _by_root(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
-        for entry in (entry for side in self._sides for entry in side.index.entries):
-            found.setdefault(entry.lineage()[0].home, []).append(entry)
-        return found
+        return grouped((entry.lineage()[0].home, entry) for entry in self.entries)
 
     @cached_property
     def _later_by_home(self) -> dict[str, list[Entry]]:
@@ -163,12 +157,8 @@ class Difference:
         return grouped((file, entry) for entry in self.after.index.entries for file in self.files_into(entry))
 
     def _charts_with(self, template: str) -> list[Entry]:
-        entries = (entry for side in self._sides for entry in side.index.entries)
-        return [
-            entry
-            for entry in entries
-            if not entry.is_a_file and template in entry.read and is_within(template, entry.home)
-        ]
+        rendered = (entry for entry in self.entries if not entry.is_a_file)
+        return [entry for entry in rendered if template in entry.read and is_within(template, entry.home)]
 
     @cached_property
     def _versions(self) -> set[str]:
@@ -187,11 +177,8 @@ class Difference:
 
     @cached_property
     def _by_place(self) -> dict[tuple[str, ...], list[Entry]]:
-        found: dict[tuple[str, ...], list[Entry]] = {}
-        for entry in (entry for side in self._sides for entry in side.index.entries):
-            if entry.deployer.has_many_bundles_in_a_source and self.read_by(entry):
-                found.setdefault(self._place_of(entry), []).append(entry)
-        return found
+        entries = (entry for entry in self.entries if entry.deployer.has_many_bundles_in_a_source)
+        return grouped((self._place_of(entry), entry) for entry in entries if self.read_by(entry))
 
     def _place_of(self, entry: Entry) -> tuple[str, ...]:
         top = entry.lineage()[0]

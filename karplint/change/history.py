@@ -116,10 +116,7 @@ def _moves(pairs: dict[Cluster, Cluster]) -> tuple[_ByCluster, _ByCluster]:
         for cluster, old in pairs.items()
         if not cluster.has_a_destination and not (cluster.version and cluster.version == old.version)
     }
-    arrivals: dict[Identity, list[Cluster]] = {}
-    for cluster, old in inferred.items():
-        for identity in _followed(cluster) - _followed(old):
-            arrivals.setdefault(identity, []).append(cluster)
+    arrivals = grouped((one, new) for new, old in inferred.items() for one in _followed(new) - _followed(old))
     moved_out: _ByCluster = {}
     moved_in: _ByCluster = {}
     for cluster, old in inferred.items():

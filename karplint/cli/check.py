@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from karplint.cli import console, options
+from karplint.cli import console, options, outputs
 from karplint.cli.review import Review
 from karplint.engine.pipeline import Outcome, check
 from karplint.loading import pipes
 from karplint.loading.config.request import Request
-from karplint.loading.survey import Survey, survey
+from karplint.loading.survey import survey
 from karplint.report.findings import NEVER, Severity
 from karplint.report.formats import FORMATS
 from karplint.report.words import counted
@@ -94,14 +94,12 @@ def command(
 
     request, is_sarif = options.request(**given), format_name == "sarif"
     if fix and (output or summary):
-        _refuse_inputs([output, summary], request, survey(request, session))
+        outputs.refuse_inputs([output, summary], request, survey(request, session))
     result = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
     if result.survey and (output or summary):
-        _refuse_inputs([output, summary], request, result.survey)
+        outputs.refuse_inputs([output, summary], request, result.survey)
     review = Review(result, with_plan=not request.staged or bool(request.base))
-    console.end_progress()
-    for note in result.notes:
-        console.note(note)
+    console.notes(result.notes)
     for path, its_format in ((output, format_name), (summary, "markdown")):
         if path:
             from karplint.edit.files import write_file
@@ -109,12 +107,6 @@ def command(
             write_file(path, click.unstyle(review.render(its_format)))
     console.emit(review.render("full" if output else format_name))
     raise click.exceptions.Exit(int(result.failed))
-
-
-def _refuse_inputs(paths: list[str | None], request: Request, surveyed: Survey) -> None:
-    from karplint.cli import outputs
-
-    outputs.refuse_inputs(paths, request, surveyed)
 
 
 def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) -> Session:
@@ -162,5 +154,4 @@ def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:
 
     if os.path.isdir(path):  # As in `karplint check --write-baseline .`
         given, path = given | {"paths": (*given["paths"], path)}, ""
-    for note in accepting.write_baseline(path or given["baseline"], options.request(**given), session):
-        console.note(note)
+    console.notes(accepting.write_baseline(path or given["baseline"], options.request(**given), session))

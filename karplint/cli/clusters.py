@@ -28,9 +28,7 @@ def command(format_name: str, **given: Any) -> None:
         _describe(cluster, surveyed.workspace)
         for cluster in sorted(surveyed.clusters, key=lambda one: not one.has_pools)
     ]
-    for line in console.listed_gaps(surveyed.gaps(), given["verbose"]):
-        console.note(line)
-    console.end_progress()
+    console.notes(console.listed_gaps(surveyed.gaps(), given["verbose"]))
     if format_name == "json":
         console.emit(escape.json_document({"clusters": described}))
     else:

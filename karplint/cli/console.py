@@ -35,6 +35,13 @@ def note(message: str) -> None:
     click.echo(escape.terminal(f"karplint: {message}"), err=True)
 
 
+def notes(messages: Iterable[str]) -> None:
+    """The last words on stderr before the results."""
+    for message in messages:
+        note(message)
+    end_progress()
+
+
 def listed_gaps(gaps: list[Doubt], verbose: bool) -> list[str]:
     """A line for each gap. Unless `verbose`, those beside the subject are only counted, in a note."""
     folded = {gap.key for gap in gaps if gap.is_aside and not gap.may_hide_pools and not verbose}

@@ -46,9 +46,7 @@ def command(
     fits = [cluster for cluster in fits if cluster.pools or cluster.workloads or cluster.pending_pods]
     gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])
-    for note in notes_on(surveyed):
-        console.note(note)
-    console.end_progress()
+    console.notes(notes_on(surveyed))
     if output:
         write_file(output, render_fit.FORMATS[format_name](fits, unread))
     console.emit(render_fit.FORMATS["text" if output else format_name](fits, unread))

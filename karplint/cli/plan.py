@@ -39,9 +39,7 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
             plan = hidden.with_what_is_hidden(plan, planner.plan(strict.changes, strict.difference))
     except KarplintError as error:
         console.note(f"what this change hides is not known, as the base's settings cannot be used: {error}")
-    for note in notes_on(surveyed):
-        console.note(note)
-    console.end_progress()
+    console.notes(notes_on(surveyed))
     if output:
         write_file(output, render.FORMATS[format_name](plan))
     console.emit(render.FORMATS["text" if output else format_name](plan))

@@ -20,8 +20,7 @@ def command(format_name: str, **given: Any) -> None:
     clusters = {cluster.name: surveyed.asked_for(cluster) for cluster in surveyed.clusters}
     clusters = {name: manifests for name, manifests in clusters.items() if manifests}
     gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked and surveyed.covers_gap(gap)]
-    for line in console.listed_gaps(gaps, given["verbose"]):
-        console.note(line)
+    console.notes(console.listed_gaps(gaps, given["verbose"]))
     if modelled := sum(manifest.origin.is_modelled for manifests in clusters.values() for manifest in manifests):
         console.note(f"{modelled} object(s) are modelled rather than rendered, and are marked so; do not apply them")
     if len(clusters) > 1 and format_name == "yaml":

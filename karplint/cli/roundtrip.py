@@ -19,8 +19,6 @@ def command(**given: Any) -> None:
     resources = [resource for cluster in surveyed.clusters for resource in cluster.resources]
     results = [compare(resource) for resource in resources if surveyed.covers(resource.manifest)]
     unread = [gap for gap in surveyed.gaps() if gap.may_hide_pools and surveyed.covers_gap(gap)]
-    for note in [*notes_on(surveyed), *(f"{gap.position}: {gap.message}" for gap in unread)]:
-        console.note(note)
-    console.end_progress()
+    console.notes([*notes_on(surveyed), *(f"{gap.position}: {gap.message}" for gap in unread)])
     console.emit_lines([line for lines, _ in results for line in (*lines, "")] or ["No Karpenter objects."])
     raise click.exceptions.Exit(int(bool(unread) or not all(is_stable for _, is_stable in results)))

@@ -261,8 +261,5 @@ class Cluster(Group):
     @cached_property
     def _by_name(self) -> dict[tuple[str, str, str], list[Resource]]:
         """By kind, name and bundle, and by kind and name alone."""
-        found: dict[tuple[str, str, str], list[Resource]] = {}
-        for resource in self.every_resource:
-            for bundle in ("", resource.manifest.bundle.label):
-                found.setdefault((resource.kind, resource.name, bundle), []).append(resource)
-        return found
+        places = ((one, bundle) for one in self.every_resource for bundle in ("", one.manifest.bundle.label))
+        return grouped(((resource.kind, resource.name, bundle), resource) for resource, bundle in places)

@@ -11,7 +11,7 @@ from karplint.sources.deployers import ARGOCD, TERRAFORM
 from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import DEPLOYER_KINDS, KARPENTER_GROUPS, Entry
 from karplint.sources.terraform.environments import stem_of
-from karplint.system import is_within
+from karplint.system import grouped, is_within
 
 _CONTROLLER = "controller"
 
@@ -134,10 +134,8 @@ def _joining(here: list[Candidate], rest: list[Candidate]) -> list[Candidate]:
 
 def _split_by_stage(own: list[Candidate], conventions: Conventions) -> list[Candidate]:
     """Files such as pools-dev.yaml and pools-prod.yaml are for different clusters, if they clash."""
-    by_stage: dict[str, list[Candidate]] = {}
-    for group in own if _clashing(own) else ():
-        if not group.stays_apart and conventions.row_of(group.home).parting:
-            by_stage.setdefault(stage_in(os.path.basename(group.home)), []).append(group)
+    parting = (one for one in own if not one.stays_apart and conventions.row_of(one.home).parting)
+    by_stage = grouped((stage_in(os.path.basename(one.home)), one) for one in parting) if _clashing(own) else {}
     staged = {group for groups in by_stage.values() for group in groups}
     if len(by_stage) < 2 or not _clashing(staged):
         return own
@@ -165,10 +163,8 @@ def _lend(groups: list[Candidate]) -> None:
 
 def _lend_by_stage(groups: list[Candidate]) -> None:
     """Terraform is often kept in a tree of its own, so that terraform/prod installs Karpenter for k8s/prod."""
-    holders: dict[str, list[Candidate]] = {}
-    for group in groups:
-        if group.has_install and group.environment and group.has_deployer(TERRAFORM):
-            holders.setdefault(os.path.basename(group.environment), []).append(group)
+    installers = (one for one in groups if one.has_install and one.environment and one.has_deployer(TERRAFORM))
+    holders = grouped((os.path.basename(group.environment), group) for group in installers)
     for group in groups:
         named_alike = holders.get(os.path.basename(group.environment), [])
         if len(named_alike) == 1 and not group.has_install and not group.lender:

@@ -44,11 +44,8 @@ class Neighbours:
     @cached_property
     def holders(self) -> dict[tuple[str, str, str], list[Group]]:
         """The groups that have each class."""
-        found: dict[tuple[str, str, str], list[Group]] = {}
-        for group in self.groups:
-            for api, kind, _, name in group.identities(*CLASS_KINDS):
-                found.setdefault((api, kind, name), []).append(group)
-        return found
+        classes = ((identity, group) for group in self.groups for identity in group.identities(*CLASS_KINDS))
+        return grouped(((api, kind, name), group) for (api, kind, _, name), group in classes)
 
     @cached_property
     def version(self) -> str:

@@ -29,7 +29,7 @@ from karplint.plan import planner
 from karplint.plan.result import Plan
 from karplint.sources.deployers.terraform import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.sources.session import Session
-from karplint.system import KarplintError
+from karplint.system import KarplintError, grouped
 
 _V1BETA1_HOP_LIMIT = 2
 
@@ -254,11 +254,8 @@ def _verify(resource: Resource, patches: list[Patch], surveyed: Survey) -> None:
 
 def _write(families: list[Family]) -> Draft:
     """Drafts the families that can go. A file that several clusters use is edited only if all of them agree."""
-    users: dict[Address, list[tuple[Family, Resource]]] = {}
-    for family in families:
-        for member in family.members:
-            if address := member.manifest.address():
-                users.setdefault(address, []).append((family, member))
+    members = ((member.manifest.address(), (family, member)) for family in families for member in family.members)
+    users = grouped((address, user) for address, user in members if address)
     # One refusal can lead to the next, through an object that two families share.
     while True:
         written, refused_before = Draft(), sum(bool(family.refusal) for family in families)

@@ -1,20 +1,16 @@
 """Bounds the time and the memory of custom rules, which a pull request can add."""
 
-import json
 import os
 import re
-import time
 from typing import Any
 
 from jmespath.visitor import TreeInterpreter
 
-from karplint.system import workers
+from karplint.system.workers import Worker
 
 SECONDS_FOR_A_SEARCH, SECONDS_FOR_SLOW_SEARCHES = 1.0, 5.0
 MOST_STEPS = 5_000_000
-_SLOW = 0.05
-_MOST_REMEMBERED = 10_000
-_WORKER = os.path.join(os.path.dirname(__file__), "regex_worker.py")
+_SCRIPT = os.path.join(os.path.dirname(__file__), "regex_worker.py")
 # These repeat a value without copying it, so a short expression could stand for a text of any length.
 _BUILDING = ("multi_select_list", "multi_select_dict")
 
@@ -27,29 +23,19 @@ class Searches:
     """The searches with regular expressions of all the rules of one run."""
 
     def __init__(self, is_trusted: bool) -> None:
-        self._is_trusted, self._seconds_left = is_trusted, SECONDS_FOR_SLOW_SEARCHES
-        self._answers: dict[tuple[str, str], bool] = {}
+        self._is_trusted, self._worker = is_trusted, Worker(_SCRIPT, SECONDS_FOR_A_SEARCH, SECONDS_FOR_SLOW_SEARCHES)
 
     def is_found(self, pattern: str, text: str) -> bool:
         """Raises PastTheLimit, or ValueError for a pattern that is not valid."""
         if self._is_trusted:
             return re.search(pattern, text) is not None
-        if (pattern, text) in self._answers:
-            return self._answers[pattern, text]
-        if self._seconds_left <= 0:
-            raise PastTheLimit(
-                f"the regular expressions of the rules have used their {SECONDS_FOR_SLOW_SEARCHES:g} seconds"
-            )
-        start = time.monotonic()
-        answer = workers.ask(_WORKER, SECONDS_FOR_A_SEARCH, json.dumps([pattern, text]))
-        if (seconds := time.monotonic() - start) > _SLOW:
-            self._seconds_left -= seconds
+        is_late, answer = self._worker.seconds_left <= 0, self._worker.ask(pattern, text)
         if answer is None:
-            raise PastTheLimit("a regular expression takes too long; do not repeat a repetition, as (a+)+ does")
+            used_up = f"the regular expressions of the rules have used their {SECONDS_FOR_SLOW_SEARCHES:g} seconds"
+            too_slow = "a regular expression takes too long; do not repeat a repetition, as (a+)+ does"
+            raise PastTheLimit(used_up if is_late else too_slow)
         if type(answer) is not bool:
             raise ValueError(answer)
-        if len(self._answers) < _MOST_REMEMBERED:
-            self._answers[pattern, text] = answer
         return answer
 
 

@@ -9,8 +9,7 @@ from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
 from karplint.engine import fingerprints
 from karplint.engine.rules import Rule
-from karplint.kube import KeyPath
-from karplint.model import Manifest
+from karplint.system import grouped
 
 
 class Results(NamedTuple):
@@ -32,12 +31,9 @@ def run(rules: list[Rule], change: Change) -> Results:
 
 def _one_for_each_cause(problems: list[tuple[Rule, Problem]]) -> Iterator[tuple[Rule, Problem]]:
     """Drops a problem where a rule that supersedes its rule fires on the same part of the same object."""
-    covered: dict[tuple[str, Manifest], list[KeyPath]] = {}
-    for rule, problem in problems:
-        for weaker in rule.supersedes:
-            covered.setdefault((weaker, problem.manifest), []).append(problem.path)
-            for related in problem.related:
-                covered.setdefault((weaker, related.manifest), []).append(related.path)
+    parts = [(rule, problem.manifest, problem.path) for rule, problem in problems]
+    parts += [(rule, related.manifest, related.path) for rule, problem in problems for related in problem.related]
+    covered = grouped(((weaker, manifest), path) for rule, manifest, path in parts for weaker in rule.supersedes)
     for rule, problem in problems:
         paths = covered.get((rule.id, problem.manifest), ())
         if not any(path[: len(problem.path)] == problem.path[: len(path)] for path in paths):

@@ -12,6 +12,7 @@ from karplint.kube import KeyPath, walk
 from karplint.loading.survey import Survey
 from karplint.model import Bundle, Manifest, SourceText
 from karplint.report.findings import Finding, Severity
+from karplint.system import grouped
 
 
 class BaseSuppressions(Suppressions):
@@ -83,9 +84,7 @@ def silenced(
 
     `fail_on` is the base's and the change's. `set_aside` says what silences a finding, where that is not `edits`.
     """
-    kept: dict[Hashable, list[Finding]] = {}
-    for found in sorted(reported, key=lambda one: one.finding.severity.rank):
-        kept.setdefault(found.place, []).append(found.finding)
+    kept = grouped((one.place, one.finding) for one in sorted(reported, key=lambda one: one.finding.severity.rank))
     for found in sorted(strict, key=lambda one: -one.finding.severity.rank):
         was, now = found.finding, kept[found.place].pop() if kept.get(found.place) else None
         why = set_aside.get(found.place) or f"its edit of {edits or 'a suppression'}"

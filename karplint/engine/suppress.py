@@ -8,7 +8,7 @@ from typing import NamedTuple
 from karplint.kube import KeyPath, annotation
 from karplint.loading.config import selectors
 from karplint.model import Manifest, Position, SourceText
-from karplint.system import ReadError, deferred
+from karplint.system import ReadError, deferred, grouped
 
 ANNOTATION = "karplint/ignore"
 _COMMENT = deferred(r"(?:^|(?<=\s))(#|//)\s*karplint:\s*ignore\b(?:\[([^\[\]\n]*)\])?", re.M)
@@ -70,9 +70,7 @@ class Suppressions:
     def in_file(self, source: SourceText) -> list[Suppression]:
         if source not in self._comments:
             self._comments[source], self._by_line[source] = list(_comments(source)), {}
-            by_range: dict[range, list[Suppression]] = {}
-            for suppression in self._comments[source]:
-                by_range.setdefault(range(suppression.first_line, suppression.last_line + 1), []).append(suppression)
+            by_range = grouped((range(one.first_line, one.last_line + 1), one) for one in self._comments[source])
             for lines, alike in by_range.items():
                 together = _Together(alike)
                 for line in lines:

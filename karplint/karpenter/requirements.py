@@ -30,7 +30,7 @@ class Allowed:
         if is_placeholder(operator) or any(map(is_placeholder, values)):
             return
         self.needs_label |= operator not in ("NotIn", "DoesNotExist")
-        bound = _number(values[0]) if values else None
+        bound = whole_number(values[0]) if values else None
         if operator in ("In", "DoesNotExist"):
             listed = set(values) if operator == "In" else set()
             self.values = listed if self.values is None else self.values & listed
@@ -50,7 +50,7 @@ class Allowed:
             return False
         if self.low is None and self.high is None:
             return True
-        number = _number(value)
+        number = whole_number(value)
         return (
             number is not None
             and (self.low is None or number >= self.low)
@@ -118,5 +118,5 @@ def implied_by_name(key: str, value: str) -> dict[str, str]:
     return implied
 
 
-def _number(value: str) -> int | None:
+def whole_number(value: str) -> int | None:
     return int(value) if re.fullmatch(r"[-+]?[0-9]{1,19}", value) else None

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.kube import names
+from karplint.kube.keywords import TYPE_NAMES, violation
 from karplint.kube.objects import KeyPath, Object, dig, entries, mapping, sequence, show, string
 from karplint.kube.violation import Violation
 
-_STRING = {"type": "string"}
 _SHAPES: dict[str, type] = {
     **dict.fromkeys(("name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"), str),
     **dict.fromkeys(("creationTimestamp", "deletionTimestamp"), str),
@@ -15,7 +15,6 @@ _SHAPES: dict[str, type] = {
     **dict.fromkeys(("labels", "annotations"), dict),
     **dict.fromkeys(("ownerReferences", "finalizers", "managedFields"), list),
 }
-_SHAPE_WORDS = {str: "a string", int: "a whole number", dict: "a mapping", list: "a list"}
 _MAX_ANNOTATION_BYTES = 256 * 1024
 
 FIELDS = tuple(_SHAPES)
@@ -67,9 +66,7 @@ def _labels_and_annotations(metadata: Object) -> Iterator[Violation]:
 
 
 def _wrong_type(path: KeyPath, value: Any, shape: type) -> Violation:
-    actual = _SHAPE_WORDS[type(value)] if type(value) in (dict, list) else show(value)
-    schema = _STRING if shape is str else {}
-    return Violation(path, f"must be {_SHAPE_WORDS[shape]}, not {actual}", (value,), "type", schema)
+    return violation(path, "type", value, {"type": TYPE_NAMES[shape]})
 
 
 def annotation(obj: Object | None, key: str) -> Any:

@@ -14,6 +14,7 @@ from karplint.plan.reach import PoolSources, Unaccounted
 from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
 from karplint.plan.unread_files import UnreadFiles
 from karplint.sources.index.entry import Entry
+from karplint.system import grouped
 
 
 def account_for_files(plans: Mapping[Change, ClusterPlan], difference: Difference) -> list[FileAccount]:
@@ -26,11 +27,9 @@ class _Ledger:
         self._plans, self._difference, self._reach = plans, difference, PoolSources(list(plans), difference)
 
     def accounts(self) -> list[FileAccount]:
-        doubts: dict[ChangedFile, list[Unaccounted]] = {}
         of_parts = [*unjoined.doubts(self._reach), *switched_off.doubts(self._reach)]
-        for doubt in [*self._unplanned_pools(), *self._unread_sources(), *of_parts]:
-            for file in doubt.files:
-                doubts.setdefault(file, []).append(doubt)
+        listed = [*self._unplanned_pools(), *self._unread_sources(), *of_parts]
+        doubts = grouped((file, doubt) for doubt in listed for file in doubt.files)
         accounts, unread = [], UnreadFiles(self._reach)
         for file in self._difference.files:
             readers = self._readers.get(file, [])
@@ -64,13 +63,8 @@ class _Ledger:
     @cached_property
     def _readers(self) -> dict[ChangedFile, list[Entry]]:
         """The sources that use each file, in any cluster. helm gets all of a chart's folder, but uses a part."""
-        readers: dict[ChangedFile, list[Entry]] = {}
-        for side in (self._difference.before, self._difference.after):
-            for entry in side.index.entries:
-                for file in self._difference.read_by(entry):
-                    if not {file.earlier_path, file.path} & entry.bundle.spare_files:
-                        readers.setdefault(file, []).append(entry)
-        return readers
+        read = ((file, entry) for entry in self._difference.entries for file in self._difference.read_by(entry))
+        return grouped((file, one) for file, one in read if not {file.earlier_path, file.path} & one.bundle.spare_files)
 
     def _unplanned_pools(self) -> Iterator[Unaccounted]:
         for change, plan in self._plans.items():

@@ -29,7 +29,7 @@ class PoolSources:
         """The sources of the planned clusters in both states, and those that deliver them."""
         self._pools: dict[Entry, Pools] = {}
         self._sources: dict[tuple[Change, str], set[Entry]] = {}
-        known = {*difference.before.index.entries, *difference.after.index.entries}
+        known = set(difference.entries)
         for change, state in self.states():
             for entry in (step for own in state.entries if own in known for step in own.lineage()):
                 self.entries.setdefault(entry, set()).add(change)

@@ -26,7 +26,7 @@ from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.installs import Install
-from karplint.system import ConversionError
+from karplint.system import ConversionError, grouped
 
 _SERVICE = ("spec", "conversion", "webhook", "clientConfig", "service")
 
@@ -88,9 +88,7 @@ def webhook_unreachable(change: Change) -> Iterator[Problem]:
     # Helm never updates a chart's crds/ folder, so under Flux the CRD chart has the last word.
     if not all(map(cluster.is_under_argocd, from_crd_chart)):
         definitions = from_crd_chart
-    by_target: dict[str, list[Manifest]] = {}
-    for definition in definitions:
-        by_target.setdefault(json.dumps(dig(definition.obj, "spec", "conversion")), []).append(definition)
+    by_target = grouped((json.dumps(dig(one.obj, "spec", "conversion")), one) for one in definitions)
     for first, *others in by_target.values():
         has_webhook = dig(first.obj, "spec", "conversion", "strategy") == "Webhook"
         problem = _unreachable(first, cluster) if has_webhook else _without_webhook(first, cluster)

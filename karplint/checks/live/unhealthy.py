@@ -15,6 +15,7 @@ from karplint.kube import KeyPath, dig, entries, label, mapping
 from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.report.words import counted
+from karplint.system import grouped
 
 _NAME: KeyPath = ("metadata", "name")
 _TEMPLATE: KeyPath = ("spec", "template")
@@ -56,10 +57,8 @@ def unhealthy(change: Change) -> Iterator[Problem]:
     for in_git in change.after.every_class:
         if running := change.running(in_git):
             yield from (_not_ready(in_git, running, one) for one in health.failures_of_class(running.manifest))
-    claims: dict[str, list[Manifest]] = {}
-    for claim in change.live.of_kind("NodeClaim"):
-        if not dig(claim.obj, "metadata", "deletionTimestamp"):
-            claims.setdefault(label(claim.obj, labels.NODEPOOL), []).append(claim)
+    staying = (one for one in change.live.of_kind("NodeClaim") if not dig(one.obj, "metadata", "deletionTimestamp"))
+    claims = grouped((label(claim.obj, labels.NODEPOOL), claim) for claim in staying)
     for pool in change.after.pools:
         own, node_class = claims.get(pool.name, []), change.after.likely_class_of(pool)
         stuck = list(_without_a_node(pool, node_class, own, change.live))
@@ -143,10 +142,8 @@ def _time(written: Any) -> datetime | None:
 
 
 def _drifted(pool: Resource, node_class: Resource | None, claims: list[Manifest]) -> Iterator[Problem]:
-    by_reason: dict[str, list[Manifest]] = {}
-    for claim in claims:
-        if (drift := conditions_of(claim).get("Drifted")) and drift.status == "True":
-            by_reason.setdefault(drift.reason, []).append(claim)
+    drifts = ((conditions_of(claim).get("Drifted"), claim) for claim in claims)
+    by_reason = grouped((drift.reason, claim) for drift, claim in drifts if drift and drift.status == "True")
     budgets = [one for one in pool.budgets or () if one.is_zero and not one.window and "Drifted" in one.reasons]
     for reason, drifted in by_reason.items():
         title = f"{_names(drifted)} of {pool} {'has' if len(drifted) == 1 else 'have'} drifted"

@@ -1,13 +1,5 @@
-"""Evaluates CEL in a process of its own, as a rule may run for hours, or overflow the library's stack.
+"""Evaluates CEL in a `Worker`, as a rule may run for hours, or overflow the library's stack."""
 
-Each line of standard input has an expression and its variables, and gets one line with the outcome and a value.
-"""
-
-import contextlib
-import json
-import resource
-import signal
-import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -15,7 +7,7 @@ from typing import Any
 import cel
 import re2
 
-_MOST_MEMORY = 2 * 2**30
+MOST_MEMORY = 2 * 2**30
 
 
 def _find(text: str, pattern: str) -> str:
@@ -42,7 +34,7 @@ _FAULTS_OF_THE_VALUE = ("parse error", "out of bounds", "out of range", "overflo
 _compiled = lru_cache(maxsize=1024)(cel.compile)
 
 
-def outcome_of(expression: str, variables: dict[str, Any]) -> tuple[str, Any]:
+def answer(expression: str, variables: dict[str, Any]) -> tuple[str, Any]:
     """The outcome is "value", "error" if the API server would fail on it too, or "unsupported"."""
     try:
         value = _compiled(expression).execute(cel.Context(variables, _FUNCTIONS))
@@ -56,20 +48,3 @@ def outcome_of(expression: str, variables: dict[str, Any]) -> tuple[str, Any]:
         is_the_values = not isinstance(error, ValueError) and any(fault in words for fault in _FAULTS_OF_THE_VALUE)
         return ("error", words) if is_the_values else ("unsupported", words[-200:])
     return "value", value if type(value) in (bool, str) else None
-
-
-def main(seconds: float) -> None:
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # With no handler, the alarm ends the process even while the library is running.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    for line in sys.stdin:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        outcome = outcome_of(*json.loads(line))
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        print(json.dumps(outcome), flush=True)
-
-
-if __name__ == "__main__":
-    main(float(sys.argv[1]))

@@ -1,21 +1,17 @@
 """Runs the rules that a CRD states in CEL."""
 
-import json
 import os
 import re
-import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from karplint.kube.crd.structure import RuleSite
 from karplint.kube.objects import KeyPath, Object, dig, is_placeholder, string, walk
 from karplint.kube.violation import Violation
-from karplint.system import workers
+from karplint.system.workers import Worker
 
 SECONDS_FOR_A_RULE, SECONDS_FOR_SLOW_RULES = 2.0, 10.0
-_SLOW = 0.1
-_WORKER = os.path.join(os.path.dirname(__file__), "cel_worker.py")
-_MOST_REMEMBERED = 10_000
+_SCRIPT = os.path.join(os.path.dirname(__file__), "cel_worker.py")
 _OLD_SELF = re.compile(r"\boldSelf\b")
 _RESERVED = (
     *("true", "false", "null", "in", "as", "break", "const", "continue", "else", "for", "function", "if", "import"),
@@ -31,12 +27,11 @@ class Verdicts(NamedTuple):
 
 
 class Rules:
-    """The rules of one CRD. Slow ones share an allowance of time, so that many of them cannot hold up a run."""
+    """The rules of one CRD."""
 
     def __init__(self) -> None:
-        self._seconds_left = SECONDS_FOR_SLOW_RULES
+        self._worker = Worker(_SCRIPT, SECONDS_FOR_A_RULE, SECONDS_FOR_SLOW_RULES)
         self._hopeless: set[str] = set()
-        self._answers: dict[str, tuple[str, Any]] = {}
 
     def judge(self, sites: Iterable[RuleSite], old: Object | None = None) -> Verdicts:
         """With `old`, only the rules on what an update may change. Without it, only the others."""
@@ -74,21 +69,10 @@ class Rules:
         verdicts.violations.append(Violation((*site.path, *field), f"breaks a rule: {message}", evidence, "cel"))
 
     def _evaluate(self, expression: str, variables: Object) -> tuple[str, Any]:
-        if expression in self._hopeless or self._seconds_left <= 0:
-            return "unsupported", "it takes too much time or memory"
-        question = json.dumps([expression, variables])
-        if question in self._answers:
-            return self._answers[question]
-        start = time.monotonic()
-        outcome = workers.ask(_WORKER, SECONDS_FOR_A_RULE, question)
-        if (seconds := time.monotonic() - start) > _SLOW:
-            self._seconds_left -= seconds
-        if outcome is None:
-            self._hopeless.add(expression)
-            return "unsupported", "it takes too much time or memory"
-        if len(self._answers) < _MOST_REMEMBERED:
-            self._answers[question] = outcome[0], outcome[1]
-        return outcome[0], outcome[1]
+        if expression not in self._hopeless and (outcome := self._worker.ask(expression, variables)):
+            return outcome[0], outcome[1]
+        self._hopeless.add(expression)
+        return "unsupported", "it takes too much time or memory"
 
 
 def _unchecked(site: RuleSite, rule: Object, why: str) -> Violation:

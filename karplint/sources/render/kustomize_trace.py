@@ -10,6 +10,7 @@ from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
 from karplint.sources.render.recipes import Host
 from karplint.sources.workspace import Workspace
+from karplint.system import grouped
 
 
 class OverlayOrigin(Origin):
@@ -46,12 +47,9 @@ class OverlayOrigin(Origin):
 
     def _written(self, kind: str) -> dict[str, list[tuple[Object, Address]]]:
         """The objects of one kind in the files of the build, by name."""
-        written: dict[str, list[tuple[Object, Address]]] = {}
-        for source in map(self._workspace.source, [*self._inputs.patches, *self._inputs.resources]):
-            for obj, address in objects_in(source) if kind in source.text else ():
-                if obj["kind"] == kind:
-                    written.setdefault(string(obj, "metadata", "name"), []).append((obj, address))
-        return written
+        sources = map(self._workspace.source, [*self._inputs.patches, *self._inputs.resources])
+        found = (pair for source in sources if kind in source.text for pair in objects_in(source))
+        return grouped((string(obj, "metadata", "name"), (obj, at)) for obj, at in found if obj["kind"] == kind)
 
     def _inline_patches(self, manifest: Manifest, path: KeyPath) -> Iterator[Position]:
         """The patches for this object that mention the value: inline ones, and files of JSON patches."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from karplint.files.conventions import Role
 from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
 from karplint.sources.workspace import GivenVariables, Workspace
-from karplint.system import ancestors
+from karplint.system import ancestors, grouped
 
 _ENDINGS = (".tfvars", ".tfvars.json")
 _OF_SECRETS = re.compile(r"(^|[-_.])secrets?($|[-_.])", re.I)
@@ -46,12 +46,9 @@ class Environments:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         files = sorted([*workspace.files, *workspace.code_files])
-        self._configuration: dict[str, list[str]] = {}
-        for path in (path for path in files if is_configuration(path) or is_a_unit(path)):
-            self._configuration.setdefault(os.path.dirname(path), []).append(path)
-        self._variable_files: dict[str | None, list[str]] = {}
-        for path in (path for path in files if path.endswith(_ENDINGS)):
-            self._variable_files.setdefault(self._owner_of(path), []).append(path)
+        configuration = (path for path in files if is_configuration(path) or is_a_unit(path))
+        self._configuration = grouped((os.path.dirname(path), path) for path in configuration)
+        self._variable_files = grouped((self._owner_of(path), path) for path in files if path.endswith(_ENDINGS))
 
     def roots_of(self, file: str) -> list[Root]:
         found = [] if is_a_unit(file) else list(self._environments_of(file))
@@ -99,9 +96,7 @@ class Environments:
         shared = [
             path for path in keys if keys[path] and (roles[path] is Role.SHARED or _OF_SECRETS.search(stem_of(path)))
         ]
-        by_folder: dict[str, list[str]] = {}
-        for path in (path for path in keys if keys[path] and path not in shared):
-            by_folder.setdefault(os.path.dirname(path), []).append(path)
+        by_folder = grouped((os.path.dirname(path), path) for path in keys if keys[path] and path not in shared)
         named: dict[str, list[str]] = {}
         for holder, listed in by_folder.items():
             # Files that set no variable twice are the parts of one environment.
