@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from karplint.sources.terraform import versions
 from karplint.sources.terraform.module import Instance
-from karplint.sources.terraform.syntax import Block, Expression
+from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Items, Unknown
 
 _USUAL_REPOSITORY = "oci://public.ecr.aws/karpenter"
@@ -18,8 +18,7 @@ _POOL_INPUT = re.compile(r"karpenter.*(pool|class|provisioner|config)|(node_?poo
 
 def pool_inputs(call: Block) -> list[str]:
     """The arguments of a remote module that may go into pools. Only its address and their names tell."""
-    source = call.attributes.get("source")
-    address = source.text if isinstance(source, Expression) else ""
+    address = call.written("source")
     if _MAKES_NO_POOLS.search(address):
         return []
     names = [name for name in call.attributes if "karpenter" in address or _POOL_INPUT.search(name)]
@@ -47,7 +46,7 @@ def release_of(call: Instance) -> Fields | None:
     fields["set"] = [*_own_settings(call, given), *(settings if isinstance(settings, list) else Items([settings]))]
     default = Unknown("chart_version") if given.is_open else _default_chart(call.value("version"))
     fields["version"] = given.get("chart_version") or default
-    place = given.places.get("chart_version") or (lambda _at_key: call.position_of("version"))
+    place = given.places.get("chart_version") or call.place_of("version")
     return Fields(fields, {"version": place})
 
 

@@ -9,7 +9,7 @@ from karplint.sources.terraform import encoding
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.shell import Command, Script
-from karplint.sources.terraform.syntax import Block, Expression
+from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, as_text, is_known, unknown
 
 _SHORT_OPTIONS = {"-n": "--namespace", "-f": "--values", "-i": "--install"}
@@ -24,11 +24,7 @@ _GIVE_UNREAD_VALUES = ("--reuse-values", "--reset-then-reuse-values", "--set-jso
 def provisioners_of(block: Block) -> list[Block]:
     """The provisioners that run when the resource is created."""
     local = (inner for inner in block.blocks if inner.kind == "provisioner" and inner.labels == ["local-exec"])
-    return [inner for inner in local if not _is_destroy(inner.attributes.get("when"))]
-
-
-def _is_destroy(when: object) -> bool:
-    return isinstance(when, Expression) and when.text.strip('"') == "destroy"
+    return [inner for inner in local if inner.written("when").strip('"') != "destroy"]
 
 
 def deliveries(provisioner: Instance, files: Files) -> Iterator[Items | Fields]:

@@ -1,6 +1,6 @@
 """What karplint assumes of a root module's defaults, where nothing shows that it is run with them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -77,16 +77,14 @@ def _switches_in(used: VariablePath, module: Module) -> Iterator[tuple[VariableP
     path, value = used[:1], module.look_up("var", list(used))[0]
     while isinstance(value, Fields) and used[len(path) :] and used[len(path)] in value:
         path, value = used[: len(path) + 1], value[used[len(path)]]
-    yield from _other_values(path, value, lambda _value: True)
+    yield from _other_values(path, value)
 
 
-def _other_values(
-    path: VariablePath, value: Any, is_wanted: Callable[[Any], bool]
-) -> Iterator[tuple[VariablePath, Any]]:
+def _other_values(path: VariablePath, value: Any, is_a_part: bool = False) -> Iterator[tuple[VariablePath, Any]]:
     if isinstance(value, Fields) and value:
         for key, part in value.items():
-            yield from _other_values((*path, key), part, lambda inner: inner is False)
-    elif is_known(value) and is_wanted(value):
+            yield from _other_values((*path, key), part, is_a_part=True)
+    elif value is False or (is_known(value) and not is_a_part):
         yield path, not value if type(value) is bool else Unlike(f"var.{'.'.join(path)}", value)
 
 

@@ -1,11 +1,9 @@
 """Evaluates the resources of a root module that deliver objects: to documents, or to the settings of a release."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 from karplint.files.listing import has_manifest_name
-from karplint.model import Position
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit
 from karplint.sources.terraform import addons, commands, encoding, helm_release
@@ -87,7 +85,7 @@ def _value_of(instance: Instance, files: Files) -> Any:
     if kind == "helm_release":
         fields = {name: instance.value(name) for name in helm_release.SINGLE}
         fields |= {name: instance.settings(name) for name in helm_release.REPEATED}
-        places = {name: partial(_position_of, instance, name) for name in ("version", "repository", "chart")}
+        places = {name: instance.place_of(name) for name in ("version", "repository", "chart")}
         return _with_decoded_values(Fields(fields, places))
     value = instance.value(MANIFEST_FIELDS[kind])
     if kind == "local_file" and not _writes_pools(instance, value, files):
@@ -96,10 +94,6 @@ def _value_of(instance: Instance, files: Files) -> Any:
         return Items(encoding.documents_in(value) if isinstance(value, str) else [value])
     except Invalid:
         return Items([value])
-
-
-def _position_of(instance: Instance, name: str, _at_key: bool) -> Position:
-    return instance.position_of(name)
 
 
 def _writes_pools(instance: Instance, content: Any, files: Files) -> bool:
@@ -112,11 +106,4 @@ def _writes_pools(instance: Instance, content: Any, files: Files) -> bool:
 def _with_decoded_values(release: Any) -> Any:
     if not isinstance(release, Fields) or not isinstance(release.get("values"), Items):
         return release
-    return Fields({**release, "values": list(map(_decoded_or_text, release["values"]))}, release.places)
-
-
-def _decoded_or_text(text: Any) -> Any:
-    try:
-        return encoding.decode(text) if isinstance(text, str) else text
-    except Invalid:
-        return unknown("values", text)
+    return Fields({**release, "values": list(map(encoding.decoded_if_text, release["values"]))}, release.places)

@@ -7,7 +7,7 @@ from typing import Any
 
 from karplint.kube import KeyPath, string
 from karplint.model import Address, Position, SourceText
-from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, plain, traced
+from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, plain, traced, unknown
 
 _ONLY_A_PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")
 _SEPARATOR = re.compile(r"^---[ \t]*(#.*)?\r?\n", re.M)
@@ -80,6 +80,14 @@ def decode(text: Any) -> Any:
     if not isinstance(text, str) or len(found := documents_in(text)) > 1:
         raise Invalid
     return found[0] if found else None
+
+
+def decoded_if_text(value: Any) -> Any:
+    """A text that does not parse gives an unknown."""
+    try:
+        return decode(value) if isinstance(value, str) else value
+    except Invalid:
+        return unknown("values", value)
 
 
 class _Decoder:

@@ -7,28 +7,10 @@ from typing import Any, Protocol
 
 from karplint.model import Position
 from karplint.sources.programs import PastALimit
-from karplint.sources.terraform import functions, operators, syntax, templates
+from karplint.sources.terraform import functions, operators, syntax, templates, values
 from karplint.sources.terraform.syntax import Attribute, Expression, JsonExpression
 from karplint.sources.terraform.templates import Directive, Literal, Part
-from karplint.sources.terraform.values import (
-    Fields,
-    Invalid,
-    Items,
-    Place,
-    Segment,
-    Text,
-    Unknown,
-    agreed,
-    as_bool,
-    as_number,
-    as_text,
-    check_size,
-    has_unknown_order,
-    is_known,
-    pairs_of,
-    unknown,
-    with_certain_keys,
-)
+from karplint.sources.terraform.values import Fields, Invalid, Items, Segment, Text, Unknown, as_text, is_known, unknown
 from karplint.sources.terraform.variables import VariablePath, Variables
 from karplint.system import grouped
 
@@ -181,7 +163,7 @@ class Scope:
             segments += [segment._replace(offset=segment.offset + length) for segment in inner] if text else []
             texts.append(text)
             length += len(text)
-            check_size(length / 16)
+            values.check_size(length / 16)
         result = Text.of("".join(texts), segments, all(map(is_known, texts)))
         result.template = template.position
         return result
@@ -209,7 +191,7 @@ class Scope:
             for scope in self._loop(tag, value):
                 yield from scope._pieces(directive.body, template)
         else:
-            holds = as_bool(value) if is_known(value) else self._guess(value)
+            holds = values.as_bool(value) if is_known(value) else self._guess(value)
             yield from self._pieces(directive.body if holds else directive.otherwise, template)
         if isinstance(value, Unknown):
             yield Text.of("", is_known=False), tag.position
@@ -220,7 +202,7 @@ class Scope:
 
     def _loop(self, intro: Expression, collection: Any) -> Iterator["Scope"]:
         names = [name.text for name in intro.all("identifier")]
-        pairs, cheapest = pairs_of(collection), MAX_STEPS
+        pairs, cheapest = values.pairs_of(collection), MAX_STEPS
         for done, pair in enumerate(pairs, 1):
             start = self.run.steps
             yield self.with_names(dict(zip(names, pair[-len(names) :], strict=True)))
@@ -234,11 +216,11 @@ class Scope:
 
     def _for(self, term: Expression) -> Any:
         [intro], results = term.all("for_intro"), term.all("expression")
-        collection = with_certain_keys(self.evaluate(intro.all("expression")[0]))
-        rows, is_open = [], isinstance(collection, Unknown) or getattr(collection, "is_open", False)
+        collection = values.with_certain_keys(self.evaluate(intro.all("expression")[0]))
+        rows, is_open = [], values.may_have_more(collection)
         # The stand-in for unknown items may stand for none, so an error on it is no error.
         looping = Scope(self.surroundings, self.run, self.names) if is_open else self
-        is_open |= has_unknown_order(collection)
+        is_open |= values.has_unknown_order(collection)
         for scope in looping._loop(intro, collection):
             tests = [scope.evaluate(test.all("expression")[0]) for test in term.all("for_cond")]
             if not all(map(is_known, tests)):
@@ -246,17 +228,17 @@ class Scope:
                 row = unknown("if", tests, [scope.evaluate(result) for result in results])
                 rows.append([row] * len(results))
                 is_open = True
-            elif all(map(as_bool, tests)):
+            elif all(map(values.as_bool, tests)):
                 rows.append([scope.evaluate(result) for result in results])
         place = _place_of(results[0], results[-1])
         if len(results) == 1:
             return Items((row[0] for row in rows), dict.fromkeys(range(len(rows)), place), is_open)
         groups = grouped((as_text(key), value) for key, value in rows)
-        if not term.all("ellipsis") and any(len(values) > 1 for values in groups.values()):
+        is_grouped = bool(term.all("ellipsis"))
+        if not is_grouped and any(len(group) > 1 for group in groups.values()):
             raise Invalid
         is_open = is_open or not all(map(is_known, groups))
-        is_grouped = bool(term.all("ellipsis"))
-        fields = {key: Items(values, is_open=is_open) if is_grouped else values[0] for key, values in groups.items()}
+        fields = {key: Items(group, is_open=is_open) if is_grouped else group[0] for key, group in groups.items()}
         return Fields(fields, dict.fromkeys(fields, place), is_open)
 
     def _tuple(self, term: Expression) -> Any:
@@ -272,9 +254,6 @@ class Scope:
             fields[name], places[name] = self.evaluate(value), _place_of(key, value)
         return Fields(fields, places, not all(map(is_known, fields)))
 
-    def _conditional(self, term: Expression) -> Any:
-        return self._choice(_arms_of(term))
-
     def _choice(self, arms: list[Expression]) -> Any:
         """The arms are: a test, its result, the next test, its result, and so on; and last the other result."""
         if len(arms) == 1:
@@ -282,7 +261,7 @@ class Scope:
         condition, first, second = self.evaluate(arms[0]), arms[1:2], arms[2:]
         lenient = Scope(self.surroundings, self.run, self.names)
         if is_known(condition):
-            chosen, other = (first, second) if as_bool(condition) else (second, first)
+            chosen, other = (first, second) if values.as_bool(condition) else (second, first)
             value = self._choice(chosen)
             # All results get one type, so a number beside a string is a string.
             results = map(lenient.evaluate, [*other[1::2], other[-1]])
@@ -292,7 +271,7 @@ class Scope:
         if any(isinstance(branch, str) and "\n" in branch for branch in branches) and None not in branches:
             text = as_text(branches[not self._guess(condition)])
             return Text.of(text, getattr(text, "segments", ()), is_known=False)
-        return agreed(*branches, condition)
+        return values.agreed(*branches, condition)
 
     def _operation(self, term: Expression) -> Any:
         parts = term.children
@@ -303,15 +282,15 @@ class Scope:
         if sign not in ("&&", "||"):
             return operators.binary(sign, *map(self._chain, sides))
         # A side that settles the result hides an error in the other.
-        values = []
+        operands = []
         for side in sides:
             with suppress(Invalid):
-                values.append(self._chain(side))
-                if values[-1] is (sign == "||"):
-                    return values[-1]
-        if len(values) < len(sides) and all(map(is_known, values)):
+                operands.append(self._chain(side))
+                if operands[-1] is (sign == "||"):
+                    return operands[-1]
+        if len(operands) < len(sides) and all(map(is_known, operands)):
             raise Invalid
-        return operators.binary(sign, values[0], values[-1])
+        return operators.binary(sign, operands[0], operands[-1])
 
     def _call(self, term: Expression) -> Any:
         name, listed = term.children[0].text, term.all("function_arguments")
@@ -321,9 +300,9 @@ class Scope:
         arguments = list(map(self.evaluate, written))
         if listed and listed[0].all("ellipsis"):
             last = arguments.pop()
-            if isinstance(last, Unknown) or getattr(last, "is_open", False):
+            if values.may_have_more(last):
                 return unknown(name, arguments, last)
-            arguments += [item for _, item in pairs_of(last)]
+            arguments += [item for _, item in values.pairs_of(last)]
         return functions.call(name, arguments) if functions.has(name) else self.surroundings.call(name, arguments)
 
     def _try(self, name: str, attempts: list[Expression]) -> Any:
@@ -348,12 +327,12 @@ def _arms_of(conditional: Expression) -> list[Expression]:
     return [*(_arms_of(inner[0]) if inner else [test]), *results]
 
 
-def _place_of(key: Expression, value: Expression) -> Place:
+def _place_of(key: Expression, value: Expression) -> values.Place:
     return lambda at_key: (key if at_key or "\n" in value.text else value).position
 
 
 _TERMS: dict[str, Callable[[Scope, Expression], Any]] = {
-    "numeric_lit": lambda _scope, term: as_number(term.text),
+    "numeric_lit": lambda _scope, term: values.as_number(term.text),
     "bool_lit": lambda _scope, term: term.text == "true",
     "null_lit": lambda _scope, _term: None,
     **dict.fromkeys(("string_lit", "quoted_template", "heredoc_template"), Scope._string),
@@ -361,6 +340,6 @@ _TERMS: dict[str, Callable[[Scope, Expression], Any]] = {
     **dict.fromkeys(("unary_operation", "binary_operation"), Scope._operation),
     "tuple": Scope._tuple,
     "object": Scope._object,
-    "conditional": Scope._conditional,
+    "conditional": lambda scope, term: scope._choice(_arms_of(term)),
     "function_call": Scope._call,
 }

@@ -30,11 +30,7 @@ class Files:
         return path if self.workspace.contains(path) else None
 
     def as_value(self, path: str) -> str:
-        if path != self.workspace.root:
-            return path
-        top = Checkout(path)
-        top.segments, top.is_known = [], True
-        return top
+        return Checkout.of(path) if path == self.workspace.root else path
 
     def for_a_trial(self) -> "Files":
         """A copy that keeps its own account of what is read."""

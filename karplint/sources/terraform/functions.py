@@ -5,7 +5,7 @@ import itertools
 import math
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,6 +26,7 @@ from karplint.sources.terraform.values import (
     check_size,
     has_unknown_order,
     is_known,
+    may_have_more,
     pairs_of,
     sensitive,
     size_of,
@@ -79,13 +80,13 @@ def _merge(*maps: Any) -> Fields:
     fields: dict[str, Any] = {}
     places: dict[str, Any] = {}
     for one in maps:
-        if isinstance(one, Unknown) or getattr(one, "is_open", False):
+        if may_have_more(one):
             # It may override any key so far.
             fields = {key: unknown("merge", value, one) for key, value in fields.items()}
         if one is not None:
             fields |= {str(one): one} if isinstance(one, Unknown) else dict(one.items())
             places |= getattr(one, "places", {})
-    return Fields(fields, places, any(isinstance(one, Unknown) or getattr(one, "is_open", False) for one in maps))
+    return Fields(fields, places, any(map(may_have_more, maps)))
 
 
 def _concat(*lists: Any) -> Items:
@@ -117,14 +118,8 @@ def _lookup(holder: Any, key: Any, *default: Any) -> Any:
     return item_of(holder, key) if as_text(key) in holder or holder.is_open else default[0]
 
 
-def _first(values: Iterable[Any]) -> Any:
-    for value in values:
-        return value
-    raise ValueError
-
-
 def _coalesce(*values: Any) -> Any:
-    first = _first(value for value in values if value is not None and value != "")
+    first, *_ = (value for value in values if value is not None and value != "")
     if isinstance(first, Unknown):
         return unknown("coalesce", values)
     return as_text(first) if any(isinstance(value, str) for value in values) else first
@@ -191,9 +186,8 @@ def _replace(text: str, old: str, new: str) -> Any:
 
 
 def _basename(path: str) -> Any:
-    return (
-        Unknown("name-of-the-checkout") if isinstance(path, Checkout) else posixpath.basename(posixpath.normpath(path))
-    )
+    name = posixpath.basename(posixpath.normpath(path))
+    return Unknown("name-of-the-checkout") if isinstance(path, Checkout) else name
 
 
 def _indent(width: Any, text: Any) -> str:
@@ -230,9 +224,9 @@ def _range(*bounds: Any) -> list[Any]:
     return [start + index * step for index in range(count)]
 
 
-def _product(*lists: Any) -> Iterator[list[Any]]:
+def _product(*lists: Any) -> list[list[Any]]:
     check_size(math.prod(map(len, lists)))
-    return map(list, itertools.product(*map(_items, lists)))
+    return list(map(list, itertools.product(*map(_items, lists))))
 
 
 def _distinct(items: Any) -> Items:
@@ -317,7 +311,7 @@ _ON_KNOWN_VALUES: dict[str, Any] = {
     "replace": _on_text(_replace),
     "reverse": lambda items: _items(items)[::-1],
     "setintersection": lambda *lists: as_set(Items(set.intersection(*(set(_items(one)) for one in lists)))),
-    "setproduct": lambda *lists: list(_product(*lists)),
+    "setproduct": _product,
     "setsubtract": lambda items, others: as_set(Items(set(_items(items)) - set(_items(others)))),
     "setunion": lambda *lists: as_set(_concat(*lists)),
     "slice": _slice,

@@ -13,7 +13,7 @@ from karplint.sources.render.table import render
 from karplint.sources.render.tools import is_chart
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.objects import position_in
-from karplint.sources.terraform.values import Fields, Invalid, Items, as_text, is_known, plain, unknown
+from karplint.sources.terraform.values import Fields, Items, as_list, as_text, is_known, plain, unknown
 from karplint.sources.workspace import Workspace
 
 SINGLE = ("name", "namespace", "repository", "chart", "version", "skip_crds", "take_ownership")
@@ -55,27 +55,20 @@ def fill(
 
 def has_blanks(release: Fields) -> bool:
     """Whether it gives its chart an empty value."""
-    given = [
-        _listed(release, "values"),
-        [entry.get("value") for entry in _listed(release, "set") if isinstance(entry, Fields)],
-    ]
-    return any(value in (None, "") for _, value in walk(plain(given)))
+    set_to = [entry.get("value") for entry in as_list(release.get("set")) if isinstance(entry, Fields)]
+    return any(value in (None, "") for _, value in walk(plain([as_list(release.get("values")), set_to])))
 
 
 def _add_values(release: Fields, position: Position, settings: ChartSettings, bundle: Bundle) -> None:
-    for text in _listed(release, "values"):
-        try:
-            values = encoding.decode(text) if isinstance(text, str) else text
-        except Invalid:
-            values = unknown("values", text)
+    for values in map(encoding.decoded_if_text, as_list(release.get("values"))):
         if isinstance(values, Fields):
-            settings.layers.append(Layer(plain(values), partial(_locate, values, position)))
+            settings.layers.append(Layer(plain(values), partial(position_in, values, at_key=False, fallback=position)))
         if not is_known(values):
             _assume(settings, is_whole=isinstance(values, Fields))
         if values is not None and not isinstance(values, Fields):
             bundle.note_unseen(f"the values {values}")
     for field in ("set", "set_list", "set_sensitive", "set_wo"):
-        for entry in _listed(release, field):
+        for entry in as_list(release.get(field)):
             if not (isinstance(entry, Fields) and isinstance(entry.get("name"), str) and is_known(entry["name"])):
                 bundle.note_unseen(f"the setting {unknown(field, entry)}")
                 _assume(settings, is_whole=False)
@@ -88,20 +81,11 @@ def _add_values(release: Fields, position: Position, settings: ChartSettings, bu
                 _assume(settings, is_whole=True)
 
 
-def _listed(release: Fields, name: str) -> list[Any]:
-    value = release.get(name)
-    return value if isinstance(value, Items) else [] if value is None else [value]
-
-
 def _assume(settings: ChartSettings, is_whole: bool) -> None:
     if is_whole:
         settings.has_placeholders = True
     else:
         settings.assumption = "Some values are known only when Terraform runs, and were not read."
-
-
-def _locate(values: Any, fallback: Position, path: Any) -> Position:
-    return position_in(values, path, False, fallback)
 
 
 def _parameter(entry: Fields, value: Any, position: Position) -> Layer:

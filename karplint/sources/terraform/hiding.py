@@ -1,11 +1,10 @@
 """Puts a placeholder in place of whatever a saved plan marks as sensitive."""
 
-from contextlib import suppress
 from typing import Any
 
 from karplint.kube import KeyPath, Object, dig, mapping, string, walk
 from karplint.sources.terraform import encoding
-from karplint.sources.terraform.values import Invalid, Unknown, plain, sensitive, traced
+from karplint.sources.terraform.values import Unknown, plain, sensitive, traced
 
 _BODY, _BODY_AS_SHOWN = "yaml_body", "yaml_body_parsed"
 _FREE_TEXT = ("tags", "userData", "annotations")
@@ -38,7 +37,7 @@ class Shown:
                 for key, value in self.values.items()
             }
             # The kubectl provider always marks the body, and has a copy without the sensitive fields for printing.
-            printed = _decoded(string(change, either, _BODY_AS_SHOWN))
+            printed = plain(encoding.decoded_if_text(string(change, either, _BODY_AS_SHOWN)))
             self._printed.append(printed)
             self.is_all_sensitive |= marks.get(_BODY) is True and type(printed) is not dict
 
@@ -55,11 +54,6 @@ class Shown:
             return any(key in path for key in _FREE_TEXT)
         starts = (path[:length] for length in range(len(path) + 1))
         return any(dig(printed, *start) == "(sensitive value)" for start in starts for printed in self._printed)
-
-
-def _decoded(text: str) -> Any:
-    with suppress(Invalid):
-        return plain(encoding.decode(text))
 
 
 def _hidden(value: Any, marks: Any, secrets: list[str]) -> Any:

@@ -8,23 +8,11 @@ from typing import Any, NamedTuple
 from karplint.model import Position
 from karplint.sources.argocd import globs
 from karplint.sources.programs import PastALimit
-from karplint.sources.terraform import encoding, file_functions, syntax, variable_types
+from karplint.sources.terraform import encoding, file_functions, syntax, values, variable_types
 from karplint.sources.terraform.expressions import Memory, Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override
 from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression
-from karplint.sources.terraform.values import (
-    Fields,
-    Invalid,
-    Items,
-    Unknown,
-    as_number,
-    as_text,
-    is_known,
-    pairs_of,
-    sensitive,
-    unknown,
-    with_certain_keys,
-)
+from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, pairs_of, unknown
 from karplint.sources.terraform.variables import NOT_GIVEN
 
 MAX_INSTANCES = 1000
@@ -50,11 +38,16 @@ class Instance(NamedTuple):
         attribute = self.block.attributes.get(name)
         return self.block.position if attribute is None else attribute.position
 
+    def place_of(self, name: str) -> values.Place:
+        return lambda _at_key: self.position_of(name)
+
+    def fields(self) -> Fields:
+        names = self.block.attributes
+        return Fields({name: self.value(name) for name in names}, {name: self.place_of(name) for name in names})
+
     def settings(self, name: str) -> list[Any]:
         """The settings of this name, whether they are written as a list, as blocks, or as a dynamic block."""
-        listed = self.value(name)
-        found = list(listed) if isinstance(listed, Items) else [] if listed is None else [listed]
-        return found + [_fields_of(part.block, part.scope) for part in self.inner(name)]
+        return values.as_list(self.value(name)) + [part.fields() for part in self.inner(name)]
 
     def inner(self, name: str) -> list["Instance"]:
         """The nested blocks of this name, with those that a dynamic block gives."""
@@ -69,11 +62,6 @@ class Instance(NamedTuple):
                     scope = self.scope.with_names({iterator: Fields({"key": key, "value": value})})
                     found += [self._replace(block=content, scope=scope) for content in block.blocks]
         return found
-
-
-def _fields_of(block: Block, scope: Scope) -> Fields:
-    places = {name: (lambda _at_key, at=attribute: at.position) for name, attribute in block.attributes.items()}
-    return Fields({name: scope.evaluate(attribute) for name, attribute in block.attributes.items()}, places)
 
 
 def _shortened(key: str) -> str:
@@ -104,16 +92,15 @@ class Module:
             elif block.kind == "moved":
                 self._moves.append(block)
             elif key in self._blocks and is_an_override(block.position.source.path):
-                self._blocks[key] = self._blocks[key]._replace(
-                    attributes=self._blocks[key].attributes | block.attributes
-                )
+                original = self._blocks[key]
+                self._blocks[key] = original._replace(attributes=original.attributes | block.attributes)
             else:
                 self._blocks[key] = block
 
     def instances(self, is_wanted: Callable[[Block], bool]) -> Iterator[Instance]:
         """The instances in this module and in its local modules."""
         for block in self._blocks.values():
-            if block.kind == "module" and self.folder_of(block):
+            if self.folder_of(block):
                 for _, child in self._children(block):
                     yield from child.instances(is_wanted)
             elif is_wanted(block):
@@ -122,7 +109,7 @@ class Module:
     def with_descendants(self) -> Iterator["Module"]:
         yield self
         for block in self._blocks.values():
-            for _, child in self._children(block) if block.kind == "module" and self.folder_of(block) else ():
+            for _, child in self._children(block) if self.folder_of(block) else ():
                 yield from child.with_descendants()
 
     def moves(self) -> Iterator[tuple[str, str]]:
@@ -136,7 +123,7 @@ class Module:
     def declares(self, name: str, keys: list[str]) -> bool:
         """Whether a reference is to one of its resources, data sources or remote modules."""
         block = self._block_named([name, *keys])
-        return block is not None and not (block.kind == "module" and self.folder_of(block))
+        return block is not None and not self.folder_of(block)
 
     def look_up(self, name: str, keys: list[str]) -> tuple[Any, int]:
         first = "".join(keys[:1])
@@ -192,8 +179,10 @@ class Module:
         inner = block.blocks if length == 3 else []
 
         def arguments() -> Any:
-            instances = [instance for _, instance in self._instances_of(block)]
-            return [[[*map(one.value, names)], [_fields_of(part, one.scope) for part in inner]] for one in instances]
+            return [
+                [[*map(one.value, names)], [one._replace(block=part).fields() for part in inner]]
+                for _, one in self._instances_of(block)
+            ]
 
         self.scope.run.references[self._prefix, ".".join(steps[: length + 1])] = arguments
 
@@ -218,11 +207,8 @@ class Module:
         """Whether it is meant to be called, since nothing shows it to be run, and has used an empty default."""
         run = self.scope.run
         blocks = (one for block in self._blocks.values() for one in (block, *block.blocks))
-        if (
-            run.given.is_stated
-            or run.given.files
-            or any(one.kind in ("provider", "backend", "cloud") for one in blocks)
-        ):
+        is_run = any(one.kind in ("provider", "backend", "cloud") for one in blocks)
+        if is_run or run.given.is_stated or run.given.files:
             return False
         return any(self._once(("var", path[0]), lambda: None) in (None, "") for path in run.defaults)
 
@@ -261,17 +247,17 @@ class Module:
         if not block.attributes.keys() & {"count", "for_each"}:
             return [(None, whole)]
         is_counted = "count" in block.attributes
-        given = with_certain_keys(whole.value("count" if is_counted else "for_each"))
+        given = values.with_certain_keys(whole.value("count" if is_counted else "for_each"))
         try:
             if is_counted and is_known(given):
-                pairs = [(index, index) for index in range(min(int(as_number(given)), MAX_INSTANCES + 1))]
+                pairs = [(index, index) for index in range(min(int(values.as_number(given)), MAX_INSTANCES + 1))]
             else:
                 pairs = pairs_of(given)
         except Invalid:
             pairs = pairs_of(given := unknown("invalid", given))
         if len(pairs) > MAX_INSTANCES:
             raise PastALimit(f"{address} has more than {MAX_INSTANCES:,} instances")
-        is_doubtful = isinstance(given, Unknown) or getattr(given, "is_open", False)
+        is_doubtful = values.may_have_more(given)
         doubt = whole.doubt + (unknown("instances", [key for key, _ in pairs]).name if is_doubtful else "")
         found: list[tuple[Any, Instance]] = []
         self.scope.run.off += [] if pairs else [whole]
@@ -283,6 +269,8 @@ class Module:
         return found
 
     def folder_of(self, call: Block) -> str | None:
+        """None unless the block calls a module in the repository."""
+
         def find() -> str | None:
             source = Instance("", call, self.scope).value("source")
             if not isinstance(source, str) or not source.startswith(("./", "../")):
@@ -290,15 +278,13 @@ class Module:
             folder = self.files.path_of(os.path.join(self._folder, source))
             return folder if folder and self.files.workspace.is_folder(folder) else None
 
-        folder = self._once(("folder", *call.labels), find)
+        folder = self._once(("folder", *call.labels), find) if call.kind == "module" else None
         return None if isinstance(folder, Unknown) else folder
 
     def _children(self, call: Block) -> list[tuple[Any, "Module"]]:
         def load() -> list[tuple[Any, Module]]:
-            folder, run = self.folder_of(call) or "", self.scope.run
-            return [
-                (key, Module(folder, self.files, run, one, self._depth + 1)) for key, one in self._instances_of(call)
-            ]
+            folder, run, depth = self.folder_of(call) or "", self.scope.run, self._depth + 1
+            return [(key, Module(folder, self.files, run, one, depth)) for key, one in self._instances_of(call)]
 
         children = self._once(("module", *call.labels), load)
         return [] if isinstance(children, Unknown) else children
@@ -308,9 +294,9 @@ class Module:
         children = self._children(call)
         if len(children) == 1 and children[0][0] is None:
             outputs = children[0][1]._own_outputs(wanted)
-            return (
-                (outputs.get(wanted[0], Unknown(f"module.{call.labels[0]}.{wanted[0]}")), 2) if wanted else (outputs, 1)
-            )
+            if not wanted:
+                return outputs, 1
+            return outputs.get(wanted[0], Unknown(f"module.{call.labels[0]}.{wanted[0]}")), 2
         outputs = self._once(("outputs", *call.labels), lambda: self._outputs_by_key(call))
         return (Unknown("module"), 0) if isinstance(outputs, Unknown) else (outputs, 1)
 
@@ -321,17 +307,16 @@ class Module:
         by_key = {key: child._own_outputs([]) for key, child in children}
         if "count" in call.attributes:
             return Items(by_key.values())
-        return Fields({as_text(key): outputs for key, outputs in by_key.items()})
+        return Fields({values.as_text(key): outputs for key, outputs in by_key.items()})
 
     def _own_outputs(self, wanted: list[str]) -> Fields:
-        names = [
-            key[1] for key in self._blocks if key[0] == "output" and len(key) == 2 and (not wanted or key[1] in wanted)
-        ]
+        declared = (key[1] for key in self._blocks if key[0] == "output" and len(key) == 2)
+        names = [name for name in declared if not wanted or name in wanted]
         return Fields({name: self._once(("output", name), partial(self._output, name)) for name in names})
 
     def _output(self, name: str) -> Any:
         output = Instance("", self._blocks["output", name], self.scope)
-        return sensitive(output.value("value")) if output.value("sensitive") is True else output.value("value")
+        return values.sensitive(output.value("value")) if output.value("sensitive") is True else output.value("value")
 
     def _documents(self, block: Block) -> Any:
         """The data sources of the kubectl provider, which split files into documents."""

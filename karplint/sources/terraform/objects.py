@@ -10,19 +10,10 @@ from karplint.karpenter import providers, releases
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
 from karplint.kube import KeyPath, Object, Violation, api_of, dig, mapping, walk
 from karplint.model import Bundle, Installation, Manifest, Origin, Position, Reach, TemplateResult, is_object, unwrap
-from karplint.sources.terraform import literals
-from karplint.sources.terraform.values import (
-    Fields,
-    Invalid,
-    Unknown,
-    as_bool,
-    as_number,
-    as_text,
-    may_be_absent,
-    plain,
-)
+from karplint.sources.terraform import literals, values
+from karplint.sources.terraform.values import Fields, Invalid, Unknown, plain
 
-_CONVERSIONS: dict[str, Any] = {"string": as_text, "integer": as_number, "boolean": as_bool}
+_CONVERSIONS: dict[str, Any] = {"string": values.as_text, "integer": values.as_number, "boolean": values.as_bool}
 _REFERS = re.compile(r"\$\{|\b(var|local|each)\.")
 _TEXT = {"type": "string"}
 _TEXTS = {"additionalProperties": _TEXT}
@@ -77,23 +68,20 @@ class TerraformOrigin(Origin):
         holder, value = None, self._value
         for step in self._start + path:
             if not _has(value, step):
-                return isinstance(value, Unknown) or getattr(value, "is_open", False)
+                return values.may_have_more(value)
             holder, value = value, value[step]
         children = value.values() if isinstance(value, dict) else ()
-        is_optional = any(map(may_be_absent, [value, *children]))
+        is_optional = any(map(values.may_be_absent, [value, *children]))
         is_a_stand_in = getattr(holder, "is_open", False) and (isinstance(value, Unknown) or "<<" in str(path[-1:]))
         return is_optional or is_a_stand_in or (bool(path) and getattr(value, "is_open", False))
 
 
 def add_objects(value: Any, position: Position, files: Collection[str], bundle: Bundle, is_typed: bool = False) -> bool:
     """Returns whether the value was objects. With `is_typed`, they are converted as the kubernetes provider does."""
-    parts = list(unwrap(plain(value)))
-    for obj, path in parts:
-        if is_object(obj) and "<<" not in obj["apiVersion"] + obj["kind"]:
-            typed = _as_the_provider_sends(obj) if is_typed else obj
-            bundle.add(typed, TerraformOrigin(value, path, position, files))
-        else:
+    for obj, path in unwrap(plain(value)):
+        if not is_object(obj) or "<<" in obj["apiVersion"] + obj["kind"]:
             return False
+        bundle.add(_as_the_provider_sends(obj) if is_typed else obj, TerraformOrigin(value, path, position, files))
     return True
 
 

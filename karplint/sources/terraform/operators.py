@@ -5,21 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from karplint.sources.terraform.values import (
-    Choice,
-    Fields,
-    Invalid,
-    Items,
-    Unknown,
-    Unlike,
-    as_bool,
-    as_number,
-    as_text,
-    is_known,
-    pairs_of,
-    traced,
-    unknown,
-)
+from karplint.sources.terraform import values
+from karplint.sources.terraform.values import Choice, Fields, Invalid, Items, Unknown, Unlike, unknown
 
 _ON_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -36,9 +23,9 @@ BINARY = (*_ON_NUMBERS, "==", "!=", "&&", "||")
 
 
 def unary(sign: str, value: Any) -> Any:
-    if not is_known(value):
+    if not values.is_known(value):
         return unknown("not" if sign == "!" else "minus", value)
-    return not as_bool(value) if sign == "!" else -as_number(value)
+    return not values.as_bool(value) if sign == "!" else -values.as_number(value)
 
 
 def binary(sign: str, left: Any, right: Any) -> Any:
@@ -51,15 +38,15 @@ def binary(sign: str, left: Any, right: Any) -> Any:
         return (left is right) == (sign == "==")
     if sign in ("==", "!=") and (_excludes(left, right) or _excludes(right, left)):
         return sign == "!="
-    if not (is_known(left) and is_known(right)):
+    if not (values.is_known(left) and values.is_known(right)):
         return unknown("operation", sign, left, right)
     if sign in ("==", "!="):
         return (repr(left) == repr(right)) == (sign == "==")
     if sign in ("&&", "||"):
-        return (all if sign == "&&" else any)([as_bool(left), as_bool(right)])
-    if sign in ("/", "%") and as_number(right) == 0:
+        return (all if sign == "&&" else any)([values.as_bool(left), values.as_bool(right)])
+    if sign in ("/", "%") and values.as_number(right) == 0:
         raise Invalid
-    return traced(_ON_NUMBERS[sign](as_number(left), as_number(right)))
+    return values.traced(_ON_NUMBERS[sign](values.as_number(left), values.as_number(right)))
 
 
 def _excludes(one: Any, other: Any) -> bool:
@@ -68,22 +55,22 @@ def _excludes(one: Any, other: Any) -> bool:
 
 def item_of(holder: Any, key: Any) -> Any:
     """Raises Invalid."""
-    if isinstance(holder, Choice) and is_known(key):
-        parts = {str(name): _item_or_none(one, key) for name, one in pairs_of(holder.alternatives)}
+    if isinstance(holder, Choice) and values.is_known(key):
+        parts = {str(name): _item_or_none(one, key) for name, one in values.pairs_of(holder.alternatives)}
         return Choice.of(Fields(parts), holder.key)
     if isinstance(holder, Unknown):
         return holder.under(key)
-    if not is_known(key):
+    if not values.is_known(key):
         return Choice.of(holder, key) if isinstance(holder, Fields | Items) else unknown("index", holder, key)
     if isinstance(holder, Fields):
-        if as_text(key) in holder:
-            return holder[as_text(key)]
+        if values.as_text(key) in holder:
+            return holder[values.as_text(key)]
         if holder.is_open:
             return unknown("index", holder, key)
     elif isinstance(holder, Items) and not holder.is_set:
         if holder.is_open:
             return unknown("index", holder, key)
-        if type(index := as_number(key)) is int and 0 <= index < len(holder):
+        if type(index := values.as_number(key)) is int and 0 <= index < len(holder):
             return holder[index]
     raise Invalid
 

@@ -5,12 +5,12 @@ import os
 from typing import Any
 
 from karplint.kube import Object, entries, mapping, sequence, string
-from karplint.model import Bundle, Cause, Doubt, Hidden, Position, SourceKind, SourceText
+from karplint.model import Bundle, Position, SourceKind, SourceText
 from karplint.sources import subject
-from karplint.sources.terraform import encoding, helm_release, hiding
+from karplint.sources.terraform import encoding, helm_release, hiding, unparsed
 from karplint.sources.terraform.deliveries import MANIFEST_FIELDS
 from karplint.sources.terraform.objects import add_objects, installation_of
-from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced, unknown
+from karplint.sources.terraform.values import Fields, Invalid, Unknown, traced
 from karplint.sources.workspace import Workspace
 from karplint.system import KarplintError
 
@@ -45,9 +45,7 @@ def bundles_of(plan: Object, source: SourceText, state: str, workspace: Workspac
             continue
         if mapping(change, side) or (side == "after" and change.get("after_unknown")):
             bundle = Bundle(SourceKind.TERRAFORM, string(resource, "address"), source.path, root)
-            shown = hiding.Shown(change, side, secrets)
-            values = _with_unknowns(shown.values, change.get("after_unknown") if side == "after" else None)
-            _fill(kind, traced(values), change, shown, position, bundle, workspace)
+            _fill(bundle, resource, side, secrets, position, workspace)
             is_recreated = {"create", "delete"} <= set(map(str, sequence(change, "actions")))
             bundle.installation = bundle.installation._replace(is_recreated=is_recreated)
             bundles.append(bundle)
@@ -64,18 +62,13 @@ def _with_unknowns(value: Any, marks: Any) -> Any:
     return value
 
 
-def _fill(
-    kind: str,
-    values: Any,
-    change: Object,
-    shown: hiding.Shown,
-    position: Position,
-    bundle: Bundle,
-    workspace: Workspace,
-) -> None:
-    files = {position.source.path}
+def _fill(bundle: Bundle, resource: Object, side: str, secrets: list[str], at: Position, workspace: Workspace) -> None:
+    change, kind = mapping(resource, "change"), string(resource, "type")
+    shown = hiding.Shown(change, side, secrets)
+    values = traced(_with_unknowns(shown.values, change.get("after_unknown") if side == "after" else None))
+    files = {at.source.path}
     if kind == "helm_release" and isinstance(values, Fields):
-        helm_release.fill(values, position, os.path.dirname(position.source.path), files, bundle, workspace)
+        helm_release.fill(values, at, os.path.dirname(at.source.path), files, bundle, workspace)
         # The chart in the work tree may not be the one that is installed.
         if bundle.consumed:
             bundle.note_unseen(f"the chart of {bundle.label}", str(values.get("version")))
@@ -86,24 +79,12 @@ def _fill(
     except Invalid:
         documents = [value]
     is_typed = kind == "kubernetes_manifest"
-    unread = [document for document in documents if not add_objects(document, position, files, bundle, is_typed)]
+    unread = [document for document in documents if not add_objects(document, at, files, bundle, is_typed)]
     for manifest in bundle.manifests:
         manifest.origin.is_sensitive = shown.is_all_sensitive
     bundle.installation = installation_of(bundle, False, shown.values.get("apply_only"))
     if unread:
-        bundle.note_unseen(f"the manifest of {bundle.label}", unknown("manifest", value).name)
         earlier = str(mapping(change, "before").get(MANIFEST_FIELDS.get(kind, "")))
         concerns_us = subject.names_pools(bundle.label) or subject.holds_pools(f"{earlier} {value}")
         why = "is known only after apply" if isinstance(value, Unknown) else "is not a Kubernetes object"
-        message = f"{bundle.label} was not checked: its manifest {why}"
-        reason = Cause.UNREAD_POOL if concerns_us else Cause.SKIPPED
-        bundle.doubts.append(
-            Doubt(
-                reason,
-                position,
-                message,
-                "apply what it depends on first",
-                hidden=Hidden.of(concerns_us),
-                what=bundle.label,
-            )
-        )
+        unparsed.note_manifest(value, at, bundle, why, "apply what it depends on first", concerns_us)

@@ -15,11 +15,11 @@ from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.objects import add_objects, installation_of
 from karplint.sources.terraform.opening import Evaluation
-from karplint.sources.terraform.syntax import Attribute, Expression
-from karplint.sources.terraform.values import Fields, Items, Unknown, is_known, unknown
+from karplint.sources.terraform.values import Fields, Items, Unknown, is_known
 from karplint.sources.unread import definitions
 from karplint.sources.workspace import Workspace
 
+_CHECK_THE_PLAN = "check the output of `terraform show -json`"
 _BY_A_COMMAND = Installation(why_never_deleted="is only run, and Terraform does not undo it")
 
 
@@ -79,7 +79,7 @@ def _note_order(releases: list[Bundle], evaluation: Evaluation) -> None:
     with_crds = [one for one in releases if any(found.origin.is_in_crds_folder for found in one.manifests)]
     for bundle in releases if with_crds else ():
         instance = evaluation.deliveries[bundle.label].instance
-        named = re.findall(r"[\w-]+\.[\w-]+", _text_of(instance.block.attributes.get("depends_on")))
+        named = re.findall(r"[\w-]+\.[\w-]+", instance.block.written("depends_on"))
         module = re.match(r"(module\.[\w-]+(\[[^]]*\])?\.(?=.*\.))*", bundle.label)
         starts = [f"{module[0] if module else ''}{name}" for name in named]
         script, _, number = bundle.label.partition(" (command ")
@@ -92,14 +92,9 @@ def _forgotten(files: Files) -> Iterator[str]:
     """The addresses that a `removed` block takes out of the state without destroying them."""
     for file in files.configuration_in(files.folder):
         for block in (block for block in file.blocks if block.kind == "removed"):
-            address = block.attributes.get("from")
-            destroys = [_text_of(inner.attributes.get("destroy")) for inner in block.blocks]
-            if isinstance(address, Expression) and "false" in destroys:
-                yield address.text
-
-
-def _text_of(attribute: Attribute | None) -> str:
-    return attribute.text if isinstance(attribute, Expression) else ""
+            is_kept = any(inner.written("destroy") == "false" for inner in block.blocks)
+            if is_kept and (address := block.written("from")):
+                yield address
 
 
 def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blanks: bool) -> None:
@@ -109,22 +104,18 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
         bundle.note_unseen(f"the count or for_each of {instance.address}", instance.doubt)
     if isinstance(value, Unknown) and instance.block.kind == "module":
         bundle.note_unseen(f"the inputs of {instance.address}", value.name)
-        why, help = (
-            "it is given pools or classes, and is not in this repository",
-            "check the output of `terraform show -json`",
-        )
-        bundle.skip(position, instance.address, why, help, Hidden.POOLS)
+        why = "it is given pools or classes, and is not in this repository"
+        bundle.skip(position, instance.address, why, _CHECK_THE_PLAN, Hidden.POOLS)
     elif isinstance(value, Fields):
         # A command without any values is often completed by what its script sets elsewhere.
-        lacks_values = (has_blanks and helm_release.has_blanks(value)) or (
-            is_a_command and not value["values"] + value["set"]
-        )
+        is_bare = is_a_command and not value["values"] + value["set"]
+        lacks_values = is_bare or (has_blanks and helm_release.has_blanks(value))
         helm_release.fill(value, position, files.folder, files.read, bundle, files.workspace, lacks_values)
     elif isinstance(value, Items):
         position = instance.position_of(MANIFEST_FIELDS.get(kind, "command"))
         for document in value:
             if not add_objects(document, position, files.read, bundle, is_typed=kind == "kubernetes_manifest"):
-                _note_unread(instance, document, position, bundle, files)
+                _note_unread(document, position, bundle, files)
         if kind != "local_file":
             bundle.installation = installation_of(bundle, instance.value("force_new"), instance.value("apply_only"))
     if is_a_command:
@@ -135,26 +126,15 @@ def _fill(instance: Instance, value: Any, files: Files, bundle: Bundle, has_blan
             manifest.origin.doubts = (Doubt.guess(Cause.INSTALLERS_VALUES),)
 
 
-def _note_unread(instance: Instance, document: Any, position: Position, bundle: Bundle, files: Files) -> None:
+def _note_unread(document: Any, position: Position, bundle: Bundle, files: Files) -> None:
     written = position.source.text[position.start : position.end]
-    concerns_us = subject.holds_pools(f"{document} {written}") or subject.names_pools(f"{instance.address} {written}")
+    concerns_us = subject.holds_pools(f"{document} {written}") or subject.names_pools(f"{bundle.label} {written}")
     if isinstance(document, Unknown):
-        why = "its manifest is known only when Terraform runs"
+        why = "is known only when Terraform runs"
     elif is_known(document):
-        why = "its manifest is not a Kubernetes object"
+        why = "is not a Kubernetes object"
         parsed = SourceText("", given=str(document))
         concerns_us |= not parsed.documents and parsed.error is not None and unparsed.may_lead_to_pools(files)
     else:
-        why = "its manifest is not a Kubernetes object until its unknowns are filled in"
-    reason, help = Cause.UNREAD_POOL if concerns_us else Cause.SKIPPED, "check the output of `terraform show -json`"
-    bundle.note_unseen(f"the manifest of {instance.address}", unknown("manifest", document).name)
-    bundle.doubts.append(
-        Doubt(
-            reason,
-            position,
-            f"{instance.address} was not checked: {why}",
-            help,
-            hidden=Hidden.of(concerns_us),
-            what=instance.address,
-        )
-    )
+        why = "is not a Kubernetes object until its unknowns are filled in"
+    unparsed.note_manifest(document, position, bundle, why, _CHECK_THE_PLAN, concerns_us)

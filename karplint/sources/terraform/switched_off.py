@@ -32,7 +32,7 @@ def digests(module: Module) -> dict[str, str]:
 
 def _pools_of(instance: Instance, root: Module) -> list[object]:
     block, files, owner = instance.block, root.files, instance.scope.surroundings
-    if block.kind == "module" and isinstance(owner, Module) and (folder := owner.folder_of(block)):
+    if isinstance(owner, Module) and (folder := owner.folder_of(block)):
         paths = (
             path for path in files.workspace.all_files_in(folder) if has_manifest_or_code_name(os.path.basename(path))
         )

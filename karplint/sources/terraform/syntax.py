@@ -101,6 +101,11 @@ class Block(NamedTuple):
         )
         return " ".join([*self.labels, *written, *(inner.text for inner in self.blocks)])
 
+    def written(self, name: str) -> str:
+        """The expression of one attribute. Empty if there is none, or it is in JSON."""
+        attribute = self.attributes.get(name)
+        return attribute.text if isinstance(attribute, Expression) else ""
+
 
 def parse_file(source: SourceText) -> Block:
     """Raises Unparsable."""

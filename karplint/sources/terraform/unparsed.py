@@ -1,16 +1,18 @@
-"""Reports the files of a root module that do not parse. Each matters as much as the root that reads it."""
+"""Reports the files and manifests that could not be read. A file matters as much as the root that reads it."""
 
 import os
 import re
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from karplint.files.listing import has_manifest_or_code_name
-from karplint.model import Cause, Doubt, Hidden, Position, Relevance, SourceText
+from karplint.model import Bundle, Cause, Doubt, Hidden, Position, Relevance, SourceText
 from karplint.sources import subject
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.render import output
 from karplint.sources.terraform.files import Files
 from karplint.sources.terraform.search import is_configuration, local_modules_in, may_build_a_cluster
+from karplint.sources.terraform.values import unknown
 from karplint.sources.unread import bystanders
 
 _SAYS_WHAT_IT_CREATES = re.compile(
@@ -53,6 +55,14 @@ def failure(error: Exception, first_file: SourceText, files: Files) -> Doubt:
     """For a root whose evaluation stopped."""
     cause = error if isinstance(error, RenderError) else PastALimit("its expressions are nested too deeply")
     return output.failure(Position(first_file), "this Terraform module", cause, set(files.read))
+
+
+def note_manifest(value: Any, position: Position, bundle: Bundle, why: str, help: str, concerns_us: bool) -> None:
+    """For the manifest of a resource, if it was not objects."""
+    bundle.note_unseen(f"the manifest of {bundle.label}", unknown("manifest", value).name)
+    cause = Cause.UNREAD_POOL if concerns_us else Cause.SKIPPED
+    message = f"{bundle.label} was not checked: its manifest {why}"
+    bundle.doubts.append(Doubt(cause, position, message, help, hidden=Hidden.of(concerns_us), what=bundle.label))
 
 
 def gaps_of(files: Files, may_give_pools: bool) -> Iterator[Doubt]:

@@ -96,9 +96,9 @@ class Text(str):
     encodes: Any = None
     """The value, if this is the whole result of yamlencode or jsonencode."""
 
-    @staticmethod
-    def of(text: str, segments: Iterable[Segment] = (), is_known: bool = True) -> "Text":
-        result = Text(text)
+    @classmethod
+    def of(cls, text: str, segments: Iterable[Segment] = (), is_known: bool = True) -> "Text":
+        result = cls(text)
         result.segments, result.is_known = list(segments), is_known
         return result
 
@@ -198,6 +198,16 @@ def plain(value: Any) -> Any:
 
 def is_known(value: Any) -> bool:
     return not isinstance(value, Unknown) and getattr(value, "is_known", True)
+
+
+def may_have_more(value: Any) -> bool:
+    """Whether it may have items or keys that are not known."""
+    return isinstance(value, Unknown) or getattr(value, "is_open", False)
+
+
+def as_list(value: Any) -> list[Any]:
+    """For a setting that may be a list, a single item, or null."""
+    return [] if value is None else list(value) if isinstance(value, Items) else [value]
 
 
 def has_unknown_order(items: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from karplint.sources.terraform import encoding, syntax
 from karplint.sources.terraform.syntax import Attribute, Block, Expression, Unparsable
-from karplint.sources.terraform.values import Fields, Unknown, is_known, unknown
+from karplint.sources.terraform.values import Fields, Unknown, is_known, may_have_more, unknown
 
 VariablePath = tuple[str, ...]
 """The name of a variable, and the keys that lead to a part of it."""
@@ -38,7 +38,7 @@ class Variables:
         if isinstance(self.inputs, Fields) and (value := self.inputs.get(name)) is not None:
             # Without a type, Terraform takes the text in the environment as it is.
             return value if kind or isinstance(value, str) else encoding.to_json(value)
-        return Unknown(f"var.{name}") if _may_have_more(self.inputs) else NOT_GIVEN
+        return Unknown(f"var.{name}") if may_have_more(self.inputs) else NOT_GIVEN
 
     def in_place_of(self, name: str, default: Any) -> Any:
         if isinstance(default, str) and _TO_BE_REPLACED.fullmatch(default):
@@ -57,10 +57,6 @@ def _typed_in(text: str, variable: Block, evaluate: Callable[[Attribute], Any]) 
         return evaluate(syntax.parse_expression(text, variable.position))
     except Unparsable:
         raise Unparsable(variable.position, f"the value given for {variable.labels[0]} is not valid HCL") from None
-
-
-def _may_have_more(inputs: Any) -> bool:
-    return isinstance(inputs, Unknown) or getattr(inputs, "is_open", False)
 
 
 def _with(holder: Any, keys: VariablePath, value: Any) -> Any:

@@ -8,7 +8,7 @@ from karplint.model.account import ANY, Named, Tagged
 from karplint.sources.terraform import functions
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.objects import position_in
-from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, as_text, is_known, unknown
+from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, as_list, as_text, is_known, unknown
 
 NETWORK = "created-network"
 """Marks the unknown id of each VPC and subnet that the root creates."""
@@ -36,17 +36,18 @@ class Arguments:
 
     @property
     def names(self) -> list[str]:
-        given = self._given
-        return list(
-            given.block.attributes if isinstance(given, Instance) else given if isinstance(given, Fields) else ()
-        )
+        given = self._given.block.attributes if isinstance(self._given, Instance) else self._given
+        return list(given) if isinstance(given, dict) else []
+
+    @property
+    def cluster(self) -> str:
+        return self.text("cluster_name", ANY)
 
     def written(self, name: str = "") -> str:
         """The text of one argument, or of them all, to search in."""
         if not isinstance(self._given, Instance):
             return repr(self.value(name) if name else self._given)
-        block = self._given.block
-        return block.text if not name else getattr(block.attributes.get(name), "text", "")
+        return self._given.block.written(name) if name else self._given.block.text
 
     def position_of(self, name: str) -> Position:
         given = self._given
@@ -74,7 +75,7 @@ class Arguments:
         if isinstance(given, Instance) and name not in given.block.attributes:
             parts: list[Any] = given.inner(name)
         else:
-            parts = value if isinstance(value := self.value(name), Items) else [] if value is None else [value]
+            parts = as_list(self.value(name))
         for index, part in enumerate(parts):
             at = part.block.position if isinstance(part, Instance) else self.position_of(name)
             yield Arguments(part, f"{self.address}.{name}.{index}", at)
@@ -127,6 +128,11 @@ def as_value(name: str) -> Text:
 def attributes(**named: Any) -> Fields:
     """Any other attribute is unknown."""
     return Fields({key: as_value(one) if type(one) is str else one for key, one in named.items()}, is_open=True)
+
+
+def role_outputs(role: str, **more: Any) -> Fields:
+    """The outputs by which the usual modules give their role."""
+    return attributes(iam_role_name=role, iam_role_arn=arn_of("role", role), **more)
 
 
 def arn_of(kind: str, name: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from karplint.model.account import ANY, Access, EksCluster, Named, ResourceType, name_in
 from karplint.sources.terraform.aws import nodes, resources
-from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, tagged
+from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, attributes, role_outputs, tagged
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder
 from karplint.sources.terraform.values import Fields, Unknown
@@ -45,7 +45,7 @@ class Eks(EksOfAnyVersion):
 
     def _roles_of_groups(self) -> Any:
         roles = {key: nodes.role_of_group(group, key).name for key, group in self._groups("eks_managed_node_group")}
-        groups = {key: attributes(iam_role_name=name, iam_role_arn=arn_of("role", name)) for key, name in roles.items()}
+        groups = {key: role_outputs(name) for key, name in roles.items()}
         return Unknown("eks_managed_node_groups") if ANY in groups else Fields(groups)
 
     def add_to(self, built: Builder) -> None:
@@ -104,9 +104,8 @@ class Eks(EksOfAnyVersion):
 class AwsAuth(RemoteModule):
     def add_to(self, built: Builder) -> None:
         call, is_the_submodule = self.call, self.version >= (20,)
-        if call.may_be_on("manage_aws_auth_configmap", is_the_submodule) or call.may_be_on(
-            "create_aws_auth_configmap", False
-        ):
+        is_managed = call.may_be_on("manage_aws_auth_configmap", is_the_submodule)
+        if is_managed or call.may_be_on("create_aws_auth_configmap", False):
             built.account.manages_aws_auth = True
         arns = [(row.text("rolearn", ANY), row.at) for _, row in call.each("aws_auth_roles")]
         for system in ("windows", "non_windows"):
@@ -116,18 +115,17 @@ class AwsAuth(RemoteModule):
 
 class ManagedNodeGroup(RemoteModule):
     def outputs(self, wanted: str) -> Any:
-        name = nodes.role_of_group(self.call, "").name
-        return attributes(iam_role_name=name, iam_role_arn=arn_of("role", name))
+        return role_outputs(nodes.role_of_group(self.call, "").name)
 
     def add_to(self, built: Builder) -> None:
-        nodes.add_module_group(built.account, self.call.text("cluster_name", ANY), self.call, "")
+        nodes.add_module_group(built.account, self.call.cluster, self.call, "")
 
 
 class SelfManagedNodeGroup(RemoteModule):
     def add_to(self, built: Builder) -> None:
-        nodes.add_self_managed(built.account, self.call.text("cluster_name", ANY), self.call, "")
+        nodes.add_self_managed(built.account, self.call.cluster, self.call, "")
 
 
 class FargateProfile(RemoteModule):
     def add_to(self, built: Builder) -> None:
-        nodes.add_fargate(built.account, self.call.text("cluster_name", ANY), list(self.call.blocks("selectors")))
+        nodes.add_fargate(built.account, self.call.cluster, list(self.call.blocks("selectors")))

@@ -16,9 +16,10 @@ from karplint.model.account import (
     name_in,
 )
 from karplint.sources.terraform.aws import policies
-from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes
+from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes, role_outputs
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder, add_add_on
+from karplint.sources.terraform.values import as_list
 
 _ADDED_TO_THE_SUBMODULE = {
     "eks:DescribeCluster": (19, 8),
@@ -52,17 +53,13 @@ class KarpenterSubmodule(RemoteModule):
     majors = (19, 20, 21)
 
     @property
-    def _cluster(self) -> str:
-        return self.call.text("cluster_name", ANY)
-
-    @property
     def _node(self) -> str:
         return "node_iam_role" if self.version >= (20,) else "iam_role"
 
     @property
     def _own_node_name(self) -> Named:
         node = self._node
-        return self.call.name_or_prefix(f"{node}_name", f"Karpenter-{self._cluster}", f"{node}_use_name_prefix")
+        return self.call.name_or_prefix(f"{node}_name", f"Karpenter-{self.call.cluster}", f"{node}_use_name_prefix")
 
     @property
     def _node_role(self) -> IamRole:
@@ -75,12 +72,12 @@ class KarpenterSubmodule(RemoteModule):
     @property
     def _controller(self) -> Named:
         if self.version < (20,):
-            return self.call.name_or_prefix("irsa_name", f"KarpenterIRSA-{self._cluster}", "irsa_use_name_prefix")
+            return self.call.name_or_prefix("irsa_name", f"KarpenterIRSA-{self.call.cluster}", "irsa_use_name_prefix")
         return self.call.name_or_prefix("iam_role_name", "KarpenterController", "iam_role_use_name_prefix")
 
     @property
     def _queue(self) -> Named:
-        return self.call.named("queue_name", f"Karpenter-{self._cluster}")
+        return self.call.named("queue_name", f"Karpenter-{self.call.cluster}")
 
     def outputs(self, wanted: str) -> Any:
         controller, node = ("iam_role", "node_iam_role") if self.version >= (20,) else ("irsa", "role")
@@ -103,7 +100,7 @@ class KarpenterSubmodule(RemoteModule):
         if call.may_be_on("create_instance_profile", is_old):
             account.profiles.append(Profile(*self._own_node_name[:2], node.name))
         if not is_old and call.may_be_on("create_access_entry"):
-            account.access.append(Access(self._cluster, node.name, call.at))
+            account.access.append(Access(call.cluster, node.name, call.at))
         if call.may_be_on("enable_spot_termination"):
             _add_queue(built, self._queue)
         if call.may_be_on("create_irsa" if is_old else "create_iam_role"):
@@ -115,7 +112,7 @@ class KarpenterSubmodule(RemoteModule):
         has_pod_identity = self.version >= (20, 10) and call.may_be_on("enable_pod_identity")
         if has_pod_identity and call.may_be_on("create_pod_identity_association", self.version >= (21,)):
             user = f"{call.text('namespace', 'kube-system')}:{call.text('service_account', 'karpenter')}"
-            account.associations.append(Association(self._cluster, Named(user, call.position_of("namespace")), name))
+            account.associations.append(Association(call.cluster, Named(user, call.position_of("namespace")), name))
         makes_profiles = not is_old or call.may_be_on("enable_karpenter_instance_profile_creation", False)
         actions = [*permissions.OF_EVERY_MODULE, *permissions.ON_PROFILES * makes_profiles]
         actions += permissions.ON_THE_QUEUE * call.may_be_on("enable_spot_termination")
@@ -130,7 +127,7 @@ class KarpenterSubmodule(RemoteModule):
         call, listed = self.call, "irsa_namespace_service_accounts"
         if self.version >= (21,):
             names = [f"iam_role_{kind}_assume_policy_documents" for kind in ("source", "override")]
-            documents = ((one, call.position_of(name)) for name in names for one in policies.listed(call.value(name)))
+            documents = ((one, call.position_of(name)) for name in names for one in as_list(call.value(name)))
             return [found for document, at in documents for found in policies.trusted(document, at)]
         if self.version >= (20,) and not call.may_be_on("enable_irsa", False):
             return []
@@ -144,7 +141,7 @@ class Addons(RemoteModule):
 
     @property
     def _usual_name(self) -> str:
-        return f"karpenter-{self.call.text('cluster_name', ANY)}"
+        return f"karpenter-{self.call.cluster}"
 
     @property
     def _node_role(self) -> IamRole:
@@ -172,12 +169,11 @@ class Addons(RemoteModule):
         if wanted not in ("karpenter", ""):
             return None
         node, controller = self._node_role.name, self._controller.name
-        karpenter = attributes(
+        karpenter = role_outputs(
+            controller,
             node_iam_role_name=node,
             node_iam_role_arn=arn_of("role", node),
             node_instance_profile_name=self._profile.name,
-            iam_role_name=controller,
-            iam_role_arn=arn_of("role", controller),
             sqs=attributes(queue_name=self._queue.name, queue_arn=arn_of("queue", self._queue.name)),
         )
         return attributes(karpenter=karpenter)
@@ -209,7 +205,7 @@ class Addons(RemoteModule):
             actions += [*permissions.ON_PROFILES, *["iam:ListInstanceProfiles"] * (self.version >= (1, 23))]
         further = _further(given, "policy_statements")
         for kind in ("source", "override"):
-            documents = policies.listed(given.value(f"{kind}_policy_documents"))
+            documents = as_list(given.value(f"{kind}_policy_documents"))
             further += [statement for document in documents for statement in policies.allowing(document, given.at)]
         remedy = f"karpenter.policy_statements of {call.address}"
         built.account.grants += [_grant(call, name, actions, node_role, remedy), Grant(name, further)]

@@ -6,7 +6,7 @@ from typing import Any
 from karplint.model.account import ANY, ResourceType
 from karplint.sources.terraform import versions
 from karplint.sources.terraform.aws import eks_module
-from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes, tagged
+from karplint.sources.terraform.aws.arguments import Arguments, arn_of, role_outputs, tagged
 from karplint.sources.terraform.aws.karpenter_modules import Addons, KarpenterSubmodule
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder
@@ -21,8 +21,7 @@ _FOR_KARPENTER = re.compile(r"karpenter|ec2\.amazonaws|WorkerNode", re.I)
 
 
 class Unrelated(RemoteModule):
-    def add_to(self, built: Builder) -> None:
-        return
+    unseen = ()
 
 
 class OfSomeWorkload(RemoteModule):
@@ -37,13 +36,12 @@ class OfSomeWorkload(RemoteModule):
             return None
         # No real name has a blank in it.
         name = f"of {self.call.random('workload')}"
-        return attributes(iam_role_name=name, iam_role_arn=arn_of("role", name), name=name, arn=arn_of("role", name))
+        return role_outputs(name, name=name, arn=arn_of("role", name))
 
     def add_to(self, built: Builder) -> None:
         if self._may_be_karpenters():
-            built.account.unseen.update(
-                set(ResourceType) - {ResourceType.SUBNETS, ResourceType.SECURITY_GROUPS, ResourceType.NODES}
-            )
+            never = {ResourceType.SUBNETS, ResourceType.SECURITY_GROUPS, ResourceType.NODES}
+            built.account.unseen.update(set(ResourceType) - never)
 
 
 class SecurityGroup(RemoteModule):
@@ -53,13 +51,11 @@ class SecurityGroup(RemoteModule):
 
 
 class Queue(RemoteModule):
-    def add_to(self, built: Builder) -> None:
-        built.account.unseen.update([ResourceType.QUEUES, ResourceType.EVENTS])
+    unseen = (ResourceType.QUEUES, ResourceType.EVENTS)
 
 
 class Nodes(RemoteModule):
-    def add_to(self, built: Builder) -> None:
-        built.account.unseen.update([ResourceType.NODES, ResourceType.ROLES, ResourceType.ACCESS])
+    unseen = (ResourceType.NODES, ResourceType.ROLES, ResourceType.ACCESS)
 
 
 _MODELS: dict[tuple[str, str], type[RemoteModule]] = {

@@ -7,7 +7,7 @@ from karplint.model import Position
 from karplint.model.account import ANY, Named, Statement, may_equal
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws.arguments import Arguments, as_value, text_of, texts_of
-from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown
+from karplint.sources.terraform.values import Fields, Items, Unknown, as_list
 
 _SUBJECT = "system:serviceaccount:"
 _FIELDS = {"Effect": "effect", "Action": "actions", "NotAction": "not_actions", "Resource": "resources"}
@@ -17,7 +17,7 @@ def document_of(data: Arguments) -> Any:
     """The attribute `json` of the data source."""
     statements = list(map(as_json, data.blocks("statement")))
     for name in ("source_json", "override_json", "source_policy_documents", "override_policy_documents"):
-        statements += [statement for document in listed(data.value(name)) for statement in _statements_in(document)]
+        statements += [statement for document in as_list(data.value(name)) for statement in _statements_in(document)]
     return encoding.to_json(Fields({"Statement": Items(statements)}))
 
 
@@ -37,19 +37,12 @@ def as_json(statement: Arguments) -> Fields:
     return Fields(fields, places)
 
 
-def listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, Items) else [value]
-
-
 def _statements_in(document: Any) -> list[Any]:
     """An unknown stands for any statements."""
-    try:
-        decoded = encoding.decode(document) if isinstance(document, str) else document
-    except Invalid:
-        return [Unknown("policy")]
+    decoded = encoding.decoded_if_text(document)
     if not isinstance(decoded, Fields):
         return [] if decoded is None else [Unknown("policy")]
-    return listed(decoded.get("Statement", Unknown("policy")))
+    return as_list(decoded.get("Statement", Unknown("policy")))
 
 
 def allowing(document: Any, at: Position) -> list[Statement]:

@@ -38,14 +38,13 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
         elif unit is None or unit.folder in building:
             given, switches = opening.variables_of(root, unit, files)
             bundle.note_guess(switches and f"Its Terraform was read as if {switches}.")
-            bundle.account = _of_a_module(files, partial(Run, given=given, attributes_of=_attributes_of))
+            bundle.account = _of_a_module(files, Run(given=given, attributes_of=_attributes_of))
         else:
             return []
     except (RenderError, RecursionError) as error:
         bundle.account = Account(unseen=set(ResourceType))
-        bundle.doubts.append(
-            unparsed.failure(error, first_file, files)._replace(cause=Cause.TERRAFORM_FAILED, hidden=Hidden.NO_POOLS)
-        )
+        failure = unparsed.failure(error, first_file, files)
+        bundle.doubts.append(failure._replace(cause=Cause.TERRAFORM_FAILED, hidden=Hidden.NO_POOLS))
     bundle.doubts += unparsed.gaps_of(files, may_give_pools=False)
     bundle.account.unseen.update(ResourceType if files.faults and unparsed.concerns_a_cluster(files) else ())
     bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
@@ -62,19 +61,16 @@ def _of_a_remote_unit(unit: Unit, at: Position) -> Account:
     return built.finished()
 
 
-def _of_a_module(files: Files, new_run: partial[Run]) -> Account:
-    module, built = Module(files.folder, files, new_run()), Builder()
+def _of_a_module(files: Files, run: Run) -> Account:
+    module, built = Module(files.folder, files, run), Builder()
     providers = module.instances(lambda block: block.kind == "provider" and block.labels == ["aws"])
     built.default_tags = [tags.value("tags") for one in providers for tags in Arguments.of(one).blocks("default_tags")]
     for instance in module.instances(_is_wanted):
-        guesses = len(module.scope.run.guessed)
+        guesses = len(run.guessed)
         _add(instance, built)
         # Of a text with an unknown condition, only one branch was read.
-        built.account.unseen.update(
-            [ResourceType.POLICIES, ResourceType.ACCESS, ResourceType.IDENTITIES]
-            * (len(module.scope.run.guessed) > guesses)
-        )
-    run = module.scope.run
+        if len(run.guessed) > guesses:
+            built.account.unseen.update([ResourceType.POLICIES, ResourceType.ACCESS, ResourceType.IDENTITIES])
     if not (run.given.is_stated or run.given.files):
         values = (module.look_up("var", list(path))[0] for path in list(run.defaults))
         built.account.defaults = [str(value) for value in values if isinstance(value, str) and value]

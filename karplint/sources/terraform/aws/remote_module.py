@@ -13,6 +13,8 @@ class RemoteModule:
 
     majors: tuple[int, ...] = ()
     """The major versions whose source the model was taken from. Empty if the model holds for any."""
+    unseen: tuple[ResourceType, ...] = tuple(ResourceType)
+    """What it may create, unless its own `add_to` tells."""
 
     def __init__(self, call: Arguments, version: Version) -> None:
         self.call, self.version = call, version
@@ -22,4 +24,4 @@ class RemoteModule:
         return None
 
     def add_to(self, built: Builder) -> None:
-        built.account.unseen.update(ResourceType)
+        built.account.unseen.update(self.unseen)

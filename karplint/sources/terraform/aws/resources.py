@@ -29,6 +29,7 @@ from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of,
 from karplint.sources.terraform.values import Fields, Invalid, plain, unknown
 
 _FOR_INTERRUPTIONS = re.compile(r"karpenter|interrupt", re.I)
+_OTHER_TARGETS = ("sns_topic", "lambda_function", "cloudwatch_log_group", "cloudwatch_event_bus", "sfn_state_machine")
 
 
 @dataclass(eq=False)
@@ -50,14 +51,11 @@ class Builder:
         return self.account
 
 
-def authentication_of(cluster: Arguments) -> str:
-    return cluster.part("access_config").text("authentication_mode", "CONFIG_MAP")
-
-
 def _cluster(one: Arguments, built: Builder) -> None:
     name, network = one.named("name", ANY), one.part("vpc_config")
+    mode = one.part("access_config").text("authentication_mode", "CONFIG_MAP")
     is_own = NETWORK in repr(network.value("subnet_ids"))
-    built.account.clusters.append(EksCluster(*name[:2], one.named("version", ANY), authentication_of(one), is_own))
+    built.account.clusters.append(EksCluster(*name[:2], one.named("version", ANY), mode, is_own))
     add_primary_group(built, name.name, one.at)
     if one.part("compute_config").may_be_on("enabled", False):
         built.account.unseen.add(ResourceType.NODES)
@@ -116,15 +114,14 @@ def _attachment(one: Arguments, built: Builder) -> None:
 
 def access_of(entry: Arguments, cluster: str, has_policies: bool = False) -> Access:
     role, is_for_nodes = name_in(entry.text("principal_arn", ANY)), entry.text("type", "STANDARD") != "STANDARD"
-    return Access(
-        cluster, role, entry.at, is_for_nodes, has_rights=has_policies or bool(entry.value("kubernetes_groups"))
-    )
+    has_rights = has_policies or bool(entry.value("kubernetes_groups"))
+    return Access(cluster, role, entry.at, is_for_nodes, has_rights=has_rights)
 
 
 def _association(one: Arguments, built: Builder) -> None:
     account = Named(f"{one.text('namespace', ANY)}:{one.text('service_account', ANY)}", one.position_of("namespace"))
     role = ANY if one.value("target_role_arn") else name_in(one.text("role_arn", ANY))
-    built.account.associations.append(Association(one.text("cluster_name", ANY), account, role))
+    built.account.associations.append(Association(one.cluster, account, role))
 
 
 def _add_on(one: Arguments, built: Builder) -> None:
@@ -170,21 +167,17 @@ def _hides_a_network(kind: ResourceType) -> Callable[[Arguments, Builder], None]
     return lambda one, built: built.account.unseen.update([] if "module.vpc" in one.written() else [kind])
 
 
-def _of_a_cluster(one: Arguments) -> str:
-    return one.text("cluster_name", ANY)
-
-
 READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     "aws_eks_cluster": _cluster,
     "aws_eks_node_group": lambda one, built: nodes.add_group(
-        built.account, _of_a_cluster(one), one, list(one.blocks("taint")), one.text("node_role_arn", ANY)
+        built.account, one.cluster, one, list(one.blocks("taint")), one.text("node_role_arn", ANY)
     ),
     "aws_eks_fargate_profile": lambda one, built: nodes.add_fargate(
-        built.account, _of_a_cluster(one), list(one.blocks("selector"))
+        built.account, one.cluster, list(one.blocks("selector"))
     ),
-    "aws_eks_access_entry": lambda one, built: built.account.access.append(access_of(one, _of_a_cluster(one))),
+    "aws_eks_access_entry": lambda one, built: built.account.access.append(access_of(one, one.cluster)),
     "aws_eks_access_policy_association": lambda one, built: built.account.access.append(
-        access_of(one, _of_a_cluster(one), has_policies=True)
+        access_of(one, one.cluster, has_policies=True)
     ),
     "aws_eks_pod_identity_association": _association,
     "aws_eks_addon": _add_on,
@@ -252,15 +245,6 @@ ATTRIBUTES: dict[str, Callable[[Arguments], Any]] = {
     "aws_iam_policy_document": lambda one: attributes(
         **dict.fromkeys(("json", "minified_json"), policies.document_of(one))
     ),
-    **{
-        f"aws_{kind}": lambda _one: attributes(arn=f"arn:aws:other:{ANY}")
-        for kind in (
-            "sns_topic",
-            "lambda_function",
-            "cloudwatch_log_group",
-            "cloudwatch_event_bus",
-            "sfn_state_machine",
-        )
-    },
+    **{f"aws_{kind}": lambda _one: attributes(arn=f"arn:aws:other:{ANY}") for kind in _OTHER_TARGETS},
 }
 """The known attributes of a resource, and of the data source of the same name."""

@@ -24,9 +24,7 @@ class Vpc(RemoteModule):
             return
         account.zones += call.texts("azs")
         for kind in _KINDS:
-            if not any(
-                call.value(f"{kind}_{argument}") for argument in ("subnets", "subnet_ipv6_prefixes", "subnet_tags")
-            ):
+            if not any(call.value(f"{kind}_{ending}") for ending in ("subnets", "subnet_ipv6_prefixes", "subnet_tags")):
                 continue
             suffix = call.text(f"{kind}_subnet_suffix", "db" if kind == "database" else kind)
             title = ANY if call.value(f"{kind}_subnet_names") else f"{name}-{suffix}-{ANY}"
