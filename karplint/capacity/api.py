@@ -1,7 +1,7 @@
 """`karplint.instance_types`, `karplint.schedule` and `karplint.fleet`, which take plain objects."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from karplint.capacity.pods import pod_of, zones_of
 from karplint.capacity.pools import CLAIM, Launcher
 from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.settings import Settings
+from karplint.capacity.values import NO_LABEL
 from karplint.capacity.zones import Zones
 from karplint.karpenter import Release, kubelet, labels, node_setup, providers, releases
 from karplint.karpenter.amounts import UNBOUNDED
@@ -75,11 +76,8 @@ def types_of(pool: Launcher) -> list[InstanceType]:
     known, shared = pool.offer.catalogue, pool.offer.shared_labels
     keys = sorted(key for key in pool.offer.type_labels if pool.may_give(key))
     columns = {key: known.label_values(key) for key in keys}
-    fixed = {
-        key: min(shared[key].listed)
-        for key in (labels.OS, labels.WINDOWS_BUILD)
-        if key in shared and shared[key].listed
-    }
+    given = {key: shared.get(key, NO_LABEL).listed for key in (labels.OS, labels.WINDOWS_BUILD)}
+    fixed = {key: min(values) for key, values in given.items() if values}
     found = []
     for row in rows_of(pool.launchable):
         own = fixed | {key: value for key in keys if (value := columns[key][row]) is not None}
@@ -193,14 +191,13 @@ def _namespace(obj: Object) -> str:
 
 
 def _pool(
-    obj: Object, node_class: Object | None, release: Release, settings: Settings, added: Iterable[NodeOverlay] = ()
+    obj: Object, node_class: Object | None, release: Release, settings: Settings, added: Sequence[NodeOverlay] = ()
 ) -> Launcher:
     if string(obj, "kind") != "NodePool":
         raise KarplintError(f"the pool must be a NodePool, not {string(obj, 'kind') or 'an object without a kind'}")
     provider = _provider(obj)
-    carried = kubelet.carried_by(obj, min(release, releases.LAST_CONVERTING))
-    reading = min(release, releases.LAST_CONVERTING) if api_of(obj)[1] == "v1beta1" else release
-    setup = (provider.node_setup or node_setup.of_class)(
-        dig(node_class, "spec"), kubelet.effective(carried, dig(node_class, "spec", "kubelet"), reading)
-    )
-    return Launcher(obj, setup, provider, release, settings, tuple(added))
+    converting = min(release, releases.LAST_CONVERTING)
+    reading = converting if api_of(obj)[1] == "v1beta1" else release
+    block = kubelet.effective(kubelet.carried_by(obj, converting), dig(node_class, "spec", "kubelet"), reading)
+    setup = (provider.node_setup or node_setup.of_class)(dig(node_class, "spec"), block)
+    return Launcher(obj, setup, provider, release, settings, added)

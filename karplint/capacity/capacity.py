@@ -65,7 +65,7 @@ class Offer:
         """The labels that do not depend on the type. Every type is taken to be in every zone."""
         setup = self.setup
         build = amis.WINDOWS_BUILDS.get(setup.family)
-        shared = dict.fromkeys((labels.ZONE, labels.ZONE_ID, labels.REGION), ANY_VALUE)
+        shared = dict.fromkeys(labels.LOCATION, ANY_VALUE)
         shared[labels.CAPACITY_TYPE] = one_of("spot", "on-demand", *(["reserved"] if setup.has_reservations else []))
         shared[f"{setup.label_domain}/instance-tenancy"] = one_of("default", "dedicated")
         if not setup.has_reservations:
@@ -136,12 +136,11 @@ class Offer:
             sizes = zip(numbers("memory"), self.catalogue.columns["arch"], strict=True)
             visible = (size * MI - (_GRAVITON_KEEPS if arch == "arm64" else 0) for size, arch in sizes)
             return [size - math.ceil(size * self._settings.memory_overhead / 1024 / 1024) * MI for size in visible]
-        if resource == STORAGE and setup.takes_the_larger_disk:
-            return [max(size * 10**9, setup.disk) for size in numbers("instance-store")]
         if resource == STORAGE:
-            return [
-                size * 10**9 if size and setup.uses_instance_store else setup.disk for size in numbers("instance-store")
-            ]
+            stores = [size * 10**9 for size in numbers("instance-store")]
+            if setup.takes_the_larger_disk:
+                return [max(store, setup.disk) for store in stores]
+            return [store if store and setup.uses_instance_store else setup.disk for store in stores]
         if resource == PODS:
             return self._pods
         if resource == _EFA and setup.efa_interfaces is not None:

@@ -9,7 +9,7 @@ from karplint.kube import KeyPath, Object, entries, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 Namespaces = Mapping[str, Object]
 """The labels of each namespace."""
 
@@ -53,8 +53,8 @@ def constraints_of(spec: Object, namespace: str, labels: Object, namespaces: Nam
     """A pod's constraints. The preferred ones come in the order in which Karpenter gives them up."""
     for relation in (one for one in (Relation.AFFINITY, Relation.ANTI_AFFINITY) if one in mapping(spec, "affinity")):
         required = list(entries(spec, "affinity", relation.value, REQUIRED))
-        preferred = sorted(entries(spec, "affinity", relation.value, PREFERRED), key=lambda pair: lightness(pair[1]))
-        for path, term in (*required, *((path, mapping(one, "podAffinityTerm")) for path, one in preferred)):
+        preferred = [(path, mapping(one, "podAffinityTerm")) for path, one in preferences_in(spec, relation.value)]
+        for path, term in (*required, *preferred):
             selection = _selection(term, _namespaces(term, namespace, namespaces), labels)
             yield Constraint(relation, _key(term), selection, REQUIRED in path, path)
     for path, spread in entries(spec, Relation.SPREAD.value):
@@ -71,8 +71,9 @@ def constraints_of(spec: Object, namespace: str, labels: Object, namespaces: Nam
         )
 
 
-def lightness(preference: Object) -> int:
-    return -_number(preference.get("weight"))
+def preferences_in(spec: Object, affinity: str) -> list[tuple[KeyPath, Object]]:
+    """The preferred terms of one kind of affinity, the heaviest first."""
+    return sorted(entries(spec, "affinity", affinity, _PREFERRED), key=lambda pair: -_number(pair[1].get("weight")))
 
 
 def _key(constraint: Object) -> str:

@@ -52,13 +52,9 @@ def types_under(overlay: NodeOverlay, node_labels: Requirements, offer: Offer) -
 
 
 def _overlay(obj: Object) -> NodeOverlay:
-    written = (requirement for _, requirement in entries(obj, "spec", "requirements"))
-    terms = (Term.of_expression(requirement) for requirement in written if not has_placeholder(requirement))
-    amounts = {name: amount_of(name, value) for name, value in mapping(obj, "spec", "capacity").items()}
+    spec = mapping(obj, "spec")
+    terms = (Term.of_expression(one) for _, one in entries(spec, "requirements") if not has_placeholder(one))
+    amounts = {name: amount_of(name, value) for name, value in mapping(spec, "capacity").items()}
     capacity = {name: UNBOUNDED if amount is None else amount for name, amount in amounts.items()}
-    price = (
-        ""
-        if has_placeholder(obj.get("spec"))
-        else string(obj, "spec", "price") or string(obj, "spec", "priceAdjustment")
-    )
+    price = "" if has_placeholder(spec) else string(spec, "price") or string(spec, "priceAdjustment")
     return NodeOverlay(combined(terms), capacity, price)

@@ -98,7 +98,7 @@ class Packing:
         self._count_pods(from_pools=True)
         has_placed = False
         # A pod that failed is tried again for as long as others get placed, as those may be what it waits for.
-        while sum(self._place(demand, self._attempts(demand), may_launch=True) for demand in list(self.pending)):
+        while sum(self._place(one, self._scheduler.attempts(one.pod), may_launch=True) for one in list(self.pending)):
             has_placed = True
         self._left = left_before
         for claim in self.nodes[first_new:]:
@@ -113,9 +113,6 @@ class Packing:
         placed = sum(self._place(one, one.pod.least_attempts(), may_launch=False) for one in list(self.pending))
         self._has_room_for_all = False
         return placed > 0
-
-    def _attempts(self, demand: Demand) -> Iterator[Attempt]:
-        return iter(()) if self._scheduler.refusal(demand.pod) else self._scheduler.attempts(demand.pod)
 
     def _count_pods(self, from_pools: bool) -> None:
         has_policies = not from_pools or self._release in releases.HONOURS_SPREAD_POLICIES

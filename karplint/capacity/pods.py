@@ -3,15 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from karplint.capacity.constraints import (
-    PREFERRED,
-    REQUIRED,
-    Constraint,
-    Namespaces,
-    Relation,
-    constraints_of,
-    lightness,
-)
+from karplint.capacity.constraints import REQUIRED, Constraint, Namespaces, Relation, constraints_of, preferences_in
 from karplint.capacity.values import Term
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, Amounts, added, amounts_in
 from karplint.karpenter.labels import ZONE
@@ -107,13 +99,12 @@ def pod_of(template: Object, namespace: str = "", name: str = "", namespaces: Na
     """`template` has the pod's metadata and spec. `name` tells its workload apart from the others."""
     spec = mapping(template, "spec")
     required = [term for _, term in entries(spec, *REQUIRED_TERMS)]
-    preferred = sorted((term for _, term in entries(spec, "affinity", "nodeAffinity", PREFERRED)), key=lightness)
     labels = {key: as_text(value) for key, value in mapping(template, "metadata", "labels").items()}
     labels = dict.fromkeys(_REVISION_LABELS, name) | labels
     return Pod(
         selector=tuple(Term.of_label(key, value) for key, value in mapping(spec, "nodeSelector").items()),
         alternatives=tuple(map(_expressions, required)) or ((),),
-        preferences=tuple(_expressions(term.get("preference")) for term in preferred),
+        preferences=tuple(_expressions(term.get("preference")) for _, term in preferences_in(spec, "nodeAffinity")),
         tolerations=tuple(Toleration.of(toleration) for _, toleration in entries(spec, "tolerations")),
         requests=tuple(requests_of(spec).items()),
         host_ports=tuple(_host_ports(spec)),
@@ -141,9 +132,8 @@ def requests_of(spec: Object) -> Amounts:
         running = added(running, _requests(container))
     total = running | {name: max(amount, running.get(name, 0)) for name, amount in peak.items()}
     if "resources" in spec:
-        for_the_pod = (
-            amounts_in(dig(spec, "resources", "limits")) | total | amounts_in(dig(spec, "resources", "requests"))
-        )
+        for_the_pod = amounts_in(dig(spec, "resources", "limits")) | total
+        for_the_pod |= amounts_in(dig(spec, "resources", "requests"))
         total |= {name: for_the_pod[name] for name in (CPU, MEMORY) if name in for_the_pod}
     total = added(total, amounts_in(spec.get("overhead"))) | {PODS: 1}
     return {name: amount for name, amount in total.items() if amount > 0}

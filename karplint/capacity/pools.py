@@ -1,8 +1,7 @@
 """A NodePool as the scheduler holds it. Whatever a placeholder leaves open is taken to suit every pod."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from karplint.capacity import overlays, spelling
 from karplint.capacity.capacity import Offer, offer_for
@@ -228,13 +227,14 @@ class Launcher:
         return groups
 
     def _read_labels(self) -> None:
-        self._note_placeholders(dig(self.obj, *LABELS[:length]) for length in range(1, len(LABELS) + 1))
+        containers = (dig(self.obj, *LABELS[:length]) for length in range(1, len(LABELS) + 1))
+        self.may_give_any_label |= any(map(is_placeholder, containers))
         for key, value in mapping(self.obj, *LABELS).items():
             self._add((*LABELS, key), Term.of_label(key, value))
 
     def _read_requirements(self) -> None:
         written = dig(self.obj, *CLAIM, "requirements")
-        self._note_placeholders((dig(self.obj, *CLAIM), written, *sequence(written)))
+        self.may_give_any_label |= any(map(is_placeholder, (dig(self.obj, *CLAIM), written, *sequence(written))))
         for path, requirement in entries(self.obj, *CLAIM, "requirements"):
             term, values = Term.of_expression(requirement), requirement.get("values")
             self._add(path, term._replace(values=(values,)) if type(values) is str else term)
@@ -248,6 +248,3 @@ class Launcher:
             self.open_labels.add(term.label)
         else:
             self.terms[path] = term
-
-    def _note_placeholders(self, containers: Iterable[Any]) -> None:
-        self.may_give_any_label |= any(map(is_placeholder, containers))

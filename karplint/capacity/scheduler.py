@@ -44,7 +44,7 @@ class Scheduler:
         self._tolerated: dict[tuple[Toleration, ...], list[Launcher]] = {}
 
     def schedule(self, pod: Pod) -> Fit | None:
-        return None if self.refusal(pod) else next(self._first_fits(pod), None)
+        return next((fit for attempt in self.attempts(pod) for fit in self.fits(pod, attempt.wish)), None)
 
     def refusal(self, pod: Pod) -> Refusal | None:
         """Why Karpenter does not even try."""
@@ -57,6 +57,9 @@ class Scheduler:
             yield from self.fits(pod, wish if self._has_soft_taints else wish._replace(tolerations=pod.tolerations))
 
     def attempts(self, pod: Pod) -> Iterator[Attempt]:
+        """Karpenter makes none for a pod that it refuses."""
+        if self.refusal(pod):
+            return iter(())
         with_preferences = not (self.pools and self.pools[0].settings.ignores_preferences)
         return pod.attempts(with_preferences, self._has_soft_taints)
 
@@ -105,10 +108,6 @@ class Scheduler:
     @cached_property
     def overheads(self) -> dict[Launcher, list[Overhead]]:
         return daemons.overheads(self.pools, self.daemon_pods)
-
-    def _first_fits(self, pod: Pod) -> Iterator[Fit]:
-        for attempt in self.attempts(pod):
-            yield from self.fits(pod, attempt.wish)
 
     def _tolerated_by(self, tolerations: tuple[Toleration, ...]) -> list[Launcher]:
         if tolerations not in self._tolerated:

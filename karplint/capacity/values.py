@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from karplint.karpenter import labels
-from karplint.karpenter.requirements import whole_number
+from karplint.karpenter.requirements import is_between, whole_number
 from karplint.kube import Object, as_text, sequence, string
 
 _MOST_VALUES_SHOWN = 6
@@ -31,18 +31,11 @@ class Values(NamedTuple):
             return value in self.listed
         if value in self.listed:
             return False
-        return not self.is_bounded or self.bounds_allow(whole_number(value))
+        return not self.is_bounded or is_between(value, self.low, self.high)
 
     @property
     def is_bounded(self) -> bool:
         return self.low is not None or self.high is not None
-
-    def bounds_allow(self, number: int | None) -> bool:
-        return (
-            number is not None
-            and (self.low is None or number >= self.low)
-            and (self.high is None or number <= self.high)
-        )
 
     def common(self, other: "Values") -> "Values":
         if not self.is_complement:

@@ -7,21 +7,7 @@ from karplint.karpenter import crossfield, providers, releases
 from karplint.karpenter.providers import Provider
 from karplint.karpenter.releases import Release
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS, schema_for
-from karplint.kube import (
-    KeyPath,
-    Object,
-    Violation,
-    api_of,
-    clone,
-    dig,
-    is_placeholder,
-    mapping,
-    merged,
-    metadata,
-    spell,
-    string,
-    walk,
-)
+from karplint.kube import KeyPath, Object, Violation, api_of, dig, is_placeholder, mapping, metadata, objects, string
 from karplint.kube.structural import Pruned
 from karplint.system import KarplintError
 
@@ -48,7 +34,7 @@ class Admission:
 
     @property
     def unknown_fields(self) -> list[str]:
-        return sorted(map(spell, self.unknown_paths))
+        return sorted(map(objects.spell, self.unknown_paths))
 
 
 def is_served(obj: Object, release: Release) -> bool:
@@ -87,10 +73,8 @@ def schema_of(kind: str, version: str, release: Release, provider: Provider) -> 
 
 @cache
 def _with_default_expiry(release: Release, expiry: str) -> Object:
-    change: Object = {"default": expiry}
-    for name in ("expireAfter", "spec", "template", "spec"):
-        change = {"properties": {name: change}}
-    return merged(schema_for("NodePool", "v1", release), change)
+    path = ("properties", "spec", "properties", "template", "properties", "spec", "properties", "expireAfter")
+    return objects.merged(schema_for("NodePool", "v1", release), objects.nested(path, {"default": expiry}))
 
 
 def with_defaults(obj: Object, release: Release) -> Object:
@@ -105,7 +89,8 @@ def admit(
         kinds = ", ".join(dict.fromkeys((*KINDS_WITH_SCHEMAS, *(kind for _, kind in providers.BY_CLASS_KIND))))
         raise KarplintError(f"admission is modelled for {kinds}, not {kind or 'an object without a kind'}")
     if not has_schema(obj, release, provider):
-        return Admission(clone(obj), [Violation(("apiVersion",), f"is not served for {kind} by Karpenter {release}")])
+        not_served = Violation(("apiVersion",), f"is not served for {kind} by Karpenter {release}")
+        return Admission(objects.clone(obj), [not_served])
     schema = schema_of(kind, version, release, provider)
     pruned = Pruned({key: value for key, value in obj.items() if key != "status"}, schema)
     errors = sorted(pruned.violations, key=lambda error: error.keyword != "type")
@@ -137,7 +122,7 @@ def in_known_shapes(stored: Object, as_modelled: Admission, result: Admission) -
 
     Those are noted in `result`. None if a field or an item is then missing that the rules count on.
     """
-    known = clone(stored)
+    known = objects.clone(stored)
     mistyped = [error.path for error in as_modelled.errors if error.keyword == "type"]
     for path in (*mistyped, *as_modelled.dropped_paths):
         if type(parent := dig(known, *path[:-1])) is not dict or path[-1] in _NEEDED:
@@ -146,7 +131,7 @@ def in_known_shapes(stored: Object, as_modelled: Admission, result: Admission) -
         result.dropped_paths.append(path)
         result.has_gaps = True
     is_lacking = any(error.keyword == "required" and error.path[-1] in _NEEDED for error in as_modelled.errors)
-    return None if is_lacking or any(value is None for _, value in walk(known.get("spec", {}))) else known
+    return None if is_lacking or any(value is None for _, value in objects.walk(known.get("spec", {}))) else known
 
 
 def _cross_field_errors(

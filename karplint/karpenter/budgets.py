@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
+from operator import or_
 from typing import NamedTuple
 
 from karplint.karpenter import cron
@@ -47,20 +48,17 @@ def of_pool(pool: Object) -> list[Budget] | None:
     """None where a placeholder or a hopeless schedule leaves them open. A schedule with a slip is read as meant."""
     found = []
     for path, budget in entries(pool, *PATH):
-        if any(map(is_placeholder, budget.get("reasons", ()))) or not re.fullmatch(
-            "[0-9]{1,18}%?", string(budget, "nodes")
-        ):
+        nodes, reasons = string(budget, "nodes"), tuple(budget.get("reasons", REASONS))
+        if any(map(is_placeholder, reasons)) or not re.fullmatch("[0-9]{1,18}%?", nodes):
             return None
         window, written = None, ""
         if "schedule" in budget:
             spelling, duration = cron.valid_spelling(budget["schedule"]), parse_duration(budget.get("duration"))
             if spelling is None or duration is None:
                 return None
-            window, written = (
-                Window(cron.parse(spelling), duration // MINUTE),
-                f'"{budget["schedule"]}" for {budget["duration"]}',
-            )
-        found.append(Budget(path, budget["nodes"], tuple(budget.get("reasons", REASONS)), window, written))
+            window = Window(cron.parse(spelling), duration // MINUTE)
+            written = f'"{budget["schedule"]}" for {budget["duration"]}'
+        found.append(Budget(path, nodes, reasons, window, written))
     return found
 
 
@@ -73,10 +71,7 @@ def leave_no_gap(windows: tuple[Window, ...]) -> bool:
 def active_minutes(windows: tuple[Window, ...]) -> Iterator[int]:
     """For each day from a Monday on, a bit for each minute in which one of the windows is open."""
     for masks in zip(*map(_daily_masks, windows), strict=False) if windows else [()]:
-        union = 0
-        for mask in masks:
-            union |= mask
-        yield union
+        yield reduce(or_, masks, 0)
 
 
 def _daily_masks(window: Window) -> Iterator[int]:
@@ -123,7 +118,7 @@ def is_looser(before: list[Budget], after: list[Budget], reason: str, nodes: int
 def _covers(windows: tuple[Window, ...], others: list[Window | None]) -> bool:
     """None among the others stands for all of the time."""
     if None in others:
-        return bool(windows) and leave_no_gap(windows)
+        return leave_no_gap(windows)
     both = (*windows, *filter(None, others))
     days = 7 if all(window.schedule.is_weekly for window in both) else 366
     return all(

@@ -1,14 +1,13 @@
 """The values that each release of Karpenter's charts reads, from schemas/charts/."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from karplint.karpenter import schemas
 from karplint.karpenter.releases import Release, Span
 from karplint.kube import KeyPath, Object, is_placeholder
-from karplint.kube.yaml.reader import read_one
-from karplint.system import bundled, closest
+from karplint.system import closest
 
 GATES: KeyPath = ("settings", "featureGates")
 
@@ -45,7 +44,8 @@ def gates_of(release: Release) -> list[str]:
 
 
 def gates_without_default(release: Release) -> list[str]:
-    return [gate for gate, span in _source("karpenter")["gates-without-default"].items() if release in Span(span)]
+    gates = schemas.read_file("charts", "karpenter")["gates-without-default"]
+    return [gate for gate, span in gates.items() if release in Span(span)]
 
 
 def _meant(path: KeyPath, known: dict[KeyPath, bool]) -> KeyPath | None:
@@ -71,10 +71,4 @@ def _known(chart: str, release: Release) -> dict[KeyPath, bool]:
 
 @cache
 def _spans(chart: str) -> dict[KeyPath, Span]:
-    return {tuple(name.split(".")): Span(span) for name, span in _source(chart)["values"].items()}
-
-
-@cache
-def _source(chart: str) -> Object:
-    with open(os.path.join(bundled.SCHEMAS, "charts", chart + ".yaml"), encoding="utf-8") as file:
-        return read_one(file.read())
+    return {tuple(name.split(".")): Span(span) for name, span in schemas.read_file("charts", chart)["values"].items()}

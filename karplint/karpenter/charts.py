@@ -71,10 +71,9 @@ def render(install: ChartInstall) -> list[Object]:
         }
         definitions = _crds(install, service if webhooks_on else None)
         annotations = mapping(install.values, "additionalAnnotations")
-        for definition in (
-            definitions if annotations and install.release in releases.CRD_CHART_TAKES_ANNOTATIONS else ()
-        ):
-            definition["metadata"]["annotations"] = annotations
+        if annotations and install.release in releases.CRD_CHART_TAKES_ANNOTATIONS:
+            for definition in definitions:
+                definition["metadata"]["annotations"] = annotations
         return definitions
 
     name = _full_name(install)
@@ -169,13 +168,9 @@ def _gates(install: ChartInstall) -> str:
 
 def _crds(install: ChartInstall, service: Object | None) -> list[Object]:
     served = {"v1": releases.SERVES_V1, "v1beta1": releases.SERVES_V1BETA1}
-    spec: Object = {
-        "versions": [
-            {"name": version, "served": True, "storage": version == releases.stored_version(install.release)}
-            for version, span in served.items()
-            if install.release in span
-        ]
-    }
+    versions = [version for version, span in served.items() if install.release in span]
+    stored = releases.stored_version(install.release)
+    spec: Object = {"versions": [{"name": name, "served": True, "storage": name == stored} for name in versions]}
     if service and releases.converts(install.release):
         spec["conversion"] = {"strategy": "Webhook", "webhook": {"clientConfig": {"service": service}}}
     return [_object(install, "apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec) for name in CRDS]

@@ -29,24 +29,17 @@ def hash_changes(before: Object, after: Object, release: Release) -> bool:
 
 def hashed(stored: Object, release: Release) -> Hashed:
     """Each field in the hash of a stored object, in a form that is equal exactly when its hash is."""
-    fields: dict[KeyPath, Any] = {}
     if stored["kind"] == "NodePool":
-        for part in ("metadata", "spec"):
-            fields |= {
-                ("spec", "template", part, key): value
-                for key, value in mapping(stored, "spec", "template", part).items()
-            }
-        ignored: tuple[str, ...] = ("requirements", "resources")
+        parts = [("spec", "template", "metadata"), ("spec", "template", "spec")]
+        fields: Hashed = {(*part, key): value for part in parts for key, value in mapping(stored, *part).items()}
+        ignored = ["requirements", "resources"]
     else:
         spec = mapping(stored, "spec")
-        fields = {("spec", key): value for key, value in spec.items()} | {
-            ("spec", "amiFamily"): amis.effective_family(spec)
-        }
-        ignored = (
-            *SELECTORS,
-            *UNHASHED_LAUNCH_FIELDS,
-            *(["kubelet"] if release in releases.HASHES_KUBELET_APART else []),
-        )
+        fields = {("spec", key): value for key, value in spec.items()}
+        fields["spec", "amiFamily"] = amis.effective_family(spec)
+        ignored = [*SELECTORS, *UNHASHED_LAUNCH_FIELDS]
+        if release in releases.HASHES_KUBELET_APART:
+            ignored.append("kubelet")
     return {
         path: digest(value, path, release)
         for path, value in fields.items()

@@ -11,6 +11,7 @@ INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 ARCH, OS, HOSTNAME = "kubernetes.io/arch", "kubernetes.io/os", "kubernetes.io/hostname"
 ZONE, REGION = "topology.kubernetes.io/zone", "topology.kubernetes.io/region"
 ZONE_ID = "topology.k8s.aws/zone-id"
+LOCATION = (ZONE, ZONE_ID, REGION)
 WINDOWS_BUILD = "node.kubernetes.io/windows-build"
 AWS_DOMAIN, AUTO_MODE_DOMAIN = "karpenter.k8s.aws", "eks.amazonaws.com"
 # A pod may select these although no pool names them.

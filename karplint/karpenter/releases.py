@@ -198,15 +198,12 @@ CLAIMS_ALLOW_LATER_LABELS = (Span("1.0.9..1.0"), Release(1, 1, 0))
 AWS_LABELS_NOT_IN_OVERLAYS = ("capacity-reservation-", "instance-tenancy", "placement-group-")
 
 SERVED = {
-    **{
-        (group, kind, version): span
-        for group, kind in (
-            ("karpenter.sh", "NodePool"),
-            ("karpenter.sh", "NodeClaim"),
-            ("karpenter.k8s.aws", "EC2NodeClass"),
-        )
-        for version, span in (("v1beta1", SERVES_V1BETA1), ("v1", SERVES_V1))
-    },
+    ("karpenter.sh", "NodePool", "v1beta1"): SERVES_V1BETA1,
+    ("karpenter.sh", "NodePool", "v1"): SERVES_V1,
+    ("karpenter.sh", "NodeClaim", "v1beta1"): SERVES_V1BETA1,
+    ("karpenter.sh", "NodeClaim", "v1"): SERVES_V1,
+    ("karpenter.k8s.aws", "EC2NodeClass", "v1beta1"): SERVES_V1BETA1,
+    ("karpenter.k8s.aws", "EC2NodeClass", "v1"): SERVES_V1,
     ("karpenter.sh", "NodeOverlay", "v1alpha1"): SERVES_OVERLAYS,
     ("karpenter.sh", "Provisioner", "v1alpha5"): SERVES_ALPHA,
     ("karpenter.sh", "Machine", "v1alpha5"): SERVES_ALPHA,

@@ -48,14 +48,7 @@ class Allowed:
             return not self.needs_label
         if value in self.excluded or (self.values is not None and value not in self.values):
             return False
-        if self.low is None and self.high is None:
-            return True
-        number = whole_number(value)
-        return (
-            number is not None
-            and (self.low is None or number >= self.low)
-            and (self.high is None or number <= self.high)
-        )
+        return (self.low is None and self.high is None) or is_between(value, self.low, self.high)
 
     def listed(self) -> set[str] | None:
         """Every value that is left, where they are few enough to list."""
@@ -116,6 +109,12 @@ def implied_by_name(key: str, value: str) -> dict[str, str]:
     if parts := _FAMILY_PARTS.match(family):
         implied |= {CATEGORY: parts[1], GENERATION: parts[2]}
     return implied
+
+
+def is_between(value: str, low: int | None, high: int | None) -> bool:
+    """Whether a label's value is a number within the bounds that are given."""
+    number = whole_number(value)
+    return number is not None and (low is None or number >= low) and (high is None or number <= high)
 
 
 def whole_number(value: str) -> int | None:

@@ -15,7 +15,8 @@ KINDS_WITH_SCHEMAS = ("NodePool", "NodeClaim", "EC2NodeClass", "NodeOverlay")
 @cache
 def schema_for(kind: str, version: str, release: Release) -> Object:
     """A class of another provider than AWS has one file for all of its versions, with that provider's releases."""
-    return _build(_source(f"{kind.lower()}-{version}" if kind in KINDS_WITH_SCHEMAS else kind.lower()), release)
+    name = f"{kind.lower()}-{version}" if kind in KINDS_WITH_SCHEMAS else kind.lower()
+    return _build(read_file("karpenter", name), release)
 
 
 def schema_at(schema: Object, path: KeyPath) -> Object | None:
@@ -29,8 +30,8 @@ def schema_at(schema: Object, path: KeyPath) -> Object | None:
 
 
 @cache
-def _source(name: str) -> Object:
-    with open(os.path.join(bundled.SCHEMAS, "karpenter", name + ".yaml"), encoding="utf-8") as file:
+def read_file(folder: str, name: str) -> Object:
+    with open(os.path.join(bundled.SCHEMAS, folder, name + ".yaml"), encoding="utf-8") as file:
         return read_one(file.read())
 
 
@@ -41,7 +42,7 @@ def _span(written: str) -> Span:
 
 def _flatten(source: Object, release: Release) -> Object:
     """One level of a schema, with its reference and its release's overrides folded in."""
-    layers = [_flatten(_source("common")["$defs"][source["$ref"]], release)] if "$ref" in source else []
+    layers = [_flatten(read_file("karpenter", "common")["$defs"][source["$ref"]], release)] if "$ref" in source else []
     layers += [source, *(part for part in source.get("x-by-release", ()) if release in _span(part["releases"]))]
     flat: Object = {}
     for layer in layers:

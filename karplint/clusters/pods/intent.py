@@ -19,15 +19,7 @@ _OWN_LABELS = (labels.NODEPOOL, labels.CAPACITY_TYPE)
 _OWN_PREFIXES = (f"{labels.AWS_DOMAIN}/", "karpenter.azure.com/", "eks.amazonaws.com/instance-")
 _AUTO_MODE = Term("eks.amazonaws.com/compute-type", "In", ("auto",))
 # Every node has these, so the configuration need not list them.
-_OF_EVERY_NODE = (
-    labels.OS,
-    labels.ARCH,
-    labels.ZONE,
-    labels.ZONE_ID,
-    labels.REGION,
-    labels.INSTANCE_TYPE,
-    labels.HOSTNAME,
-)
+_OF_EVERY_NODE = (labels.OS, labels.ARCH, labels.INSTANCE_TYPE, labels.HOSTNAME, *labels.LOCATION)
 
 
 class Intent(IntEnum):

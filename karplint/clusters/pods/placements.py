@@ -18,7 +18,6 @@ from karplint.clusters.group import Group
 from karplint.clusters.pods import intent, launchers
 from karplint.clusters.pods.admitted_pods import AdmittedPods
 from karplint.clusters.pods.intent import Intent, PoolLabels
-from karplint.clusters.pods.launchers import launchers_of
 from karplint.clusters.pods.replicas import Replicas
 from karplint.clusters.pods.running import Running
 from karplint.clusters.pods.workloads import Workload, WorkloadId
@@ -74,7 +73,7 @@ class Placements:
 
     @cached_property
     def resources(self) -> dict[Launcher, Resource]:
-        return {launcher: pool for pool, launcher in launchers_of(self.source).items()}
+        return {launcher: pool for pool, launcher in launchers.launchers_of(self.source).items()}
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -245,11 +244,11 @@ class Placements:
         taken = self.pool_names | {pool.name for pool in self._previous.pools} if self._previous else self.pool_names
         settings = launchers.settings_of(self.cluster)
         found = [launchers.launcher_of(pool, None, settings) for pool in self._elsewhere]
-        found += [pool for pool in launchers.built_in_pools(self.resources) if pool.name not in taken]
+        others = list(launchers.built_in_pools(self.resources))
         for group in self.cluster.view.possible_parts():
             if any(api == "karpenter.sh" and name not in taken for api, _, _, name in group.identities("NodePool")):
-                found += [pool for pool in launchers_of(self._as_part(group)).values() if pool.name not in taken]
-        return Scheduler(found)
+                others += launchers.launchers_of(self._as_part(group)).values()
+        return Scheduler([*found, *(pool for pool in others if pool.name not in taken)])
 
     def _as_part(self, group: Group) -> Cluster:
         """Another group's objects, under this cluster's release and settings."""

@@ -161,7 +161,7 @@ class Spreading:
                         self._placements.scheduler, order, choice, binding=binding, has_limits=False, scatters=scatters
                     )
                     blocked = packing.pending.keys() & packing.obstructions.keys()
-                    if not blocked or (choice is self._many_zones and _waits_for_more_zones(packing)):
+                    if not blocked or (choice is self._many_zones and _waits_for_more_zones(packing, blocked)):
                         return None
                     results.append((packing, choice))
         return min(results, key=lambda result: sum(result[0].pending.values()))
@@ -193,8 +193,6 @@ def _may_leave_replicas(constraints: Sequence[Constraint]) -> bool:
     )
 
 
-def _waits_for_more_zones(packing: Packing) -> bool:
-    is_about_zones = any(
-        packing.obstructions[one].key == labels.ZONE for one in packing.pending if one in packing.obstructions
-    )
+def _waits_for_more_zones(packing: Packing, blocked: set[Demand]) -> bool:
+    is_about_zones = any(packing.obstructions[one].key == labels.ZONE for one in blocked)
     return is_about_zones and any(zones.is_assumed(node.zone) for node in packing.nodes)

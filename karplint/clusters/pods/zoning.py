@@ -8,7 +8,7 @@ from karplint.capacity.pods import Pod
 from karplint.capacity.zones import Zones
 from karplint.clusters.infrastructure import Infrastructure
 from karplint.clusters.pods.placements import Placements
-from karplint.clusters.pods.running import labels_of
+from karplint.clusters.pods.running import Running, labels_of
 from karplint.karpenter import labels
 from karplint.kube import dig
 from karplint.model.account import ResourceType, is_whole
@@ -28,14 +28,7 @@ def zoning_of(placements: Placements, pods: Iterable[Pod]) -> Zoning:
     cluster, running = placements.cluster, placements.running
     if cluster.settings.zones:
         return Zoning(sorted(set(cluster.settings.zones)), {}, "the configuration")
-    by_pool = {}
-    for pool in placements.resources.values() if running else ():
-        if (
-            running
-            and _keeps_its_subnets(placements, pool.class_name)
-            and (found := running.zones_of_class(pool.class_name))
-        ):
-            by_pool[pool.name] = found
+    by_pool = _by_pool(placements, running) if running else {}
     seen = {zone for listed in by_pool.values() for zone in listed}
     if by_pool and len(by_pool) == len(placements.resources):
         return Zoning(sorted(seen), by_pool, "the live state")
@@ -53,8 +46,11 @@ def _as_built(built: Infrastructure | None) -> list[str]:
     return sorted(own) if all(map(is_whole, own)) and own == set(built.possible.zones) else []
 
 
-def _keeps_its_subnets(placements: Placements, name: str) -> bool:
-    assert placements.running
-    states = (placements.cluster, placements.running.live)
-    terms = [one.manifest.obj.get("spec") for state in states for one in state.every_class if one.name == name]
-    return all(dig(one, "subnetSelectorTerms") == dig(terms[0], "subnetSelectorTerms") for one in terms)
+def _by_pool(placements: Placements, running: Running) -> dict[str, list[str]]:
+    """The live zones of each pool whose class still selects the same subnets."""
+    classes, by_pool = [*placements.cluster.every_class, *running.live.every_class], {}
+    for pool in placements.resources.values():
+        terms = [dig(one.manifest.obj, "spec", "subnetSelectorTerms") for one in classes if one.name == pool.class_name]
+        if all(one == terms[0] for one in terms) and (found := running.zones_of_class(pool.class_name)):
+            by_pool[pool.name] = found
+    return by_pool

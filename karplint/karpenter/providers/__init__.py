@@ -1,28 +1,14 @@
 """The providers, one file or folder each, and which of them a pool belongs to. NodePool itself is shared by all."""
 
 from karplint.karpenter import releases
-from karplint.karpenter.providers.auto_mode import AUTO_MODE
-from karplint.karpenter.providers.aws import AWS
-from karplint.karpenter.providers.azure import AZURE
-from karplint.karpenter.providers.provider import ClassKind, Provider
+from karplint.karpenter.providers.auto_mode import AUTO_MODE as AUTO_MODE
+from karplint.karpenter.providers.aws import AWS as AWS
+from karplint.karpenter.providers.azure import AZURE as AZURE
+from karplint.karpenter.providers.provider import ClassKind as ClassKind
+from karplint.karpenter.providers.provider import Provider as Provider
 from karplint.karpenter.releases import Release
 from karplint.kube import Object, api_of, mapping, string
 from karplint.system import KarplintError, closest
-
-__all__ = [
-    "AUTO_MODE",
-    "AWS",
-    "AZURE",
-    "BY_CLASS_KIND",
-    "BY_GROUP",
-    "PROVIDERS",
-    "ClassKind",
-    "Provider",
-    "class_kind",
-    "parse_release",
-    "provider_of",
-    "with_releases_for",
-]
 
 PROVIDERS = (AWS, AUTO_MODE, AZURE)
 BY_CLASS_KIND: dict[tuple[str, str], Provider] = {provider.class_kind: provider for provider in PROVIDERS}

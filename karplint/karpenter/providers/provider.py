@@ -38,10 +38,6 @@ class Drift(Enum):
     UNKNOWN = auto()
 
 
-def _no_rules(_name: str, _value: Any) -> Iterator[Violation]:
-    return iter(())
-
-
 class Provider(NamedTuple):
     name: str
     class_kind: ClassKind
@@ -65,7 +61,7 @@ class Provider(NamedTuple):
     # Schemas
     class_versions: tuple[tuple[str, Span], ...] = ()
     """The API versions of its class that have a schema, each with the releases that serve it."""
-    class_rule: Callable[[str, Any], Iterator[Violation]] = _no_rules
+    class_rule: Callable[[str, Any], Iterator[Violation]] = lambda _name, _value: iter(())
     """Runs a cross-field rule that only the schema of its class names."""
     has_modelled_class: bool = False
     """What its class does to a node is known: the image, user data, kubelet settings and drift hash."""
