@@ -1,7 +1,6 @@
 """Writes the baseline. An earlier entry goes only if this run looked for its finding, and did not find it."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 
 from karplint.edit.files import write_file
@@ -30,7 +29,8 @@ def write_baseline(path: str | None, given: Request, session: Session) -> list[s
     path = path or os.path.relpath(usual)
     outcome = judge(surveyed, request)
     found = _entries(outcome)
-    earlier = _earlier_entries(path, _checks_a_part(request, surveyed)) - found
+    is_narrowed = bool(request.cluster or request.select or request.ignore)
+    earlier = _earlier_entries(path, is_narrowed or not _is_the_whole_repository(request, surveyed)) - found
     kept = earlier - _settled(earlier, outcome, request, session) if earlier else set()
     write_file(path, baseline.text_of(found | kept))
     unread = [one.finding for one in outcome.found if not one.occurrences]
@@ -52,10 +52,6 @@ def _entries(outcome: Outcome) -> set[Accepted]:
 
 def _is_the_whole_repository(request: Request, surveyed: Survey) -> bool:
     return not request.isolated and surveyed.current.coverage.is_given(surveyed.config.folder)
-
-
-def _checks_a_part(request: Request, surveyed: Survey) -> bool:
-    return bool(request.cluster or request.select or request.ignore) or not _is_the_whole_repository(request, surveyed)
 
 
 def _earlier_entries(path: str, checks_a_part: bool) -> set[Accepted]:
@@ -82,10 +78,10 @@ def _settled(entries: set[Accepted], outcome: Outcome, request: Request, session
         outcome = judge(survey(request, session), request)
     if any(found.gap and found.gap.rule_id in _FAILURES and not found.gap.is_aside for found in outcome.found):
         return set()
-    return set(filter(_test_of_being_checked(outcome, request), entries - _entries(outcome)))
+    return _checked_among(entries - _entries(outcome), outcome, request)
 
 
-def _test_of_being_checked(outcome: Outcome, request: Request) -> Callable[[Accepted], bool]:
+def _checked_among(entries: set[Accepted], outcome: Outcome, request: Request) -> set[Accepted]:
     surveyed = outcome.survey
     assert surveyed
     workspace, config = surveyed.workspace, surveyed.config
@@ -108,4 +104,4 @@ def _test_of_being_checked(outcome: Outcome, request: Request) -> Callable[[Acce
             and (is_in_the_cluster or not request.cluster)
         )
 
-    return was_checked
+    return set(filter(was_checked, entries))

@@ -21,9 +21,8 @@ def of_file(change: FileChange) -> str:
     name = visible(change.name.lstrip("/"))
     encoding = decode(change.before)[1]
     # A byte order mark stays in the text, as a program that applies the diff must find it there.
-    return f"--- a/{name}\n+++ b/{name}\n" + "".join(
-        hunks(change.before.decode(encoding), change.after.decode(encoding))
-    )
+    lines = hunks(change.before.decode(encoding), change.after.decode(encoding))
+    return f"--- a/{name}\n+++ b/{name}\n" + "".join(lines)
 
 
 def hunks(old_text: str, new_text: str) -> Iterator[str]:
@@ -80,9 +79,8 @@ def _marked(sign: str, lines: list[tuple[str, bool]]) -> Iterator[str]:
     for is_shown, run in groupby(lines, key=lambda pair: pair[1]):
         texts = [text for text, _ in run]
         if is_shown:
-            yield from (
-                sign + (text if text.endswith("\n") else f"{text}\n\\ No newline at end of file\n") for text in texts
-            )
+            for text in texts:
+                yield sign + (text if text.endswith("\n") else f"{text}\n\\ No newline at end of file\n")
         else:
             # With no sign in front, no program can apply this in place of the real lines.
             what = f"{counted(len(texts), 'line')} {'added' if sign == '+' else 'removed'}"

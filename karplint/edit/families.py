@@ -32,14 +32,18 @@ class Family:
     def members(self) -> list[Resource]:
         return [*filter(None, [self.node_class]), *self.pools]
 
+    def edit_of(self, member: Resource) -> tuple[list[Patch], list[list[Patch]]]:
+        """A member's own patches, and those of each copy of it. A refused family has none."""
+        if self.refusal:
+            return [], []
+        return self.patches[member], self.copies if member is self.node_class else []
+
 
 def families_of(change: Change) -> list[Family]:
     by_class = change.after.pools_by_class
+    families = [Family(change, node_class, by_class.get(node_class, [])) for node_class in change.after.classes]
     orphans = [Family(change, None, [pool]) for pool in by_class.get(None, ())]
-    return [
-        *(Family(change, node_class, by_class.get(node_class, [])) for node_class in change.after.classes),
-        *orphans,
-    ]
+    return families + orphans
 
 
 def about(resource: Resource, words: str) -> str:

@@ -64,9 +64,8 @@ def _settings_of(pool: Resource, family: Family, in_class: Object) -> Object:
     elif pool.evidence and pool.release not in releases.STORES_V1:
         reason = f"{pool.karpenter} drops a class's kubelet block; upgrade to {releases.LAST_CONVERTING} first"
     elif (carried.settings or written) and not family.node_class:
-        reason = (
-            f"its kubelet settings must move to EC2NodeClass {pool.class_name}, which was not found (or is not unique)"
-        )
+        wanted = f"EC2NodeClass {pool.class_name}"
+        reason = f"its kubelet settings must move to {wanted}, which was not found (or is not unique)"
     else:
         # The model leaves out a value that is a placeholder, as it cannot know it. Here it must move all the same.
         return carried.settings | {name: value for name, value in mapping(written).items() if has_placeholder(value)}

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from karplint.change import history
 from karplint.change.change import Change
@@ -92,14 +91,8 @@ def _prepared_families(surveyed: Survey) -> list[Family]:
 
 def _plan(before: Survey, after: Survey) -> Plan:
     live = {change.after: change.live for change in after.changes}
-    changes = history.changes_between(before.clusters, after.clusters)
-    return planner.plan(
-        [
-            replace(change, live=live[change.after], is_a_migration=True)
-            for change in changes
-            if after.asked_for(change.after)
-        ]
-    )
+    changes = [one for one in history.changes_between(before.clusters, after.clusters) if after.asked_for(one.after)]
+    return planner.plan([replace(change, live=live[change.after], is_a_migration=True) for change in changes])
 
 
 def _notes_on_terraform(family: Family) -> Iterator[str]:
@@ -147,20 +140,17 @@ def _harm_to(member: Resource, failures: list[Doubt], known: set[str], result: t
     address = member.manifest.address()
     for gap in failures:
         if address and address.source.path in gap.inputs:
-            when = (
-                "a build that uses it cannot be tried" if gap.message in known else "after the migration a build fails"
-            )
-            return about(member, f"{when}: {gap.position}: {gap.message}")
+            if gap.message in known:
+                return about(member, f"a build that uses it cannot be tried: {gap.position}: {gap.message}")
+            return about(member, f"after the migration a build fails: {gap.position}: {gap.message}")
     if result is None:
         return about(member, "after the migration it would no longer be delivered")
     migrated, cluster = result
     node_class = cluster.class_of(migrated) if migrated.kind == "NodePool" else None
     lost = first_vanished(member.manifest.obj, migrated.manifest.obj, node_class.manifest.obj if node_class else None)
-    return (
-        about(member, f"the migration would lose {lost}; run karplint check, and look for a patch that sets it")
-        if lost
-        else ""
-    )
+    if not lost:
+        return ""
+    return about(member, f"the migration would lose {lost}; run karplint check, and look for a patch that sets it")
 
 
 def _out_of_scope(surveyed: Survey) -> Iterator[str]:
@@ -194,10 +184,11 @@ def _wanted(families: list[Family], surveyed: Survey) -> list[Family]:
 
 
 def _needs_work(resource: Resource) -> bool:
-    has_annotation = any(
-        annotation(resource.manifest.obj, key) is not None for key in conversion.COMPATIBILITY_ANNOTATIONS
-    )
-    return resource.manifest.version == "v1beta1" or has_annotation
+    return resource.manifest.version == "v1beta1" or bool(_compatibility_annotations(resource))
+
+
+def _compatibility_annotations(resource: Resource) -> list[str]:
+    return [key for key in conversion.COMPATIBILITY_ANNOTATIONS if annotation(resource.manifest.obj, key) is not None]
 
 
 def _prepare(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
@@ -206,21 +197,19 @@ def _prepare(family: Family, surveyed: Survey, taken_names: set[str]) -> None:
             family.patches[member] = list(_own_patches(member, family.change, surveyed))
         except NeedsAPerson as reason:
             others = ", ".join(str(other) for other in family.members if other is not member)
-            raise NeedsAPerson(
-                about(member, f"{reason}; {others} must wait for it" if others else str(reason))
-            ) from None
+            why = f"{reason}; {others} must wait for it" if others else str(reason)
+            raise NeedsAPerson(about(member, why)) from None
     move_kubelets(family, surveyed, taken_names)
     outsiders = [pool for pool in family.pools if not surveyed.covers(pool.manifest)]
     if outsiders and family.node_class and any(family.patches.values()):
         why = f"{outsiders[0]} ({outsiders[0].manifest.locate()}) uses it too, and is outside the given paths"
         raise NeedsAPerson(about(family.node_class, f"{why}; name that file as well"))
-    results = [
-        *family.patches.items(),
-        *((family.node_class, patches) for patches in family.copies if family.node_class),
-    ]
-    for member, patches in results:
+    for member, patches in family.patches.items():
         if patches:
             _verify(member, patches, surveyed)
+    if family.node_class:
+        for patches in family.copies:
+            _verify(family.node_class, patches, surveyed)
 
 
 def _own_patches(resource: Resource, change: Change, surveyed: Survey) -> Iterator[Patch]:
@@ -234,7 +223,7 @@ def _own_patches(resource: Resource, change: Change, surveyed: Survey) -> Iterat
         yield from to_v1.pool_patches(obj, Draft().lines_at(address, ("spec", "disruption", "expireAfter")))
     elif resource.manifest.version == "v1beta1":
         running = change.running(resource)
-        hop_limit = dig(running.manifest.obj, "spec", "metadataOptions", "httpPutResponseHopLimit") if running else None
+        hop_limit = dig(running.manifest.obj, *to_v1.HOP_LIMIT) if running else None
         yield from to_v1.class_patches(obj, hop_limit or _V1BETA1_HOP_LIMIT)
 
 
@@ -261,7 +250,7 @@ def _write(families: list[Family]) -> Draft:
         written, refused_before = Draft(), sum(bool(family.refusal) for family in families)
         for address, sharing in users.items():
             try:
-                _write_object(written, address, [_edit_of(family, member) for family, member in sharing])
+                _write_object(written, address, sharing)
             except CannotEdit as reason:
                 for family, member in sharing:
                     family.refusal = family.refusal or about(member, str(reason))
@@ -269,18 +258,8 @@ def _write(families: list[Family]) -> Draft:
             return written
 
 
-class _ObjectEdit(NamedTuple):
-    patches: list[Patch]
-    copies: list[list[Patch]]
-
-
-def _edit_of(family: Family, member: Resource) -> _ObjectEdit:
-    if family.refusal:
-        return _ObjectEdit([], [])
-    return _ObjectEdit(family.patches[member], family.copies if member is family.node_class else [])
-
-
-def _write_object(written: Draft, address: Address, edits: list[_ObjectEdit]) -> None:
+def _write_object(written: Draft, address: Address, sharing: list[tuple[Family, Resource]]) -> None:
+    edits = [family.edit_of(member) for family, member in sharing]
     if any(edit != edits[0] for edit in edits):
         raise CannotEdit("several clusters use it, and they do not all need the same edit")
     patches, copies = edits[0]
@@ -303,23 +282,13 @@ def _commands(family: Family, name_the_cluster: bool) -> Iterator[str]:
     """The webhook wrote these annotations, so no sync removes them."""
     for member in family.members:
         running = family.change.running(member)
-        keys = [
-            key
-            for key in conversion.COMPATIBILITY_ANNOTATIONS
-            if running and annotation(running.manifest.obj, key) is not None
-        ]
+        keys = _compatibility_annotations(running) if running else []
         if member.manifest.version == "v1beta1" and member.kind == "NodePool":
             keys += [kubelet.ANNOTATION] if kubelets.in_manifest(member) is not None else []
             keys.append(conversion.CLASS_REFERENCE)
         elif dig(member.manifest.obj, "spec", "amiFamily") == "Ubuntu":
             keys.append(conversion.UBUNTU)
         if keys:
-            command = shlex.join(
-                [
-                    "kubectl",
-                    "annotate",
-                    f"{member.kind.lower()}/{member.name}",
-                    *(f"{key}-" for key in dict.fromkeys(keys)),
-                ]
-            )
+            removals = [f"{key}-" for key in dict.fromkeys(keys)]
+            command = shlex.join(["kubectl", "annotate", f"{member.kind.lower()}/{member.name}", *removals])
             yield f"{command}  # in {family.change.after.name}" if name_the_cluster else command

@@ -7,8 +7,8 @@ from karplint.kube import KeyPath, Object, annotation, dig, is_placeholder, mapp
 from karplint.kube.yaml.patches import Patch, Put, Remove, Rename
 
 CLAIM: KeyPath = ("spec", "template", "spec")
+HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
 _DISRUPTION: KeyPath = ("spec", "disruption")
-_HOP_LIMIT: KeyPath = ("spec", "metadataOptions", "httpPutResponseHopLimit")
 
 
 class NeedsAPerson(Exception):
@@ -51,12 +51,10 @@ def class_patches(node_class: Object, hop_limit: int) -> Iterator[Patch]:
         raise NeedsAPerson("its amiFamily is a placeholder")
     if is_ubuntu and not has_terms:
         raise NeedsAPerson("v1 does not look up Ubuntu AMIs; add amiSelectorTerms that select one, and migrate again")
-    if dig(node_class, *_HOP_LIMIT) is None:
-        yield (
-            Put(_HOP_LIMIT, hop_limit)
-            if "metadataOptions" in spec
-            else Put(_HOP_LIMIT[:-1], {_HOP_LIMIT[-1]: hop_limit}, after="securityGroupSelectorTerms")
-        )
+    if "metadataOptions" not in spec:
+        yield Put(HOP_LIMIT[:-1], {HOP_LIMIT[-1]: hop_limit}, after="securityGroupSelectorTerms")
+    elif dig(node_class, *HOP_LIMIT) is None:
+        yield Put(HOP_LIMIT, hop_limit)
     if is_ubuntu:
         # Ubuntu boots as AL2 does, but has another root device.
         yield Put(("spec", "amiFamily"), "AL2")

@@ -24,7 +24,7 @@ def first_vanished(before: Object, after: Object, class_after: Object | None) ->
     """The first field of `before` that is not in `after`, or in its class if it is a pool's kubelet setting."""
     for path, value in _leaves(before):
         # A class's own block is replaced only if no pool uses it, and the migration says so.
-        if path in _REWORDED or _starts_with(path, kubelet.POOL_PATH) or _starts_with(path, kubelet.CLASS_PATH):
+        if path in _REWORDED or any(path[: len(block)] == block for block in (kubelet.POOL_PATH, kubelet.CLASS_PATH)):
             continue
         if dig(after, *_MOVED.get(path, path)) != value:
             return spell(path)
@@ -60,7 +60,3 @@ def _is_kept(path: KeyPath, value: Any, settings: Object, kept: Object) -> bool:
 
 def _leaves(value: Any) -> Iterator[tuple[KeyPath, Any]]:
     return ((path, leaf) for path, leaf in walk(value) if type(leaf) not in (dict, list) and leaf is not None)
-
-
-def _starts_with(path: KeyPath, prefix: KeyPath) -> bool:
-    return path[: len(prefix)] == prefix

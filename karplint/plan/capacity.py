@@ -41,17 +41,15 @@ class Move:
 
 def type_change(pool: Resource, change: Change) -> TypeChange | None:
     """None if the pool launches the same types as before, or if that is not known."""
-    old = change.previous.counterpart(pool) if change.previous else None
-    if old is None or change.previous is None:
+    if change.previous is None or (old := change.previous.counterpart(pool)) is None:
         return None
     earlier, later = launchers_of(change.previous)[old], launchers_of(change.after)[pool]
     if (
         not (earlier.is_settled and later.is_settled)
         or (earlier.setup == UNKNOWN) != (later.setup == UNKNOWN)
         or bool(earlier.offer) != bool(later.offer)
+        or earlier.launchable == later.launchable
     ):
-        return None
-    if earlier.launchable == later.launchable:
         return None
     before, after = _names(earlier), _names(later)
     return TypeChange(len(before), len(after), sorted(after - before), sorted(before - after))

@@ -66,9 +66,8 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
         lines += [f"{escape.markdown(_pending(pod))}\n" for pod in cluster.pending_pods]
         if fleet := cluster.fleet:
             lines += [f"**Fleet: {render_cost.total(fleet)}.** {escape.markdown(fleet.basis)}".rstrip(), ""]
-            lines += _table(
-                ("NodePool", "Nodes", "CPU", "Memory", "A month"), list(map(render_cost.pool_row, fleet.pools))
-            )
+            rows = list(map(render_cost.pool_row, fleet.pools))
+            lines += _table(("NodePool", "Nodes", "CPU", "Memory", "A month"), rows)
             lines += [f"{escape.markdown(remark)}\n" for remark in render_cost.remarks(fleet)]
     return escape.markdown_document(lines)
 
@@ -77,9 +76,8 @@ FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
 def _heading(cluster: ClusterFit) -> str:
-    return (
-        f"{cluster.name} (Karpenter {cluster.karpenter})" if cluster.karpenter else f"{cluster.name} (release assumed)"
-    )
+    release = f"Karpenter {cluster.karpenter}" if cluster.karpenter else "release assumed"
+    return f"{cluster.name} ({release})"
 
 
 def _closing(fits: list[ClusterFit]) -> str:

@@ -13,7 +13,8 @@ from karplint.model import SourceText
 class Places:
     def __init__(self, codec: PositionCodec, open_uris: Mapping[str, str], texts: Mapping[str, str]) -> None:
         self._codec, self._uris = codec, open_uris
-        self._sources = {path: _source_of(path, text) for path, text in texts.items()}
+        # An editor may send half of a surrogate pair.
+        self._sources = {path: SourceText(path, given=text.encode(errors="replace")) for path, text in texts.items()}
 
     def uri(self, file: str) -> str:
         """An open file keeps the editor's own spelling."""
@@ -45,8 +46,3 @@ class Places:
 
     def _position(self, source: SourceText, line: int, column: int) -> types.Position:
         return types.Position(line - 1, self._codec.client_num_units(source.line(line)[: column - 1]))
-
-
-def _source_of(path: str, text: str) -> SourceText:
-    # An editor may send half of a surrogate pair.
-    return SourceText(path, given=text.encode(errors="replace"))

@@ -121,6 +121,5 @@ class Project:
 
 
 def _clusters_of(path: str, surveyed: Survey) -> set[str]:
-    return {
-        change.after.name for change in narrowing.reading(surveyed, Coverage(surveyed.workspace.root, given={path}))
-    }
+    only_this_file = Coverage(surveyed.workspace.root, given={path})
+    return {change.after.name for change in narrowing.reading(surveyed, only_this_file)}

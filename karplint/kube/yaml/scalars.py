@@ -4,6 +4,7 @@ import base64
 import binascii
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 WORDS: dict[str, Any] = {
@@ -17,6 +18,7 @@ NUMBER_STARTS = frozenset("+-.0123456789")
 
 _INTEGER = re.compile(r"([-+]?)(?:(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|[1-9][0-9]{0,19})|(0[0-7]*))")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_RESOLVED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 
 
 def resolve(plain: str) -> Any:
@@ -41,15 +43,11 @@ def whole_if_possible(number: float) -> int | float:
 
 def scalar_value(event: Any) -> Any:
     """The value of a scalar event. An unknown tag leaves the text as it is."""
-    if event.implicit[0] and not event.tag:
-        return resolve(event.value)
-    if event.tag in ("tag:yaml.org,2002:" + name for name in ("int", "float", "bool", "null")):
+    if (event.implicit[0] and not event.tag) or event.tag in _RESOLVED_TAGS:
         return resolve(event.value)
     if event.tag == "tag:yaml.org,2002:binary":
-        try:
+        with suppress(binascii.Error):
             return base64.b64decode(event.value.encode()).decode(errors="replace")
-        except binascii.Error:
-            return event.value
     return event.value
 
 

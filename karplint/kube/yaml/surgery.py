@@ -32,25 +32,21 @@ def apply(text: str, patch: Patch, newline: str = "\n") -> str:
                 return candidate
         except ReadError:
             continue
-    is_shared = re.search(r"(^|\s)\*\w", text)
-    raise CannotEdit(
-        "the value is shared through a YAML anchor" if is_shared else "the edit would change more than was meant"
-    )
+    if re.search(r"(^|\s)\*\w", text):
+        raise CannotEdit("the value is shared through a YAML anchor")
+    raise CannotEdit("the edit would change more than was meant")
 
 
 def entry_lines(text: str, path: KeyPath) -> tuple[str, ...]:
     """A block entry as it is written, without its indentation. Empty if it cannot be moved as text."""
     surgeon = _Surgeon(text, "\n")
     trail = surgeon.outline.trail(0, path)
-    if len(trail) <= len(path) or not trail[-1].key or trail[-2].flow:
+    node, key = trail[-1], trail[-1].key
+    if len(trail) <= len(path) or not key or trail[-2].flow:
         return ()
-    start, end = surgeon.line_start(trail[-1].key.start), surgeon.entry_end(trail[-1])
-    indent, lines = trail[-1].key.start - start, re.split(r"\r?\n", text[start:end].rstrip("\r\n"))
-    if (
-        text[start : start + indent].strip()
-        or re.search(r"[\s\[{][&*]\w", text[start:end])
-        or end <= trail[-1].key.start
-    ):
+    start, end = surgeon.line_start(key.start), surgeon.entry_end(node)
+    indent, lines = key.start - start, re.split(r"\r?\n", text[start:end].rstrip("\r\n"))
+    if text[start : key.start].strip() or re.search(r"[\s\[{][&*]\w", text[start:end]) or end <= key.start:
         return ()
     return tuple(line[min(indent, len(line) - len(line.lstrip(" "))) :] for line in lines)
 
@@ -73,9 +69,9 @@ class _Surgeon:
         if isinstance(patch, Put) and len(trail) <= len(patch.path):
             rest = patch.path[len(trail) - 1 :]
             if type(node.children) is dict:
-                return self._inserted(
-                    trail, str(rest[0]), nested(rest[1:], patch.value), patch if len(rest) == 1 else None
-                )
+                # The place and the lines that a patch gives are for its last key, not for a parent that is added.
+                after, lines = (patch.after, patch.lines) if len(rest) == 1 else ("", ())
+                return [self._inserted(node, str(rest[0]), nested(rest[1:], patch.value), after, lines)]
             return [self._replaced(trail, nested(rest, patch.value), ())] if not node.alias_of else []
         if isinstance(patch, Put):
             same_style = [*self._left_plain(node, patch.value), *self._left_literal(node, patch.value)]
@@ -105,13 +101,9 @@ class _Surgeon:
 
     def _entry(self, key: str, value: Any) -> list[str]:
         """In the document's own indentation."""
-        steps = [
-            len(b) - len(a)
-            for a, b in re.findall(r"^( *)[\w./-]+:[ \r]*\n( +)[\w\"']", self.text, re.M)
-            if len(b) > len(a)
-        ]
+        indents = re.findall(r"^( *)[\w./-]+:[ \r]*\n( +)[\w\"']", self.text, re.M)
+        step = next((len(inner) - len(outer) for outer, inner in indents if len(inner) > len(outer)), 2)
         dash = re.search(r"^( *)[\w./-]+:[ \r]*\n( *)- ", self.text, re.M)
-        step = steps[0] if steps else 2
         return writer.block({key: value}, step, max(len(dash[2]) - len(dash[1]), 0) if dash else step)
 
     def _left_plain(self, node: Node, value: Any) -> list[str]:
@@ -145,24 +137,19 @@ class _Surgeon:
         space = " " if node.start == node.end and self.text[node.start - 1] == ":" else ""
         return self._spliced(anchor.end() if anchor else node.start, node.end, space + writer.flow(value, quote))
 
-    def _inserted(self, trail: list[Node], key: str, value: Any, patch: Put | None) -> list[str]:
-        parent = trail[-1]
-        siblings: list[Node] = list(parent.children.values())
-        lines = patch.lines if patch else ()
-        anchor = parent.children.get(patch.after if patch else "") or (siblings[-1] if siblings else None)
+    def _inserted(self, parent: Node, key: str, value: Any, after: str, lines: tuple[str, ...]) -> str:
+        anchor = parent.children.get(after) or next(reversed(parent.children.values()), None)
         if parent.flow:
             entry = f"{writer.scalar(key, self.quote)}: {writer.flow(value, self.quote)}"
             if not anchor or not anchor.key:
-                return [self._spliced(parent.end - 1, parent.end - 1, (", " if parent.merges else "") + entry)]
+                return self._spliced(parent.end - 1, parent.end - 1, (", " if parent.merges else "") + entry)
             before = self.text[self.line_start(anchor.key.start) : anchor.key.start]
-            return [
-                self._spliced(anchor.end, anchor.end, f",{' ' if before.strip() else self.newline + before}{entry}")
-            ]
+            return self._spliced(anchor.end, anchor.end, f",{' ' if before.strip() else self.newline + before}{entry}")
         column = self._column(anchor.key if anchor and anchor.key else parent)
         written = self._block(lines or self._entry(key, value), column)
         end = self.entry_end(anchor or parent)
-        after = written if self.text[:end].endswith("\n") else self.newline + written.removesuffix(self.newline)
-        return [self._spliced(end, end, after)]
+        line_break = "" if self.text[:end].endswith("\n") else self.newline
+        return self._spliced(end, end, line_break + self._like_the_end(written, end))
 
     def _removed(self, trail: list[Node], patch: Remove) -> str:
         node, parent, key = trail[-1], trail[-2], trail[-1].key
@@ -175,11 +162,9 @@ class _Surgeon:
                 comma = re.compile(r"\s*,[ \t]*").match(self.text, node.end)
                 has_comment = "#" in self.text[node.end : following.start]
                 return self._spliced(key.start, comma.end() if comma and has_comment else following.start, "")
-            start = (
-                siblings[index - 1].end
-                if index and "#" not in self.text[siblings[index - 1].end : key.start]
-                else key.start
-            )
+            start = siblings[index - 1].end if index else key.start
+            if "#" in self.text[start : key.start]:
+                start = key.start
             comma = re.compile(r"\s*,").match(self.text, node.end) if start == key.start else None
             return self._spliced(start, comma.end() if comma else node.end, "")
         if len(siblings) == 1 and not parent.merges:
@@ -201,7 +186,7 @@ class _Surgeon:
         masked, pending = list(self.text[start:end]), [node]
         while pending:
             part = pending.pop()
-            pending += filter(None, [part.key] if part.key else [])
+            pending += [part.key] if part.key else []
             if part.children is not None:
                 pending += part.children.values() if type(part.children) is dict else part.children
             else:

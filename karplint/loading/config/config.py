@@ -13,7 +13,7 @@ from karplint.files.conventions import Conventions, Role
 from karplint.files.listing import Patterns, has_manifest_name
 from karplint.files.snapshot import Snapshot
 from karplint.karpenter.providers import parse_release
-from karplint.kube import KeyPath, Taint, dig, mapping, sequence, walk
+from karplint.kube import KeyPath, Object, Taint, dig, mapping, sequence, walk
 from karplint.loading.config import selectors
 from karplint.loading.config.named_paths import MayName, NamedPaths, nowhere
 from karplint.loading.config.own_file import OwnFile
@@ -163,15 +163,14 @@ def settings_at(named: NamedPaths, at: KeyPath) -> ClusterSettings:
     settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
     try:
         if written := file.as_written(path := (*at, "karpenter-version")):
-            settings = settings._replace(
-                release=Evidence(parse_release(written), str(file.locate(path)), is_for_all_clusters=not at)
-            )
+            evidence = Evidence(parse_release(written), str(file.locate(path)), is_for_all_clusters=not at)
+            settings = settings._replace(release=evidence)
         if written := file.as_written(path := (*at, "kubernetes-version")):
             settings = settings._replace(kubernetes=parse_kubernetes(written))
     except KarplintError as error:
         raise file.error(path, str(error)) from None
-    if dig(file.data, *at, "other-nodes") is not None:
-        settings = settings._replace(other_nodes=_other_nodes(file, (*at, "other-nodes")))
+    if (other_nodes := dig(file.data, *at, "other-nodes")) is not None:
+        settings = settings._replace(other_nodes=tuple(map(_other_nodes, sequence(other_nodes))))
     if source := _data_file(named, (*at, "instance-types")):
         settings = settings._replace(instance_types=SavedInstanceTypes(source))
     if source := _data_file(named, (*at, "prices")):
@@ -228,11 +227,8 @@ def _variables(named: NamedPaths, cluster: str, copy_in: str) -> GivenVariables:
     return GivenVariables(files, assignments, cluster, lambda path: bool(paths.verdict(path)))
 
 
-def _other_nodes(file: OwnFile, at: KeyPath) -> tuple[OtherNodes, ...]:
-    return tuple(
-        OtherNodes(mapping(nodes, "labels"), tuple(map(Taint.of, sequence(nodes, "taints"))))
-        for nodes in sequence(file.data, *at)
-    )
+def _other_nodes(nodes: Object) -> OtherNodes:
+    return OtherNodes(mapping(nodes, "labels"), tuple(map(Taint.of, sequence(nodes, "taints"))))
 
 
 def _globs(folder: str, globs: list[str]) -> Patterns:
