@@ -8,13 +8,7 @@ from karplint.model import DECLARE_THE_CLUSTERS, Bundle, Cause, Doubt, Hidden, M
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
 from karplint.sources.argocd.registration import IN_CLUSTER, plain_destination
-from karplint.sources.argocd.source import (
-    Source,
-    is_on_a_default_branch,
-    is_the_work_tree,
-    sources_of,
-    with_plugin_parameters,
-)
+from karplint.sources.argocd.source import Source, sources_of, with_plugin_parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.programs import PastALimit, RenderError
@@ -66,11 +60,8 @@ def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Work
 def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) -> Recipe:
     """How a source's folder is rendered. Raises RenderError."""
     workspace = context.workspace
-    tool = (
-        tool_for(folder, workspace)
-        if "plugin" in source.options
-        else _named_tool(source) or tool_for(folder, workspace)
-    )
+    named = None if "plugin" in source.options else _named_tool(source)
+    tool = named or tool_for(folder, workspace)
     if tool is Tool.HELM:
         if not is_chart(folder, workspace):
             raise RenderError("it has helm options, but its folder has no Chart.yaml")
@@ -106,24 +97,16 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
         return
     # The root is meant by no path only if no block was left out, which may have had the path.
     has_a_path = bool(options) and ("path" in options or not bundle.is_in_doubt(Reach.SETTINGS))
-    folder = (
-        workspace.follow(string(options, "path"), bundle.top_home, string(options, "repoURL")) if has_a_path else None
-    )
+    folder = workspace.follow(string(options, "path"), bundle.top_home, source.url) if has_a_path else None
     if folder is None or not workspace.is_folder(folder):
         _note_absent_path(source, bundle, workspace)
         return
     bundle.home = folder
     source = overrides.apply(source, folder, bundle, workspace)
     _named_tool(source)
-    if source.other_plugin is not None:
-        why = f"it is rendered by the plugin {source.other_plugin}".strip()
-        bundle.skip(
-            source.locate("plugin"),
-            str(source.application),
-            why,
-            inputs=workspace.files_in(folder),
-            naming=source.other_plugin,
-        )
+    if (plugin := source.other_plugin) is not None:
+        why, files = f"it is rendered by the plugin {plugin}".strip(), workspace.files_in(folder)
+        bundle.skip(source.locate("plugin"), str(source.application), why, inputs=files, naming=plugin)
         return
     note_unknown(source.application, source.path, known_fields.SOURCE, bundle)
     source = with_plugin_parameters(source)
@@ -131,19 +114,17 @@ def _render_source(source: Source, bundle: Bundle, context: Context) -> None:
     recipe = recipe_for(source, folder, bundle, context)
     render(recipe, bundle, workspace)
     if (len(bundle.manifests), len(bundle.gaps)) == before and not _may_be_empty(source, recipe, workspace):
-        help = _help_for_an_empty(recipe, source, folder, workspace)
-        bundle.note_empty(
-            source.locate("path"), f"{workspace.shown(folder)} gives no objects", workspace.shown(folder), help
-        )
+        shown, help = workspace.shown(folder), _help_for_an_empty(recipe, source, folder, workspace)
+        bundle.note_empty(source.locate("path"), f"{shown} gives no objects", shown, help)
 
 
 def _note_unseen_inputs(source: Source, bundle: Bundle, workspace: Workspace) -> None:
     """The work tree is read in place of whatever repository and revision the source names."""
     what = f"the source {string(source.options, 'ref') or string(source.options, 'path')}"
-    if not is_on_a_default_branch(source.options):
+    if not source.is_on_a_default_branch:
         bundle.note_unseen("the targetRevision of " + what, str(source.options["targetRevision"]), Cause.OTHER_REVISION)
-    if workspace.is_this_repository(url := string(source.options, "repoURL")) is False:
-        bundle.note_unseen("the repoURL of " + what, url, Cause.OTHER_REVISION)
+    if workspace.is_this_repository(source.url) is False:
+        bundle.note_unseen("the repoURL of " + what, source.url, Cause.OTHER_REVISION)
 
 
 def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
@@ -152,7 +133,7 @@ def _may_be_empty(source: Source, recipe: Recipe, workspace: Workspace) -> bool:
         has_a_broken_file
         or source.options.get("ref")
         or dig(source.application.obj, "spec", "syncPolicy", "automated", "allowEmpty")
-        or workspace.is_this_repository(string(source.options, "repoURL")) is False
+        or workspace.is_this_repository(source.url) is False
     )
 
 
@@ -170,18 +151,18 @@ def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> N
     written, position = string(source.options, "path"), source.locate("path")
     if is_placeholder(written) or (not written and bundle.is_in_doubt(Reach.SETTINGS)):
         why = "its path depends on the cluster"
-    elif is_the_work_tree(source.options, workspace) and not bundle.is_in_doubt(Reach.CHOICE):
+    elif source.is_the_work_tree(workspace) and not bundle.is_in_doubt(Reach.CHOICE):
         bundle.note_empty(position, f"its path {written!r} does not exist", written, "correct the path")
         return
     else:
         why = f"its path {written!r} is not in this repository"
-    names = f"{source.application.name} {written} {string(source.options, 'repoURL')}"
+    names = f"{source.application.name} {written} {source.url}"
     bundle.skip(position, str(source.application), why, hidden=Hidden.of(subject.names_pools(names)), naming=written)
 
 
 def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> RemoteChart | None:
     options = source.options
-    repository, name = string(options, "repoURL").rstrip("/"), string(options, "chart")
+    repository, name = source.url.rstrip("/"), string(options, "chart")
     if not name and repository.startswith("oci://") and string(options, "path") in ("", "."):
         repository, _, name = repository.rpartition("/")
     elif not name and re.search(r"aws/karpenter(-provider-aws)?(\.git)?$", repository):
@@ -191,11 +172,7 @@ def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> Remot
     whole = repository if options.get("chart") and repository.startswith("oci://") else ""
     # In an OCI registry, the path may be split anywhere between the two.
     repository, _, name = f"{repository}/{name}".rpartition("/")
-    version, address = (
-        str(options.get("targetRevision") or ""),
-        source.application.address(source.path_of("targetRevision")),
-    )
+    version, at = str(options.get("targetRevision") or ""), source.path_of("targetRevision")
+    places = source.application.locate(at), source.application.address(at)
     settings = helm_options.settings_of(with_plugin_parameters(source), None, bundle, workspace)
-    return RemoteChart(
-        repository, name, version, source.locate("targetRevision"), address, settings, source.locate("repoURL"), whole
-    )
+    return RemoteChart(repository, name, version, *places, settings, source.locate("repoURL"), whole)

@@ -63,7 +63,7 @@ class GeneratedOrigin(Origin):
         keys = _keys_named_by(string(self._owner.obj, *_TEMPLATE, *path))
         for place in self._parameters.given_at if keys else ():
             if isinstance(place, Address):
-                if dig(place.source.documents[place.document].data, *place.path, *keys) is not None:
+                if place.under(keys).value is not None:
                     return place.under(keys)
             elif dig(self._owner.obj, *place, *keys) is not None:
                 return place + keys
@@ -112,9 +112,8 @@ def _bundles(owner: Manifest, generators: Generators, filler: Filler, context: C
     patch, likely = string(owner.obj, "spec", "templatePatch"), LikelyClusters(owner.bundle.top_home, context.workspace)
     for (_, generator), found in zip(listed, results, strict=True):
         template = _with_defaults(mapping(generator, kind_of(generator), "template"), mapping(owner.obj, *_TEMPLATE))
-        for parameters, ((obj, its_patch), is_whole) in zip(
-            found, filler.fill_each([template, patch], found), strict=True
-        ):
+        filled = filler.fill_each([template, patch], found)
+        for parameters, ((obj, its_patch), is_whole) in zip(found, filled, strict=True):
             patched = _patched(obj, its_patch, parameters)
             assumption = "" if patched else f"The templatePatch of {owner} could not be worked out, and was left out."
             for application, for_one_cluster in _for_each_likely_cluster(patched or obj, parameters, likely):

@@ -16,7 +16,7 @@ class Environment:
         spec = application.obj.get("spec")
         self._is_for_a_plugin = "plugin" in options
         # An Application with a placeholder in these is itself a template, and is filled in before Argo CD sees it.
-        fixed_parts = [application.name, string(options, "repoURL"), string(options, "targetRevision")]
+        fixed_parts = [application.name, source.url, string(options, "targetRevision")]
         fixed_parts += [string(spec, "destination", key) for key in ("name", "server", "namespace")]
         self._keeps_unknown = keeps_unknown or has_placeholder(fixed_parts)
         self._values = {
@@ -25,7 +25,7 @@ class Environment:
             "ARGOCD_APP_NAMESPACE": string(spec, "destination", "namespace"),
             "ARGOCD_APP_PROJECT_NAME": string(spec, "project"),
             "ARGOCD_APP_SOURCE_PATH": string(options, "path"),
-            "ARGOCD_APP_SOURCE_REPO_URL": string(options, "repoURL"),
+            "ARGOCD_APP_SOURCE_REPO_URL": source.url,
             "ARGOCD_APP_SOURCE_TARGET_REVISION": string(options, "targetRevision"),
             **{name: f"${{{name}}}" for name in _REVISIONS},
         }

@@ -1,7 +1,6 @@
 """The `kustomize` options of an Application's source. Argo CD applies them with `kustomize edit`."""
 
 import os
-from typing import Any
 
 from karplint.kube import Object, clone, entries, is_placeholder, mapping, sequence, string
 from karplint.model import Bundle
@@ -19,11 +18,8 @@ def overlay_of(source: Source, folder: str, bundle: Bundle, workspace: Workspace
     if not options:
         return Overlay(folder)
     written, environment = kustomization.written_in(folder, workspace), Environment(source)
-    replaced = {
-        key: options[key]
-        for key in ("namePrefix", "nameSuffix", "namespace")
-        if options.get(key) and not is_placeholder(options[key])
-    }
+    names = filter(options.get, ("namePrefix", "nameSuffix", "namespace"))
+    replaced = {key: options[key] for key in names if not is_placeholder(options[key])}
     if images := [environment.substitute(str(image)) for image in sequence(options, "images")]:
         replaced["images"] = _with_images(written, images)
     if replicas := [_replica(replica) for _, replica in entries(options, "replicas")]:
@@ -84,13 +80,13 @@ def _with_images(written: Object, images: list[str]) -> list[Object]:
 
 def _labels(written: Object, options: Object, environment: Environment) -> Object:
     labels = {key: environment.substitute(str(value)) for key, value in mapping(options, "commonLabels").items()}
-    is_forced, in_templates = options.get("forceCommonLabels"), options.get("labelIncludeTemplates") is True
+    in_templates = options.get("labelIncludeTemplates") is True
     if not labels:
         return {}
     if not options.get("labelWithoutSelector"):
         if in_templates:
             raise RenderError("labelIncludeTemplates needs labelWithoutSelector")
-        return {"commonLabels": _added(mapping(written, "commonLabels"), labels, is_forced, "forceCommonLabels")}
+        return {"commonLabels": _added(mapping(written, "commonLabels"), labels, options, "forceCommonLabels")}
     groups = [clone(group) for _, group in entries(written, "labels")]
     alike = [
         group
@@ -101,20 +97,18 @@ def _labels(written: Object, options: Object, environment: Environment) -> Objec
         return {"labels": [*groups, {"pairs": labels, "includeTemplates": in_templates}]}
     for key, value in labels.items():
         group = next((group for group in alike if key in mapping(group, "pairs")), alike[0])
-        group["pairs"] = _added(mapping(group, "pairs"), {key: value}, is_forced, "forceCommonLabels")
+        group["pairs"] = _added(mapping(group, "pairs"), {key: value}, options, "forceCommonLabels")
     return {"labels": groups}
 
 
 def _annotations(written: Object, options: Object, environment: Environment) -> Object:
     fill = environment.substitute if options.get("commonAnnotationsEnvsubst") else str
     annotations = {key: fill(str(value)) for key, value in mapping(options, "commonAnnotations").items()}
-    if not annotations:
-        return {}
-    earlier, is_forced = mapping(written, "commonAnnotations"), options.get("forceCommonAnnotations")
-    return {"commonAnnotations": _added(earlier, annotations, is_forced, "forceCommonAnnotations")}
+    added = _added(mapping(written, "commonAnnotations"), annotations, options, "forceCommonAnnotations")
+    return {"commonAnnotations": added} if annotations else {}
 
 
-def _added(earlier: Object, pairs: Object, is_forced: Any, option: str) -> Object:
-    if not is_forced and (taken := sorted(earlier.keys() & pairs.keys())):
-        raise RenderError(f"the kustomization sets {taken[0]} already; set {option} to override it")
+def _added(earlier: Object, pairs: Object, options: Object, force: str) -> Object:
+    if not options.get(force) and (taken := sorted(earlier.keys() & pairs.keys())):
+        raise RenderError(f"the kustomization sets {taken[0]} already; set {force} to override it")
     return earlier | pairs

@@ -4,8 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 
-from karplint.kube import Object, entries, mapping, sequence, string
+from karplint.kube import Object, mapping, sequence, string
 from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd.cluster_generator import describe
 from karplint.sources.argocd.parameters import ClusterSelection, replaced
@@ -36,7 +37,7 @@ class LikelyClusters:
         for binding in bindings:
             shown = ", ".join(f"{key[2:-1]} is {value or 'empty'}" for key, value in binding.items())
             guess = f"No Secret or configuration gives the cluster. From the paths that exist, it is assumed: {shown}."
-            yield _filled(application, binding), _name_of(binding, selection), guess
+            yield replaced(application, partial(_filled, binding)), _name_of(binding, selection), guess
 
     def _matches(self, path: str) -> list[Binding]:
         parts = _PLACEHOLDER.split(path)
@@ -45,10 +46,8 @@ class LikelyClusters:
         fixed = "".join(texts)
         if len(keys) > _MOST_PLACEHOLDERS or not re.search(r"\w.*/" if has_a_prefix else r"\w", fixed):
             return []
-        wildcards = ["(.*)" if has_a_prefix and not index else "([^/]+)" for index in range(len(keys))]
-        pattern = re.compile(
-            "".join(re.escape(text) + wild for text, wild in zip(texts, [*wildcards, ""], strict=True))
-        )
+        first = "(.*)" if has_a_prefix else "([^/]+)"
+        pattern = re.compile(re.escape(texts[0]) + first + "([^/]+)".join(map(re.escape, texts[1:])))
         for base in self._workspace.bases(self._near):
             found = filter(None, map(pattern.fullmatch, self._paths_below(base, max(texts, key=len).strip("/"))))
             pairs = [list(zip(keys, match.groups(), strict=True)) for match in found]
@@ -75,10 +74,7 @@ class LikelyClusters:
 def _paths_in(application: Object) -> list[str]:
     """The paths of sources and values files that have a placeholder, from the root of the repository."""
     paths = []
-    for source in [
-        mapping(application, "spec", "source"),
-        *(one for _, one in entries(application, "spec", "sources")),
-    ]:
+    for source in [mapping(application, "spec", "source"), *sequence(application, "spec", "sources")]:
         paths.append(folder := string(source, "path"))
         for name in map(str, sequence(source, "helm", "valueFiles")):
             if from_the_root := re.fullmatch(r"(?:\$[\w-]+)?/(.*)", name):
@@ -125,9 +121,8 @@ def _fits(binding: Binding, match: Binding) -> bool:
     return not known or shares_a_key or all(any(value in name for name in known) for value in added)
 
 
-def _filled(application: Object, binding: Binding) -> Object:
-    filled: Object = replaced(application, lambda text: _PLACEHOLDER.sub(lambda key: binding.get(key[0], key[0]), text))
-    return filled
+def _filled(binding: Binding, text: str) -> str:
+    return _PLACEHOLDER.sub(lambda key: binding.get(key[0], key[0]), text)
 
 
 def _name_of(binding: Binding, selection: ClusterSelection) -> str:

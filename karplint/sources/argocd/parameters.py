@@ -9,6 +9,7 @@ from karplint.model import Address, Manifest
 from karplint.sources.argocd import template_functions
 from karplint.sources.gotemplate import syntax
 from karplint.sources.gotemplate.expand import Dialect, Expanded, TemplateJob, expand_all
+from karplint.sources.helmfile.merging import overridden
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.workspace import Workspace
 
@@ -47,21 +48,13 @@ class Parameters(NamedTuple):
         if weaker.has_own_values and not self.has_own_values and mapping(self.values, "values"):
             raise RenderError("Argo CD cannot merge the key values of a list or a file into a generator's own values")
         return Parameters(
-            _laid_over(self.values, weaker.values),
+            overridden(weaker.values, self.values),
             self.given_at + weaker.given_at,
             self.needs or weaker.needs,
             (weaker if "values" in weaker.values else self).has_own_values,
             weaker.selection or self.selection,
             self.guess or weaker.guess,
         )
-
-
-def _laid_over(stronger: Object, weaker: Object) -> Object:
-    result = dict(weaker)
-    for key, value in stronger.items():
-        are_mappings = type(value) is dict and type(weaker.get(key)) is dict
-        result[key] = _laid_over(value, weaker[key]) if are_mappings else value
-    return result
 
 
 def flattened(values: Object) -> dict[str, str]:

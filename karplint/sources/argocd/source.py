@@ -33,6 +33,18 @@ class Source:
         return self.application.locate(self.path_of(*keys))
 
     @property
+    def url(self) -> str:
+        return string(self.options, "repoURL")
+
+    @property
+    def is_on_a_default_branch(self) -> bool:
+        """Another branch or a tag may well have other files than the work tree."""
+        return self.options.get("targetRevision") in DEFAULT_BRANCHES
+
+    def is_the_work_tree(self, workspace: Workspace) -> bool:
+        return workspace.is_this_repository(self.url) is True and self.is_on_a_default_branch
+
+    @property
     def other_plugin(self) -> str | None:
         """The name of the plugin that renders it, unless that is karplint or there is none."""
         name = string(self.options, "plugin", "name")
@@ -59,18 +71,7 @@ def with_plugin_parameters(source: Source) -> Source:
     written_at: dict[KeyPath, KeyPath] = {
         ("helm", "valueFiles"): (*at.get("value-files", ()), "array"),
         ("helm", "values"): (*at.get("values", ()), "string"),
-        **{
-            ("helm", "parameters", index, "value"): (*at["set"], "map", name)
-            for index, name in enumerate(parameters.set)
-        },
     }
+    for index, name in enumerate(parameters.set):
+        written_at["helm", "parameters", index, "value"] = (*at["set"], "map", name)
     return Source(source.application, source.path, source.options | parameters.as_options(), written_at)
-
-
-def is_on_a_default_branch(options: Object) -> bool:
-    """Another branch or a tag may well have other files than the work tree."""
-    return options.get("targetRevision") in DEFAULT_BRANCHES
-
-
-def is_the_work_tree(options: Object, workspace: Workspace) -> bool:
-    return workspace.is_this_repository(string(options, "repoURL")) is True and is_on_a_default_branch(options)

@@ -25,12 +25,8 @@ def translate(tokens: list[str], definitions: set[str]) -> list[str]:
         token = remaining.pop()
         if token in _ONLY_IN_HELM:
             raise RenderError(f"a template fails: Argo CD has no function {token}")
-        if (
-            token == "index"
-            and len(remaining) > 1
-            and remaining[-2] != "("
-            and remaining[-1].lstrip("$") in _MAPS_OF_STRINGS
-        ):
+        indexed = remaining[-1] if token == "index" and len(remaining) > 1 else ""
+        if indexed.lstrip("$") in _MAPS_OF_STRINGS and remaining[-2] != "(":
             translated += ["(", token, remaining.pop(), remaining.pop(), "|", "default", '""', ")"]
             continue
         if token == "normalize":

@@ -3,24 +3,27 @@
 import os
 import re
 
-from karplint.kube import Object, dig, entries, is_placeholder, sequence, string
+from karplint.kube import dig, entries, is_placeholder, sequence, string
 from karplint.model import Bundle, Cause, Doubt, Position, Reach
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
-from karplint.sources.argocd.source import Source, is_on_a_default_branch, is_the_work_tree, sources_of
+from karplint.sources.argocd.source import Source, sources_of
 from karplint.sources.programs import RenderError
 from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
 from karplint.sources.workspace import Workspace
-from karplint.system import closest
+from karplint.system import closest, deferred
+
+# A URL, a name that no file can have, or one with a variable or a placeholder left in it.
+_CANNOT_BE_LOOKED_UP = deferred(r"://|\0|^\$|\$\{|\{\{ *[A-Z_]+ *\}\}|<<")
 
 
 class ValuesFiles:
     def __init__(self, source: Source, folder: str | None, bundle: Bundle, workspace: Workspace) -> None:
         self.source, self.folder, self.bundle, self.workspace = source, folder, bundle, workspace
         self._environment = Environment(source, keeps_unknown=True)
-        others = [other.options for other in sources_of(source.application)]
-        self._lenders = {f"${options['ref']}": options for options in others if options.get("ref")}
+        others = sources_of(source.application)
+        self._lenders = {f"${other.options['ref']}": other for other in others if other.options.get("ref")}
 
     def add_to(self, settings: ChartSettings) -> None:
         """Raises RenderError."""
@@ -48,10 +51,9 @@ class ValuesFiles:
 
     def add_file_parameters_to(self, settings: ChartSettings) -> None:
         """Raises RenderError."""
-        given = {
-            string(entry, "name"): (at, entry) for at, entry in entries(self.source.options, "helm", "fileParameters")
-        }
-        for key, (at, entry) in given.items():
+        listed = entries(self.source.options, "helm", "fileParameters")
+        last_by_name = {string(entry, "name"): (at, entry) for at, entry in listed}
+        for key, (at, entry) in last_by_name.items():
             name = string(entry, "path")
             matches = None if globs.is_pattern(name) else self._find(name)
             if matches:
@@ -60,39 +62,27 @@ class ValuesFiles:
                 settings.layers.append(file_parameter_layer(key, self.workspace.source(matches[0])))
             elif matches is None:
                 settings.assumption = f"The file {name} was not read."
-                self.bundle.note_partial(
-                    self.source.locate(*at, "path"), f"the file {name} is not in this repository", naming=name
-                )
+                position = self.source.locate(*at, "path")
+                self.bundle.note_partial(position, f"the file {name} is not in this repository", naming=name)
             else:
                 raise RenderError(f"the file {name} of its fileParameters does not exist")
 
     def _filled(self, name: str) -> str:
         lender, _, rest = name.partition("/")
         is_filled_in_earlier = lender.startswith("${") and not lender.startswith("${ARGOCD_")
-        if (
-            name.startswith("$")
-            and "sources" in self.source.path
-            and lender not in self._lenders
-            and not is_filled_in_earlier
-        ):
+        is_a_ref = lender.startswith("$") and "sources" in self.source.path and not is_filled_in_earlier
+        if is_a_ref and lender not in self._lenders:
             raise RenderError(f"its values file {name} starts with {lender}, which is the ref of none of its sources")
         return self._environment.substitute(f"/{rest}" if lender in self._lenders else name)
 
     def _find(self, name: str) -> list[str] | None:
         """The files that a name or a pattern stands for. None if they are elsewhere, or depend on the cluster."""
         filled = self._filled(name)
-        if (
-            "://" in filled
-            or "\0" in filled
-            or "${" in filled
-            or re.search(r"\{\{ *[A-Z_]+ *\}\}|<<", filled)
-            or filled.startswith("$")
-        ):
+        if _CANNOT_BE_LOOKED_UP.search(filled):
             return None
         fixed, pattern = globs.split(filled)
         if filled.startswith("/"):
-            repository = self._lenders.get(name.partition("/")[0], self.source.options)
-            url = string(repository, "repoURL") if fixed.strip("/") else ""
+            url = self._lenders.get(name.partition("/")[0], self.source).url if fixed.strip("/") else ""
             path = self.workspace.follow(fixed, self.bundle.top_home, url)
         else:
             path = os.path.normpath(os.path.join(self.folder, fixed)) if self.folder else None
@@ -111,29 +101,23 @@ class ValuesFiles:
         lender = self._lenders.get(name.partition("/")[0])
         if lender and (help := self._help_if_it_belongs_here(self._filled(name).lstrip("/"), lender)):
             message = f"the values file {name} of {self.source.application} does not exist, so the sync fails"
-            gap = Doubt(
-                Cause.RENDER_FAILED, position, message, help, is_the_work_tree(lender, self.workspace), chart_files
-            )
+            is_shown = lender.is_the_work_tree(self.workspace)
+            gap = Doubt(Cause.RENDER_FAILED, position, message, help, is_shown, chart_files)
             gap = gap.hiding_pools_if(subject.names_pools(string(self.source.options, "chart")))
             is_guessed = self.bundle.is_in_doubt(Reach.CHOICE)
             self.bundle.doubts.append(gap.with_a_substitute("a cluster that it guessed") if is_guessed else gap)
         elif self.folder or "karpenter" in string(self.source.options, "chart"):
             self.bundle.skip(position, f"the values file {name}", "it is not in this repository", inputs=chart_files)
 
-    def _help_if_it_belongs_here(self, relative: str, lender: Object) -> str | None:
+    def _help_if_it_belongs_here(self, relative: str, lender: Source) -> str | None:
         """What to do about a missing values file, if it was plainly meant to be in this repository."""
-        is_elsewhere = self.workspace.is_this_repository(string(lender, "repoURL")) is False
-        if (
-            is_elsewhere
-            or not is_on_a_default_branch(lender)
-            or is_placeholder(relative)
-            or re.search(r"[*\0]", relative)
-        ):
+        is_elsewhere = self.workspace.is_this_repository(lender.url) is False or not lender.is_on_a_default_branch
+        if is_elsewhere or is_placeholder(relative) or re.search(r"[*\0]", relative):
             return None
         parent = self.workspace.follow(os.path.dirname(relative), self.bundle.top_home)
         below = self.workspace.files_in(parent) if parent else []
         neighbours = [os.path.basename(file) for file in below if os.path.dirname(file) == parent]
         if meant := closest(os.path.basename(relative), neighbours, 0.85):
             return f"did you mean {meant}?"
-        is_here = is_the_work_tree(lender, self.workspace) or (neighbours and os.path.dirname(relative))
+        is_here = lender.is_the_work_tree(self.workspace) or (neighbours and os.path.dirname(relative))
         return "add the file, or correct its name" if is_here else None

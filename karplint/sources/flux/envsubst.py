@@ -44,13 +44,10 @@ def _apply(operator: str, value: str, argument: str) -> str:
         return _replaced(operator, value, argument)
     if operator.startswith(("#", "%")):
         return _trimmed(operator, value, argument)
-    cases = {
-        "^^": value.upper(),
-        ",,": value.lower(),
-        "^": value[:1].upper() + value[1:],
-        ",": value[:1].lower() + value[1:],
-    }
-    return cases.get(operator, value)
+    if operator.startswith(("^", ",")):
+        change = str.upper if operator[0] == "^" else str.lower
+        return change(value) if len(operator) == 2 else change(value[:1]) + value[1:]
+    return value
 
 
 def _substring(value: str, argument: str) -> str:

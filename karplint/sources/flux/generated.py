@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from karplint.files.listing import Patterns
 from karplint.kube import string
@@ -20,8 +21,7 @@ _IGNORED_BY_DEFAULT = (
 
 def resources_of(folder: str, root: str, repository: Manifest | None, context: Context) -> list[str]:
     """Every manifest below the folder, and each subfolder that has a kustomization."""
-    ignores = _SourceIgnores(root, string(repository and repository.obj, "spec", "ignore"), context.workspace)
-    files = [file for file in context.workspace.files_in(folder) if not ignores.hide(file)]
+    files = _fetched_files(folder, root, string(repository and repository.obj, "spec", "ignore"), context.workspace)
     overlays = {os.path.dirname(file) for file in files if os.path.basename(file) in KUSTOMIZATION_FILES}
     targets = []
     for file in files:
@@ -40,26 +40,21 @@ def _is_for_kustomize(source: SourceText) -> bool:
     return any(string(document.data, "kind") for document in source.documents) or source.error is not None
 
 
-class _SourceIgnores:
-    """What the source controller leaves out: .sourceignore files, and the `ignore` of the repository."""
+def _fetched_files(folder: str, root: str, ignore: str, workspace: Workspace) -> list[str]:
+    """The source controller leaves out what .sourceignore files name, and what the repository's `ignore` does."""
+    strongest, defaults = Patterns(root, ignore.splitlines()), Patterns(root, _IGNORED_BY_DEFAULT.split())
 
-    def __init__(self, root: str, own: str, workspace: Workspace) -> None:
-        self._root, self._workspace = root, workspace
-        self._strongest = Patterns(root, own.splitlines())
-        self._defaults = Patterns(root, _IGNORED_BY_DEFAULT.split())
-        self._has_own = bool(own)
-        self._in_folder: dict[str, list[Patterns]] = {}
+    @cache
+    def written_in(holder: str) -> list[Patterns]:
+        path = os.path.join(holder, ".sourceignore")
+        lines = workspace.source(path).text.splitlines() if workspace.is_file(path) else []
+        return [Patterns(holder, lines)] if lines else []
 
-    def hide(self, file: str) -> bool:
-        above = [folder for folder in ancestors(os.path.dirname(file)) if is_within(folder, self._root)]
-        written = [patterns for folder in above for patterns in self._written_in(folder)]
+    def is_ignored(file: str) -> bool:
+        above = [holder for holder in ancestors(os.path.dirname(file)) if is_within(holder, root)]
+        written = [patterns for holder in above for patterns in written_in(holder)]
         # Any pattern of the user's own turns the defaults off.
-        in_order = [self._strongest, *written] if written or self._has_own else [self._defaults]
+        in_order = [strongest, *written] if written or ignore else [defaults]
         return next((verdict for patterns in in_order if (verdict := patterns.verdict(file)) is not None), False)
 
-    def _written_in(self, folder: str) -> list[Patterns]:
-        if folder not in self._in_folder:
-            path = os.path.join(folder, ".sourceignore")
-            lines = self._workspace.source(path).text.splitlines() if self._workspace.is_file(path) else []
-            self._in_folder[folder] = [Patterns(folder, lines)] if lines else []
-        return self._in_folder[folder]
+    return [file for file in workspace.files_in(folder) if not is_ignored(file)]

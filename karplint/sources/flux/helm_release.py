@@ -11,25 +11,15 @@ from karplint.sources import subject
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.flux import known_fields, objects
-from karplint.sources.flux.objects import referenced
 from karplint.sources.programs import RenderError
-from karplint.sources.render import output, post_render
-from karplint.sources.render.helm_values import (
-    ChartSettings,
-    Layer,
-    combined,
-    file_layers,
-    inline_layers,
-    keys_of,
-    set_layer,
-)
+from karplint.sources.render import helm_values, output, post_render
+from karplint.sources.render.helm_values import ChartSettings, Layer, combined, inline_layers, keys_of
 from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import CHART_FILE, is_chart
 from karplint.sources.workspace import Workspace
 
 _LONGEST_NAME = 53
-_LOCAL_SOURCES = ("GitRepository", "Bucket")
 _QUOTES = "'\""
 
 
@@ -50,19 +40,18 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     holder: Manifest | None = manifest
     at: KeyPath = ("spec", "chart", "spec")
     if "chartRef" in spec:
-        holder, at = referenced(mapping(spec, "chartRef"), context), ("spec",)
+        holder, at = objects.referenced(mapping(spec, "chartRef"), context), ("spec",)
     if holder is None:
         why = "the object that its chartRef names was not found"
         bundle.skip(manifest.locate(("spec", "chartRef")), str(manifest), why)
         return
     chart, settings = mapping(holder.obj, *at), _settings(manifest, bundle)
-    is_local = string(chart, "sourceRef", "kind") in _LOCAL_SOURCES
     bundle.follows = {f"HelmRelease {string(other, 'name')}" for _, other in entries(spec, "dependsOn")}
     bundle.adopts_objects = dig(spec, "install", "disableTakeOwnership") is not True
-    bundle.installation = Installation(_release_target(manifest, holder, at, settings, context))
+    bundle.installation = Installation(_release_target(manifest, chart, settings, context))
     try:
         _add_values(manifest, settings, bundle, context)
-        if is_local:
+        if _is_local(chart):
             _render_local(manifest, chart, settings, bundle, context)
         else:
             render(_remote_chart(holder, at, settings, context), bundle, context.workspace)
@@ -70,22 +59,25 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     except RenderError as error:
         bundle.manifests.clear()
         failure = output.failure(manifest.locate(), str(manifest), error, settings.files)
-        bundle.doubts.append(failure._replace(hidden=Hidden.of(is_local)))
+        bundle.doubts.append(failure._replace(hidden=Hidden.of(_is_local(chart))))
     objects.add_common_metadata(manifest, bundle)
     if bundle.manifests:
-        _note_what_is_not_modelled(manifest, holder, at, is_local, bundle)
+        _note_what_is_not_modelled(manifest, holder, at, bundle)
 
 
-def _note_what_is_not_modelled(
-    manifest: Manifest, holder: Manifest, at: KeyPath, is_local: bool, bundle: Bundle
-) -> None:
+def _is_local(chart: Object) -> bool:
+    return string(chart, "sourceRef", "kind") in ("GitRepository", "Bucket")
+
+
+def _note_what_is_not_modelled(manifest: Manifest, holder: Manifest, at: KeyPath, bundle: Bundle) -> None:
+    chart = mapping(holder.obj, *at)
     note_unknown(manifest, ("spec",), known_fields.HELM_RELEASE, bundle)
     if holder.kind == "HelmChart":
         note_unknown(holder, at, known_fields.CHART, bundle)
     if dig(manifest.obj, "spec", "upgrade", "preserveValues"):
         position = manifest.locate(("spec", "upgrade", "preserveValues"))
         bundle.note_partial(position, "with preserveValues, its values depend on those in the cluster")
-    if not is_local and set(_values_files(mapping(holder.obj, *at))) - {"values.yaml"}:
+    if not _is_local(chart) and set(_values_files(chart)) - {"values.yaml"}:
         bundle.note_partial(holder.locate((*at, "valuesFiles")), "its valuesFiles are inside a remote chart")
 
 
@@ -105,11 +97,9 @@ def _settings(manifest: Manifest, bundle: Bundle) -> ChartSettings:
     )
 
 
-def _release_target(
-    manifest: Manifest, holder: Manifest, at: KeyPath, settings: ChartSettings, context: Context
-) -> dict[str, str]:
+def _release_target(manifest: Manifest, chart: Object, settings: ChartSettings, context: Context) -> dict[str, str]:
     """helm-controller uninstalls a release when one of these changes."""
-    spec, chart = mapping(manifest.obj, "spec"), mapping(holder.obj, *at)
+    spec = mapping(manifest.obj, "spec")
     target = {
         "release name": settings.name,
         "targetNamespace": settings.namespace,
@@ -117,7 +107,7 @@ def _release_target(
     }
     if string(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate":
         return target
-    if string(chart, "sourceRef", "kind") not in _LOCAL_SOURCES:
+    if not _is_local(chart):
         return target | {"chart name": (string(chart, "chart") or string(chart, "url")).rstrip("/").rpartition("/")[2]}
     folder = context.workspace.follow(string(chart, "chart"), manifest.bundle.top_home)
     documents = context.workspace.source(os.path.join(folder, CHART_FILE)).documents if folder else []
@@ -135,10 +125,10 @@ def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bu
         hidden = Hidden.of(subject.names_pools(f"{manifest.name} {string(chart, 'chart')}"))
         bundle.skip(position, str(manifest), "its chart is not in this repository", hidden=hidden)
         return
-    objects.note_pinned(referenced(mapping(chart, "sourceRef"), context), bundle, context)
+    objects.note_pinned(objects.referenced(mapping(chart, "sourceRef"), context), bundle, context)
     for name in _values_files(chart):
         if file := workspace.follow(name, bundle.top_home):
-            settings.defaults = [*(settings.defaults or []), *file_layers(workspace.source(file))]
+            settings.defaults = [*(settings.defaults or []), *helm_values.file_layers(workspace.source(file))]
             settings.files.add(file)
             bundle.consumed.add(file)
         elif is_placeholder(name):
@@ -154,9 +144,7 @@ def _render_local(manifest: Manifest, chart: Object, settings: ChartSettings, bu
 def _post_render(manifest: Manifest, bundle: Bundle, workspace: Workspace) -> None:
     for path, renderer in entries(manifest.obj, "spec", "postRenderers"):
         options = mapping(renderer, "kustomize")
-        patches = [
-            {"patch": patch.get("patch"), "target": patch.get("target")} for _, patch in entries(options, "patches")
-        ]
+        patches = [{key: patch.get(key) for key in ("patch", "target")} for _, patch in entries(options, "patches")]
         if any(built.origin.is_sketch for built in bundle.manifests):
             # A patch would miss in a sketch, and so would an image's name.
             bundle.note_partial(manifest.locate(path), "its postRenderers cannot be applied to a sketch of the chart")
@@ -188,7 +176,7 @@ def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, con
     """In the order of Flux's ChartValuesFromReferences, which lays the inline values on before each targetPath too."""
     inline = inline_layers(manifest, ("spec", "values"))
     for _, reference in entries(manifest.obj, "spec", "valuesFrom"):
-        config = referenced(reference, context)
+        config = objects.referenced(reference, context)
         path = ("data", string(reference, "valuesKey") or "values.yaml")
         if config is None:
             kind, name = string(reference, "kind"), string(reference, "name")
@@ -223,6 +211,6 @@ def _targeted(target: str, config: Manifest, path: KeyPath, is_literal: bool) ->
     if is_literal and "[" not in target:
         return Layer(nested(keys_of(target), value), lambda _path: config.locate(path))
     assignment = f"{target}={value.strip(_QUOTES) if is_quoted else value}"
-    layer = set_layer(assignment, is_quoted or is_literal, lambda _path: config.locate(path))
+    layer = helm_values.set_layer(assignment, is_quoted or is_literal, lambda _path: config.locate(path))
     # helm applies a parameter after all values. So only what needs helm's own parser stays a parameter.
     return layer if re.search(r"[\[{\\]|=null\b", assignment, re.I) else layer._replace(flag="")

@@ -47,9 +47,8 @@ def fill(manifest: Manifest, bundle: Bundle, context: Context) -> None:
     is_broken = not bundle.manifests and any(not file.documents and file.error for file in files)
     is_artifact = string(spec, "sourceRef", "kind") in ("OCIRepository", "Bucket")
     if not (bundle.manifests or bundle.gaps or is_broken or is_artifact or workspace.is_this_repository(url) is False):
-        bundle.note_empty(
-            manifest.locate(("spec", "path")), f"{workspace.shown(folder)} gives no objects", workspace.shown(folder)
-        )
+        shown = workspace.shown(folder)
+        bundle.note_empty(manifest.locate(("spec", "path")), f"{shown} gives no objects", shown)
     note_unknown(manifest, ("spec",), known_fields.KUSTOMIZATION, bundle)
     _finish(manifest, bundle, context)
 
@@ -111,7 +110,6 @@ def _note_absent_path(manifest: Manifest, repository: Manifest | None, bundle: B
     if objects.is_on_a_default_branch(repository) and workspace.is_this_repository(url) and not is_placeholder(written):
         bundle.note_empty(position, f"its path {written!r} does not exist", written, "correct the path")
     else:
+        why = f"its path {written!r} is not in this repository"
         hidden = Hidden.of(subject.names_pools(f"{manifest.name} {written} {url}"))
-        bundle.skip(
-            position, str(manifest), f"its path {written!r} is not in this repository", "", hidden, naming=written
-        )
+        bundle.skip(position, str(manifest), why, hidden=hidden, naming=written)

@@ -2,7 +2,7 @@
 
 import json
 
-from karplint.kube import Object, dig, mapping, string
+from karplint.kube import Object, mapping, string
 from karplint.model import Bundle, Cause, Manifest, SourceKind
 from karplint.sources.context import Context
 
@@ -42,10 +42,9 @@ def note_pinned(repository: Manifest | None, bundle: Bundle, context: Context) -
 
 
 def add_common_metadata(manifest: Manifest, bundle: Bundle) -> None:
-    common = {
-        key: value for key in ("labels", "annotations") if (value := dig(manifest.obj, "spec", "commonMetadata", key))
-    }
+    given = mapping(manifest.obj, "spec", "commonMetadata")
+    common = [key for key in ("labels", "annotations") if given.get(key)]
     for index, built in enumerate(bundle.manifests if common else ()):
         metadata = mapping(built.obj, "metadata")
-        added = {key: mapping(metadata, key) | mapping(pairs) for key, pairs in common.items()}
+        added = {key: mapping(metadata, key) | mapping(given, key) for key in common}
         bundle.manifests[index] = Manifest(built.obj | {"metadata": metadata | added}, built.origin, bundle)

@@ -37,9 +37,7 @@ def refused_in(release: Object) -> Iterator[tuple[KeyPath, Any, tuple[str, ...]]
     """Each with the values that are allowed. Those are empty for a duration."""
     for path, value in walk(dig(release, "spec")):
         name = ".".join(step for step in path if type(step) is str)
-        if value is None or is_placeholder(value):
-            continue
-        if (name in CHOICES and value not in CHOICES[name]) or (
-            name in DURATIONS and not _DURATION.fullmatch(str(value))
-        ):
+        is_no_choice = name in CHOICES and value not in CHOICES[name]
+        is_no_duration = name in DURATIONS and not _DURATION.fullmatch(str(value))
+        if (is_no_choice or is_no_duration) and value is not None and not is_placeholder(value):
             yield ("spec", *path), value, CHOICES.get(name, ())

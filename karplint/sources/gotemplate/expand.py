@@ -88,7 +88,7 @@ def _substituted(parts: Parts, data: Object, dialect: Dialect) -> str | None:
 
 
 def _named_value(action: TemplateAction, data: Object, dialect: Dialect) -> str | None:
-    start, keys = (len(action.tokens) == 1 and syntax.reference(action.keyword)) or ("", [])
+    start, keys = syntax.reference(action.keyword) or ("", [])
     value: object = data if start in (".", "$") else None
     for key in keys:
         if type(value) is not dict:
@@ -110,11 +110,11 @@ def _run_helm(jobs: list[tuple[str, str]], definitions: set[str], dialect: Diale
     pairs = [
         [str(templates.setdefault(text, len(templates))), data.setdefault(values, len(data))] for text, values in jobs
     ]
-    typed = _as_an_expression(list(map(json.loads, data))) if dialect.has_integers else ""
+    expression = _as_an_expression(list(map(json.loads, data))) if dialect.has_integers else "$input.data"
     files = {
         "input.json": f'{{"jobs": {json.dumps(pairs)}, "data": [{", ".join(data)}]}}',
         "chart/Chart.yaml": "{apiVersion: v2, name: karplint, version: 0.0.0}",
-        "chart/templates/results.yaml": _RUNNER.replace("DATA", typed if dialect.has_integers else "$input.data"),
+        "chart/templates/results.yaml": _RUNNER.replace("DATA", expression),
         "chart/templates/_definitions": "".join(sorted(definitions)),
         # helm does not keep an empty template.
         **{f"chart/templates/_{number}": text + '{{""}}' for text, number in templates.items()},

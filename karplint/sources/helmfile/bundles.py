@@ -38,13 +38,8 @@ def bundles_of(source: SourceText, workspace: Workspace) -> list[Bundle]:
             root.consumed |= state.templates.files - {source.path}
             for left_out in dict.fromkeys(state.templates.incomplete):
                 why = "it depends on what only helmfile can know"
-                about.skip(
-                    Position(left_out),
-                    "a block of this template",
-                    why,
-                    "",
-                    Hidden.of(subject.names_pools(left_out.text)),
-                )
+                hidden = Hidden.of(subject.names_pools(left_out.text))
+                about.skip(Position(left_out), "a block of this template", why, hidden=hidden)
         for release in releases:
             target = release.kube_context or destination
             bundle = Bundle(SourceKind.HELMFILE, f"release {release.name}", source.path, root, destination=target)

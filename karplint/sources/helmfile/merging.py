@@ -6,7 +6,7 @@ from karplint.kube import Object, mapping, sequence, string
 
 
 def overridden(weaker: Object, stronger: Object) -> Object:
-    """For the entries of one list of values. A null overrides too."""
+    """For the entries of one list of values, and for Argo CD's generators. A null overrides too."""
     result = dict(weaker)
     for key, value in stronger.items():
         are_mappings = type(value) is dict and type(result.get(key)) is dict

@@ -68,9 +68,8 @@ class ListedRelease:
                 return
             bundle.follows = {f"release {str(name).rpartition('/')[2]}" for name in sequence(self._options, "needs")}
             defaults = mapping(self._state.settings, "helmDefaults")
-            bundle.adopts_objects = (
-                _as_a_switch(self._options.get("takeOwnership", defaults.get("takeOwnership"))) is True
-            )
+            takes_ownership = self._options.get("takeOwnership", defaults.get("takeOwnership"))
+            bundle.adopts_objects = _as_a_switch(takes_ownership) is True
             render(self._recipe(bundle), bundle, self._workspace)
         except RenderError as error:
             failure = output.failure(self._position, bundle.label, error, self._chart_files(), is_excused=True)
@@ -94,16 +93,14 @@ class ListedRelease:
 
     def _expand_its_own_templates(self) -> None:
         """helmfile expands some fields once more, with the release itself among the data."""
-        self._options |= {"values": [*sequence(self._options, "valuesTemplate"), *sequence(self._options, "values")]}
+        templated = sequence(self._options, "valuesTemplate")
+        self._options["values"] = [*templated, *sequence(self._options, "values")]
         for key in _EXPANDED_AGAIN:
-            found = [(path, text) for path, text in walk(self._options.get(key), (key,)) if type(text) is str]
-            # Inline values may hold the templates of a chart, and stay as they are.
-            templated = len(sequence(self._options, "valuesTemplate"))
-            found = [
-                (path, text)
-                for path, text in found
-                if "{{" in text and (key != "values" or len(path) <= 2 or int(path[1]) < templated)
-            ]
+            parts = walk(self._options.get(key), (key,))
+            found = [(path, text) for path, text in parts if type(text) is str and "{{" in text]
+            if key == "values":
+                # Inline values may hold the templates of a chart, and stay as they are.
+                found = [(path, text) for path, text in found if len(path) <= 2 or int(path[1]) < len(templated)]
             expanded = self._state.templates.expand([text for _, text in found], self._data, self._source)
             for (path, _), text in zip(found, expanded, strict=True):
                 dig(self._options, *path[:-1])[path[-1]] = text
@@ -135,19 +132,13 @@ class ListedRelease:
             bundle.consumed.add(folder)
             if is_chart(folder, self._workspace):
                 return LocalChart(folder, self._settings(bundle))
-            return (
-                Overlay(folder)
-                if kustomization_in(folder, self._workspace)
-                else PlainFiles(self._workspace.files_in(folder))
-            )
+            if kustomization_in(folder, self._workspace):
+                return Overlay(folder)
+            return PlainFiles(self._workspace.files_in(folder))
         repository, _, name = string(self._options, "chart").rpartition("/")
-        urls = {
-            string(listed, "name"): string(listed, "url") for _, listed in entries(self._state.settings, "repositories")
-        }
-        version, position = (
-            str(self._options.get("version", "")),
-            self._locate("version") if "version" in self._options else self._position,
-        )
+        urls = {string(one, "name"): string(one, "url") for _, one in entries(self._state.settings, "repositories")}
+        version = str(self._options.get("version", ""))
+        position = self._locate("version") if "version" in self._options else self._position
         chart = RemoteChart(urls.get(repository, repository), name, version, position, None, ChartSettings(self.name))
         # The values of a chart that will not be rendered need not be worked out.
         is_rendered = (
@@ -176,9 +167,8 @@ class ListedRelease:
                 bundle.consumed.add(file.path)
                 settings.layers += self._layers_of(file)
         for field in ("setTemplate", "set", "setString"):
-            settings.layers += filter(
-                None, (self._parameter(field, given) for _, given in entries(self._options, field))
-            )
+            parameters = (self._parameter(field, given) for _, given in entries(self._options, field))
+            settings.layers += filter(None, parameters)
         settings.files = set(self._state.templates.files)
         for name in [*self._state.secrets, *map(str, sequence(self._options, "secrets"))]:
             settings.assumption = f"The encrypted values in {name} were not read."
@@ -199,32 +189,23 @@ class ListedRelease:
 
     def _parameter(self, field: str, given: Object) -> Layer | None:
         """helmfile passes over one without a value."""
-        name = string(given, "name")
-        if value := "" if given.get("value") is None else _escaped(given["value"]):
-            return set_layer(f"{_escaped(name)}={value}", field == "setString", lambda _path: self._locate(field))
-        if file := string(given, "file"):
+        name, value = string(given, "name"), "" if given.get("value") is None else _escaped(given["value"])
+        if not value and (file := string(given, "file")):
             return file_parameter_layer(name, self._state.templates.open(file))
-        listed = ",".join(map(_escaped, sequence(given, "values")))
-        return (
-            set_layer(f"{_escaped(name)}={{{listed}}}", field == "setString", lambda _path: self._locate(field))
-            if listed
-            else None
-        )
+        if not value and (listed := ",".join(map(_escaped, sequence(given, "values")))):
+            value = "{" + listed + "}"
+        assignment = f"{_escaped(name)}={value}"
+        return set_layer(assignment, field == "setString", lambda _path: self._locate(field)) if value else None
 
     def _note_what_is_not_modelled(self, bundle: Bundle) -> None:
-        defaults = mapping(self._state.settings, "helmDefaults")
         for path in unknown_in({key: value for key, value in self._options.items() if value}, _KNOWN_FIELDS):
             bundle.note_partial(self._locate(*path), f"karplint does not model {path[0]}")
-        environment = mapping(self._state.settings, "environments", self._state.environment)
-        for path in (
-            *unknown_in(self._state.settings, _KNOWN_SETTINGS),
-            *unknown_in(environment, _KNOWN_IN_AN_ENVIRONMENT),
-        ):
-            bundle.note_partial(position_of(self._state.source, path), f"karplint does not model {path[0]}")
-        for key in filter(defaults.get, _DEFAULTS_THAT_CHANGE_OBJECTS):
-            bundle.note_partial(
-                position_of(self._state.source, ("helmDefaults", key)), f"karplint does not model {key}"
-            )
+        settings = self._state.settings
+        environment = mapping(settings, "environments", self._state.environment)
+        paths = [*unknown_in(settings, _KNOWN_SETTINGS), *unknown_in(environment, _KNOWN_IN_AN_ENVIRONMENT)]
+        paths += [("helmDefaults", key) for key in _DEFAULTS_THAT_CHANGE_OBJECTS if dig(settings, "helmDefaults", key)]
+        for path in paths:
+            bundle.note_partial(position_of(self._state.source, path), f"karplint does not model {path[-1]}")
         for source in dict.fromkeys(self._state.templates.incomplete):
             bundle.note_partial(Position(source), "a block of this template depends on what only helmfile can know")
 

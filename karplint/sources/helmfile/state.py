@@ -7,7 +7,7 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
-from karplint.kube import Object, dig, mapping, sequence, string
+from karplint.kube import Object, dig, entries, mapping, sequence, string
 from karplint.model import SourceText
 from karplint.sources.helmfile.merging import layered, overridden, with_environments, with_settings
 from karplint.sources.helmfile.templates import Templates, mapping_in, text_of
@@ -48,10 +48,8 @@ class HelmfileState:
         """What its templates see."""
         own = layered(self._values, self._overrides)
         context = string(self.settings, "environments", self.environment, "kubeContext")
-        environment, values = (
-            {"Name": self.environment, "Values": own, "KubeContext": context},
-            layered(self._defaults, own),
-        )
+        environment = {"Name": self.environment, "Values": own, "KubeContext": context}
+        values = layered(self._defaults, own)
         return {"Environment": environment, "Values": values, "StateValues": values, "Namespace": ""}
 
     def load(self) -> Iterator["HelmfileState"]:
@@ -68,9 +66,8 @@ class HelmfileState:
         for entry in sequence(self.settings, "helmfiles"):
             pattern = self.templates.path_of(entry if type(entry) is str else string(entry, "path"))
             for path in sorted(self._workspace.glob(pattern)) or ([] if may_be_missing(self.settings) else [pattern]):
-                overrides = self._values_in(
-                    mapping(entry), HelmfileState(self.source, self.environment, self._workspace).data
-                )
+                blank = HelmfileState(self.source, self.environment, self._workspace)
+                overrides = self._values_in(mapping(entry), blank.data)
                 nested = HelmfileState(self.templates.open(path), self.environment, self._workspace, self)
                 nested._overrides = overrides
                 inherited = self.selectors if dig(entry, "selectors") is None else []
@@ -108,16 +105,14 @@ class HelmfileState:
                 yield self._with_bases(mapping_in(expanded, source), source)
 
     def _with_bases(self, part: Object, source: SourceText) -> Object:
-        part = part | {
-            "releases": [(release, source) for release in sequence(part, "releases") if type(release) is dict]
-        }
+        releases = [(release, source) for _, release in entries(part, "releases")]
         self._being_read.append(source.path)
         before = self._values, self._defaults
         layers = [self._base(self.templates.open(str(name))) for name in sequence(part, "bases")]
         self._values, self._defaults = before
         self._being_read.pop()
         whole: Object = {}
-        for layer in (*layers, part):
+        for layer in (*layers, part | {"releases": releases}):
             environments = with_environments(mapping(whole, "environments"), mapping(layer, "environments"))
             whole = with_settings(whole, layer, appends=True) | {"environments": environments}
         return whole
@@ -146,9 +141,8 @@ class HelmfileState:
                 if file and is_fallback:
                     # helmfile does not copy the mappings that it shows, so the earlier parts' values land in them.
                     values |= {key: seen[key] for key, old in values.items() if type(old) is type(seen[key]) is dict}
-                layer = (
-                    self.templates.read_values(file, data | {"Values": seen, "StateValues": seen}) if file else entry
-                )
+                shown = data | {"Values": seen, "StateValues": seen}
+                layer = self.templates.read_values(file, shown) if file else entry
                 values = layered(layer, values) if is_fallback else overridden(values, layer)
         return values
 

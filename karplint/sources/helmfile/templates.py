@@ -62,11 +62,8 @@ class Templates:
         dialect = Dialect(
             translate, is_strict=True, unknown_functions=_UNKNOWN_FUNCTIONS, gives_values=True, has_integers=True
         )
-        expanded = expand_all(
-            [TemplateJob(_DECLARATION + text if _COMPUTED_PATH.search(text) else text, data) for text in texts],
-            dialect,
-            self._workspace,
-        )
+        jobs = [TemplateJob(_DECLARATION + text if _COMPUTED_PATH.search(text) else text, data) for text in texts]
+        expanded = expand_all(jobs, dialect, self._workspace)
         if not all(result.is_whole for result in expanded):
             self.incomplete.append(source)
         return [result.text for result in expanded]

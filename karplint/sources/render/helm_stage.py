@@ -46,9 +46,7 @@ class StagedChart:
         """A pipeline may pass these to helm. Without that, only a template that uses .Files reads them."""
         folder, settings = self.chart
         reads_files = any(b".Files" in content for content in self._copied.values())
-        names = (
-            os.path.relpath(file, folder) for file in self.workspace.files_in(folder) if file not in settings.files
-        )
+        names = (os.path.relpath(file, folder) for file in set(self.workspace.files_in(folder)) - settings.files)
         spare = (name for name in names if not _READ_BY_HELM.match(name) and ("values" in name or not reads_files))
         return {os.path.join(folder, name) for name in spare}
 
@@ -95,9 +93,8 @@ class StagedChart:
             return False
         folder, inner = os.path.dirname(address.source.path), (*under, string(dependency, "alias") or name)
         if repository.startswith("file://"):
-            self._supply_local(
-                os.path.normpath(os.path.join(folder, repository.removeprefix("file://"))), vendored, inner
-            )
+            local = os.path.normpath(os.path.join(folder, repository.removeprefix("file://")))
+            self._supply_local(local, vendored, inner)
             return True
         version = address.under(("version",))
         wanted = self._locked_version(folder, name) or str(dependency.get("version", ""))
@@ -148,9 +145,7 @@ class StagedChart:
 
         def version_in(file: str) -> str:
             listed = entries(self._read(folder, file), "dependencies")
-            return next(
-                (string(dependency, "version") for _, dependency in listed if dependency.get("name") == name), ""
-            )
+            return next((string(one, "version") for _, one in listed if one.get("name") == name), "")
 
         return "" if re.fullmatch(r"v?\d+\.\d+\.\d+", version_in(CHART_FILE)) else version_in("Chart.lock")
 

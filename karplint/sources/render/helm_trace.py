@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from karplint.kube import KeyPath, Object, Violation, dig, has_placeholder, is_placeholder, mapping, walk
@@ -26,6 +27,10 @@ class _KeyLine(NamedTuple):
     value: str
     value_start: int
     starts_an_item: bool
+
+
+_Section = tuple[list[_KeyLine], int]
+"""Some lines of a template, and the offset at which their text ends."""
 
 
 class _Spot(NamedTuple):
@@ -202,40 +207,43 @@ class TemplateOrigin(Origin):
 def _key_lines(source: SourceText) -> Iterator[_KeyLine]:
     for number, start in enumerate(source.line_starts, 1):
         if match := _KEY_LINE.match(source.line(number)):
-            yield _KeyLine(
-                start, match.start(1), match[1], match[2], start + match.start(2), "-" in match[0][: match.start(1)]
-            )
+            starts_an_item = "-" in match[0][: match.start(1)]
+            yield _KeyLine(start, match.start(1), match[1], match[2], start + match.start(2), starts_an_item)
 
 
-def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
-    """The document of a template that has this kind, and at best this name; and where it ends."""
+def _sections(lines: list[_KeyLine], starts: list[int], end: int) -> Iterator[_Section]:
+    """The lines, cut before each of these indexes."""
+    for first, last in pairwise([*starts, len(lines)]):
+        yield lines[first:last], lines[last].start if last < len(lines) else end
+
+
+def _document_of(manifest: Manifest, lines: list[_KeyLine], end: int) -> _Section:
+    """The document of a template that has this kind, and at best this name."""
     starts = [index for index, line in enumerate(lines) if line.key == "apiVersion" and line.indent == 0] or [0]
 
-    def likeness(span: tuple[int, int]) -> tuple[bool, bool]:
-        pairs = [(line.key, line.value.strip("\"' ")) for line in lines[slice(*span)]]
-        kinds = [line.value.strip("\"' ") for line in lines[slice(*span)] if line.key == "kind" and not line.indent]
-        return manifest.kind in kinds, ("name", manifest.name) in pairs[:6]
+    def likeness(section: _Section) -> tuple[bool, bool]:
+        kinds = [line.value.strip("\"' ") for line in section[0] if line.key == "kind" and not line.indent]
+        names = [line.value.strip("\"' ") for line in section[0][:6] if line.key == "name"]
+        return manifest.kind in kinds, manifest.name in names
 
-    first, last = max(zip(starts, [*starts[1:], len(lines)], strict=True), key=likeness)
-    return lines[first:last], lines[last].start if last < len(lines) else end
+    return max(_sections(lines, starts, end), key=likeness)
 
 
-def _item_like(item: Any, lines: list[_KeyLine], end: int) -> tuple[list[_KeyLine], int]:
-    """The item of a template that may have given this one; and where it ends."""
+def _item_like(item: Any, lines: list[_KeyLine], end: int) -> _Section:
+    """The item of a template that may have given this one."""
     indent = min((line.indent for line in lines), default=0)
     starts = [index for index, line in enumerate(lines) if line.starts_an_item and line.indent == indent]
     if not starts or type(item) is not dict:
         return lines, end
 
-    def agreement(span: tuple[int, int]) -> int:
-        own = (line for line in lines[slice(*span)] if line.indent == indent and type(item.get(line.key)) is str)
+    def agreement(section: _Section) -> int:
+        own = (line for line in section[0] if line.indent == indent and type(item.get(line.key)) is str)
         literal = [(line.value.strip("\"' "), item[line.key]) for line in own if line.value and "{{" not in line.value]
         return sum(1 if written.startswith(given) else -len(item) for written, given in literal)
 
-    best = max(zip(starts, [*starts[1:], len(lines)], strict=True), key=agreement)
-    if agreement(best) < 0:
-        return [], end  # A toYaml beside them gave it.
-    return lines[slice(*best)], lines[best[1]].start if best[1] < len(lines) else end
+    best = max(_sections(lines, starts, end), key=agreement)
+    # If none agrees, a toYaml beside them gave it.
+    return best if agreement(best) >= 0 else ([], end)
 
 
 def _without_trailing_controls(block: str) -> str:

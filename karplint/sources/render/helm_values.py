@@ -26,12 +26,8 @@ class Layer(NamedTuple):
 
     def nested_under(self, keys: KeyPath) -> "Layer":
         """A subchart's values, as its parent sees them."""
-        locate = self.locate
-        return Layer(
-            nested(keys, self.data),
-            (lambda path: locate(path[len(keys) :])) if locate else None,
-            is_a_file=self.is_a_file,
-        )
+        locate = (lambda path: inner(path[len(keys) :])) if (inner := self.locate) else None
+        return Layer(nested(keys, self.data), locate, is_a_file=self.is_a_file)
 
 
 @dataclass
@@ -120,18 +116,14 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
     def locate(inner: KeyPath) -> Position:
         key, found = manifest.locate(path, at_key=True), embedded.locate(0, inner)
         line, column = embedded.line_and_column(found.start)
-        host_line = key.source.line_and_column(key.start)[0] + line
+        host, written = key.source, embedded.line(line)
+        host_line = host.line_and_column(key.start)[0] + line
         # Only in a literal block do the string's lines match the file's.
-        if host_line > len(key.source.line_starts) or not key.source.line(host_line).endswith(embedded.line(line)):
+        if host_line > len(host.line_starts) or not host.line(host_line).endswith(written):
             return key
-        start = (
-            key.source.line_starts[host_line - 1]
-            + len(key.source.line(host_line))
-            - len(embedded.line(line))
-            + column
-            - 1
-        )
-        return Position(key.source, start, start + found.end - found.start)
+        indent = len(host.line(host_line)) - len(written)
+        start = host.line_starts[host_line - 1] + indent + column - 1
+        return Position(host, start, start + found.end - found.start)
 
     return [layer._replace(locate=locate, is_a_file=False) for layer in file_layers(embedded)]
 
@@ -175,12 +167,9 @@ def file_parameter_layer(name: str, source: SourceText) -> Layer:
 
 def standalone_settings(folder: str, workspace: Workspace, use_flags: bool) -> ChartSettings:
     """For a chart that nothing installs. Karpenter gets its usual name and namespace, on which its CRDs rely."""
-    if "karpenter" in workspace.source(os.path.join(folder, "Chart.yaml")).text:
-        settings = ChartSettings("karpenter", "kube-system")
-    else:
-        settings = ChartSettings(
-            re.sub(r"[^-a-z0-9]", "-", os.path.basename(folder).lower())[:53].strip("-") or "release"
-        )
+    name = re.sub(r"[^-a-z0-9]", "-", os.path.basename(folder).lower())[:53].strip("-") or "release"
+    is_karpenter = "karpenter" in workspace.source(os.path.join(folder, "Chart.yaml")).text
+    settings = ChartSettings("karpenter", "kube-system") if is_karpenter else ChartSettings(name)
     settings.is_standalone, settings.may_lack_values = True, not use_flags
     if use_flags:
         for file in workspace.options.values_files:

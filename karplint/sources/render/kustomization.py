@@ -75,6 +75,16 @@ def content(source: SourceText) -> Object:
     return next((document.data for document in source.documents if type(document.data) is dict), {})
 
 
+def root_of(source: SourceText) -> Address:
+    """Where its `content` is."""
+    return Address(source, next((index for index, one in enumerate(source.documents) if type(one.data) is dict), 0))
+
+
+def path_from(source: SourceText, *names: str) -> str:
+    """A path that a kustomization gives starts at its folder."""
+    return os.path.normpath(os.path.join(os.path.dirname(source.path), *names))
+
+
 def is_kustomization(source: SourceText) -> bool:
     """Flux's Kustomization objects are often kept under the same file name."""
     return "fluxcd.io" not in str(content(source).get("apiVersion"))
@@ -107,25 +117,23 @@ def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches
     inputs.folders |= {folder, workspace.real(folder)}
     inputs.kustomizations.append(source)
     listed = content(source)
-    root = Address(source, next((index for index, found in enumerate(source.documents) if found.data is listed), 0))
     if source.error:
         inputs.unreadable.append(source)
         # What a broken kustomization seems to list still tells whether it concerns Karpenter.
         listed = {"resources": _LIST_ITEM.findall(source.text)}
     # What it builds configures a plugin, so an edit could put any path there.
     inputs.are_all_known &= not as_patches or listed.keys() <= {"apiVersion", "kind", "metadata", "resources"}
-    _gather_listed(root, listed, workspace, inputs, as_patches)
+    _gather_listed(root_of(source), listed, workspace, inputs, as_patches)
 
 
 def _gather_listed(root: Address, listed: Object, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:
-    source, folder = root.source, os.path.dirname(root.source.path)
     inputs.helm_charts += [root.under(path) for path, _ in entries(listed, "helmCharts")]
     bases = []
     for path, reference in _references(listed, inputs):
-        target = os.path.normpath(os.path.join(folder, reference))
+        target = path_from(root.source, reference)
         is_a_resource = path[0] == "resources" and "@" not in reference and workspace.kind(target) is Kind.FILE
         if not is_a_resource and _REMOTE.search(reference):
-            inputs.remote += [] if source.error else [root.under(path)]
+            inputs.remote += [] if root.source.error else [root.under(path)]
         elif workspace.is_folder(target) and (base := kustomization_in(target, workspace)):
             bases.append((base, as_patches or str(path[0]).lower() not in RESOURCE_FIELDS))
         else:
@@ -144,37 +152,31 @@ def _gather_file(path: str, listed_at: Address, workspace: Workspace, inputs: In
     if (section in _PLUGIN_FIELDS or as_patches) and workspace.is_file(path):
         # A plugin's paths start at the kustomization that uses it, which is not the one that lists it as a resource.
         inputs.are_all_known &= not as_patches or ".." not in workspace.source(path).text
-        _gather_plugin(workspace.source(path), os.path.dirname(listed_at.source.path), inputs)
+        _gather_plugin(workspace.source(path), listed_at.source, inputs)
 
 
 def _gather_inline_plugins(root: Address, listed: Object, inputs: Inputs) -> None:
     for section in _PLUGIN_FIELDS:
         for index, inline in enumerate(sequence(listed, section)):
             if type(inline) is str and "\n" in inline:
-                host = root.under((section, index))
-                _gather_plugin(SourceText("", given=inline), os.path.dirname(root.source.path), inputs, host)
+                _gather_plugin(SourceText("", given=inline), root.source, inputs, root.under((section, index)))
 
 
-def _gather_plugin(source: SourceText, folder: str, inputs: Inputs, host: Address | None = None) -> None:
+def _gather_plugin(source: SourceText, used_by: SourceText, inputs: Inputs, host: Address | None = None) -> None:
     for index, document in enumerate(source.documents):
         for path, reference in _references(document.data, inputs):
             if _REMOTE.search(reference):
                 inputs.remote.append(host or Address(source, index, path))
             else:
-                inputs.patches.append(os.path.normpath(os.path.join(folder, reference)))
+                inputs.patches.append(path_from(used_by, reference))
     inputs.unreadable += [host.source if host else source] if source.error else []
 
 
 def _references(data: Any, inputs: Inputs) -> Iterator[tuple[KeyPath, str]]:
     for path, value in walk(data):
         keys = [step.lower() for step in path if type(step) is str]
-        if (
-            type(value) is not str
-            or not keys
-            or keys[-1] not in _FILE_KEYS
-            or keys[0] in _INLINE_KEYS
-            or "options" in keys
-        ):
+        names_files = keys and keys[-1] in _FILE_KEYS and keys[0] not in _INLINE_KEYS and "options" not in keys
+        if type(value) is not str or not names_files:
             continue
         is_inline = "\n" in value or "\0" in value or value.startswith("{")
         reference = value.partition("=")[2] if keys[-1] == "files" and "=" in value else value

@@ -39,16 +39,17 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
     try:
         objects = _build_what_is_here(top, additions, edits, inputs, workspace)
     except RenderError as error:
-        gap = _failure(position, f"the kustomization in {workspace.shown(folder)}", error, inputs)
+        what, is_excused = f"the kustomization in {workspace.shown(folder)}", bool(inputs.remote or inputs.helm_charts)
+        gap = output.failure(position, what, error, inputs.files, is_excused)
+        gap = gap.hiding_pools_if(any(map(_may_hold_pools, inputs.missing)))
         if _NO_TARGET.search(error.message) and (absent := _absent_part(top, inputs)):
             gap = gap.with_a_substitute(f"{absent} left out", "pipe the output of the real build to `karplint check -`")
         bundle.doubts.append(gap)
     else:
         for address in inputs.without_a_target:
             why = f"what it edits is in {_absent_part(top, inputs)}"
-            bundle.skip(
-                place_of(address), "this edit", why, hidden=Hidden.of(subject.holds_pools(_text_of(address, workspace)))
-            )
+            hidden = Hidden.of(subject.holds_pools(_text_of(address, workspace)))
+            bundle.skip(place_of(address), "this edit", why, hidden=hidden)
         for missing in inputs.missing:
             bundle.doubts.append(_lacking(missing, place_of(missing.listed_at), inputs, bundle, workspace))
         origin = OverlayOrigin(inputs, workspace, position, edits.host if edits else None)
@@ -83,7 +84,7 @@ def _build_what_is_here(
 
 def _text_of(edit: Address, workspace: Workspace) -> str:
     name = edit.value if type(edit.value) is str else string(edit.value, "path")
-    path = os.path.normpath(os.path.join(os.path.dirname(edit.source.path), name))
+    path = kustomization.path_from(edit.source, name)
     is_a_file = name.isprintable() and workspace.is_file(path)
     return workspace.source(path).searchable_text if is_a_file else str(edit.value)
 
@@ -106,10 +107,8 @@ def _edited(top: SourceText, additions: SourceText | None, edits: Edits | None, 
     return {**written, **edits.replaced, **lists}
 
 
-def _failure(position: Position, what: str, error: RenderError, inputs: Inputs) -> Doubt:
-    gap = output.failure(position, what, error, inputs.files, is_excused=bool(inputs.remote or inputs.helm_charts))
-    missing_names = [os.path.basename(missing.path) for missing in inputs.missing if not missing.is_secret]
-    return gap.hiding_pools_if(any(map(subject.names_pools, missing_names)))
+def _may_hold_pools(missing: MissingFile) -> bool:
+    return not missing.is_secret and subject.names_pools(os.path.basename(missing.path))
 
 
 def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: Bundle, workspace: Workspace) -> Doubt:
@@ -121,7 +120,7 @@ def _lacking(missing: MissingFile, position: Position, inputs: Inputs, bundle: B
         "add the file, or remove it from the list",
         not missing.is_secret,
         inputs.files,
-        Hidden.of(not missing.is_secret and subject.names_pools(os.path.basename(missing.path))),
+        Hidden.of(_may_hold_pools(missing)),
     )
 
 

@@ -1,6 +1,5 @@
 """The helmCharts of a kustomization. Their objects are checked as the chart renders them, before any patch."""
 
-import os
 from typing import Any
 
 from karplint.kube import mapping, sequence, string
@@ -39,7 +38,7 @@ def render(overlay: Overlay, inputs: Inputs, bundle: Bundle, workspace: Workspac
 
 
 def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace: Workspace) -> None:
-    entry, whole, folder = address.value, address._replace(path=()).value, os.path.dirname(address.source.path)
+    entry, whole, name = address.value, address._replace(path=()).value, string(address.value, "name")
     settings = ChartSettings(
         string(entry, "releaseName") or "release-name",
         string(entry, "namespace") or string(whole, "namespace") or bundle.namespace,
@@ -50,12 +49,12 @@ def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace:
         files={address.source.path},
     )
 
-    def add_files(names: list[Any]) -> None:
-        for name in names:
-            if type(name) is str and "://" in name:
+    def add_files(files: list[Any]) -> None:
+        for file in files:
+            if type(file) is str and "://" in file:
                 settings.assumption = "A remote values file was not read."
-            elif type(name) is str:
-                settings.add_file(workspace.source(os.path.normpath(os.path.join(folder, name))))
+            elif type(file) is str:
+                settings.add_file(workspace.source(kustomization.path_from(address.source, file)))
 
     try:
         add_files([entry.get("valuesFile")])
@@ -63,14 +62,12 @@ def _render_chart(overlay: Overlay, address: Address, bundle: Bundle, workspace:
         settings.layers.append(Layer(mapping(entry, "valuesInline"), lambda path: inline.under(path).locate()))
         add_files(sequence(entry, "additionalValuesFiles"))
     except RenderError as error:
-        bundle.doubts.append(
-            output.failure(address.locate(), f"the chart {string(entry, 'name')}", error, settings.files)
-        )
+        bundle.doubts.append(output.failure(address.locate(), f"the chart {name}", error, settings.files))
         return
     home = string(whole, "helmGlobals", "chartHome") or "charts"
-    if is_chart(local := os.path.normpath(os.path.join(folder, home, string(entry, "name"))), workspace):
+    if is_chart(local := kustomization.path_from(address.source, home, name), workspace):
         helm.render_local(LocalChart(local, settings), bundle, workspace)
     else:
         version = address.under(("version",))
-        about = string(entry, "repo"), string(entry, "name"), str(entry.get("version", ""))
+        about = string(entry, "repo"), name, str(entry.get("version", ""))
         helm.render_remote(RemoteChart(*about, version.locate(), version, settings), bundle, workspace)

@@ -1,6 +1,5 @@
 """Finds the edits of a kustomization whose target is not among its own files, but in a part that was left out."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,8 +27,7 @@ class Targets:
 
     def edits_without_one(self) -> Iterator[Address]:
         for source in self._sources:
-            content = kustomization.content(source)
-            root = Address(source, next((at for at, one in enumerate(source.documents) if one.data is content), 0))
+            content, root = kustomization.content(source), kustomization.root_of(source)
             for field in ("patches", "patchesStrategicMerge"):
                 for index, patch in enumerate(sequence(content, field)):
                     yield from self._of_a_patch(patch, root.under((field, index)))
@@ -39,9 +37,8 @@ class Targets:
                         yield root.under(path)
             for path, entry in [*entries(content, "replacements"), *entries(content, "vars")]:
                 read = self._text_of(entry, source).documents if "path" in entry else []
-                if not all(
-                    self._has(*wanted) for data in [entry, *(one.data for one in read)] for wanted in _read_by(data)
-                ):
+                replacements = [entry, *(document.data for document in read)]
+                if not all(self._has(*wanted) for replacement in replacements for wanted in _read_by(replacement)):
                     yield root.under(path)
 
     def _of_a_patch(self, patch: Any, listed_at: Address) -> list[Address]:
@@ -57,7 +54,7 @@ class Targets:
         written = entry if type(entry) is str else string(entry, "path") or string(entry, "patch")
         if "\n" in written or written.startswith("{") or "\0" in written:
             return SourceText("", given=written)
-        return self._workspace.source(os.path.normpath(os.path.join(os.path.dirname(listed_in.path), written)))
+        return self._workspace.source(kustomization.path_from(listed_in, written))
 
     def _has(self, kind: str, name: str) -> bool:
         names = self._names.get(kind, set()) if kind else set[str]().union(*self._names.values())

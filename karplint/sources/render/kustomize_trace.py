@@ -1,6 +1,5 @@
 """Traces a value in kustomize's output back to the resource or the patch that gave it."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 
@@ -73,18 +72,16 @@ class OverlayOrigin(Origin):
     def _patch_texts(self, manifest: Manifest) -> Iterator[tuple[SourceText, int, str]]:
         """Each patch that may be for this object, outermost first: its file, its start there, and its text."""
         for source in self._inputs.kustomizations:
-            listed = kustomization.content(source)
-            document = next((index for index, found in enumerate(source.documents) if found.data is listed), 0)
+            listed, root = kustomization.content(source), kustomization.root_of(source)
             for path, patch in [*entries(listed, "patches"), *entries(listed, "patchesJson6902")]:
                 if _may_patch(patch, manifest) and string(patch, "path"):
-                    folder = os.path.dirname(source.path)
-                    file = self._workspace.source(os.path.normpath(os.path.join(folder, patch["path"])))
+                    file = self._workspace.source(kustomization.path_from(source, patch["path"]))
                     yield from [(file, 0, file.text)] if not any(objects_in(file)) else []
                 elif _may_patch(patch, manifest):
-                    yield source, source.locate(document, (*path, "patch")).start, string(patch, "patch")
+                    yield source, root.under((*path, "patch")).locate().start, string(patch, "patch")
             for section in ("patchesStrategicMerge", "commonLabels", "labels", "commonAnnotations"):
                 if section in listed:
-                    yield source, source.locate(document, (section,)).start, str(listed[section])
+                    yield source, root.under((section,)).locate().start, str(listed[section])
 
     def _nearest(self, manifest: Manifest, path: KeyPath, at_key: bool) -> Position:
         candidates = self._candidates(manifest)

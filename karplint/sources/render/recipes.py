@@ -32,6 +32,10 @@ class RemoteChart(NamedTuple):
     is_a_range: bool = False
     """The version is looked up among the tags, even if it is exact."""
 
+    @property
+    def address(self) -> str:
+        return self.whole_address or f"{self.repository.rstrip('/')}/{self.name}"
+
 
 class Host(NamedTuple):
     """The part of an Application or a Flux Kustomization that adds edits of its own to an overlay."""

@@ -52,8 +52,8 @@ class SketchOrigin(Sketch):
         self.is_never_upgraded = settings.keeps_old_crds and self.is_in_crds_folder
         is_a_tag = constraints.is_exact(chart.version) and not chart.repository.startswith(("http://", "https://"))
         tag = chart.version if is_a_tag and not chart.is_a_range else ""
-        address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
-        self.sketched_chart = SketchedChart(chart.name, release, tag, address, bool(chart.whole_address), bool(under))
+        is_whole = bool(chart.whole_address)
+        self.sketched_chart = SketchedChart(chart.name, release, tag, chart.address, is_whole, bool(under))
         if any(is_placeholder(value) for _, value in walk(dig(self.values, "webhook"))):
             assumption = "A webhook value is a placeholder, so the chart's default is assumed."
             self.doubts = (Doubt.guess(Cause.UNREAD_VALUES, assumption), *self.doubts)
@@ -99,16 +99,14 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     has_pools = subject.makes_pools(chart.name, values)
     may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
     has_all_values = not chart.settings.doubts
-    address = chart.whole_address or f"{chart.repository.rstrip('/')}/{chart.name}"
-    unfetched = UnfetchedChart(chart.name, values, chart.declared_at, has_all_values, address, chart.version)
+    unfetched = UnfetchedChart(chart.name, values, chart.declared_at, has_all_values, chart.address, chart.version)
     bundle.unfetched_charts.append(unfetched)
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.note_unseen(f"the chart {chart.name}", digest_of(given))
     why = "it makes pools or classes, and is not in this repository" if has_pools else "it is not in this repository"
-    bundle.skip(
-        chart.declared_at, f"the chart {chart.name}", why, "pass --fetch-charts", Hidden.of(may_hide_pools, has_pools)
-    )
+    hidden = Hidden.of(may_hide_pools, has_pools)
+    bundle.skip(chart.declared_at, f"the chart {chart.name}", why, "pass --fetch-charts", hidden)
 
 
 def fetch(chart: RemoteChart, workspace: Workspace) -> tuple[str, bytes]:

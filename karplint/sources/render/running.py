@@ -67,6 +67,7 @@ def result_of(job: Job, read: Callable[[bytes], Any], workspace: Workspace, may_
 
 
 def _run(job: Job, workspace: Workspace) -> bytes:
+    options = workspace.options
     with scratch_folder() as scratch:
         for path, content in job.files.items():
             try:
@@ -77,8 +78,6 @@ def _run(job: Job, workspace: Workspace) -> bytes:
                 raise RenderError(f"{os.path.basename(path)[:80]} cannot be read: {error.strerror}") from None
         arguments = [argument.replace(SCRATCH, scratch) for argument in job.arguments]
         try:
-            return workspace.session.programs.run(
-                job.program, arguments, workspace.options.timeout, workspace.options.memory
-            )
+            return workspace.session.programs.run(job.program, arguments, options.timeout, options.memory)
         except RenderError as error:
             raise error.with_path(scratch, SCRATCH) from None

@@ -52,12 +52,7 @@ def is_flawed(source: SourceText) -> bool:
     """False if `damage_of` finds nothing, whatever the file is called and used for."""
     parts = [data for document in source.documents for data, _ in unwrap(document.data)]
     has_flaws = any(document.flaws for document in source.documents)
-    return (
-        bool(source.error)
-        or has_flaws
-        or _is_cut_short_by_kustomize(source)
-        or any(not is_object(data) and _type_fault(data) for data in parts)
-    )
+    return bool(source.error) or has_flaws or _is_cut_short_by_kustomize(source) or any(map(_type_fault, parts))
 
 
 def damage_of(source: SourceText, usage: Usage) -> list[Doubt]:
@@ -89,7 +84,7 @@ def _faults(source: SourceText, usage: Usage) -> Iterator[Doubt]:
         yield Doubt(Cause.SYNTAX, source.locate(1, ()), message, SAVE_AS_UTF_8)
     for index, document in enumerate(documents):
         for data, path in unwrap(document.data):
-            if not is_object(data) and (fault := _type_fault(data)):
+            if fault := _type_fault(data):
                 key, help = fault
                 position = source.locate(index, (*path, _spelling_of(key, data)), at_key=True)
                 yield Doubt(Cause.SYNTAX, position, f"this object has no {key}, so nothing can apply it", help)
@@ -143,9 +138,8 @@ def _unreadable(source: SourceText, error: ReadError) -> Iterator[Doubt]:
         position = Position(source, conflict.start())
         yield Doubt(Cause.SYNTAX, position, "this file holds a merge conflict", "finish the merge")
     elif isinstance(error, NotText) or "\0" in source.text:
-        yield Doubt(
-            Cause.SYNTAX, position, f"this file is not UTF-{16 if source.is_utf_16 else 8} text", "save it as UTF-8"
-        )
+        encoding = "UTF-16" if source.is_utf_16 else "UTF-8"
+        yield Doubt(Cause.SYNTAX, position, f"this file is not {encoding} text", "save it as UTF-8")
     elif source.path.endswith(".json") and "apiVersion" not in source.text and _JSON_COMMENT.search(source.text):
         return  # Editors and compilers allow comments in their own JSON.
     elif looks_like_a_template(source, error.offset):
@@ -170,7 +164,7 @@ def _template(position: Position) -> Doubt:
 
 def _type_fault(data: Any) -> tuple[str, str] | None:
     """For what was meant as an object: which of `apiVersion` and `kind` it lacks, and what to do."""
-    if type(data) is not dict:
+    if type(data) is not dict or is_object(data):
         return None
     meant = {key: data.get(_spelling_of(key, data)) for key in ("apiVersion", "kind", "metadata", "spec")}
     is_karpenters = string(meant, "apiVersion").startswith("karpenter.") or meant["kind"] in KINDS_WITH_SCHEMAS
