@@ -9,6 +9,8 @@ from karplint.kube.yaml.patches import Patch
 from karplint.model import Manifest, Position
 from karplint.report.findings import Severity
 
+NAME: KeyPath = ("metadata", "name")
+
 
 class ConditionError(Exception):
     """A condition failed on an object."""

@@ -3,15 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from karplint.change.change import Change
-from karplint.checks.aws.evidence import (
-    cite,
-    controller_of,
-    created_role,
-    may_have_an_association,
-    node_roles,
-    service_account_of,
-    shown,
-)
+from karplint.checks.aws import evidence
+from karplint.checks.aws.evidence import cite, shown
 from karplint.checks.problem import Problem
 from karplint.clusters import Controller, Infrastructure
 from karplint.model.account import ANY, Named, ResourceType, is_whole, may_equal, name_in
@@ -20,13 +13,13 @@ _BY_HAND = "It is assumed that nobody has added the role to the ConfigMap aws-au
 
 
 def identity_mismatch(change: Change, built: Infrastructure) -> Iterator[Problem]:
-    controller = controller_of(change)
+    controller = evidence.controller_of(change)
     if not controller or not controller.is_fully_read or not built.sees_all(ResourceType.IDENTITIES):
         return
-    user, arn = service_account_of(controller, built), built.value_of(controller.role)
-    if not is_whole(user) or may_have_an_association(user, built):
+    user, arn = evidence.service_account_of(controller, built), built.value_of(controller.role)
+    if not is_whole(user) or evidence.may_have_an_association(user, built):
         return
-    role = created_role(name_in(arn), built)
+    role = evidence.created_role(name_in(arn), built)
     if role and any(may_equal(one.name, user) for one in role.trusts):
         return
     meant = {role.name} if role else {one.name for one in built.own.roles if one.is_for_the_controller and not arn}
@@ -49,44 +42,40 @@ def _wrong_identity(controller: Controller, user: str, trusted: Sequence[Named],
     namespace, _, name = user.partition(":")
     near = max(trusted, key=lambda one: one.name.startswith(f"{namespace}:") + one.name.endswith(f":{name}"))
     ours, theirs = (shown(one).replace(":", "/") for one in (user, near.name))
+    their_namespace, _, their_name = theirs.partition("/")
     is_the_namespace = not may_equal(near.name.partition(":")[0], namespace)
+    other_way = (
+        f"install Karpenter in {their_namespace}" if is_the_namespace else f"set serviceAccount.name to {their_name}"
+    )
     return Problem(
         controller.manifest,
         ("metadata", "namespace") if is_the_namespace else controller.service_account.path,
         f"Karpenter runs as the ServiceAccount {ours}, but its role is for {theirs}",
         notes=("The controller gets no credentials of its own.",),
-        help=f"give the role to {ours} in Terraform, or "
-        + (
-            f"install Karpenter in {theirs.partition('/')[0]}"
-            if is_the_namespace
-            else f"set serviceAccount.name to {theirs.partition('/')[2]}"
-        ),
+        help=f"give the role to {ours} in Terraform, or {other_way}",
         cites=(cite(built, near.at, f"Terraform gives the role to {theirs}"),),
     )
 
 
 def node_cannot_join(change: Change, built: Infrastructure) -> Iterator[Problem]:
     cluster, has_aws_auth = built.cluster, built.own.manages_aws_auth
-    if (
-        not cluster
-        or not (has_aws_auth or cluster.authentication.startswith("API"))
-        or not built.sees_all(ResourceType.ACCESS)
-    ):
+    if not cluster or not built.sees_all(ResourceType.ACCESS):
+        return
+    if not has_aws_auth and not cluster.authentication.startswith("API"):
         return
     entries = [one for one in built.possible.access if may_equal(one.cluster, built.name)]
-    for used in node_roles(change, built):
-        role, own = created_role(used.name, built), [one for one in entries if one.role == used.name]
+    for used in evidence.node_roles(change, built):
+        role, own = evidence.created_role(used.name, built), [one for one in entries if one.role == used.name]
         may_join = any(one.is_for_nodes and may_equal(one.role, used.name) for one in entries)
         if role is None or may_join or any(one.has_rights for one in own):
             continue
         why = "has only a standard access entry" if own else "has no access entry or aws-auth row"
-        remedy = "add a row for it to aws-auth, with the groups system:bootstrappers and system:nodes"
-        if cluster.authentication != "CONFIG_MAP":
-            remedy = (
-                'give its entry type = "EC2_LINUX"'
-                if own
-                else 'add an aws_eks_access_entry for it, of type "EC2_LINUX"'
-            )
+        if cluster.authentication == "CONFIG_MAP":
+            remedy = "add a row for it to aws-auth, with the groups system:bootstrappers and system:nodes"
+        elif own:
+            remedy = 'give its entry type = "EC2_LINUX"'
+        else:
+            remedy = 'add an aws_eks_access_entry for it, of type "EC2_LINUX"'
         yield Problem(
             used.manifest,
             used.path,
@@ -99,7 +88,7 @@ def node_cannot_join(change: Change, built: Infrastructure) -> Iterator[Problem]
 
 
 def queue_not_fed(change: Change, built: Infrastructure) -> Iterator[Problem]:
-    controller = controller_of(change)
+    controller = evidence.controller_of(change)
     if not controller or not built.sees_all(ResourceType.EVENTS):
         return
     name, possible = built.value_of(controller.queue), built.possible

@@ -85,10 +85,8 @@ def _existing_roles(built: Infrastructure) -> list[str]:
     """A role that Terraform only names is taken to be made elsewhere."""
     named = _passed_roles(built) | {one.role for one in built.possible.access}
     named |= {profile.role for profile in built.possible.profiles}
-    return [
-        *(role.name for role in built.possible.roles),
-        *(name for name in named if is_whole(name) and "*" not in name),
-    ]
+    whole = [name for name in named if is_whole(name) and "*" not in name]
+    return [role.name for role in built.possible.roles] + whole
 
 
 def _unmatched(
@@ -105,12 +103,11 @@ def _unmatched(
     if is_known and not any(may_equal(name, other) for other in existing):
         by_name = {one.name: one for one in created}
         near = by_name[closest(name, by_name, 0) or created[0].name]
+        where = "" if noun == "cluster" else f" for {shown(built.name)}"
         yield Problem(
             setting.manifest,
             setting.path,
-            f"{setting.manifest} names the {noun} {name}, which Terraform does not create for {shown(built.name)}"
-            if noun != "cluster"
-            else f"{setting.manifest} names the cluster {name}, which Terraform does not create",
+            f"{setting.manifest} names the {noun} {name}, which Terraform does not create{where}",
             notes=(effect,),
             help=f"did you mean {near.name}?",
             cites=(cite(built, near.at, f"Terraform names it {near.name}"),),

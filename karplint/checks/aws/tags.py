@@ -79,11 +79,8 @@ def _is_managed_here(term: _Term, kind: ResourceType, created: list[Tagged], bui
     if kind is ResourceType.SUBNETS:
         # Old versions of EKS put the cluster's own tag on its subnets.
         is_left_by_eks = f"kubernetes.io/cluster/{built.name}" in term.tags
-        return (
-            bool(created)
-            and not is_left_by_eks
-            and (has_own_network or (has_tagged_subnets and DISCOVERY in term.tags))
-        )
+        is_ours = has_own_network or (has_tagged_subnets and DISCOVERY in term.tags)
+        return bool(created) and is_ours and not is_left_by_eks
     keys = {key for one in created for key in one.tags} - {"Name"}
     is_alike = any(closest(key, keys, 0.85) for key in term.tags)
     return bool(built.cluster) and (is_alike or (DISCOVERY in term.tags and (has_own_network or has_tagged_subnets)))

@@ -41,13 +41,7 @@ def _unreadable_schedule(pool: Resource, path: KeyPath, written: str) -> Iterato
 
 def unlimited_outside_window(change: Change) -> Iterator[Problem]:
     for pool, listed in _scheduled(change.after):
-        exposed: dict[str, list[Budget]] = {}
-        for reason in budgets.REASONS:
-            applying = [budget for budget in listed if reason in budget.reasons]
-            windows = tuple(budget.window for budget in applying if budget.window)
-            if applying and len(windows) == len(applying) and not budgets.leave_no_gap(windows):
-                exposed[reason] = applying
-        if exposed:
+        if exposed := _only_in_windows(listed, leaving_no_gap=False):
             first = next(iter(exposed.values()))[0]
             reasons = "" if len(exposed) == len(budgets.REASONS) else f" for {' and '.join(exposed)}"
             yield Problem(
@@ -61,16 +55,21 @@ def unlimited_outside_window(change: Change) -> Iterator[Problem]:
 
 def never_lifts(change: Change) -> Iterator[Problem]:
     for pool, listed in _scheduled(change.after):
-        frozen: dict[str, list[Budget]] = {}
-        for reason in budgets.REASONS:
-            zeros = [budget for budget in listed if budget.is_zero and reason in budget.reasons]
-            windows = tuple(budget.window for budget in zeros if budget.window)
-            # A zero budget without a schedule is a deliberate stop.
-            if zeros and len(windows) == len(zeros) and budgets.leave_no_gap(windows):
-                frozen[reason] = zeros
-        if frozen:
+        # A zero budget without a schedule is a deliberate stop.
+        if frozen := _only_in_windows([budget for budget in listed if budget.is_zero], leaving_no_gap=True):
             yield _freeze(pool, frozen)
         yield from _shut_windows(pool, listed)
+
+
+def _only_in_windows(listed: list[Budget], leaving_no_gap: bool) -> dict[str, list[Budget]]:
+    """The budgets for each reason, if all of them are scheduled, and their windows do or do not cover all the time."""
+    found = {}
+    for reason in budgets.REASONS:
+        applying = [budget for budget in listed if reason in budget.reasons]
+        windows = tuple(budget.window for budget in applying if budget.window)
+        if applying and len(windows) == len(applying) and budgets.leave_no_gap(windows) == leaving_no_gap:
+            found[reason] = applying
+    return found
 
 
 def _shut_windows(pool: Resource, listed: list[Budget]) -> Iterator[Problem]:

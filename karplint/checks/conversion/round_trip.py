@@ -8,19 +8,7 @@ from karplint.checks.problem import Fix, Problem, Related
 from karplint.clusters import Cluster, Resource
 from karplint.karpenter import conversion, kubelet, releases
 from karplint.karpenter.roundtrip import ReadBack
-from karplint.kube import (
-    Object,
-    annotation,
-    dig,
-    entries,
-    has_placeholder,
-    is_placeholder,
-    label,
-    mapping,
-    show,
-    spell,
-    string,
-)
+from karplint.kube import Object, dig, entries, has_placeholder, is_placeholder, mapping, metadata, show, spell, string
 from karplint.kube.yaml.patches import Put, Remove, remove_and_tidy
 from karplint.model import Manifest
 from karplint.report.findings import Severity
@@ -46,7 +34,7 @@ def lossy(change: Change) -> Iterator[Problem]:
             continue
         problem = _problem(resource, difference, f"{resource} loses {spell(difference.path)} on every apply")
         problem.assumption = resource.assumption
-        if "nodeClassRef" in difference.path and annotation(resource.manifest.obj, conversion.CLASS_REFERENCE):
+        if "nodeClassRef" in difference.path and metadata.annotation(resource.manifest.obj, conversion.CLASS_REFERENCE):
             path = ("metadata", "annotations", conversion.CLASS_REFERENCE)
             problem.help = f"remove the annotation {conversion.CLASS_REFERENCE}, which overrides nodeClassRef"
             problem.fix = Fix(
@@ -64,18 +52,12 @@ def refused(change: Change) -> Iterator[Problem]:
         try:
             _ = resource.read_back_differences
         except ConversionError as error:
-            path = error.path
-            if is_placeholder(dig(resource.manifest.obj, *path)):
-                continue
-            notes = (f"{resource.karpenter} must convert it before storing it.",)
-            yield Problem(
-                resource.manifest,
-                path,
-                f"the conversion webhook refuses {resource}",
-                error.message,
-                notes,
-                assumption=resource.assumption,
-            )
+            if not is_placeholder(dig(resource.manifest.obj, *error.path)):
+                message = f"the conversion webhook refuses {resource}"
+                notes = (f"{resource.karpenter} must convert it before storing it.",)
+                yield Problem(
+                    resource.manifest, error.path, message, error.message, notes, assumption=resource.assumption
+                )
 
 
 def webhook_unreachable(change: Change) -> Iterator[Problem]:
@@ -83,7 +65,7 @@ def webhook_unreachable(change: Change) -> Iterator[Problem]:
     cluster = change.after
     definitions = [definition for definition in cluster.definitions if len(_served(definition)) > 1]
     from_crd_chart = [
-        definition for definition in definitions if label(definition.obj, "helm.sh/chart").startswith("karpenter-crd-")
+        one for one in definitions if metadata.label(one.obj, "helm.sh/chart").startswith("karpenter-crd-")
     ]
     # Helm never updates a chart's crds/ folder, so under Flux the CRD chart has the last word.
     if not all(map(cluster.is_under_argocd, from_crd_chart)):
@@ -137,12 +119,8 @@ def _problem(resource: Resource, difference: ReadBack, message: str) -> Problem:
         "Each sync raises its generation, and it never matches Git.",
     )
     is_gone = read_back is None or written in ([], {})
-    fix: Fix | None = Fix(
-        (Remove(path) if is_gone else Put(path, read_back),),
-        "" if same_meaning else "drops from Git what the cluster ignores",
-    )
-    if type(written) is list and not is_gone:
-        fix = None
+    risk = "" if same_meaning else "drops from Git what the cluster ignores"
+    fix = Fix((Remove(path) if is_gone else Put(path, read_back),), risk)
     return Problem(
         resource.manifest,
         path,
@@ -150,7 +128,7 @@ def _problem(resource: Resource, difference: ReadBack, message: str) -> Problem:
         label="is not read back" if read_back is None else f"is read back as {show(read_back)}",
         notes=(*notes, resource.assumption) if resource.assumption and same_meaning else notes,
         help="remove it" if is_gone else f"write {show(read_back)}",
-        fix=fix,
+        fix=fix if is_gone or type(written) is not list else None,
         label_follows_field=True,
     )
 
@@ -159,7 +137,7 @@ def _served(definition: Manifest) -> list[Object]:
     return [version for _, version in entries(definition.obj, "spec", "versions") if version.get("served") is True]
 
 
-def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem | None:
+def _without_webhook(definition: Manifest, cluster: Cluster) -> Problem:
     stored = next((string(version, "name") for version in _served(definition) if version.get("storage")), "")
     is_used = any(
         resource.kind in conversion.CONVERTED_KINDS and resource.manifest.version != stored
@@ -214,17 +192,10 @@ def _service_fault(install: Install, cluster: Cluster, name: str, namespace: str
     if str(disabled).lower() == "true":
         return "its webhooks are off"
     own_name, own_namespace = install.env.get("KARPENTER_SERVICE") or install.manifest.name, install.manifest.namespace
-    services = [
-        service
-        for service in cluster.of_kind("Service")
-        if fits(service.name, name) and fits(service.namespace, namespace)
-    ]
+    services = [one for one in cluster.of_kind("Service") if fits(one.name, name) and fits(one.namespace, namespace)]
     if not services:
-        return (
-            None
-            if fits(own_name, name) and fits(own_namespace, namespace)
-            else f"its Service is {own_namespace or namespace}/{own_name}"
-        )
+        is_its_own = fits(own_name, name) and fits(own_namespace, namespace)
+        return None if is_its_own else f"its Service is {own_namespace or namespace}/{own_name}"
     ports = [offered.get("port") for service in services for _, offered in entries(service.obj, "spec", "ports")]
     if not ports or port in ports or any(map(is_placeholder, ports)):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.change.change import Change
-from karplint.checks.problem import Fix, Problem, Related
+from karplint.checks.problem import NAME, Fix, Problem, Related
 from karplint.clusters import Cluster, Resource, assumed
 from karplint.clusters.pods import pod_budgets
 from karplint.clusters.pods.pod_budgets import Blockage
@@ -35,13 +35,11 @@ def blocked_by_pdb(change: Change) -> Iterator[Problem]:
 
 def _blocked(blockage: Blockage, workload: Workload, pool: Resource) -> Problem:
     budget, other = blockage.budget, blockage.other_budget
-    has_grace_period = pool.grace_period
-    effect = (
-        f"A node of {pool} that has such a pod is never consolidated. Drift replaces it, but only by force, "
-        "after the pool's terminationGracePeriod."
-        if has_grace_period
-        else f"A node of {pool} that has such a pod is never consolidated, and drift does not replace it."
-    )
+    effect = f"A node of {pool} that has such a pod is never consolidated"
+    if pool.grace_period:
+        effect += ". Drift replaces it, but only by force, after the pool's terminationGracePeriod."
+    else:
+        effect += ", and drift does not replace it."
     if other:
         return Problem(
             budget,
@@ -68,7 +66,7 @@ def _blocked(blockage: Blockage, workload: Workload, pool: Resource) -> Problem:
         help="write maxUnavailable: 1 instead" + (", or run more replicas" if depends_on_replicas else ""),
         assumption="No replicas and no autoscaler were found, so 1 is assumed."
         * (depends_on_replicas and not is_stated),
-        related=(Related(scaler, ("metadata", "name"), "decides the replicas"),),
+        related=(Related(scaler, NAME, "decides the replicas"),),
     )
 
 

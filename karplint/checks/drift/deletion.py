@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.change.left_over import LeftOver
-from karplint.checks.problem import Problem
+from karplint.checks.problem import NAME, Problem
 from karplint.clusters import Resource
-from karplint.kube import KeyPath, dig
+from karplint.kube import dig
 from karplint.report.findings import Severity
 
-NAME: KeyPath = ("metadata", "name")
 _ALL_AT_ONCE = "Deleting a NodePool deletes all of its nodes at once, whatever its budgets say."
 EARLIER_POSITION = "The position is that of the file before this change."
 

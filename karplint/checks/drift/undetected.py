@@ -11,18 +11,12 @@ from karplint.kube import spell
 
 def not_detected(change: Change) -> Iterator[Problem]:
     for pool in change.after.pools:
-        found = edits.of_pool(pool, change)
+        found = edits.of_pool(pool, change) or ()
         # Any edit that replaces the nodes rolls the others out with it.
-        if found and not any(edit.effect is Effect.REPLACES for edit in found):
-            for edit in found:
-                if edit.unseen_because:
-                    message = f"the change of {spell(edit.path)} does not reach the running nodes of {pool}"
-                    notes = (edit.unseen_because,)
-                    yield Problem(
-                        edit.resource.manifest,
-                        edit.path,
-                        message,
-                        "only new nodes get it",
-                        notes,
-                        assumption=pool.assumption,
-                    )
+        if any(edit.effect is Effect.REPLACES for edit in found):
+            continue
+        for edit in found:
+            if edit.unseen_because:
+                message = f"the change of {spell(edit.path)} does not reach the running nodes of {pool}"
+                label, notes = "only new nodes get it", (edit.unseen_because,)
+                yield Problem(edit.resource.manifest, edit.path, message, label, notes, assumption=pool.assumption)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from karplint.change.change import Change
-from karplint.checks.problem import Problem, Related
+from karplint.checks.problem import NAME, Problem, Related
 from karplint.clusters import Cluster, Extent
 from karplint.karpenter import providers
 from karplint.kube import is_placeholder, string
@@ -52,10 +52,10 @@ def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:
 def _duplicate(first: Manifest, other: Manifest, is_shown: bool) -> Problem:
     problem = Problem(
         other,
-        ("metadata", "name"),
+        NAME,
         f"{other} is defined twice, with different content",
         notes=("Whichever is applied last wins, and each sync may undo the other.",),
-        related=(Related(first, ("metadata", "name"), "also defined here"),),
+        related=(Related(first, NAME, "also defined here"),),
         is_aside=not _concerns_us(other),
     )
     if not is_shown:

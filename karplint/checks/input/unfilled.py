@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.checks.problem import Problem
+from karplint.checks.problem import NAME, Problem
 from karplint.kube import KeyPath, dig, is_placeholder, walk
 from karplint.model import Bundle, Cause, Manifest, Reach
 from karplint.sources.deployers import deployer_of
@@ -18,7 +18,7 @@ def unfilled_placeholder(change: Change) -> Iterator[Problem]:
     cluster = change.after
     holders: list[tuple[Manifest, KeyPath, object]] = []
     for manifest in (found.manifest for found in (*cluster.pools, *cluster.every_class)):
-        holders += [(manifest, path, dig(manifest.obj, *path)) for path in (("metadata", "name"), ("spec",))]
+        holders += [(manifest, path, dig(manifest.obj, *path)) for path in (NAME, ("spec",))]
     holders += [(one.manifest, ("values",), one.manifest.origin.values) for one in cluster.installs]
     for manifest, start, holder in holders:
         if deployer_of(manifest.bundle).way_to_fill_a_variable and "${" in str(holder):

@@ -31,7 +31,9 @@ def faults(cluster: Cluster) -> Iterator[Problem]:
     for bundle in cluster.bundles:
         deployer = bundle.declared_by
         if deployer and deployer.kind in ("Application", "HelmRelease") and _is_karpenters(bundle):
-            yield from (_invalid_sources if deployer.kind == "Application" else _refused_settings)(deployer, bundle)
+            yield from (
+                _invalid_sources(deployer, bundle) if deployer.kind == "Application" else _refused_settings(deployer)
+            )
 
 
 def _is_karpenters(bundle: Bundle) -> bool:
@@ -88,7 +90,7 @@ def _invalid_sources(application: Manifest, bundle: Bundle) -> Iterator[Problem]
             yield Problem(application, source.path_of("chart"), message, notes=(invalid,), help="add its version")
 
 
-def _refused_settings(release: Manifest, _bundle: Bundle) -> Iterator[Problem]:
+def _refused_settings(release: Manifest) -> Iterator[Problem]:
     from karplint.sources.flux.refusals import refused_in
 
     for path, value, allowed in refused_in(release.obj):

@@ -125,18 +125,12 @@ def _container(install: Install) -> Object:
     return mapping(install.manifest.obj, *install.container_path) if install.container_path else {}
 
 
-def _takes_other_options(install: Install) -> bool:
-    return any(_container(install).get(field) for field in ("envFrom", "args", "command"))
-
-
-def _variable(install: Install, name: str) -> Object:
-    """If a variable is set twice, the last counts."""
-    found = [variable for _, variable in entries(_container(install), "env") if variable.get("name") == name]
-    return found[-1] if found else {}
-
-
 def _may_set(install: Install, name: str) -> bool:
-    return bool(install.env.get(name) or "valueFrom" in _variable(install, name) or _takes_other_options(install))
+    container = _container(install)
+    # If a variable is set twice, the last counts.
+    written = [variable for _, variable in entries(container, "env") if variable.get("name") == name]
+    takes_other_options = any(map(container.get, ("envFrom", "args", "command")))
+    return bool(install.env.get(name) or (written and "valueFrom" in written[-1]) or takes_other_options)
 
 
 def _shows_its_gates(install: Install) -> bool:

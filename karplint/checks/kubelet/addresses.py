@@ -66,10 +66,10 @@ def _of_pool(pool: Resource, launcher: "Launcher", addressing: Addressing, clust
     cites = (Cited(addressing.at, "the network plugin's settings", {*inputs, addressing.at.source.path}),)
     if setup.max_pods is None:
         controller = Controller(cluster.installs[0], cluster) if len(cluster.installs) == 1 else None
-        reserved = (
-            controller.setting("reservedENIs", "RESERVED_ENIS") if controller and controller.is_fully_read else None
-        )
-        if reserved is None or is_placeholder(reserved.value):
+        if not controller or not controller.is_fully_read:
+            return None
+        reserved = controller.setting("reservedENIs", "RESERVED_ENIS")
+        if is_placeholder(reserved.value):
             return None
         note = f"Custom networking gives pods no address on the first interface. {_EFFECT}"
         return Problem(*reserved[1:], message, notes=(note,), help="set settings.reservedENIs to 1", cites=cites)

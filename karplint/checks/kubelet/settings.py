@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.change.change import Change
-from karplint.checks.problem import Fix, Problem, Related
+from karplint.checks.problem import NAME, Fix, Problem, Related
 from karplint.clusters import Resource, kubelets
 from karplint.clusters.kubelets import Carried
 from karplint.karpenter import drift, kubelet, labels, releases, wire
@@ -26,15 +26,12 @@ def _pools_without_their_classes_settings(change: Change) -> Iterator[Problem]:
     for pool, carried, node_class in _pools(change):
         settings = kubelets.of_class(node_class)
         if node_class and settings and carried is None and pool.release not in releases.STORES_V1 and pool.stored:
-            is_old = pool.manifest.version == "v1beta1"
-            carrier = (
-                "spec.template.spec.kubelet"
-                if is_old
-                else f"the annotation {kubelet.ANNOTATION}: '{kubelet.encode(settings)}'"
-            )
+            carrier = "spec.template.spec.kubelet"
+            if pool.manifest.version != "v1beta1":
+                carrier = f"the annotation {kubelet.ANNOTATION}: '{kubelet.encode(settings)}'"
             yield Problem(
                 pool.manifest,
-                ("metadata", "name"),
+                NAME,
                 f"the nodes of {pool} do not get the kubelet settings of {node_class}",
                 label=f"starts its nodes without {', '.join(settings)}",
                 notes=(
@@ -57,7 +54,7 @@ def _claims_without_their_pools_settings(change: Change) -> Iterator[Problem]:
         if missed := kubelet.differing(wanted.settings, fallback):
             yield Problem(
                 claim.manifest,
-                ("metadata", "name"),
+                NAME,
                 f"{claim} lacks the kubelet settings of {owner}",
                 label=f"starts without {', '.join(missed)}",
                 notes=(f"On {claim.karpenter}, a claim's own settings decide for its node.",),
@@ -69,22 +66,22 @@ def _claims_without_their_pools_settings(change: Change) -> Iterator[Problem]:
 
 def not_propagated(change: Change) -> Iterator[Problem]:
     for pool, carried, node_class in _pools(change):
-        if carried and carried.settings and pool.release in releases.KUBELET_STAYS_ON_THE_POOL:
-            missed = kubelet.differing(carried.settings, kubelets.of_class(node_class) or {})
-            if missed:
-                yield Problem(
-                    pool.manifest,
-                    carried.path,
-                    f"the kubelet settings of {pool} do not reach its nodes",
-                    label=f"nodes start without {', '.join(missed)}",
-                    notes=(
-                        f"{pool.karpenter} schedules with these settings, but does not copy them to new NodeClaims.",
-                        *_live_note(carried),
-                    ),
-                    help=f"upgrade to {releases.KUBELET_ANNOTATION_WINS.releases()[0]} or later, "
-                    "or put the same settings in the class's spec.kubelet",
-                    assumption=_class_assumption(pool, node_class),
-                )
+        if not carried or not carried.settings or pool.release not in releases.KUBELET_STAYS_ON_THE_POOL:
+            continue
+        if missed := kubelet.differing(carried.settings, kubelets.of_class(node_class) or {}):
+            yield Problem(
+                pool.manifest,
+                carried.path,
+                f"the kubelet settings of {pool} do not reach its nodes",
+                label=f"nodes start without {', '.join(missed)}",
+                notes=(
+                    f"{pool.karpenter} schedules with these settings, but does not copy them to new NodeClaims.",
+                    *_live_note(carried),
+                ),
+                help=f"upgrade to {releases.KUBELET_ANNOTATION_WINS.releases()[0]} or later, "
+                "or put the same settings in the class's spec.kubelet",
+                assumption=_class_assumption(pool, node_class),
+            )
 
 
 def wrong_max_pods(change: Change) -> Iterator[Problem]:
@@ -105,12 +102,8 @@ def wrong_max_pods(change: Change) -> Iterator[Problem]:
 
 def shadowed(change: Change) -> Iterator[Problem]:
     for pool, carried, node_class in _pools(change):
-        if (
-            not node_class
-            or not carried
-            or carried.settings is None
-            or pool.release not in releases.KUBELET_ANNOTATION_WINS
-        ):
+        pool_wins = pool.release in releases.KUBELET_ANNOTATION_WINS
+        if not pool_wins or not node_class or not carried or carried.settings is None:
             continue
         if ignored := kubelet.differing(kubelets.of_class(node_class) or {}, carried.settings):
             removal = _removal_command(pool) if carried.only_live else "remove them from the pool"
@@ -133,8 +126,8 @@ def stale_annotation(change: Change) -> Iterator[Problem]:
     for pool, carried, node_class in _pools(change):
         if carried and pool.release in releases.ONLY_V1:
             yield _stale_with_its_cure(pool, carried, node_class)
-        elif pool.release in releases.KUBELET_ANNOTATION_IS_FATAL and _was_converted_with_settings(pool, change):
-            problem = _stale(pool, ("metadata", "name"))
+        elif pool.release in releases.KUBELET_ANNOTATION_IS_FATAL and not change.live and _had_old_field(pool, change):
+            problem = _stale(pool, NAME)
             problem.help = _removal_command(pool)
             problem.assumption = (
                 "It was applied as v1beta1 with kubelet settings, so the cluster probably has the annotation."
@@ -146,10 +139,7 @@ def stale_annotation(change: Change) -> Iterator[Problem]:
 
 def _leaves_the_annotation_behind(pool: Resource, carried: Carried | None, change: Change) -> bool:
     """Whether this change moves a pool to v1, and nothing in Git stands for the annotation that the cluster keeps."""
-    old = change.before.counterpart(pool) if change.before else None
-    if not old or (old.manifest.version, pool.manifest.version) != ("v1beta1", "v1"):
-        return False
-    if not kubelets.in_manifest(old) or kubelets.in_manifest(pool):
+    if pool.manifest.version != "v1" or not _had_old_field(pool, change) or kubelets.in_manifest(pool):
         return False
     is_gone = change.running(pool) is not None and carried is None
     return not is_gone and (not pool.evidence or pool.release not in releases.ONLY_V1)
@@ -226,7 +216,7 @@ def _unreadable_annotation(resource: Resource, error: ConversionError, is_in_git
     assumption = "No Karpenter version was found; only releases before 1.1 read the annotation."
     return Problem(
         resource.manifest,
-        kubelet.ANNOTATION_PATH if is_in_git else ("metadata", "name"),
+        kubelet.ANNOTATION_PATH if is_in_git else NAME,
         f"the kubelet annotation of {resource} cannot be read{'' if is_in_git else ' in the cluster'}",
         label=error.message,
         notes=(f"{resource.karpenter if resource.evidence else 'Karpenter 1.0'} {effect}.",),
@@ -238,23 +228,17 @@ def misplaced(change: Change) -> Iterator[Problem]:
     for resource in change.after.resources:
         if resource.kind not in ("NodePool", "NodeClaim") or resource.manifest.version != "v1":
             continue
+        if not resource.provider.converts:
+            target = "the node class, if its provider supports them"
+        elif resource.release in releases.STORES_V1:
+            target = f"spec.kubelet of its {resource.class_kind.kind}"
+        else:
+            target = f"the annotation {kubelet.ANNOTATION}, as JSON"
         for path in dict.fromkeys([kubelet.field_path(resource.kind), _CLASS_BLOCK]):
             if dig(resource.manifest.obj, *path) is not None:
-                on_0x = resource.release not in releases.STORES_V1
-                target = (
-                    f"the annotation {kubelet.ANNOTATION}, as JSON"
-                    if on_0x
-                    else f"spec.kubelet of its {resource.class_kind[1]}"
-                )
-                yield Problem(
-                    resource.manifest,
-                    path,
-                    f"{resource} has kubelet settings that v1 has no place for",
-                    label="dropped, so nodes start without them",
-                    help=f"move them to {target}"
-                    if resource.provider.converts
-                    else "move them to the node class, if its provider supports them",
-                )
+                message = f"{resource} has kubelet settings that v1 has no place for"
+                effect = "dropped, so nodes start without them"
+                yield Problem(resource.manifest, path, message, label=effect, help=f"move them to {target}")
 
 
 def cache_collision(change: Change) -> Iterator[Problem]:
@@ -313,7 +297,7 @@ def _missing_from(kept: Object, settings: Object) -> list[str]:
 def _loss(pool: Resource, node_class: Resource | None, vanishing: list[str], was_v1beta1: bool) -> Problem:
     problem = Problem(
         pool.manifest,
-        ("metadata", "name"),
+        NAME,
         f"{pool} loses kubelet settings in this change",
         label=f"{', '.join(vanishing)} no longer in Git",
         help=f"keep them in {kubelet.ANNOTATION}",
@@ -339,16 +323,17 @@ def _class_assumption(pool: Resource, node_class: Resource | None) -> str:
     return "" if node_class else f"EC2NodeClass {pool.class_name} was not found, and is assumed not to have them."
 
 
-def _live_note(carried: Carried | None) -> tuple[str, ...]:
-    return ("The annotation is in the cluster, though not in Git.",) if carried and carried.only_live else ()
+def _live_note(carried: Carried) -> tuple[str, ...]:
+    return ("The annotation is in the cluster, though not in Git.",) if carried.only_live else ()
 
 
 def _removal_command(pool: Resource) -> str:
     return "run: " + shlex.join(["kubectl", "annotate", f"nodepool/{pool.name}", f"{kubelet.ANNOTATION}-"])
 
 
-def _was_converted_with_settings(pool: Resource, change: Change) -> bool:
-    old = change.before.counterpart(pool) if change.before and not change.live else None
+def _had_old_field(pool: Resource, change: Change) -> bool:
+    """Whether the pool was v1beta1 before this change, with kubelet settings."""
+    old = change.before.counterpart(pool) if change.before else None
     return old is not None and old.manifest.version == "v1beta1" and kubelets.in_manifest(old) is not None
 
 

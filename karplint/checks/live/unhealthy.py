@@ -6,7 +6,7 @@ from typing import Any
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
-from karplint.checks.problem import Problem, Related
+from karplint.checks.problem import NAME, Problem, Related
 from karplint.clusters import Cluster, Resource, health
 from karplint.clusters.health import Condition, conditions_of
 from karplint.clusters.pods.launchers import launchers_of
@@ -17,7 +17,6 @@ from karplint.report.findings import Severity
 from karplint.report.words import counted
 from karplint.system import grouped
 
-_NAME: KeyPath = ("metadata", "name")
 _TEMPLATE: KeyPath = ("spec", "template")
 _REQUIREMENTS: KeyPath = (*_TEMPLATE, "spec", "requirements")
 _IDENTITY = ("role", "instanceProfile")
@@ -151,8 +150,8 @@ def _drifted(pool: Resource, node_class: Resource | None, claims: list[Manifest]
             fields, why = _DRIFT_OF_THE_CLASS[reason]
             problem = _at_field(node_class or pool, fields, f"{title}: {why}")
         else:
-            path, why = _DRIFT_OF_THE_POOL.get(reason, (_NAME, reason or "Karpenter gives no reason"))
-            problem = Problem(pool.manifest, path, f"{title}: {why}", at_key=path != _NAME)
+            path, why = _DRIFT_OF_THE_POOL.get(reason, (NAME, reason or "Karpenter gives no reason"))
+            problem = Problem(pool.manifest, path, f"{title}: {why}", at_key=path != NAME)
         problem.related = (_status(drifted[0]),)
         if budgets:
             problem.related += (
@@ -197,7 +196,7 @@ def _failing(pool: Resource, node_class: Resource | None, running: Resource) -> 
 
 def _at_field(resource: Resource, fields: tuple[str, ...], message: str) -> Problem:
     field = next((field for field in fields if field in mapping(resource.manifest.obj, "spec")), "")
-    return Problem(resource.manifest, ("spec", field) if field else _NAME, message, at_key=bool(field))
+    return Problem(resource.manifest, ("spec", field) if field else NAME, message, at_key=bool(field))
 
 
 def _status(manifest: Manifest) -> Related:

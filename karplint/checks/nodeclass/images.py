@@ -48,10 +48,8 @@ def unsupported_ami(change: Change) -> Iterator[Problem]:
             message = f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{change.after.kubernetes}"
             help = "move to al2023 or bottlerocket, and adapt userData"
             yield on_kubernetes(Problem(node_class.manifest, path, message, help=help), change.after)
-        if (
-            "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))
-            and node_class.release in releases.STORES_V1
-        ):
+        is_ubuntu = "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))
+        if is_ubuntu and node_class.release in releases.STORES_V1:
             yield Problem(
                 node_class.manifest,
                 ("spec", "amiFamily"),

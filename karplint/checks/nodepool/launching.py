@@ -18,6 +18,7 @@ from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.contradictions import contradictions
 from karplint.kube import KeyPath, dig, mapping
 
+_Cause = tuple[str, tuple[KeyPath, ...]]
 _MOST_RELATED = 5
 _CHOSEN_AT_LAUNCH = (labels.CAPACITY_TYPE, labels.ARCH, labels.ZONE)
 _NOUNS = {labels.INSTANCE_TYPE: "instance type", requirements.FAMILY: "instance family", requirements.SIZE: "size"}
@@ -129,24 +130,21 @@ def _no_such_type(pool: Resource, launcher: Launcher, node_class: Resource | Non
     is_refused = launcher.setup.refused and _is_in_the_catalogue(launcher, terms)
     among = f" that {pool.provider.name} launches" if is_refused else among
     problem = _clash(pool, f"no instance type{among} has {meets or 'any use'}", paths or [pool.claim_path])
+    keys = [launcher.type_label(term.label) for term in terms]
     if blamed_class:
         because = f"its AMI family is {launcher.setup.family}"
         if any("reserv" in str(term) for term in terms):
             because = "it selects no capacity reservations"
         problem.related += (Related(blamed_class.manifest, ("spec",), because),)
-    elif (
-        len(terms) == 1
-        and terms[0].operator == "In"
-        and (key := launcher.type_label(terms[0].label)) in spelling.NAME_LABELS
-    ):
-        meant = spelling.intended(key, terms[0].values[0]) if terms[0].values else None
+    elif len(terms) == 1 and terms[0].operator == "In" and keys[0] in spelling.NAME_LABELS:
+        meant = spelling.intended(keys[0], terms[0].values[0]) if terms[0].values else None
         problem.help = f"did you mean {meant}?" if meant and meant not in terms[0].values else ""
-    elif len(terms) > 1 and launcher.type_label(terms[-1].label):
+    elif len(terms) > 1 and keys[-1]:
         values = known.values_among(terms[-1].label, _types_meeting(launcher, paths[:-1]))
         shown = some_of(sorted(values, key=lambda value: (len(value), value)), "or") or "absent"
         problem.notes = (f"With {' and '.join(map(str, terms[:-1]))}, {labels.short(terms[-1].key)} is {shown}.",)
     if any(
-        launcher.type_label(term.label) == requirements.GENERATION and term.operator in ("Gt", "Gte") for term in terms
+        key == requirements.GENERATION and term.operator in ("Gt", "Gte") for key, term in zip(keys, terms, strict=True)
     ):
         problem.assumption = "It is assumed that AWS has added no such type since the catalogue was made."
     elif is_refused:
@@ -209,7 +207,7 @@ def _typos(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Ite
 
 def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Iterator[Problem]:
     """One problem for all the values that have one cause."""
-    by_cause: dict[tuple[str, tuple[KeyPath, ...]], list[int]] = {}
+    by_cause: dict[_Cause, list[int]] = {}
     others = [other for other in launcher.terms if other != path]
     for value, index in {value: index for index, value in enumerate(term.values)}.items():
         if cause := _exclusion(launcher, launcher.type_label(term.label), value, others):
@@ -224,9 +222,7 @@ def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Te
         )
 
 
-def _exclusion(
-    launcher: Launcher, key: str, value: str, others: list[KeyPath]
-) -> tuple[str, tuple[KeyPath, ...]] | None:
+def _exclusion(launcher: Launcher, key: str, value: str, others: list[KeyPath]) -> _Cause | None:
     """Why a pool never launches a listed value, and the requirements to blame. None if it may launch it."""
     assert launcher.offer
     known = launcher.offer.catalogue
@@ -235,9 +231,9 @@ def _exclusion(
         return None
     if types & launcher.allowed:
         return _over_a_limit(launcher, types & launcher.allowed)
-    if types and not types & launcher.offer.types and launcher.setup.refused:
-        return f"{launcher.provider.name} does not offer that", ()
     if types and not types & launcher.offer.types:
+        if launcher.setup.refused:
+            return f"{launcher.provider.name} does not offer that", ()
         return f"its class, with the AMI family {launcher.setup.family}, cannot boot that", ()
     if types:
         paths = fewest(others, lambda paths: not types & _types_meeting(launcher, paths))
@@ -255,7 +251,7 @@ def _exclusion(
     return (f"it also requires {requires}", tuple(paths)) if paths else None
 
 
-def _over_a_limit(launcher: Launcher, types: TypeSet) -> tuple[str, tuple[KeyPath, ...]] | None:
+def _over_a_limit(launcher: Launcher, types: TypeSet) -> _Cause | None:
     """A pool that can launch nothing is another rule's matter, and a limit of zero is deliberate."""
     too_low = [name for name, limit in launcher.limits.items() if limit and not types & launcher.within_limit(name)]
     if not too_low or not launcher.launchable or launcher.is_static:

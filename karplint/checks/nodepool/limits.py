@@ -1,6 +1,6 @@
 """Pools whose limits leave no room for a node, or for the pods that have no other pool."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from karplint.capacity.catalogue import TypeSet, rows_of
 from karplint.capacity.pools import Launcher
@@ -52,7 +52,7 @@ def _no_type_fits(pool: Resource, launcher: Launcher) -> Problem | None:
     if launcher.launchable or not types or launcher.lacking_values(types):
         return None
 
-    def left(resources: list[str] | tuple[str, ...]) -> TypeSet:
+    def left(resources: Iterable[str]) -> TypeSet:
         within = types
         for resource in resources:
             within &= launcher.within_limit(resource)
@@ -63,11 +63,9 @@ def _no_type_fits(pool: Resource, launcher: Launcher) -> Problem | None:
 
     if is_too_few(left([resource for resource, limit in launcher.limits.items() if limit == 0])):
         return None
-    *others, resource = fewest(
-        sorted(launcher.limits, key=lambda name: launcher.limits[name] > 0),
-        lambda resources: is_too_few(left(list(resources))),
-    )
-    if key := left([*others, resource]) and launcher.lacking_values(left([*others, resource])):
+    zeros_first = sorted(launcher.limits, key=lambda name: launcher.limits[name] > 0)
+    *others, resource = fewest(zeros_first, lambda resources: is_too_few(left(resources)))
+    if (remaining := left([*others, resource])) and (key := launcher.lacking_values(remaining)):
         return _too_low(pool, launcher, resource, f"the types within it are too few for minValues on {key}")
     capacity = launcher.offer.capacity(resource).amounts
     smallest = min(rows_of(left(others)), key=lambda row: capacity[row] if capacity[row] < UNBOUNDED else 0)
@@ -79,11 +77,8 @@ def _no_type_fits(pool: Resource, launcher: Launcher) -> Problem | None:
 
 def _too_low(pool: Resource, launcher: Launcher, resource: str, why: str) -> Problem:
     path, limit = ("spec", "limits", resource), launcher.limits[resource]
-    problem = Problem(
-        pool.manifest,
-        path,
-        f"{pool} can launch no node: its limit on {resource} is {amounts.show(resource, limit)}, and {why}",
-    )
+    message = f"{pool} can launch no node: its limit on {resource} is {amounts.show(resource, limit)}, and {why}"
+    problem = Problem(pool.manifest, path, message)
     if resource in (MEMORY, STORAGE) and limit < MI and str(dig(pool.manifest.obj, *path)).isdigit():
         problem.help = f"add a unit, as in {limit}Gi"
         problem.fix = Fix((Put(path, f"{limit}Gi"),), f"assumes that {amounts.show(resource, limit * GI)} was meant")
@@ -96,13 +91,9 @@ def _demands_on_one_pool(change: Change) -> dict[Launcher, dict[Workload, Amount
     demands: dict[Launcher, dict[Workload, Amounts]] = {}
     for (workload, pod, *_), _intent in placements.meant_for_karpenter:
         replicas, is_a_copy = placements.replicas.count(workload), placements.workloads[workload.identity] != workload
-        if (
-            pod
-            and replicas
-            and not workload.runs_to_completion
-            and not is_a_copy
-            and (pool := placements.only_pool(pod))
-        ):
+        if not pod or not replicas or workload.runs_to_completion or is_a_copy:
+            continue
+        if pool := placements.only_pool(pod):
             demands.setdefault(pool, {})[workload] = {name: amount * replicas for name, amount in pod.requests}
     return demands
 

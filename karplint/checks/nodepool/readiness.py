@@ -7,18 +7,7 @@ from karplint.checks.problem import Problem
 from karplint.clusters import Cluster, Extent, Resource
 from karplint.karpenter import providers, releases, wire
 from karplint.karpenter.providers import Provider
-from karplint.kube import (
-    KeyPath,
-    Object,
-    entries,
-    has_placeholder,
-    is_placeholder,
-    mapping,
-    names,
-    sequence,
-    show,
-    string,
-)
+from karplint.kube import KeyPath, entries, has_placeholder, is_placeholder, mapping, names, sequence, show, string
 from karplint.model import SourceKind
 from karplint.system import ConversionError, closest
 
@@ -30,7 +19,7 @@ def not_ready(change: Change) -> Iterator[Problem]:
         if not pool.admitted:
             continue
         message = f"{pool} never becomes ready"
-        for path, fault in _runtime_faults(pool, pool.admitted):
+        for path, fault in _runtime_faults(pool):
             yield Problem(pool.manifest, path, message, label=fault)
         if pool.release in releases.VALIDATES_KNOWN_VALUES:
             yield from unknown_values(pool, message)
@@ -55,19 +44,17 @@ def missing_nodeclass(change: Change) -> Iterator[Problem]:
             yield from _absent_class(pool, change, classes[pool.provider])
 
 
-def _runtime_faults(pool: Resource, obj: Object) -> Iterator[tuple[KeyPath, str]]:
-    keys: list[tuple[KeyPath, str]] = [
-        (("spec", "template", "metadata", "labels", key), key)
-        for key in mapping(obj, "spec", "template", "metadata", "labels")
-    ]
+def _runtime_faults(pool: Resource) -> Iterator[tuple[KeyPath, str]]:
+    at = ("spec", "template", "metadata", "labels")
+    keys: list[tuple[KeyPath, str]] = [((*at, key), key) for key in mapping(pool.admitted, *at)]
     seen = set()
     for field in ("taints", "startupTaints"):
-        for path, taint in entries(obj, *pool.claim_path, field):
+        for path, taint in entries(pool.admitted, *pool.claim_path, field):
             keys += [((*path, name), taint[name]) for name in ("key", "value") if taint.get(name)]
             if (pair := (taint.get("key"), taint.get("effect"))) in seen and pair[0]:
                 yield (*path, "key"), f"the taint {pair[0]} with the effect {pair[1]} is given twice"
             seen.add(pair)
-    for path, requirement in entries(obj, *pool.claim_path, "requirements"):
+    for path, requirement in entries(pool.admitted, *pool.claim_path, "requirements"):
         keys += [((*path, "key"), requirement["key"])] if "key" in requirement else []
         for index, value in enumerate(sequence(requirement, "values")):
             if not names.is_label_value(value) and not is_placeholder(value):
@@ -121,8 +108,7 @@ class _Classes:
 
 
 def _was_in_git(pool: Resource, change: Change) -> bool:
-    group, kind = pool.provider.class_kind
-    return change.before is not None and pool.class_name in change.before.names_of(group, kind)
+    return change.before is not None and pool.class_name in change.before.names_of(*pool.provider.class_kind)
 
 
 def _running_classes(pool: Resource, change: Change) -> set[str]:

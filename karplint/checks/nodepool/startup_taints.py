@@ -1,10 +1,9 @@
 """Pools that do not know of a taint that their new nodes get."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from karplint.change.change import Change
-from karplint.checks.problem import Fix, Problem
+from karplint.checks.problem import NAME, Fix, Problem
 from karplint.clusters import Cluster, Resource
 from karplint.clusters.pods.launchers import launchers_of
 from karplint.karpenter import amis
@@ -16,46 +15,45 @@ _USUAL_KEY = "node.cilium.io/agent-not-ready"
 _SWITCH = "set-cilium-node-taints"
 
 
-class _CiliumTaint(NamedTuple):
-    key: str
-    switched_on_at: Position
-
-
 def missing_startup_taint(change: Change) -> Iterator[Problem]:
     cluster = change.after
     taint = _cilium_taint(cluster) if cluster.pools else None
-    if taint is None or is_placeholder(taint.key):
+    if taint is None:
+        return
+    key, switched_on_at = taint
+    if is_placeholder(key):
         return
     for pool in cluster.pools:
         path = (*pool.claim_path, "startupTaints")
-        if _may_list(pool, taint.key) or not _runs_cilium(pool, cluster):
+        if _may_list(pool, key) or not _runs_cilium(pool, cluster):
             continue
-        entry = {"key": taint.key, "value": "true", "effect": "NoExecute"}
+        entry = {"key": key, "value": "true", "effect": "NoExecute"}
         listed = sequence(pool.manifest.obj, *path)
         yield Problem(
             pool.manifest,
-            path if listed else ("metadata", "name"),
+            path if listed else NAME,
             f"{pool} does not expect the taint that Cilium puts on new nodes",
-            label=f"{taint.key} is not among its startupTaints",
+            label=f"{key} is not among its startupTaints",
             notes=(
-                f"Cilium's tainting is switched on at {taint.switched_on_at}.",
+                f"Cilium's tainting is switched on at {switched_on_at}.",
                 "While a new node has the taint, Karpenter takes it to be unfit for the pods, and launches another.",
             ),
-            help=f'add {{key: {taint.key}, value: "true", effect: NoExecute}} to startupTaints',
+            help=f'add {{key: {key}, value: "true", effect: NoExecute}} to startupTaints',
             fix=Fix((Put(path, [*listed, entry]),), "the pool's nodes are replaced"),
             at_key=bool(listed),
         )
 
 
-def _cilium_taint(cluster: Cluster) -> _CiliumTaint | None:
+def _cilium_taint(cluster: Cluster) -> tuple[str, Position] | None:
+    """Its key, and where it is switched on."""
     for config in cluster.of_kind("ConfigMap"):
         if config.name == "cilium-config" and str(dig(config.obj, "data", _SWITCH)).lower() == "true":
             key = string(config.obj, "data", "agent-not-ready-taint-key")
-            return _CiliumTaint(key or _USUAL_KEY, config.locate(("data", _SWITCH)))
+            return key or _USUAL_KEY, config.locate(("data", _SWITCH))
     for chart in (chart for bundle in cluster.bundles for chart in bundle.unfetched_charts if chart.name == "cilium"):
         is_on_every_node = not any(map(chart.values.get, ("nodeSelector", "affinity", "tolerations")))
         if dig(chart.values, "operator", "setNodeTaints") is True and is_on_every_node:
-            return _CiliumTaint(string(chart.values, "agentNotReadyTaintKey") or _USUAL_KEY, chart.declared_at)
+            return string(chart.values, "agentNotReadyTaintKey") or _USUAL_KEY, chart.declared_at
     return None
 
 

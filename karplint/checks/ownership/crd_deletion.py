@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.checks.drift.deletion import EARLIER_POSITION, NAME, unless_accepted
-from karplint.checks.problem import Problem
+from karplint.checks.drift.deletion import EARLIER_POSITION, unless_accepted
+from karplint.checks.problem import NAME, Problem
 from karplint.karpenter import charts
 from karplint.model import Bundle, Manifest
 from karplint.sources.deployers import TERRAFORM, deployer_of
@@ -18,18 +18,16 @@ def crds_deleted(change: Change) -> Iterator[Problem]:
     if not change.before or (change.before.installs and not change.after.bundles):
         return
     reported: set[Bundle] = set()
-    for definition in sorted(
-        change.deleted_definitions, key=lambda found: found.name not in charts.CRDS_THAT_HOLD_NODES
-    ):
+    for definition in sorted(change.deleted_definitions, key=lambda one: one.name not in charts.CRDS_THAT_HOLD_NODES):
         if definition.bundle not in reported:
             reported.add(definition.bundle)
             yield _definition_deleted(definition, change)
 
 
 def _definition_deleted(definition: Manifest, change: Change) -> Problem:
-    bundle = definition.bundle
+    bundle, loss = definition.bundle, change.deleted_definitions[definition]
     successor = change.pruning.successor(bundle)
-    if successor and successor.manifests and (loss := change.deleted_definitions[definition]):
+    if successor and successor.manifests and loss:
         message = f"this change deletes Karpenter's CRDs: {loss.why}"
         problem = Problem(successor.declared_by or successor.manifests[0], NAME, message, help=loss.help)
         problem.notes = (_EVERYTHING,)
@@ -40,7 +38,7 @@ def _definition_deleted(definition: Manifest, change: Change) -> Problem:
         message = f"this change takes the CRD {definition.name} out of {bundle.label}, which deletes it"
     problem = Problem(bundle.declared_by or definition, NAME, message)
     problem.notes = (_EVERYTHING, EARLIER_POSITION)
-    if (loss := change.deleted_definitions[definition]) and deployer_of(bundle) is TERRAFORM:
+    if loss and deployer_of(bundle) is TERRAFORM:
         problem.help = loss.help
     elif not bundle.is_a_helm_release:
         problem.help = "keep the CRD, or first tell its deployer not to delete it"

@@ -5,28 +5,18 @@ import shlex
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.checks.problem import Fix, Problem, Related
+from karplint.checks.problem import NAME, Fix, Problem, Related
 from karplint.clusters import Cluster, tracking
 from karplint.karpenter import Release, charts, releases
-from karplint.kube import (
-    KeyPath,
-    Object,
-    api_of,
-    dig,
-    entries,
-    is_placeholder,
-    mapping,
-    names,
-    owner_violations,
-    sequence,
-    string,
-)
+from karplint.kube import KeyPath, Object, api_of, dig, entries, is_placeholder, mapping, names, sequence, string
+from karplint.kube.metadata import owner_violations
 from karplint.kube.yaml.patches import Put, Remove
 from karplint.model import Manifest, SourceKind
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.installs import Install, containers_of, env_of, labelled_release
 
 _OWNERS: KeyPath = ("metadata", "ownerReferences")
+_DISOWN = Fix((Remove(_OWNERS),), "the object is no longer deleted with its owner")
 _KNATIVE_ENV = ("WEBHOOK_NAME", "WEBHOOK_PORT", "CONFIG_LOGGING_NAME", "METRICS_DOMAIN")
 _KNATIVE_SWITCH = "WEBHOOK_DISABLE_NAMESPACE_OWNERSHIP"
 _FAILS_CLOSED = 'Left behind, they fail closed: writes to Karpenter\'s objects fail with "failed calling webhook".'
@@ -37,12 +27,8 @@ def webhook_leak(change: Change) -> Iterator[Problem]:
         fixed = releases.RELEASES_ITS_WEBHOOKS.next_from(release)
         delete = _delete_command(webhooks)
         fix = None
-        if (
-            fixed
-            and fixed.line == release.line
-            and install.manifest.origin.is_sketch
-            and not change.after.settings.release
-        ):
+        is_editable = install.manifest.origin.is_sketch and not change.after.settings.release
+        if fixed and fixed.line == release.line and is_editable:
             fix = Fix((Put(install.path, releases.tag_of(fixed)),), f"upgrades Karpenter to {fixed}")
         yield Problem(
             install.manifest,
@@ -54,11 +40,7 @@ def webhook_leak(change: Change) -> Iterator[Problem]:
                 _FAILS_CLOSED,
             ),
             help=f"sync {fixed} with webhooks on, which removes the owner; or, once they leave Git, run: {delete}",
-            related=tuple(
-                Related(webhook, ("metadata", "name"), "will leak")
-                for webhook in webhooks
-                if not webhook.origin.is_sketch
-            ),
+            related=tuple(Related(one, NAME, "will leak") for one in webhooks if not one.origin.is_sketch),
             fix=fix,
         )
 
@@ -141,21 +123,17 @@ def knative_webhook(change: Change) -> Iterator[Problem]:
             f"{deployment} makes its webhook configurations leak under Argo CD",
             label="knative.dev/pkg makes the Namespace their owner",
             notes=(f"Argo CD will never prune {', '.join(configuration.name for configuration in configurations)}.",),
-            related=tuple(
-                Related(configuration, ("metadata", "name"), "will leak") for configuration in configurations
-            ),
+            related=tuple(Related(one, NAME, "will leak") for one in configurations),
         )
 
 
 def declared_owner(change: Change) -> Iterator[Problem]:
     for manifest in _owned(change.after):
         notes = ["On a rebuilt cluster the uid is wrong, and the garbage collector deletes the object."]
-        notes += (
-            ["Argo CD does not prune an object that has an owner."] if change.after.is_under_argocd(manifest) else []
-        )
-        problem = Problem(manifest, _OWNERS, f"{manifest} declares an owner", notes=tuple(notes), fix=_disown())
-        problem.is_aside = _is_a_saved_copy(manifest)
-        yield problem
+        if change.after.is_under_argocd(manifest):
+            notes.append("Argo CD does not prune an object that has an owner.")
+        message = f"{manifest} declares an owner"
+        yield Problem(manifest, _OWNERS, message, notes=tuple(notes), fix=_DISOWN, is_aside=_is_a_saved_copy(manifest))
 
 
 def _is_a_saved_copy(manifest: Manifest) -> bool:
@@ -166,35 +144,20 @@ def _is_a_saved_copy(manifest: Manifest) -> bool:
 
 def invalid_owner(change: Change) -> Iterator[Problem]:
     for manifest in _owned(change.after):
-        refusals = [
-            refusal for refusal in owner_violations(manifest.obj) if not any(map(is_placeholder, refusal.evidence))
-        ]
+        refusals = [one for one in owner_violations(manifest.obj) if not any(map(is_placeholder, one.evidence))]
         for refusal in refusals:
             message = f"the API server refuses {manifest}: its owner reference {refusal.message}"
-            yield Problem(manifest, refusal.path, message, fix=_disown())
+            yield Problem(manifest, refusal.path, message, fix=_DISOWN)
         if refusals:
             continue
         for path, owner in entries(manifest.obj, *_OWNERS):
             if consequence := _scope_fault(manifest, owner, change.after):
-                yield Problem(
-                    manifest,
-                    path,
-                    f"{manifest} cannot be owned by {owner['kind']} {owner['name']}",
-                    notes=(consequence,),
-                    fix=_disown(),
-                )
-
-
-def _disown() -> Fix:
-    return Fix((Remove(_OWNERS),), "the object is no longer deleted with its owner")
+                message = f"{manifest} cannot be owned by {owner['kind']} {owner['name']}"
+                yield Problem(manifest, path, message, notes=(consequence,), fix=_DISOWN)
 
 
 def _owned(cluster: Cluster) -> list[Manifest]:
-    return [
-        manifest
-        for manifest in cluster.manifests
-        if manifest.name and sequence(manifest.obj["metadata"], "ownerReferences")
-    ]
+    return [one for one in cluster.manifests if one.name and sequence(one.obj["metadata"], "ownerReferences")]
 
 
 def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | None:
@@ -204,16 +167,10 @@ def _scope_fault(manifest: Manifest, owner: Object, cluster: Cluster) -> str | N
     if cluster.scope_of(manifest.group, manifest.kind) is names.ResourceScope.CLUSTER:
         return "A cluster-scoped object cannot have a namespaced owner, so it is never collected."
     homes = {found.namespace for found in cluster.of_kind(kind) if found.name == name and found.group == group}
-    if (
-        manifest.namespace
-        and homes
-        and not homes & {"", manifest.namespace}
-        and not any(map(is_placeholder, {*homes, manifest.namespace}))
-    ):
-        return (
-            f"The owner is in the namespace {min(homes)}, so the garbage collector deletes this object within seconds."
-        )
-    return None
+    is_elsewhere = manifest.namespace and homes and not homes & {"", manifest.namespace}
+    if not is_elsewhere or any(map(is_placeholder, {*homes, manifest.namespace})):
+        return None
+    return f"The owner is in the namespace {min(homes)}, so the garbage collector deletes this object within seconds."
 
 
 def _leaking(cluster: Cluster) -> Iterator[tuple[Install, Release, list[Manifest]]]:
@@ -225,16 +182,16 @@ def _leaking(cluster: Cluster) -> Iterator[tuple[Install, Release, list[Manifest
         by_service.setdefault(key, []).append(webhook)
     by_install: dict[tuple[Manifest, KeyPath], tuple[Install, list[Manifest]]] = {}
     for (namespace, name, labelled_as), webhooks in by_service.items():
-        fitting = sorted(
+        label_path = (labelled_release(webhooks[0]) or (None, NAME))[1]
+        install = min(
             cluster.installs,
-            key=lambda install: (
-                install.manifest.namespace != namespace,
-                install.manifest.name != name,
-                install.release != labelled_as,
+            key=lambda one: (
+                one.manifest.namespace != namespace,
+                one.manifest.name != name,
+                one.release != labelled_as,
             ),
+            default=Install(webhooks[0], labelled_as, label_path, {}),
         )
-        label_path = (labelled_release(webhooks[0]) or (None, ("metadata", "name")))[1]
-        install = fitting[0] if fitting else Install(webhooks[0], labelled_as, label_path, {})
         install = install._replace(release=install.release or labelled_as)
         by_install.setdefault((install.manifest, install.path), (install, []))[1].extend(webhooks)
     for install, webhooks in by_install.values():
@@ -251,32 +208,22 @@ def _still_owned(webhook: Manifest, live: Cluster | None) -> bool:
 
 def _delete_command(manifests: list[Manifest]) -> str:
     namespace = [f"--namespace={manifests[0].namespace}"] if manifests[0].namespace else []
-    return shlex.join(
-        [
-            "kubectl",
-            "delete",
-            *namespace,
-            *dict.fromkeys(f"{manifest.kind.lower()}/{manifest.name}" for manifest in manifests),
-        ]
-    )
+    objects = dict.fromkeys(f"{manifest.kind.lower()}/{manifest.name}" for manifest in manifests)
+    return shlex.join(["kubectl", "delete", *namespace, *objects])
 
 
 def _knative_servers(service: Object, cluster: Cluster) -> Iterator[tuple[Manifest, KeyPath]]:
     """The containers behind a Service that are built on knative.dev/pkg, and leave its ownership on."""
-    namespaces = ("", string(service, "namespace"))
-    services = [
-        found
-        for found in cluster.of_kind("Service")
-        if found.name == service.get("name") and found.namespace in namespaces
-    ]
+    name, namespaces = service.get("name"), ("", string(service, "namespace"))
+    services = [found for found in cluster.of_kind("Service") if found.name == name and found.namespace in namespaces]
     selector = mapping(services[0].obj, "spec", "selector") if services else {}
     for deployment in cluster.of_kind("Deployment"):
         pod_labels = mapping(deployment.obj, "spec", "template", "metadata", "labels")
-        is_behind = selector.items() <= pod_labels.items() if selector else deployment.name == service.get("name")
+        is_behind = selector.items() <= pod_labels.items() if selector else deployment.name == name
         if not is_behind or deployment.namespace not in namespaces:
             continue
         for path, container in containers_of(deployment):
             env = env_of(container)
             is_off = env.get(_KNATIVE_SWITCH, "false").lower() not in ("false", "0", "f")
-            if "SYSTEM_NAMESPACE" in env and any(name in env for name in _KNATIVE_ENV) and not is_off:
+            if "SYSTEM_NAMESPACE" in env and any(variable in env for variable in _KNATIVE_ENV) and not is_off:
                 yield deployment, path

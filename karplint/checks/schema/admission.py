@@ -1,6 +1,6 @@
 """What the API server refuses or prunes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
 from karplint.change.change import Change
@@ -96,11 +96,8 @@ def removed_api(change: Change) -> Iterator[Problem]:
             yield from _unserved_version(resource)
             continue
         span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
-        if (
-            is_served(manifest.obj, resource.release)
-            or is_placeholder(manifest.version)
-            or (span and not resource.evidence)
-        ):
+        may_be_served = is_placeholder(manifest.version) or (span and not resource.evidence)
+        if is_served(manifest.obj, resource.release) or may_be_served:
             continue
         if help := _way_to_a_served_api(resource):
             karpenter = resource.karpenter if resource.evidence else "Karpenter"
@@ -165,33 +162,28 @@ def _way_to_a_served_api(resource: Resource) -> str | None:
 
 def immutable(change: Change) -> Iterator[Problem]:
     for old, new in change.pairs_with(change.live or change.before, with_other_classes=True):
-        if not old.admitted or not new.admitted:
-            continue
-        if new.crd:
-            is_comparable = old.manifest.version == new.manifest.version
-            for violation in new.crd.crd.forbidden_changes(old.as_meant, new.as_meant) if is_comparable else ():
-                message = f"the API server refuses this update of {new}: {violation}"
-                yield Problem(new.manifest, violation.path, message, related=advice.its_crd(new))
-            continue
         # A pool that changes its provider is judged by the one whose CRD is known.
         judged = new if new.provider.releases else old
-        if not judged.provider.releases or new.manifest.group not in KARPENTER_GROUPS:
-            continue
+        for violation in _forbidden_changes(old, new, judged):
+            message = f"the API server refuses this update of {new}: {violation}"
+            assumption = "" if new.crd else judged.assumption
+            yield Problem(new.manifest, violation.path, message, assumption=assumption, related=advice.its_crd(new))
+
+
+def _forbidden_changes(old: Resource, new: Resource, judged: Resource) -> Iterable[Violation]:
+    before, version = old.admitted, new.manifest.version
+    if not before or not new.admitted:
+        return ()
+    if new.crd:
+        return new.crd.crd.forbidden_changes(old.as_meant, new.as_meant) if old.manifest.version == version else ()
+    if not judged.provider.releases or new.manifest.group not in KARPENTER_GROUPS:
+        return ()
+    if old.manifest.version != version:
         try:
-            same_version = (
-                old.admitted
-                if old.manifest.version == new.manifest.version
-                else conversion.convert_admitted(old.admitted, new.manifest.version, releases.LAST_CONVERTING)
-            )
+            before = conversion.convert_admitted(before, version, releases.LAST_CONVERTING)
         except ConversionError:
-            continue
-        for violation in transitions.violations(same_version, new.admitted, judged.release):
-            yield Problem(
-                new.manifest,
-                violation.path,
-                f"the API server refuses this update of {new}: {violation}",
-                assumption=judged.assumption,
-            )
+            return ()
+    return transitions.violations(before, new.admitted, judged.release)
 
 
 def _too_long_a_life(pool: Resource, limit: LifetimeLimit) -> Iterator[Problem]:

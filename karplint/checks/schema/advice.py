@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-from karplint.checks.problem import Fix, Problem, Related
+from karplint.checks.problem import NAME, Fix, Problem, Related
 from karplint.clusters import Resource, lacks_quotes
 from karplint.karpenter import Release, labels, providers, releases
 from karplint.karpenter.admission import Admission, has_schema, schema_of
@@ -23,13 +23,15 @@ _MOVED = {
     ("NodeClaim", "v1", "spec.nodeClassRef.apiVersion"): "group, without the version",
     ("EC2NodeClass", "v1beta1", "spec.kubelet"): "the NodePool's spec.template.spec.kubelet",
 }
+# Where a field that is in the wrong place may belong.
+_HOMES = ("spec", "spec.disruption", "spec.template.spec", "spec.template.metadata", "spec.kubelet")
 _UNQUOTED_TYPES = {"integer": int, "boolean": bool}
 _RENAMED_VALUES = {"WhenUnderutilized": "WhenEmptyOrUnderutilized", "WhenEmptyOrUnderutilized": "WhenUnderutilized"}
 SUPPLY_A_CRD = "give karplint the cluster's CRD with --crds, or in --live"
 
 
 def its_crd(resource: Resource) -> tuple[Related, ...]:
-    return (Related(resource.crd.manifest, ("metadata", "name"), "by this CRD"),) if resource.crd else ()
+    return (Related(resource.crd.manifest, NAME, "by this CRD"),) if resource.crd else ()
 
 
 def taken_fields(resource: Resource) -> str:
@@ -143,17 +145,7 @@ def _on_a_label(problem: Problem, key: str, resource: Resource) -> None:
 
 def on_unknown_field(problem: Problem, resource: Resource) -> None:
     path, name, version = problem.path, str(problem.path[-1]), resource.manifest.version
-    siblings = (
-        metadata.FIELDS if path[:-1] == ("metadata",) else (_field(resource, path[:-1]) or {}).get("properties", ())
-    )
-    schema = _field(resource, ()) or {}
-    homes = (
-        ("spec",),
-        ("spec", "disruption"),
-        ("spec", "template", "spec"),
-        ("spec", "template", "metadata"),
-        ("spec", "kubelet"),
-    )
+    siblings = metadata.FIELDS if path[:-1] == ("metadata",) else _fields_in(resource, path[:-1])
     if moved := _MOVED.get((resource.kind, version, spell(path))):
         problem.help = f"in {version} it has moved to {moved}"
         new_home = (*resource.claim_path, name)
@@ -168,8 +160,8 @@ def on_unknown_field(problem: Problem, resource: Resource) -> None:
         and schema_at(schema_for(resource.kind, "v1", releases.NEWEST), path)
     ):
         problem.help = "it exists only in v1; see karplint migrate"
-    elif home := next((home for home in homes if name in (schema_at(schema, home) or {}).get("properties", ())), None):
-        problem.help = f"it belongs in {spell(home)}"
+    elif home := next((home for home in _HOMES if name in _fields_in(resource, tuple(home.split(".")))), None):
+        problem.help = f"it belongs in {home}"
     elif suggestion := closest(name, siblings):
         problem.help = f"did you mean {suggestion}?"
         if suggestion not in mapping(resource.manifest.obj, *path[:-1]):
@@ -197,6 +189,10 @@ def _field(resource: Resource, path: KeyPath, release: Release | None = None) ->
     if resource.crd:
         return schema_at(resource.crd.crd.schemas[version], path)
     return schema_at(schema_of(resource.kind, version, release or resource.own_release, resource.provider), path)
+
+
+def _fields_in(resource: Resource, path: KeyPath) -> Object:
+    return (_field(resource, path) or {}).get("properties", {})
 
 
 def _first_release_where(resource: Resource, holds: Callable[[Release], bool]) -> Release | None:

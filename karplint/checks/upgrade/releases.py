@@ -15,18 +15,13 @@ from karplint.sources.installs import labelled_release
 
 
 def unsafe_path(change: Change) -> Iterator[Problem]:
-    if not change.after.evidence or not (place := _place(change.after)):
+    if not (place := _place(change.after)):
         return
-    after, before = change.after.evidence.release, _release_before(change)
-    stored = [
-        sequence(definition.obj, "status", "storedVersions")
-        for definition in (change.live.definitions if change.live else [])
-    ]
-    hazard = (
-        upgrades.hazard(before, after, stores_only_v1=bool(stored) and all(versions == ["v1"] for versions in stored))
-        if before
-        else None
-    )
+    after, before = change.after.release, _release_before(change)
+    running = change.live.definitions if change.live else []
+    stored = [sequence(definition.obj, "status", "storedVersions") for definition in running]
+    stores_only_v1 = bool(stored) and all(versions == ["v1"] for versions in stored)
+    hazard = upgrades.hazard(before, after, stores_only_v1=stores_only_v1) if before else None
     # Where webhooks are stranded, ownership/leaks-on-upgrade says more.
     if hazard and not (hazard.severity is Severity.WARNING and change.before and change.before.webhooks):
         yield Problem(
@@ -50,9 +45,9 @@ def unsafe_path(change: Change) -> Iterator[Problem]:
 
 
 def known_issue(change: Change) -> Iterator[Problem]:
-    if not change.after.evidence or not (place := _place(change.after)):
+    if not (place := _place(change.after)):
         return
-    after, before = change.after.evidence.release, _release_before(change)
+    after, before = change.after.release, _release_before(change)
     if after in releases.KNOWN_ISSUES and change.after.installs:
         better = next(release for release in releases.LAST_PATCHES if release > after)
         is_new = before != after and (before is not None or change.previous is not None)
@@ -73,9 +68,9 @@ def known_issue(change: Change) -> Iterator[Problem]:
 
 
 def steps(change: Change) -> Iterator[Problem]:
-    if not change.after.evidence or not (place := _place(change.after)):
+    if not (place := _place(change.after)):
         return
-    after, before = change.after.evidence.release, _release_before(change)
+    after, before = change.after.release, _release_before(change)
     if before and (found := upgrade_steps.between(before, after)):
         yield Problem(*place, f"the upgrade from Karpenter {before} to {after} has steps outside Git", notes=(*found,))
 
@@ -88,11 +83,7 @@ def unsupported_kubernetes(change: Change) -> Iterator[Problem]:
     fitting = [release for release in releases.KNOWN if minor in (releases.supported_kubernetes(release) or ())]
     help = ""
     if fitting:
-        help = (
-            f"use Karpenter {fitting[0]} or later"
-            if minor > supported[-1]
-            else f"use Karpenter {fitting[-1]} or earlier"
-        )
+        help = "use Karpenter " + (f"{fitting[0]} or later" if minor > supported[-1] else f"{fitting[-1]} or earlier")
     message = f"Karpenter {cluster.release} does not support Kubernetes 1.{minor}"
     note = f"It supports 1.{supported[0]} to 1.{supported[-1]}."
     yield on_kubernetes(Problem(*place, message, notes=(note,), help=help), cluster)
@@ -106,27 +97,23 @@ def ignored_value(change: Change) -> Iterator[Problem]:
                 new = "interruptionQueue" if name == "interruptionQueueName" else name
                 if new not in mapping(values, "settings"):
                     message = f"the chart of Karpenter {install.release} ignores settings.aws.{name}"
-                    yield Problem(
-                        install.manifest,
-                        ("values", "settings", "aws", name),
-                        message,
-                        label="has no effect after 0.32",
-                        label_follows_field=True,
-                    )
+                    path, label = ("values", "settings", "aws", name), "has no effect after 0.32"
+                    yield Problem(install.manifest, path, message, label, label_follows_field=True)
 
 
 def _place(cluster: Cluster) -> tuple[Manifest, KeyPath] | None:
     """Where to report a fault of the release: on the install, or failing that on the first object that depends on it.
 
-    None if the release is borrowed from a neighbour, as the fault is then reported on that neighbour's install.
+    None if no release was found, or if it is borrowed from a neighbour, on whose install the fault is then reported.
     """
+    if not cluster.evidence:
+        return None
     if cluster.installs:
         return cluster.installs[0].manifest, cluster.installs[0].path
-    if not cluster.resources_with_facts or (
-        (cluster.view.lender or cluster.view.agreed_release) and not cluster.settings.release
-    ):
+    if not cluster.resources_with_facts:
         return None
-    return cluster.resources_with_facts[0].manifest, ("apiVersion",)
+    is_borrowed = (cluster.view.lender or cluster.view.agreed_release) and not cluster.settings.release
+    return None if is_borrowed else (cluster.resources_with_facts[0].manifest, ("apiVersion",))
 
 
 def _release_before(change: Change) -> Release | None:

@@ -16,15 +16,12 @@ def unschedulable(cluster: Cluster) -> Iterator[Problem]:
     for controller in (Controller(install, cluster) for install in cluster.installs):
         spec, at = controller.pod
         placement = [spec.get(key) for key in ("nodeSelector", "affinity", "tolerations")]
-        if (
-            not controller.is_fully_read
-            or has_placeholder(placement)
-            or not _avoids_its_own(pod := pod_of({"spec": spec}))
-        ):
+        if not controller.is_fully_read or has_placeholder(placement):
             continue
-        problem = Problem(
-            controller.manifest, (*at, "nodeSelector"), "Karpenter's controller fits no node", at_key=True
-        )
+        if not _avoids_its_own(pod := pod_of({"spec": spec})):
+            continue
+        message = "Karpenter's controller fits no node"
+        problem = Problem(controller.manifest, (*at, "nodeSelector"), message, at_key=True)
         problem.notes = ("It does not run on Karpenter's own nodes, so it stays Pending, and no pool gets a node.",)
         groups, namespace = cluster.other_nodes, controller.manifest.namespace
         if any(term.key == labels.NODEPOOL for term in pod.selector):

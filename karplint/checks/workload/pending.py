@@ -6,7 +6,7 @@ from karplint.capacity.obstacles import Miss, Obstacle, ObstacleKind
 from karplint.capacity.pods import REQUIRED_TERMS, Pod, zones_of
 from karplint.capacity.values import Term, some_of
 from karplint.change.change import Change
-from karplint.checks.problem import Problem, Related
+from karplint.checks.problem import NAME, Problem, Related
 from karplint.clusters.pods.intent import Intent, own_labels
 from karplint.clusters.pods.placements import Placements, Where, pools_named_by
 from karplint.clusters.pods.workloads import Workload
@@ -23,6 +23,7 @@ _NO_PLUGIN = (
     "It is assumed that nothing adds the toleration. On EKS, the plugin ExtendedResourceToleration does, "
     "but nothing here shows that this cluster is EKS."
 )
+_FIELDS = {ObstacleKind.TOPOLOGY: "topologySpreadConstraints", ObstacleKind.ORDER_OF_TERMS: "affinity"}
 _ADVICE = {
     ObstacleKind.LABEL: "correct what the pod selects, or give a pool that label",
     ObstacleKind.ORDER_OF_TERMS: "put the term that fits last, or remove the preference",
@@ -60,16 +61,17 @@ def _runs_on_a_pool(placements: Placements, workload: Workload) -> bool:
 
 def stranded(change: Change) -> Iterator[Problem]:
     placements, before = change.placements, change.previous_placements
-    for placement, intent in placements.meant_for_karpenter if before and before.resources else ():
-        had = before.fit_of(placement.workload) if before and placement.where is Where.NO_POOL else None
-        if before and placement.pod and had:
+    if not before or not before.resources:
+        return
+    for placement, intent in placements.meant_for_karpenter:
+        if placement.where is Where.NO_POOL and placement.pod and (had := before.fit_of(placement.workload)):
             old = before.resources[had.pool]
             if change.may_have_lost_sight_of(old.manifest, old.name) and old.name not in placements.pool_names:
                 continue
             title = f"{placement.workload} loses its pool {old.name}, and no pool can launch a node for it"
             problem = _problem(placements, placement.workload, placement.pod, intent, title, old.name)
             if old.name not in placements.pool_names:
-                problem.related += (Related(old.manifest, ("metadata", "name"), "this change deletes the pool"),)
+                problem.related += (Related(old.manifest, NAME, "this change deletes the pool"),)
                 problem = moved_into_git(problem, placement.workload) if problem.manifest.kind == "Pod" else problem
             problem.notes += ("Its pods keep their nodes until those are replaced, and then stay Pending.",)
             yield problem
@@ -106,7 +108,7 @@ def moved_into_git(problem: Problem, workload: Workload) -> Problem:
     """For a workload that only the live export has, the line to change is that of the pool."""
     pool = next((one for one in problem.related if one.manifest.kind == "NodePool"), None)
     if workload.owner and pool:
-        running = Related(workload.manifest, ("metadata", "name"), f"a running pod of {workload}")
+        running = Related(workload.manifest, NAME, f"a running pod of {workload}")
         problem.related = (*(one for one in problem.related if one is not pool), running)
         problem.manifest, problem.path, problem.at_key = pool.manifest, pool.path, False
     return problem
@@ -170,9 +172,7 @@ def _point_at(problem: Problem, workload: Workload, obstacle: Obstacle) -> None:
         elif not obstacle.available:
             problem.help = "let the pool launch a type that has it, or declare it in a NodeOverlay"
     else:
-        field = {ObstacleKind.TOPOLOGY: "topologySpreadConstraints", ObstacleKind.ORDER_OF_TERMS: "affinity"}.get(
-            obstacle.kind, ""
-        )
+        field = _FIELDS.get(obstacle.kind, "")
         problem.path, problem.at_key = (*at, field) if field in spec else at, True
 
 

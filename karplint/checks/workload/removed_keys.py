@@ -21,7 +21,8 @@ _TAINT = "karpenter.sh/disruption"
 
 
 def removed_key(change: Change) -> Iterator[Problem]:
-    removed = {key: new for key, (span, new) in releases.REMOVED_KEYS.items() if change.after.release in span}
+    evidence, release = change.after.evidence, change.after.release
+    removed = {key: new for key, (span, new) in releases.REMOVED_KEYS.items() if release in span}
     for manifest in change.after.manifests:
         if manifest.kind in _NOT_WORKLOADS or "spec" not in manifest.obj:
             continue
@@ -32,10 +33,8 @@ def removed_key(change: Change) -> Iterator[Problem]:
         for path, value in walk(manifest.obj):
             key = path[-1] if path and path[-1] in removed else value
             if type(key) is str and key in removed and (problem := _use_of(key, removed[key], manifest, path, value)):
-                problem.notes = (
-                    f"{change.after.evidence or f'Karpenter {change.after.release}'} knows only {removed[key]}.",
-                )
-                problem.assumption = "" if change.after.evidence else assumed(change.after.release)
+                problem.notes = (f"{evidence or f'Karpenter {release}'} knows only {removed[key]}.",)
+                problem.assumption = "" if evidence else assumed(release)
                 yield problem
 
 

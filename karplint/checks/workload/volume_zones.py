@@ -1,7 +1,7 @@
 """Pods whose volumes can be in different zones, so that no node can mount them all."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, islice
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
@@ -21,8 +21,7 @@ def may_differ(change: Change) -> Iterator[Problem]:
     placements = change.placements
     for placement, _ in placements.meant_for_karpenter if placements.resources else ():
         if not placement.workload.owner:
-            problems = _problems(placements, placement.workload)
-            yield from filter(None, [next(problems, None)])
+            yield from islice(_problems(placements, placement.workload), 1)
 
 
 def _problems(placements: Placements, workload: Workload) -> Iterator[Problem]:
@@ -35,9 +34,8 @@ def _problems(placements: Placements, workload: Workload) -> Iterator[Problem]:
                     f"{first.name} is in {some_of(first.zones, 'or')}, and this in {some_of(second.zones, 'or')}"
                 )
                 problem.help, problem.severity = "give both claims a StorageClass with the same zones", Severity.ERROR
-                problem.assumption = (
-                    unread.message if (unread := workload.manifest.origin.doubt_on(Reach.VALUES)) else ""
-                )
+                if unread := workload.manifest.origin.doubt_on(Reach.VALUES):
+                    problem.assumption = unread.message
                 yield problem
             elif (_may_miss(first, second) or _may_miss(second, first)) and not _has_one_zone(placements):
                 problem = _problem(placements, workload, first, second, "can bind in different zones")
