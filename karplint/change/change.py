@@ -1,25 +1,26 @@
 """What is about to happen to one cluster. This is what every rule is given."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from karplint.change.difference import Difference
 from karplint.change.left_over import LeftOver, pools_left_over
-from karplint.change.pruning import Pruning
+from karplint.change.objects.fate import Fate, ObjectAction, Reason
+from karplint.change.states import States
 from karplint.clusters import Cluster, Resource, kubelets
 from karplint.clusters.kubelets import Carried
+from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import kubelet, labels
 from karplint.kube import annotation, dig, label
-from karplint.model import Bundle, Manifest, Reach
-from karplint.sources.deployers import TERRAFORM, deployer_of
-from karplint.sources.deployers.argocd import sync_options
+from karplint.model import Manifest
+from karplint.sources.deployers import deployer_of
+from karplint.sources.deployers.argocd_marks import sync_options
 from karplint.sources.deployers.deployer import Loss
 from karplint.system import grouped
 
 if TYPE_CHECKING:
+    from karplint.change.objects.rollout import Fates, Rollout
     from karplint.clusters.pods.placements import Placements
     from karplint.clusters.pods.running import Running
 
@@ -27,35 +28,77 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Change:
-    after: Cluster
-    """What the checked files deliver."""
-    before: Cluster | None = None
-    """What they delivered at --base."""
-    live: Cluster | None = None
-    """What --live shows to be running."""
-    moved_out: frozenset[Manifest] = frozenset()
-    """Objects of `before` that are now in another group of folders."""
-    is_a_migration: bool = False
-    """`karplint migrate` wrote it, to keep what each object does."""
-    difference: Difference | None = None
-    """The files that differ between `before` and `after`."""
+class Change(States):
+    rollout: "Rollout | None" = None
+    """The same change in all clusters, as a parent in one decides on its children in others."""
 
-    @property
-    def previous(self) -> Cluster | None:
-        return self.before or self.live
+    @cached_property
+    def fates(self) -> "Fates":
+        """What happens to each object that the change reaches. Empty without a base."""
+        from karplint.change.objects.rollout import Rollout
+
+        return (self.rollout or Rollout([self])).fates_in(self.after)
+
+    def why_kept(self, earlier: Manifest) -> str:
+        """Why an object that leaves Git stays in the cluster. Empty if this sync or a later one deletes the object."""
+        if not self.before or not (fate := self.fates.of(earlier)):
+            return self.pruning.why_kept(earlier)
+        if fate.eventual.is_a_loss or fate.action is ObjectAction.UNKNOWN:
+            return ""
+        return fate.why or f"{earlier.bundle.label} stays in the cluster, and goes on delivering it"
+
+    def accepts(self, fate: Fate) -> bool:
+        """Whether accept-deletion names an object, or the Application, Namespace or CRD that it goes with."""
+        one = fate.old or fate.manifest
+        names = {
+            one.name,
+            f"{one.kind}/{one.name}",
+            f"{one.namespace}/{one.name}",
+            f"{one.kind}/{one.namespace}/{one.name}",
+        }
+        is_named = not names.isdisjoint(self.after.settings.accepted_deletions)
+        culprit = fate.culprit if one.kind != "NodePool" else None
+        return is_named or (culprit is not None and culprit.is_a_loss and self.accepts(culprit))
+
+    def loss_of(self, new: Manifest) -> Loss | None:
+        """Why an object that is in both states is deleted on the way."""
+        fate = found.eventual if (found := self.fates.of(new)) else None
+        is_lost = fate and fate.is_a_loss and fate.reason is not Reason.CONTAINER_DELETED
+        return Loss(fate.why, fate.help, fate.is_certain, fate.is_shown) if fate and is_lost else None
 
     @cached_property
     def placements(self) -> "Placements":
-        """Where the workloads will run."""
+        """Where the workloads in Git will run."""
+        return self._placed(())
+
+    @cached_property
+    def placements_in_effect(self) -> "Placements":
+        """With the workloads that stay as they were, because nothing deletes them or applies their change."""
+        if not self.before or not self.fates.listed:
+            return self.placements
+        held = (ObjectAction.LEFT, ObjectAction.NOT_APPLIED)
+        fates = ((one, self.fates.of(one.manifest)) for one in self.before.workloads)
+        # An Application that stays in the cluster goes on delivering what Git no longer describes.
+        lingering = [
+            one
+            for one, fate in fates
+            if fate
+            and (
+                fate.action in held
+                or (fate.new and not fate.is_a_loss and fate.new.identity not in self.after.by_identity)
+            )
+        ]
+        return self._placed(lingering) if lingering else self.placements
+
+    def _placed(self, lingering: Sequence[Workload]) -> "Placements":
         from karplint.clusters.pods.placements import Placements
 
         in_git = {pool.name for state in (self.after, self.before) if state for pool in state.pools}
         elsewhere = [pool for pool in self.before.pools if pool.manifest in self.moved_out] if self.before else []
         going = {name for name, one in self.left_over.items() if one.was_kept and not one.why_kept}
         elsewhere += [pool for pool in self.live.pools if pool.name not in in_git | going] if self.live else []
-        elsewhere += [pool for pool in self.removed_pools() if self.pruning.why_kept(pool.manifest)]
-        return Placements(self.after, self.before, self.running_now, elsewhere)
+        elsewhere += [pool for pool in self.removed_pools() if self.why_kept(pool.manifest)]
+        return Placements(self.after, self.before, self.running_now, elsewhere, lingering)
 
     @cached_property
     def previous_placements(self) -> "Placements | None":
@@ -68,10 +111,6 @@ class Change:
         from karplint.clusters.pods.running import Running
 
         return Running(self.live) if self.live else None
-
-    @cached_property
-    def pruning(self) -> Pruning:
-        return Pruning(self.after, self.live)
 
     @cached_property
     def left_over(self) -> dict[str, LeftOver]:
@@ -128,45 +167,9 @@ class Change:
             if not self.may_have_lost_sight_of(pool.manifest, pool.name):
                 yield pool
 
-    def may_have_lost_sight_of(self, earlier: Manifest, name: str) -> bool:
-        """Whether an object of the state before may still be there, in something that was not read."""
-        if self.may_hide(self.after, name) or earlier.bundle.label in self._incomplete_sources:
-            return True
-        if self.difference is None:
-            return False
-        entry = self.difference.entry_of(earlier.bundle)
-        was_a_guess = earlier.bundle.is_in_doubt(Reach.DEPLOYMENT) and not self.pruning.successor(earlier.bundle)
-        return self.difference.is_unread_now(entry) or (was_a_guess and self.difference.still_gives(entry, earlier))
-
-    def may_hide(self, state: Cluster, name: str) -> bool:
-        """Whether the change may move an object into or out of something unread. What it does not reach stays put."""
-        if self.difference is None or not state.view.may_hide(name):
-            return state.view.may_hide(name)
-        hiding = (entry for entry in state.view.own.entries if any(gap.shows_pools for gap in entry.bundle.gaps))
-        files = (gap for gap in state.view.surroundings.unread_files if gap.may_hold(name))
-        return any(map(self.difference.files_into, hiding)) or any(map(self.difference.files_into_gap, files))
-
-    def reaches(self, bundle: Bundle) -> bool:
-        """Whether a source may differ between the two states."""
-        return self.difference is None or bool(self.difference.files_into_bundle(bundle))
-
-    def loss_of(self, old: Manifest, new: Manifest) -> Loss | None:
-        """Why an object that is in both states is deleted on the way."""
-        earlier, later = deployer_of(old.bundle), deployer_of(new.bundle)
-        if earlier.is_the_same_owner(old.bundle, new.bundle):
-            loss = later.loss_in_place(old, new)
-        else:
-            loss = earlier.loss_to_another_owner(old.bundle, new.bundle, bool(later.name))
-            is_shown = loss and self._leaves_its_owner(old, new) and not self.may_have_lost_sight_of(old, old.name)
-            loss = loss if is_shown else None
-        if loss and not self.pruning.why_kept(old):
-            return loss
-        loss = later.loss_at_each_sync(new, self.pruning.as_running(old))
-        return loss if loss and self._is_applied_again(old.bundle, new.bundle) else None
-
     def loss_of_pool(self, pool: Resource) -> Loss | None:
-        if old := self.in_base(pool):
-            return self.loss_of(old.manifest, pool.manifest)
+        if self.in_base(pool):
+            return self.loss_of(pool.manifest)
         if (running := self.running(pool)) is None:
             return None
         has_other_options = sync_options(running.manifest) != sync_options(pool.manifest)
@@ -184,30 +187,10 @@ class Change:
                 continue
             # A copy in a crds/ folder is installed once, and so brings nothing back.
             copies = [new for new in self.after.by_identity.get(old.identity, ()) if not new.origin.is_in_crds_folder]
-            losses = [self.loss_of(old, new) for new in copies]
+            losses = [self.loss_between(old, new) for new in copies]
             if all(loss and loss.is_certain for loss in losses) and not self.may_have_lost_sight_of(old, old.name):
                 deleted[old] = next(iter(losses), None)
         return deleted
-
-    def _leaves_its_owner(self, old: Manifest, new: Manifest) -> bool:
-        """A Terraform folder that gets its first caller was only guessed to be a root."""
-        deployer = deployer_of(old.bundle)
-        if any(deployer.is_the_same_owner(old.bundle, copy.bundle) for copy in self.after.by_identity[new.identity]):
-            return False
-        if self.difference is None or not deployer is deployer_of(new.bundle) is TERRAFORM:
-            return True
-        file = self.difference.later_path(old.bundle.top_home)
-        root = new.bundle.lineage()[0]
-        return file not in root.consumed or os.path.dirname(file) == os.path.dirname(root.home)
-
-    def _is_applied_again(self, earlier: Bundle, later: Bundle) -> bool:
-        """Helm upgrades a release whose values change. Argo CD syncs when an object does."""
-        differs = [found.obj for found in earlier.manifests] != [found.obj for found in later.manifests]
-        return differs or (later.is_a_helm_release and self.reaches(later))
-
-    @cached_property
-    def _incomplete_sources(self) -> set[str]:
-        return {bundle.label for bundle in self.after.bundles if bundle.lacks_objects}
 
     def nodes_by_pool(self) -> dict[str, list[Manifest]] | None:
         """The claim or the Node of each running node. None if the live state does not list them."""

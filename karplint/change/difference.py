@@ -34,6 +34,23 @@ class Difference:
         """The changed files that a source read or looked for, whether or not they made a difference to it."""
         return self.among([entry.home, *entry.read, *entry.summary.other_inputs])
 
+    def has_other_files_for(self, earlier: Entry) -> bool:
+        """Whether the change edits, adds or removes a file of a source of the base."""
+        folder = None if earlier.parent and earlier.home == earlier.parent.home else earlier.home
+        return bool(self.among(earlier.read)) or any(
+            folder and is_within(one.earlier_path, folder) for one in self.files
+        )
+
+    def has_kept_the_files_of(self, earlier: Bundle) -> bool:
+        """Whether a source of the base has a folder of its own, and every file that it read is still there."""
+        entry, exists = self.entry_of(earlier), self.after.workspace.snapshot.exists
+        has_a_folder = entry.parent is not None and entry.home != entry.parent.home
+        return has_a_folder and all(exists(file.path) for file in self.among(entry.read))
+
+    def is_still_delivered(self, earlier: Bundle) -> bool:
+        """Whether any deployer reads the folder of a source after the change."""
+        return any(entry.deployer.name for entry in self._later_by_home.get(self.later_path(earlier.home), ()))
+
     def accounts_reading(self, file: ChangedFile) -> list[Entry]:
         """In either state."""
         return self._account_readers.get(file, [])

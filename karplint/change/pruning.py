@@ -17,12 +17,15 @@ class Pruning:
         """The same source after the change."""
         return self._bundles.get(earlier.owner)
 
+    def in_the_export(self, earlier: Manifest) -> Manifest:
+        """An object of the base as --live shows it, or else as it is written."""
+        return self._live.by_identity.get(earlier.identity, [earlier])[0] if self._live else earlier
+
     def as_running(self, earlier: Manifest) -> Manifest:
         """An object of the base, with the metadata that the live export shows."""
-        running = self._live.by_identity.get(earlier.identity) if self._live else None
-        if not running or earlier.bundle.is_a_helm_release:
+        if (running := self.in_the_export(earlier)) is earlier or earlier.bundle.is_a_helm_release:
             return earlier
-        return Manifest(earlier.obj | {"metadata": running[0].obj.get("metadata")}, earlier.origin, earlier.bundle)
+        return Manifest(earlier.obj | {"metadata": running.obj.get("metadata")}, earlier.origin, earlier.bundle)
 
     def why_kept(self, earlier: Manifest) -> str:
         """Empty if the object is deleted."""

@@ -20,7 +20,7 @@ from karplint.system import KarplintError, internal_error
 _GROUPS = {
     "Check": {
         "check": "Report the faults in files, folders or standard input.",
-        "plan": "Say what a change does to running nodes, and to their cost.",
+        "plan": "Say what a change does to objects, nodes and the bill.",
         "fit": "Say which node each workload gets, or why it gets none.",
     },
     "See what karplint sees": {

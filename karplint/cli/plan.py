@@ -20,7 +20,7 @@ from karplint.system import KarplintError
 @options.verbose
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 1 if nodes would, or may, be replaced or deleted.")
 def command(format_name: str, output: str | None, detailed_exitcode: bool, **given: Any) -> None:
-    """Say what a change will do to running nodes.
+    """Say what a change will do to each object, and to running nodes.
 
     Exits 2 if a pool could not be planned, or the effect of a changed file is not known.
     """

@@ -41,7 +41,7 @@ class ClusterSettings(NamedTuple):
     crds: SavedCrds | None = None
     zones: tuple[str, ...] = ()
     accepted_deletions: tuple[str, ...] = ()
-    """The names of the pools and CRDs that are meant to go."""
+    """The names of the objects that are meant to go."""
     labels: Mapping[str, str] = {}
     """With `annotations`: the metadata of the cluster's Secret in Argo CD."""
     annotations: Mapping[str, str] = {}

@@ -57,7 +57,11 @@ def _run(rule: Rule, example: Object, rule_folder: str | None) -> list[Finding]:
         states = {
             state: os.path.join(scratch, state, "manifests.yaml") for state in ("base", "live") if state in example
         }
-        for path, text in (files | {path: example[state] for state, path in states.items()}).items():
+        if type(example.get("base")) is dict:
+            states["base"] = os.path.join(scratch, "base")
+            files |= {os.path.join(states["base"], name): text for name, text in example["base"].items()}
+        files |= {path: example[state] for state, path in states.items() if type(example[state]) is str}
+        for path, text in files.items():
             if not is_within(os.path.normpath(path), scratch):
                 raise rule.file.error(("examples",), "an example's files must have relative names")
             os.makedirs(os.path.dirname(path), exist_ok=True)

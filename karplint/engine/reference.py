@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from karplint.engine import rules
 from karplint.engine.examples import example_of
 from karplint.engine.rules import Rule
+from karplint.kube import mapping
 from karplint.loading import snapshots
 from karplint.loading.config.request import Request
 from karplint.loading.survey import load_config
@@ -67,7 +68,10 @@ def _example(rule: Rule, name: str) -> Iterator[str]:
     versions = [f"--{key} {value}" for key, value in example.items() if key.endswith("-version")]
     yield from [f"# with {' '.join(versions)}"] if versions else ()
     yield from [f"# in the cluster {example['cluster']}"] if "cluster" in example else ()
-    parts = {title: example[key] for key, title in _PARTS.items() if key in example} | example.get("files", {})
+    parts = {title: example[key] for key, title in _PARTS.items() if type(example.get(key)) is str}
+    parts |= {f"{name}, in the base": text for name, text in mapping(example, "base").items()} | example.get(
+        "files", {}
+    )
     for title, text in parts.items():
         yield from [f"# {title}"] if len(parts) > 1 or "files" in example else ()
         yield from text.splitlines()

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from karplint.change.change import Change
 from karplint.checks.problem import Problem
-from karplint.clusters import Cluster
 from karplint.files.listing import files_below
 from karplint.files.work_tree import WorkTree
 from karplint.loading.config.own_file import OwnFile
@@ -39,6 +38,8 @@ class Rule:
     condition: str
     kinds: tuple[str, ...] | None
     groups: tuple[str, ...] | None
+    actions: tuple[str, ...] | None
+    """If set, the rule sees only the objects to which a change does one of these."""
     needs: tuple[ExtraInput, ...]
     """Any one of these lets it run."""
     uses: tuple[ExtraInput, ...]
@@ -59,7 +60,8 @@ class Rule:
             condition=data.get("condition", ""),
             kinds=tuple(select["kinds"]) if "kinds" in select else None,
             groups=tuple(select["groups"]) if "groups" in select else None,
-            needs=tuple(map(ExtraInput, data.get("needs", ()))),
+            actions=tuple(select["actions"]) if "actions" in select else None,
+            needs=(ExtraInput.BASE,) if "actions" in select else tuple(map(ExtraInput, data.get("needs", ()))),
             uses=tuple(map(ExtraInput, data.get("uses", ()))),
             supersedes=tuple(data.get("supersedes", ())),
             is_always_selected=data.get("always-selected", False),
@@ -86,14 +88,18 @@ class Rule:
         if self.check:
             module, _, function = self.check.partition(".")
             return getattr(import_module(f"karplint.checks.{self.id.partition('/')[0]}.{module}"), function)(change)
-        if self.condition and (selected := self._selected(change.after)):
+        if self.condition and (selected := self._selected(change)):
             from karplint.engine.conditions import Conditions
 
             return (self.conditions or Conditions(is_trusted=True)).evaluate(self.file, selected, change)
         return ()
 
-    def _selected(self, cluster: Cluster) -> list[Manifest]:
-        manifests = cluster.manifests if self.kinds is None else cluster.of_kind(*self.kinds)
+    def _selected(self, change: Change) -> list[Manifest]:
+        if self.actions is None:
+            manifests = change.after.manifests if self.kinds is None else change.after.of_kind(*self.kinds)
+        else:
+            fates = (one for one in change.fates.listed if {one.action, one.eventual.action}.intersection(self.actions))
+            manifests = [one.manifest for one in fates if self.kinds is None or one.manifest.kind in self.kinds]
         return [
             manifest
             for manifest in manifests

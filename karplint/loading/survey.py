@@ -158,6 +158,11 @@ def survey(request: Request, session: Session, config: Config | None = None) -> 
         source = pipes.get(request.live) or current.workspace.for_own_file(export).source(export)
         chosen = _with_live(chosen or [Change(Cluster("default"))], _read_live(source))
     completed = [_completed(change, request, current) for change in chosen]
+    if base:
+        from karplint.change.objects.rollout import Rollout
+
+        rollout = Rollout([*completed, *left_out])
+        completed = [replace(change, rollout=rollout) for change in completed]
     return Survey(
         current, completed, base, left_out, None, difference, sorted(one.home for one in lying if not one.parent)
     )

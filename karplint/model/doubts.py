@@ -68,6 +68,8 @@ class Cause(Enum):
     """A cluster generator selects among Secrets that are not in the repository."""
     OTHER_REVISION = auto(), Reach.CHANGES
     """The deployer reads another revision or repository, for which the work tree stands in."""
+    MISSING_PATH = auto(), Reach.NOTHING
+    """A path of an Application is not in the work tree."""
     UNSEEN_INPUT = auto(), Reach.CHANGES
     ASSUMPTION = auto(), Reach.NOTHING
     """A check needed a fact that the input does not settle."""

@@ -28,8 +28,8 @@ class Origin:
 
     is_sketch = False
     """The object is karplint's sketch of what a remote chart renders."""
-    is_generated = False
-    """The object is an Application that an ApplicationSet would make."""
+    generated_by: "Manifest | None" = None
+    """The ApplicationSet that would make this Application."""
     is_never_upgraded = False
     """The CRDs in its chart's crds/ folder stay as they were first installed."""
     is_sensitive = False
@@ -46,6 +46,10 @@ class Origin:
     """The template of a chart that gave the object, unless that is in an archive."""
     values: Object | None = None
     """The values of a sketched chart. A path that starts with "values" leads into them."""
+
+    @property
+    def is_generated(self) -> bool:
+        return self.generated_by is not None
 
     @property
     def is_modelled(self) -> bool:
@@ -300,6 +304,10 @@ class Bundle:
         """Whether any part of the bundle failed to render or was not fully read, or none is in the repository."""
         is_skipped = any(gap.is_a_skip and (gap.reaches(Reach.SETTINGS) or not self.manifests) for gap in self.doubts)
         return is_skipped or any(gap.has_lost_its_objects for gap in self.doubts)
+
+    @property
+    def gaps_in_its_objects(self) -> list[Doubt]:
+        return [gap for gap in self.gaps if gap.reaches(Reach.OBJECTS | Reach.SETTINGS)]
 
     def add(self, obj: Object, origin: Origin) -> None:
         self.manifests.append(Manifest(obj, origin, self))

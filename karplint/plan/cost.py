@@ -79,7 +79,7 @@ def cost_of(change: Change) -> FleetCost | None:
 
 def change_in_cost(change: Change) -> CostChange | None:
     """None also where the earlier state is an export without pods, as its workloads are then not known."""
-    earlier, later = change.previous_placements, change.placements
+    earlier, later = change.previous_placements, change.placements_in_effect
     if earlier is None or not (change.before or (change.live and change.live.of_kind("Pod"))):
         return None
     if not (earlier.resources or later.resources):

@@ -1,8 +1,9 @@
 """Puts back into a plan what the change hides from it by editing karplint's own configuration."""
 
+from collections import Counter
 from dataclasses import replace
 
-from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
+from karplint.plan.result import Action, ClusterPlan, ObjectPlan, Plan, PoolPlan
 
 _FROM_THE_MILDEST = (
     Action.UNCHANGED,
@@ -34,7 +35,19 @@ def with_what_is_hidden(plan: Plan, under_the_base: Plan) -> Plan:
             listed = sorted(pools.values(), key=lambda pool: pool.name)
             clusters[strict.name] = replace(shown, pools=listed, workloads=[*shown.workloads, *moves])
     files = {account.file: account for account in (*plan.files, *under_the_base.unknown_files)}
-    return replace(plan, clusters=list(clusters.values()), files=list(files.values()))
+    return replace(
+        plan, clusters=list(clusters.values()), files=list(files.values()), objects=_objects(plan, under_the_base)
+    )
+
+
+def _objects(plan: Plan, under_the_base: Plan) -> list[ObjectPlan]:
+    """A configuration may give a cluster another name, so that does not count."""
+    shown = Counter((one.kind, one.namespace, one.name, one.action) for one in plan.objects)
+    hidden = []
+    for one in under_the_base.objects:
+        shown[key := (one.kind, one.namespace, one.name, one.action)] -= 1
+        hidden += [replace(one, why=f"{one.why}; {_NOTE}")] if shown[key] < 0 else []
+    return [*plan.objects, *hidden]
 
 
 def _is_graver(pool: PoolPlan, shown: PoolPlan | None, strict: ClusterPlan, cluster: ClusterPlan) -> bool:

@@ -9,6 +9,7 @@ from karplint.change.difference import Difference
 from karplint.change.edits import Edit
 from karplint.change.effect import Effect
 from karplint.change.left_over import LeftOver, starting_to_prune
+from karplint.change.objects.fate import ObjectAction
 from karplint.clusters import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube import annotation, label, mapping, spell, string
@@ -17,6 +18,7 @@ from karplint.plan import accounting, capacity, circumstances, doubts, pace
 from karplint.plan.blockers import Blockers
 from karplint.plan.capacity import TypeChange
 from karplint.plan.cost import change_in_cost
+from karplint.plan.objects import planned_objects
 from karplint.plan.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
 from karplint.report.words import counted
 from karplint.sources.deployers.deployer import Loss
@@ -28,7 +30,9 @@ _Nodes = list[Manifest]
 def plan(changes: list[Change], difference: Difference | None = None, unread: Sequence[str] = ()) -> Plan:
     clusters = {change: _plan_cluster(change) for change in changes}
     files = accounting.account_for_files(clusters, difference) if difference else []
-    return Plan([one for one in clusters.values() if one.pools or one.notes or one.workloads], files, list(unread))
+    objects = [one for change in changes if change.difference for one in planned_objects(change)]
+    listed = [one for one in clusters.values() if one.pools or one.notes or one.workloads]
+    return Plan(listed, files, list(unread), objects)
 
 
 def _plan_cluster(change: Change) -> ClusterPlan:
@@ -78,7 +82,7 @@ def _plan_absent_pool(pool: Resource, change: Change, nodes: _Nodes | None) -> P
             return _unknown(pool, "it may be in a source that was not read")
     elif not _is_tracked(pool) or change.after.view.may_hide(pool.name):
         return None
-    if (why := change.pruning.why_kept(pool.manifest)) and not _deleted_crd(change):
+    if (why := change.why_kept(pool.manifest)) and not _deleted_crd(change):
         return PoolPlan(pool.name, Action.ORPHANED, nodes=None if nodes is None else len(nodes), notes=[why])
     return _deleted(pool, change, nodes)
 
@@ -124,12 +128,13 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: B
     if not previous or not previous.has("NodePool", pool.name):
         if previous and change.may_hide(previous, pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")
-        return PoolPlan(pool.name, Action.CREATED)
+        return PoolPlan(pool.name, Action.CREATED, notes=_notes_on_a_failing_sync(pool, change))
     found = [] if doubt else edits.of_pool(pool, change)
     if found is None:
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
     verdict = _plan_edits(pool, change, found, nodes, loss)
     _add_pace(verdict, pool, previous.counterpart(pool), blockers)
+    verdict.notes += _notes_on_a_failing_sync(pool, change)
     verdict.notes += [f"the change does not touch it, but {doubt}"] if doubt else _notes_on_its_class(pool, change)
     return verdict
 
@@ -154,6 +159,13 @@ def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes
     return verdict
 
 
+def _notes_on_a_failing_sync(pool: Resource, change: Change) -> list[str]:
+    """The verdict stands, as the change that mends the sync will not show it again."""
+    parts = filter(None, (pool, change.after.likely_class_of(pool))) if change.difference else ()
+    fates = filter(None, (change.fates.of(part.manifest) for part in parts))
+    return [f"{one.manifest} is not applied yet: {one.why}" for one in fates if one.action is ObjectAction.NOT_APPLIED]
+
+
 def _notes_on_its_class(pool: Resource, change: Change) -> list[str]:
     is_missing = pool.provider.has_modelled_class and not change.after.likely_class_of(pool)
     return [f"its class {pool.class_name} was not found"] if is_missing else []
@@ -163,7 +175,7 @@ def _loss_of_its_class(pool: Resource, change: Change) -> list[PlannedEdit]:
     earlier = change.in_base(pool)
     old = change.before.likely_class_of(earlier) if change.before and earlier else None
     new = change.after.likely_class_of(pool)
-    if old and new and old.name == new.name and (loss := change.loss_of(old.manifest, new.manifest)):
+    if old and new and old.name == new.name and (loss := change.loss_of(new.manifest)):
         remark = f"{loss.why}; a deleted class launches nothing, and waits for its nodes to go"
         return [PlannedEdit(str(new), "installer", None, None, Effect.KEEPS, remark)]
     return []

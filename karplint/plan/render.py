@@ -8,7 +8,7 @@ from typing import NamedTuple
 from karplint.capacity.values import some_of
 from karplint.change import values
 from karplint.change.effect import Effect
-from karplint.plan import render_cost
+from karplint.plan import render_cost, render_objects
 from karplint.plan.capacity import Move
 from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
@@ -70,6 +70,7 @@ def as_lines(plan: Plan) -> list[str]:
         lines += [f"    {section.unchanged}"] if section.unchanged else []
         lines += [f"  {'!' if move.stranded else '>'} {_moved(move)}" for move in section.workloads]
         lines += [*(f"  note: {note}" for note in section.notes), ""]
+    lines += render_objects.text_lines(plan.objects)
     for title, details in _fleets(plan):
         lines += [title, *(f"      {detail}" for detail in details), ""]
     lines += [f"not read: {source}" for source in plan.unread]
@@ -110,7 +111,7 @@ def markdown_lines(plan: Plan) -> list[str]:
         if section.workloads:
             lines += [*(f"- {escape.markdown(_moved(move))}" for move in section.workloads), ""]
         lines += [f"{escape.markdown(note)}\n" for note in section.notes]
-    return lines
+    return [*lines, *render_objects.markdown_lines(plan.objects)]
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
@@ -135,7 +136,12 @@ def _fleets(plan: Plan) -> Iterator[tuple[str, list[str]]]:
 
 def _headline(plan: Plan) -> str:
     cost = render_cost.headline([cluster.fleet for cluster in plan.clusters if cluster.fleet])
-    return f"{_totals(plan)}. {cost}".rstrip()
+    objects = render_objects.headline(plan.objects)
+    pools = [] if objects and not plan.pools and not plan.unknown_files else [f"{_totals(plan)}."]
+    sentences = list(
+        filter(None, [*pools, objects] if any(pool.disrupts for pool in plan.pools) else [objects, *pools])
+    )
+    return " ".join(filter(None, [*sentences[:1], *(one[0].upper() + one[1:] for one in sentences[1:]), cost]))
 
 
 def _sections(plans: list[ClusterPlan]) -> Iterator[_Section]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from karplint.change.effect import Effect
+from karplint.change.objects.fate import ObjectAction
 from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.cost import CostChange
 
@@ -71,6 +72,27 @@ class ClusterPlan:
     """None where no workload is in sight."""
 
 
+@dataclass
+class ObjectPlan:
+    cluster: str
+    application: str | None
+    source: str
+    """The Application, release or resource that delivers the object. Empty if nothing here does."""
+    kind: str
+    """With the name, `*` for all that a source which was not read holds."""
+    namespace: str
+    name: str
+    action: ObjectAction
+    why: str
+    fields: list[str] = field(default_factory=list)
+    help: str = ""
+    certain: bool = True
+    """False for a race."""
+    accepted: bool = False
+    modelled: bool = False
+    """The object is karplint's sketch of what Karpenter's chart gives."""
+
+
 class FileState(StrEnum):
     READ = "read"
     """The file went into something that was fully read in both states."""
@@ -93,6 +115,7 @@ class Plan:
     files: list[FileAccount] = field(default_factory=list)
     """Each file that differs from the base."""
     unread: list[str] = field(default_factory=list)
+    objects: list[ObjectPlan] = field(default_factory=list)
 
     @property
     def pools(self) -> list[PoolPlan]:

@@ -29,7 +29,7 @@ def pool_deleted(change: Change) -> Iterator[Problem]:
     created = {_spec_of(pool): pool for pool in change.after.pools if not change.before.has("NodePool", pool.name)}
     nodes = change.nodes_by_pool()
     for pool in change.removed_pools():
-        if why := change.pruning.why_kept(pool.manifest):
+        if why := change.why_kept(pool.manifest):
             yield _orphaned(pool, why)
             continue
         notes = [_ALL_AT_ONCE]

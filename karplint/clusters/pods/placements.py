@@ -51,11 +51,15 @@ class Placements:
         before: Cluster | None = None,
         running: Running | None = None,
         elsewhere: Sequence[Resource] = (),
+        lingering: Sequence[Workload] = (),
     ) -> None:
-        """`elsewhere` has pools that the cluster may have, although they are not among its own."""
+        """`elsewhere` has pools that the cluster may have, although they are not among its own.
+
+        `lingering` has workloads that go on running as they were, whatever Git says now.
+        """
         self.cluster, self.running, self._elsewhere = cluster, running, elsewhere
         self._previous = before or (running.live if running and running.live is not cluster else None)
-        self.replicas = Replicas(cluster, before, running)
+        self.replicas = Replicas(cluster, before, running, lingering)
         self._pods = AdmittedPods(cluster)
         self._placed: dict[Workload, WorkloadPlacement] = {}
 

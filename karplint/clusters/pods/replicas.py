@@ -1,5 +1,6 @@
 """How many pods each workload has, and which volumes each of them holds."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,16 +20,18 @@ class Batch(NamedTuple):
 
 
 class Replicas:
-    def __init__(self, cluster: Cluster, before: Cluster | None, running: Running | None) -> None:
-        self._cluster, self._before, self._running = cluster, before, running
+    def __init__(
+        self, cluster: Cluster, before: Cluster | None, running: Running | None, lingering: Sequence[Workload] = ()
+    ) -> None:
+        self._cluster, self._before, self._running, self._lingering = cluster, before, running, lingering
 
     @cached_property
     def workloads(self) -> list[Workload]:
         """The cluster's own, and then those that only the live export shows. What the change deletes is left out."""
         cluster, running = self._cluster, self._running
+        own = [*cluster.workloads, *self._lingering]
         if running is None:
-            return cluster.workloads
-        own = cluster.workloads
+            return own
         if cluster is running.live:
             own = [one for one in own if one.manifest.kind != "Pod" and not _is_owned(one.manifest)]
         known = [*own, *(self._before.workloads if self._before else ())]

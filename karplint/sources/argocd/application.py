@@ -43,6 +43,14 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
             bundle.doubts.append(_failure(source, error, bundle, context.workspace))
 
 
+def rendered_in(workspace: Workspace, application: Manifest, like: Bundle, top: Bundle) -> Bundle:
+    """What an Application that is no longer in Git would deliver from another state of the files."""
+    namespace = string(application.obj, "spec", "destination", "namespace")
+    bundle = Bundle(SourceKind.ARGOCD, like.label, top.home, top, namespace, like.destination, application)
+    fill(application, bundle, Context(workspace.for_one_source()))
+    return bundle
+
+
 def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Workspace) -> Doubt:
     files = workspace.files_in(bundle.home) if bundle.parent and bundle.home != bundle.parent.home else []
     texts = [workspace.source(path).searchable_text for path in files]
@@ -149,6 +157,8 @@ def _help_for_an_empty(recipe: Recipe, source: Source, folder: str, workspace: W
 
 def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> None:
     written, position = string(source.options, "path"), source.locate("path")
+    if written and not is_placeholder(written):
+        bundle.doubts.append(Doubt(Cause.MISSING_PATH, what=written))
     if is_placeholder(written) or (not written and bundle.is_in_doubt(Reach.SETTINGS)):
         why = "its path depends on the cluster"
     elif source.is_the_work_tree(workspace) and not bundle.is_in_doubt(Reach.CHOICE):

@@ -34,10 +34,8 @@ _TEMPLATE: KeyPath = ("spec", "template")
 
 
 class GeneratedOrigin(Origin):
-    is_generated = True
-
     def __init__(self, owner: Manifest, parameters: Parameters, assumption: str) -> None:
-        self._owner, self._parameters = owner, parameters
+        self._owner, self._parameters, self.generated_by = owner, parameters, owner
         own = (Doubt.guess(Cause.UNREAD_VALUES, assumption),) if assumption else ()
         self.doubts = (*own, *owner.origin.doubts)
 

@@ -1,11 +1,14 @@
 """What Argo CD prunes, keeps, and deletes and creates again."""
 
-import shlex
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from karplint.kube import dig, sequence, string
+from karplint.kube import KeyPath, Object, dig, entries, sequence, string
+from karplint.kube.updates import Method
 from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
+from karplint.sources.argocd.release import ASSUMED, HAS_OPTIONS_FOR_ALL_OBJECTS, Minor
+from karplint.sources.deployers.argocd_marks import HOOK, PHASES, SYNC_OPTIONS, is_a_hook, sync_options
 from karplint.sources.deployers.deployer import (
     HELM_HOOK,
     HELM_HOOKS_OF_AN_UPGRADE,
@@ -14,11 +17,12 @@ from karplint.sources.deployers.deployer import (
     Loss,
     Reader,
     keep_policy,
+    kubectl,
     listed_in,
 )
+from karplint.system import deferred
 
-SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
-HOOKS_OF_A_SYNC = {"PreSync", "Sync", "PostSync"}
+_PATH_STEP = deferred(r'"([^"]*)"|\[(\d{1,6})?\]|([\w-]+)')
 
 
 class Application(NamedTuple):
@@ -26,6 +30,8 @@ class Application(NamedTuple):
 
     manifest: Manifest
     bundle: Bundle
+    release: Minor = ASSUMED
+    """That of its Argo CD."""
 
     @staticmethod
     def of(bundle: Bundle | None) -> "Application | None":
@@ -45,20 +51,31 @@ class Application(NamedTuple):
         return string(self.manifest.obj, "spec", "project")
 
     @property
-    def parent(self) -> "Application | None":
-        """The Application that delivers this one, or that delivers its ApplicationSet."""
-        return Application.of(self.manifest.bundle)
+    def repositories(self) -> set[tuple[str, str]]:
+        """Each with its revision."""
+        sources = sequence(self.manifest.obj, "spec", "sources") or [dig(self.manifest.obj, "spec", "source")]
+        return {(string(source, "repoURL"), string(source, "targetRevision")) for source in sources}
 
     @property
     def sync_options(self) -> set[str]:
         return set(map(str, sequence(self.manifest.obj, "spec", "syncPolicy", "syncOptions")))
 
     @property
+    def is_automatic(self) -> bool:
+        return type(self._automated) is dict and self._automated.get("enabled") is not False
+
+    @property
     def never_prunes(self) -> bool:
         """Whoever syncs by hand can tick "prune", so only an Application that syncs by itself can be without it."""
-        automated = dig(self.manifest.obj, "spec", "syncPolicy", "automated")
-        is_automatic = type(automated) is dict and automated.get("enabled") is not False
-        return is_automatic and automated.get("prune") in (None, False)
+        return self.is_automatic and self._automated.get("prune") in (None, False)
+
+    @property
+    def allows_empty(self) -> bool:
+        return bool(dig(self._automated, "allowEmpty"))
+
+    @property
+    def _automated(self) -> Any:
+        return dig(self.manifest.obj, "spec", "syncPolicy", "automated")
 
     @property
     def leaves_its_objects(self) -> bool:
@@ -66,6 +83,57 @@ class Application(NamedTuple):
         is_deleted_by_a_controller = self.manifest.bundle.is_delivered or self.manifest.origin.is_generated
         finalizers = map(str, sequence(self.manifest.obj, "metadata", "finalizers"))
         return is_deleted_by_a_controller and not any(name.startswith(ARGOCD_FINALIZER) for name in finalizers)
+
+    def why_not_pruned(self, running: Manifest) -> str:
+        """Why a sync leaves an object that has left Git. Empty if the sync deletes the object."""
+        if is_a_hook(running):
+            return "Argo CD never prunes a hook"
+        by_policy = f"{self.manifest} syncs automatically, but without prune: true" if self.never_prunes else ""
+        return _why_not_tracked(running) or self._kept_by_option(running, "Prune") or by_policy
+
+    def why_outlived(self, running: Manifest) -> str:
+        """Why an object stays when the Application is deleted with its finalizer."""
+        return _why_not_tracked(running) or keep_policy(running) or self._kept_by_option(running, "Delete")
+
+    def method_for(self, new: Manifest, running: Manifest) -> Method:
+        own = sync_options(new)
+        if "Replace=true" in own | sync_options(running) | self.sync_options:
+            return Method.REPLACE
+        is_server_side = "ServerSideApply=true" in own | self.sync_options and "ServerSideApply=false" not in own
+        return Method.SERVER_SIDE if is_server_side else Method.CLIENT_SIDE
+
+    def ignores(self, manifest: Manifest, path: KeyPath) -> bool:
+        """Whether a pointer or a plain jq path in ignoreDifferences covers a field."""
+        for _, entry in entries(self.manifest.obj, "spec", "ignoreDifferences"):
+            is_its_kind = string(entry, "group") in (manifest.group, "*") and entry.get("kind") in (manifest.kind, "*")
+            is_named = all(entry.get(key) in (None, "", getattr(manifest, key)) for key in ("name", "namespace"))
+            for steps in _ignored_paths(entry) if is_its_kind and is_named else ():
+                if len(steps) <= len(path) and all(
+                    one in ("", str(key)) for one, key in zip(steps, path, strict=False)
+                ):
+                    return True
+        return False
+
+    def _kept_by_option(self, running: Manifest, name: str) -> str:
+        if any(option.startswith(f"{name}=") for option in sync_options(running)):
+            return kept_by_option(running, f"{name}=false")
+        is_kept = f"{name}=false" in self.sync_options and self.release >= HAS_OPTIONS_FOR_ALL_OBJECTS
+        return f"{self.manifest} has the sync option {name}=false, which counts from Argo CD 3.4" if is_kept else ""
+
+
+def _why_not_tracked(running: Manifest) -> str:
+    if running.kind == "CustomResourceDefinition":
+        return "Argo CD never prunes a CRD"
+    return "it has an owner" if sequence(running.obj, "metadata", "ownerReferences") else ""
+
+
+def _ignored_paths(entry: Object) -> Iterator[list[str]]:
+    """An empty step stands for any item."""
+    for pointer in map(str, sequence(entry, "jsonPointers")):
+        yield from filter(None, [[step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]])
+    for expression in map(str, sequence(entry, "jqPathExpressions")):
+        if not re.search(r"[|(,]", expression):
+            yield from filter(None, [list(map("".join, _PATH_STEP.findall(expression)))])
 
 
 class ArgoCD(Deployer):
@@ -85,24 +153,19 @@ class ArgoCD(Deployer):
     def why_kept(self, earlier: Manifest, after: Aftermath) -> str:
         if not (application := Application.of(earlier.bundle)):
             return kept_by_option(earlier, "Prune=false")
-        if earlier.kind == "CustomResourceDefinition":
-            return "Argo CD never prunes a CRD"
         successor = Application.of(after.successor(earlier.bundle))
-        if successor is None and not after.why_it_stays(application.manifest):
-            if application.leaves_its_objects:
-                return f"{application.manifest} has no {ARGOCD_FINALIZER}, so its objects outlive it"
-            return keep_policy(earlier) or kept_by_option(earlier, "Delete=false")
-        current = successor or application
-        by_policy = f"{current.manifest} syncs automatically, but without prune: true" if current.never_prunes else ""
-        return kept_by_option(earlier, "Prune=false") or by_policy
+        if successor or after.why_it_stays(application.manifest):
+            return (successor or application).why_not_pruned(earlier)
+        if application.leaves_its_objects:
+            return f"{application.manifest} has no {ARGOCD_FINALIZER}, so its objects outlive it"
+        return application.why_outlived(earlier)
+
+    def way_to_keep(self, earlier: Manifest) -> str:
+        return f"give it the annotation {SYNC_OPTIONS}: Prune=false,Delete=false"
 
     def loss_at_each_sync(self, new: Manifest, running: Manifest) -> Loss | None:
         # Helm's hooks are hooks to Argo CD too, which cannot tell an install from an upgrade.
         return loss_by_its_marks(new, running, {*HELM_HOOKS_OF_AN_UPGRADE, "pre-install", "post-install"})
-
-
-def sync_options(manifest: Manifest) -> set[str]:
-    return listed_in(manifest, SYNC_OPTIONS)
 
 
 def kept_by_option(manifest: Manifest, option: str) -> str:
@@ -110,9 +173,13 @@ def kept_by_option(manifest: Manifest, option: str) -> str:
 
 
 def loss_by_its_marks(new: Manifest, running: Manifest, helm_hooks: set[str]) -> Loss | None:
-    """As a hook, or by force. From 3.3, Argo CD reads Force and Replace from the running object too."""
-    if (listed_in(new, "argocd.argoproj.io/hook") or listed_in(new, HELM_HOOK)) & {*HOOKS_OF_A_SYNC, *helm_hooks}:
+    if (listed_in(new, HOOK) or listed_in(new, HELM_HOOK)) & {*PHASES, *helm_hooks}:
         return Loss("it is a hook, which each sync or upgrade replaces", "remove the annotation that makes it a hook")
+    return loss_by_force(new, running)
+
+
+def loss_by_force(new: Manifest, running: Manifest) -> Loss | None:
+    """From 3.3, Argo CD reads Force and Replace from the running object too."""
     for_all = application.sync_options if (application := Application.of(new.bundle)) else set()
 
     def is_forced(*objects: Manifest) -> bool:
@@ -120,11 +187,11 @@ def loss_by_its_marks(new: Manifest, running: Manifest, helm_hooks: set[str]) ->
         options = set().union(*map(sync_options, objects))
         return "Force=true" in options and "Replace=true" in options | for_all
 
-    if not is_forced(new, running) or new.kind == "CustomResourceDefinition":
+    if not is_forced(new, running) or new.kind in ("CustomResourceDefinition", "Namespace"):
         return None
     if not is_forced(running):
         return Loss("Argo CD replaces it by force at each sync", "keep Force=true and Replace=true off it")
-    command = shlex.join(["kubectl", "annotate", f"{new.kind.lower()}/{new.name}", f"{SYNC_OPTIONS}-"])
+    command = kubectl("annotate", new, f"{SYNC_OPTIONS}-")
     help = (
         f"turn automatic sync off, run `{command}`, and only then merge a change without Force=true; "
         "--live shows karplint that the running object has lost the option"

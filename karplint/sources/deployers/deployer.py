@@ -1,5 +1,6 @@
 """What every deployer answers. Where it is open whether an object is deleted, the answer is that it is."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
@@ -67,6 +68,14 @@ class Deployer:
             "" if after.successor(earlier.bundle) else self.why_installed(earlier.bundle, after)
         )
 
+    def way_to_keep(self, earlier: Manifest) -> str:
+        """How to mark an object so that it is never deleted."""
+        return (
+            f"give it the annotation {KEEP_POLICY}: keep"
+            if earlier.bundle.is_a_helm_release
+            else "tell its deployer to keep it"
+        )
+
     def why_installed(self, release: Bundle, after: Aftermath) -> str:
         """Why a Helm release that leaves Git is not uninstalled."""
         return after.why_it_stays(release.declared_by) if release.declared_by else ""
@@ -100,12 +109,22 @@ class Deployer:
     def way_to_change(self, setting: str) -> str:
         return f"keep its {setting}"
 
+    def force_on(self, new: Manifest) -> str:
+        """The setting by which an object that cannot be updated is deleted and created again. Empty without one."""
+        return ""
+
     def loss_at_each_sync(self, new: Manifest, running: Manifest) -> Loss | None:
         """For an object that is deleted and created again whenever its source is applied."""
         if new.bundle.is_a_helm_release and listed_in(new, HELM_HOOK) & HELM_HOOKS_OF_AN_UPGRADE:
             why = f"it is a Helm hook, which each upgrade of {new.bundle.label} replaces"
             return Loss(why, f"remove the annotation {HELM_HOOK}")
         return None
+
+
+def kubectl(verb: str, manifest: Manifest, *more: str) -> str:
+    """A command for a user to copy."""
+    namespace = [f"--namespace={manifest.namespace}"] if manifest.namespace else []
+    return shlex.join(["kubectl", verb, *namespace, f"{manifest.kind.lower()}/{manifest.name}", *more])
 
 
 def keep_policy(manifest: Manifest) -> str:

@@ -6,7 +6,7 @@ from karplint.kube import annotation, label, mapping
 from karplint.model import Manifest
 from karplint.sources.deployers.deployer import Aftermath, Deployer, Reader
 
-_PRUNE = "kustomize.toolkit.fluxcd.io/prune"
+_PRUNE, _FORCE = "kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/force"
 
 
 class Flux(Deployer):
@@ -23,6 +23,20 @@ class Flux(Deployer):
             ("kustomize.toolkit.fluxcd.io", "Kustomization"): Reader(built.declare, built.fill, built.turn),
             ("helm.toolkit.fluxcd.io", "HelmRelease"): Reader(release.declare, release.fill, release.turn),
         }
+
+    def force_on(self, new: Manifest) -> str:
+        kustomization = None if new.bundle.is_a_helm_release else new.bundle.declared_by
+        if kustomization and "enabled" in (str(annotation(new.obj, _FORCE)).lower(), label(new.obj, _FORCE).lower()):
+            return f"it has {_FORCE}: enabled"
+        is_forced = kustomization and mapping(kustomization.obj, "spec").get("force") is True
+        return f"{kustomization} has force: true" if is_forced else ""
+
+    def way_to_keep(self, earlier: Manifest) -> str:
+        return (
+            super().way_to_keep(earlier)
+            if earlier.bundle.is_a_helm_release
+            else f"give it the annotation {_PRUNE}: disabled"
+        )
 
     def why_kept(self, earlier: Manifest, after: Aftermath) -> str:
         if earlier.bundle.is_a_helm_release:

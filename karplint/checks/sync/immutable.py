@@ -1,0 +1,54 @@
+"""Changes that the API server refuses, because a field cannot be changed."""
+
+from collections.abc import Iterator
+
+from karplint.change.change import Change
+from karplint.change.objects.fate import Fate, Reason
+from karplint.checks.problem import NAME, Problem
+from karplint.checks.sync.problems import named, problem_of
+from karplint.kube import KeyPath, dig, spell
+from karplint.sources.deployers import ARGOCD, argocd_marks, deployer_of
+from karplint.sources.deployers.deployer import kubectl
+
+_WITH_DATA = ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition")
+_WITH_PODS = ("Deployment", "DaemonSet", "ReplicaSet", "StatefulSet")
+
+
+def immutable_field(change: Change) -> Iterator[Problem]:
+    for fate in change.fates.listed:
+        if fate.reason is Reason.IMMUTABLE and fate.old and fate.new:
+            path = fate.fields[0]
+            is_replaced = dig(fate.old.obj, *path) == dig(fate.new.obj, *path)
+            what = (
+                "Replace=true, which fails on a Job that exists"
+                if is_replaced
+                else f"a new {spell(path)}, which cannot be changed"
+            )
+            problem = problem_of(
+                fate,
+                f"the sync fails, as {named(fate.new)} has {what}",
+                _help(fate, path),
+                path=NAME if is_replaced else path,
+            )
+            problem.notes += tuple(
+                f"Nor can {spell(other)}." for other in fate.fields[1:4] if other != ("spec", "selector")
+            )
+            yield problem
+
+
+def _help(fate: Fate, path: KeyPath) -> str:
+    manifest = fate.manifest
+    deployer, keep = deployer_of(manifest.bundle), f"keep {spell(path[:2])} as it is"
+    if manifest.kind in _WITH_DATA:
+        return f"{keep}; otherwise add a {manifest.kind} with another name, and copy the data to it"
+    if manifest.kind in _WITH_PODS and path[:2] == ("spec", "selector"):
+        return f"{keep}; otherwise give the {manifest.kind} a new name, so that the old one is deleted"
+    if manifest.kind == "StatefulSet":
+        resize = "; resize those one by one" if path[-1] == "storage" else ""
+        command = kubectl("delete", manifest, "--cascade=orphan")
+        return f"run `{command}` before the sync, which keeps its pods and claims{resize}"
+    if manifest.kind == "Job" and deployer is ARGOCD:
+        forced = f"{argocd_marks.SYNC_OPTIONS}: Force=true,Replace=true"
+        return f"give it the annotation {forced}, so that each sync deletes it and runs it again"
+    by_hand = f"run `{kubectl('delete', manifest)}` before the sync"
+    return f"{by_hand}, or give it a new name" if manifest.kind in ("Job", "ConfigMap", "Secret") else by_hand

@@ -1,0 +1,76 @@
+"""The objects of a plan."""
+
+from collections.abc import Iterator
+
+from karplint.change.change import Change
+from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
+from karplint.kube import spell
+from karplint.model import Bundle
+from karplint.plan.result import ObjectPlan
+from karplint.sources.deployers import deployer_of
+from karplint.sources.deployers.argocd import Application
+from karplint.sources.deployers.deployer import kubectl
+
+_WHOLE_SOURCE = "*"
+
+
+def planned_objects(change: Change) -> Iterator[ObjectPlan]:
+    listed = [_of_object(fate, change) for fate in change.fates.listed if fate.action is not ObjectAction.UNCHANGED]
+    listed += [_of_source(source, change) for source in change.fates.unread]
+    order = list(ObjectAction)
+    yield from sorted(listed, key=lambda one: (one.source, order.index(one.action), one.kind, one.namespace, one.name))
+
+
+def _of_object(fate: Fate, change: Change) -> ObjectPlan:
+    manifest = fate.manifest
+    # The source that deletes an object answers for it, and not one that takes the object over too late.
+    bundle = fate.old.bundle if fate.old and fate.action is ObjectAction.DELETED else manifest.bundle
+    fields = [] if fate.action is ObjectAction.DELETED else list(map(spell, fate.fields))
+    why = fate.why or (f"{_some(fields)} changed" if fields else "it is new in Git")
+    why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
+    why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""
+    name = manifest.name or f"{manifest.obj.get('metadata', {}).get('generateName', '')}*"
+    planned = ObjectPlan(
+        change.after.name,
+        _application(bundle),
+        _source(bundle),
+        manifest.kind,
+        manifest.namespace,
+        name,
+        fate.action,
+        why,
+    )
+    planned.fields, planned.help, planned.certain = fields, _help(fate), fate.is_certain
+    planned.modelled = manifest.origin.is_sketch
+    planned.accepted = fate.is_a_loss and change.accepts(fate)
+    return planned
+
+
+def _help(fate: Fate) -> str:
+    if fate.action is ObjectAction.LEFT and not fate.once_synced and fate.reason is not Reason.NOTHING_TO_SYNC:
+        return "" if fate.manifest.origin.is_generated else f"to remove it: {kubectl('delete', fate.manifest)}"
+    return f"to keep it: {fate.help}" if fate.is_a_loss and not fate.is_certain and fate.help else ""
+
+
+def _of_source(source: UnreadSource, change: Change) -> ObjectPlan:
+    bundle, removal = source.bundle, source.removal
+    verb = "are deleted" if removal and removal.is_a_loss else "stay"
+    known = removal is not None and removal.action is not ObjectAction.UNKNOWN
+    why = f"all of them {verb} ({removal.why}), and {source.why}" if removal and known else source.why
+    is_a_sketch = not bundle.gaps and any(manifest.origin.is_sketch for manifest in bundle.manifests)
+    place = change.after.name, _application(bundle), _source(bundle)
+    return ObjectPlan(
+        *place, _WHOLE_SOURCE, bundle.namespace, _WHOLE_SOURCE, ObjectAction.UNKNOWN, why, modelled=is_a_sketch
+    )
+
+
+def _application(bundle: Bundle) -> str | None:
+    return application.manifest.name if (application := Application.of(bundle)) else None
+
+
+def _source(bundle: Bundle) -> str:
+    return bundle.label if deployer_of(bundle).name else ""
+
+
+def _some(fields: list[str], most: int = 4) -> str:
+    return ", ".join(fields[:most]) + (f" and {len(fields) - most} more" if len(fields) > most else "")

@@ -1,0 +1,46 @@
+"""Finds the release of Argo CD that a repository installs, and names what depends on it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from karplint.kube import dig, entries, names, string
+from karplint.model import Bundle
+
+Minor = tuple[int, int]
+READS_OPTIONS_OF_RUNNING_OBJECTS = RUNS_PRE_DELETE_HOOKS = (3, 3)
+HAS_OPTIONS_FOR_ALL_OBJECTS = (3, 4)
+"""Prune=false and Delete=false count on the Application."""
+RECONCILES_ONLY_CLIENT_SIDE = (3, 5)
+"""Before, a binding with a new roleRef is deleted and made again under server-side apply too."""
+ASSUMED: Minor = (3, 4)
+
+# The first version of the Helm chart argo-cd with each release. No fact above tells the older ones apart.
+_BY_CHART = {(9, 5, 12): (3, 4), (9, 4, 0): (3, 3), (0, 0, 0): (3, 2)}
+_VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})\.(\d{1,4})")
+_INSTALL_URL = re.compile(r"argoproj/argo-cd\b.*?\b(v\d+\.\d+\.\d+)")
+
+
+def release_in(bundles: Iterable[Bundle]) -> Minor:
+    """The oldest that these sources install. An upgrade does not come before the other syncs of its commit."""
+    return min((found for bundle in bundles for found in _releases(bundle)), default=ASSUMED)
+
+
+def _releases(bundle: Bundle) -> Iterator[Minor]:
+    tags = [match[1] for what in bundle.unseen_inputs if (match := _INSTALL_URL.search(what))]
+    for manifest in bundle.manifests:
+        if manifest.name.endswith("application-controller"):
+            images = (
+                string(one, "image") for _, one in entries(manifest.obj, "spec", "template", "spec", "containers")
+            )
+            tags += [tag for image, tag in map(names.split_image, images) if image.endswith("argocd")]
+    for chart in (chart for chart in bundle.unfetched_charts if chart.name == "argo-cd"):
+        if tag := dig(chart.values, "global", "image", "tag"):
+            tags.append(str(tag))
+        elif version := _numbers(chart.version):
+            yield next(release for first, release in _BY_CHART.items() if version >= first)
+    yield from ((found[0], found[1]) for found in map(_numbers, tags) if found)
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    match = _VERSION.match(version)
+    return tuple(map(int, match.groups())) if match else ()
