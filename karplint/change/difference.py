@@ -47,6 +47,10 @@ class Difference:
         has_a_folder = entry.parent is not None and entry.home != entry.parent.home
         return has_a_folder and all(exists(file.path) for file in self.among(entry.read))
 
+    def gets_a_deployer(self, earlier: Entry) -> bool:
+        """Whether a file, an overlay or a chart that nothing delivered is read by a deployer after the change."""
+        return not earlier.deployer.name and self.later_path(earlier.home) in self._delivered
+
     def is_still_delivered(self, earlier: Bundle) -> bool:
         """Whether any deployer reads the folder of a source after the change."""
         return any(entry.deployer.name for entry in self._later_by_home.get(self.later_path(earlier.home), ()))
@@ -164,6 +168,10 @@ class Difference:
     @cached_property
     def _later_by_home(self) -> dict[str, list[Entry]]:
         return grouped((entry.home, entry) for entry in self.after.index.entries)
+
+    @cached_property
+    def _delivered(self) -> set[str]:
+        return {path for entry in self.after.index.entries if entry.deployer.name for path in entry.summary.consumed}
 
     @cached_property
     def _earlier_entries(self) -> set[Entry]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
+from karplint.change.objects import containers
 from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
 from karplint.kube import spell
 from karplint.model import Bundle
@@ -12,6 +13,7 @@ from karplint.sources.deployers.argocd import Application
 from karplint.sources.deployers.deployer import kubectl
 
 _WHOLE_SOURCE = "*"
+_HOLDERS = (*containers.KINDS, "Application", "ApplicationSet", "PersistentVolumeClaim")
 
 
 def planned_objects(change: Change) -> Iterator[ObjectPlan]:
@@ -27,6 +29,7 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
     bundle = fate.old.bundle if fate.old and fate.action is ObjectAction.DELETED else manifest.bundle
     fields = [] if fate.action is ObjectAction.DELETED else list(map(spell, fate.fields))
     why = fate.why or (f"{_some(fields)} changed" if fields else "it is new in Git")
+    why += "" if fate.why or _source(bundle) else ", and nothing here shows what applies it"
     why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
     why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""
     name = manifest.name or f"{manifest.obj.get('metadata', {}).get('generateName', '')}*"
@@ -48,7 +51,8 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
 
 def _help(fate: Fate) -> str:
     if fate.action is ObjectAction.LEFT and not fate.once_synced and fate.reason is not Reason.NOTHING_TO_SYNC:
-        return "" if fate.manifest.origin.is_generated else f"to remove it: {kubectl('delete', fate.manifest)}"
+        what = "it and all that is in it" if fate.manifest.kind in _HOLDERS else "it"
+        return f"to remove {what}: {kubectl('delete', fate.manifest)}"
     return f"to keep it: {fate.help}" if fate.is_a_loss and not fate.is_certain and fate.help else ""
 
 

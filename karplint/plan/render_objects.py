@@ -65,7 +65,7 @@ def _sections(objects: list[ObjectPlan]) -> Iterator[_Section]:
     for twins in sorted(alike.values(), key=lambda twins: list(ObjectAction).index(twins[0][0].action)):
         clusters = f"{'cluster' if len(twins) == 1 else 'clusters'} {some_of(listed[0].cluster for listed in twins)}"
         yield _Section(
-            f"{twins[0][0].source or 'what is applied from outside this repository'}, in {clusters}",
+            f"{twins[0][0].source or 'files with no known deployer'}, in {clusters}",
             list(_rows(twins[0])),
         )
 

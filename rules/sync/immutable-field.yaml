@@ -4,7 +4,7 @@ summary: This change edits a field that the API server does not let change.
 why: >-
   A workload's selector, a Job's template, a StatefulSet's claim templates, a claim's class and a StorageClass's
   parameters are fixed when the object is made. The sync fails on them, and its later waves never run. `Replace=true`
-  does not help. Argo CD makes a binding anew for a new `roleRef`, except with `Replace=true`, or from 3.5 under
+  does not help. Argo CD makes a binding anew for a new `roleRef`, except with `Replace=true`, or from 3.4.5 under
   server-side apply.
 fix: >-
   keep the field, or give the object a new name

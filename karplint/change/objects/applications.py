@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
-from karplint.change.objects.pairs import Pair
+from karplint.change.objects.pairs import Pair, key_of
 from karplint.change.objects.sync import Sync, refused
 from karplint.change.states import States
 from karplint.clusters import Cluster, tracking
@@ -24,7 +24,7 @@ class Management:
         self._states = states
 
     @cached_property
-    def release(self) -> release.Minor:
+    def release(self) -> release.Version:
         return release.release_in(self._states.before.bundles if self._states.before else ())
 
     def projects_of(self, application: Application) -> list[Project | None]:
@@ -93,7 +93,7 @@ class ApplicationChange:
             has_moved = not self.pair.new and declared.new and _cluster_of(declared.new) != _cluster_of(name)
             why = f"{name} goes to another cluster, and Argo CD prunes only in the current one"
             return Fate(ObjectAction.LEFT, name, why=why) if has_moved else None
-        if earlier.leaves_its_objects:
+        if earlier._replace(manifest=declared.old or name).leaves_its_objects:
             why = f"{name} has no {ARGOCD_FINALIZER}, so its objects outlive it"
             return Fate(ObjectAction.LEFT, name, why=why, reason=Reason.NO_FINALIZER, culprit=eventual)
         if self.management.forgets(earlier.bundle.destination):
@@ -164,8 +164,8 @@ class ApplicationChange:
                 Reason.NOTHING_TO_SYNC,
             )
             return [Fate(ObjectAction.LEFT, old, why=why, reason=reason) for old in earlier]
-        own = {old.identity: old for old in earlier}
-        latest = {new.identity: new for new in self._written(bundle.manifests)}
+        own = {key_of(old): old for old in earlier}
+        latest = {key_of(new): new for new in self._written(bundle.manifests)}
         applied = {new: own.pop(key, None) or self.in_the_cluster(new) for key, new in latest.items()}
         unseen = {
             old: None for old in own.values() if bundle.lacks_objects or states.may_have_lost_sight_of(old, old.name)

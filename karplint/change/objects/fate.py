@@ -7,7 +7,7 @@ from enum import Enum, StrEnum, auto
 from karplint.kube import KeyPath
 from karplint.kube.updates import changed_paths
 from karplint.model import Bundle, Manifest
-from karplint.sources.argocd.release import ASSUMED, Minor
+from karplint.sources.argocd.release import ASSUMED, Version
 from karplint.sources.deployers.deployer import Loss
 
 
@@ -95,5 +95,5 @@ class UnreadSource:
     why: str
     removal: Fate | None = None
     """If its Application goes: what happens to an object of it that has no marks."""
-    release: Minor = ASSUMED
+    release: Version = ASSUMED
     """That of its Argo CD."""

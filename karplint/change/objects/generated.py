@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
-from karplint.change.objects.pairs import Pair
+from karplint.change.objects.pairs import Pair, key_of
 from karplint.kube import dig, string
 from karplint.model import Manifest
 from karplint.sources.deployers.argocd import Application
@@ -13,10 +13,10 @@ _NEVER_DELETING = ("create-only", "create-update")
 
 
 def fates_in(pair: Pair, fate_of_set: Callable[[Manifest], Fate]) -> Iterator[Fate]:
-    earlier = {one.identity: one for one in pair.earlier_objects if one.origin.generated_by}
+    earlier = {key_of(one): one for one in pair.earlier_objects if one.origin.generated_by}
     for new in pair.objects:
         if owner := new.origin.generated_by:
-            yield _generated(earlier.pop(new.identity, None), new, fate_of_set(owner))
+            yield _generated(earlier.pop(key_of(new), None), new, fate_of_set(owner))
     for old in earlier.values():
         assert old.origin.generated_by
         yield _no_longer_generated(old, fate_of_set(old.origin.generated_by), pair)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from karplint.change.states import States
-from karplint.model import Manifest
+from karplint.model import Identity, Manifest
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import Entry
 from karplint.system import grouped
@@ -32,6 +32,13 @@ class Pair:
     @property
     def objects(self) -> list[Manifest]:
         return self.new.bundle.manifests if self.new else []
+
+
+def key_of(manifest: Manifest) -> Identity:
+    """Whoever applies an object by hand gives it its namespace, so writing the usual one out is no change."""
+    group, kind, namespace, name = manifest.identity
+    is_argo_cds = group == "argoproj.io" and kind.startswith("App")
+    return group, kind, namespace or ("argocd" if is_argo_cds else "default"), name
 
 
 def pairs_in(states: States) -> list[Pair]:
@@ -87,7 +94,7 @@ def _join(earlier: Iterable[Pair], later: list[Pair], key: Callable[[Entry, Stat
 def _place(entry: Entry, states: States) -> Hashable:
     bundle, difference = entry.bundle, states.difference
     if application := Application.of(bundle):
-        return application.manifest.identity
+        return key_of(application.manifest)
     if entry.deployer.name:
         return bundle.owner
     return (

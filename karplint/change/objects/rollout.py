@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from karplint.change.objects import containers, generated, other_deployers, unread
 from karplint.change.objects.applications import ApplicationChange, Management
 from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
-from karplint.change.objects.pairs import Pair, join_across_folders, pairs_in
+from karplint.change.objects.pairs import Pair, join_across_folders, key_of, pairs_in
 from karplint.change.states import States
 from karplint.clusters import Cluster
 from karplint.model import Identity, Manifest, SourceKind
@@ -98,7 +98,7 @@ class Rollout:
     def _with_its_arrival(self, leaving: Fate, pair: Pair) -> Fate:
         """Joins the fate of an object that leaves one source with that of its copy in another."""
         old = leaving.old
-        if leaving.new or not old or not (copies := self._copies_in(pair)[1].get(old.identity)):
+        if leaving.new or not old or not (copies := self._copies_in(pair)[1].get(key_of(old))):
             return leaving
         if leaving not in self._merged:
             new, new_pair = min(copies, key=lambda copy: copy[1].is_the_same)
@@ -134,9 +134,11 @@ class Rollout:
 
     def _under_another_deployer(self, pair: Pair, declared: Fate | None) -> Iterator[Fate]:
         states = pair.states
-        own = {old.identity: old for old in pair.earlier_objects if not old.origin.generated_by}
-        for new in {new.identity: new for new in pair.objects if not new.origin.generated_by}.values():
-            yield other_deployers.applied(own.pop(new.identity, None) or self._in_the_cluster(pair, new), new, states)
+        own = {key_of(old): old for old in pair.earlier_objects if not old.origin.generated_by}
+        for new in {key_of(new): new for new in pair.objects if not new.origin.generated_by}.values():
+            yield other_deployers.applied(own.pop(key_of(new), None) or self._in_the_cluster(pair, new), new, states)
+        if pair.old and not pair.new and states.difference and states.difference.gets_a_deployer(pair.old):
+            return  # That its files were applied by themselves was only a guess.
         is_still_synced = declared and declared.action is ObjectAction.LEFT and not declared.once_synced
         has_its_files = pair.old and states.difference and not states.difference.has_other_files_for(pair.old)
         for old in own.values():
@@ -155,7 +157,10 @@ class Rollout:
         if not entry or not entry.parent or not (declarer := entry.bundle.declared_by):
             return None
         parent = self._pair_of(entry.parent, (pair.came_from or pair.states).after)
-        if fate := self._own_fates(parent).of(declarer):
+        # A root that delivers itself has its objects in that Application, and none in the source that was read first.
+        copies = self._copies_in(parent)[0 if pair.old else 1].get(key_of(declarer), [])
+        copy, parent = next((one for one in copies if one[0] is declarer), copies[0] if copies else (declarer, parent))
+        if fate := self._own_fates(parent).of(copy):
             return self._with_its_arrival(fate, parent) if pair.old else fate
         new = pair.new.bundle.declared_by if pair.new else None
         if new:
@@ -163,11 +168,11 @@ class Rollout:
         return (
             Fate(ObjectAction.UNCHANGED, declarer, declarer)
             if parent.is_the_same
-            else Fate(ObjectAction.DELETED, declarer)
+            else Fate(ObjectAction.UNKNOWN, declarer)
         )
 
     def _in_the_cluster(self, pair: Pair, new: Manifest) -> Manifest | None:
-        copies = [old for old, _ in self._copies_in(pair)[0].get(new.identity, ())]
+        copies = [old for old, _ in self._copies_in(pair)[0].get(key_of(new), ())]
         return next((old for old in copies if old.obj == new.obj), copies[0] if copies else None)
 
     def _copies_in(self, pair: Pair) -> tuple[_Copies, _Copies]:
@@ -175,8 +180,8 @@ class Rollout:
         cluster = pair.states.after
         if cluster not in self._copies:
             pairs = self._pairs_of(cluster)
-            earlier = grouped((old.identity, (old, one)) for one in pairs for old in one.earlier_objects)
-            self._copies[cluster] = earlier, grouped((new.identity, (new, one)) for one in pairs for new in one.objects)
+            earlier = grouped((key_of(old), (old, one)) for one in pairs for old in one.earlier_objects)
+            self._copies[cluster] = earlier, grouped((key_of(new), (new, one)) for one in pairs for new in one.objects)
         return self._copies[cluster]
 
     def _pair_of(self, entry: Entry, near: Cluster) -> Pair:

@@ -14,6 +14,8 @@ from karplint.sources.deployers import argocd_marks
 from karplint.sources.deployers.argocd import Application
 from karplint.system import grouped
 
+_NAMED_FIRST = ("PersistentVolumeClaim", "StatefulSet", "Deployment", "Application", "ApplicationSet")
+
 
 def application_deleted(change: Change) -> Iterator[Problem]:
     losses = (fate.eventual for fate in change.fates.listed if fate.eventual.is_a_loss)
@@ -46,7 +48,9 @@ def _is_reported(declared: Fate, change: Change) -> bool:
 
 def _problem(declared: Fate, fates: list[Fate], bundle: Bundle, change: Change) -> Problem:
     application, cause, first = declared.manifest, first_cause(declared), fates[0]
-    names = some_of((str(fate.manifest) for fate in fates), "and")
+    names = some_of(
+        map(str, sorted((fate.manifest for fate in fates), key=lambda one: one.kind not in _NAMED_FIRST)), "and"
+    )
     objects = counted(len(fates), "object")
     message = f"{application} is deleted with {objects} whose files are still in Git"
     if first.action is ObjectAction.RECREATED and first.new:

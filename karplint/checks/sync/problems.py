@@ -4,7 +4,7 @@ from karplint.change.change import Change
 from karplint.change.objects.fate import Fate
 from karplint.checks.drift.deletion import EARLIER_POSITION
 from karplint.checks.problem import NAME, Problem
-from karplint.kube import KeyPath
+from karplint.kube import KeyPath, dig
 from karplint.model import Bundle, Cause, Manifest, Reach
 from karplint.report.findings import Severity
 from karplint.sources.deployers import deployer_of
@@ -31,6 +31,10 @@ def problem_of(
         problem.severity, problem.assumption = Severity.INFO, "That rests on a setting or a value that was not read."
     elif doubt := bundle.doubt_on(Reach.DEPLOYMENT):
         problem.assumption = doubt.message or f"A cluster is assumed to have {bundle.label}."
+    elif (cause := first_cause(fate)) is not fate and not cause.new and not deployer_of(cause.manifest.bundle).name:
+        problem.assumption = f"Whoever applied {cause.manifest} is assumed to delete it, and all that it delivers."
+        is_shown = cause.manifest.kind != "Application" or dig(cause.manifest.obj, "metadata", "finalizers")
+        problem.severity = None if is_shown else Severity.INFO
     elif not fate.is_certain:
         problem.assumption = "That is a race, which can end either way."
     return problem

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from karplint.kube import dig, entries, names, string
 from karplint.model import Bundle
 
-Minor = tuple[int, int]
+Version = tuple[int, ...]
 READS_OPTIONS_OF_RUNNING_OBJECTS = RUNS_PRE_DELETE_HOOKS = (3, 3)
 HAS_OPTIONS_FOR_ALL_OBJECTS = (3, 4)
 """Prune=false and Delete=false count on the Application."""
-RECONCILES_ONLY_CLIENT_SIDE = (3, 5)
+RECONCILES_ONLY_CLIENT_SIDE = (3, 4, 5)
 """Before, a binding with a new roleRef is deleted and made again under server-side apply too."""
-ASSUMED: Minor = (3, 4)
+ASSUMED: Version = (3, 4, 3)
+"""The release that the tests hold the model to."""
 
 # The first version of the Helm chart argo-cd with each release. No fact above tells the older ones apart.
 _BY_CHART = {(9, 5, 12): (3, 4), (9, 4, 0): (3, 3), (0, 0, 0): (3, 2)}
@@ -20,12 +21,12 @@ _VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})\.(\d{1,4})")
 _INSTALL_URL = re.compile(r"argoproj/argo-cd\b.*?\b(v\d+\.\d+\.\d+)")
 
 
-def release_in(bundles: Iterable[Bundle]) -> Minor:
+def release_in(bundles: Iterable[Bundle]) -> Version:
     """The oldest that these sources install. An upgrade does not come before the other syncs of its commit."""
     return min((found for bundle in bundles for found in _releases(bundle)), default=ASSUMED)
 
 
-def _releases(bundle: Bundle) -> Iterator[Minor]:
+def _releases(bundle: Bundle) -> Iterator[Version]:
     tags = [match[1] for what in bundle.unseen_inputs if (match := _INSTALL_URL.search(what))]
     for manifest in bundle.manifests:
         if manifest.name.endswith("application-controller"):
@@ -38,7 +39,7 @@ def _releases(bundle: Bundle) -> Iterator[Minor]:
             tags.append(str(tag))
         elif version := _numbers(chart.version):
             yield next(release for first, release in _BY_CHART.items() if version >= first)
-    yield from ((found[0], found[1]) for found in map(_numbers, tags) if found)
+    yield from filter(None, map(_numbers, tags))
 
 
 def _numbers(version: str) -> tuple[int, ...]:

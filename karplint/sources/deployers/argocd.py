@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from karplint.kube import KeyPath, Object, dig, entries, sequence, string
 from karplint.kube.updates import Method
 from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
-from karplint.sources.argocd.release import ASSUMED, HAS_OPTIONS_FOR_ALL_OBJECTS, Minor
+from karplint.sources.argocd.release import ASSUMED, HAS_OPTIONS_FOR_ALL_OBJECTS, Version
 from karplint.sources.deployers.argocd_marks import HOOK, PHASES, SYNC_OPTIONS, is_a_hook, sync_options
 from karplint.sources.deployers.deployer import (
     HELM_HOOK,
@@ -30,7 +30,7 @@ class Application(NamedTuple):
 
     manifest: Manifest
     bundle: Bundle
-    release: Minor = ASSUMED
+    release: Version = ASSUMED
     """That of its Argo CD."""
 
     @staticmethod
