@@ -67,6 +67,8 @@ def reported_files(program: str, output: str) -> set[str]:
     if program == "conftest":
         return {line.split(" - ")[1] for line in output.splitlines() if line.startswith("FAIL")}
     answer = json.loads(output)
+    if "objects" in answer:
+        return {planned["application"] for planned in answer["objects"]}
     if "findings" not in answer:
         fleets = [cluster["fleet"] for cluster in answer["clusters"]]
         return set() if fleets and all(one["nodes"] and not one["pending"] for one in fleets) else {"the fleet"}
@@ -169,6 +171,19 @@ def whole_repositories(scratch: Path, runs: int) -> None:
     compare("Cold: 100,000 objects", cold(large, "."), "karplint on 10,000", cold(small, "."), runs)
 
 
+def plans(scratch: Path, runs: int) -> None:
+    edited = "deploy/app-299/all.yaml"
+    for clusters, where in ((1, "1 cluster"), (10, "10 clusters"), (100, "100 clusters")):
+        repository = corpora.committed(corpora.applications(scratch / f"applications-{clusters}", clusters))
+
+        def edit(file: Path = repository / edited) -> None:
+            file.write_text(file.read_text().replace("image: ", "image: a", 1))
+
+        plan = Job(repository, ["karplint", "plan", "--format=json", "--base=HEAD"], {"app-299"}, edit)
+        check = Job(repository, ["karplint", "check", "--format=json", edited], set(), edit)
+        compare(f"Warm `plan`: one edited Application of 300, in {where}", plan, "`check` of its file", check, runs)
+
+
 def fleets(scratch: Path, runs: int) -> None:
     few, many = (corpora.crowded_cluster(scratch / f"crowded-{replicas}", replicas) for replicas in (3, 30))
     without = cold(few, ".", f"--ignore={SCHEDULING_RULES}")
@@ -181,7 +196,7 @@ def fleets(scratch: Path, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parts = {part.__name__: part for part in (single_files, keystrokes, whole_repositories, fleets)}
+    parts = {part.__name__: part for part in (single_files, keystrokes, whole_repositories, plans, fleets)}
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     if missing := [program for program in ("karplint", "conftest", "kustomize", "git") if not shutil.which(program)]:

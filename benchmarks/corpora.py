@@ -78,6 +78,27 @@ def with_kustomizations(root: Path) -> Path:
     return root
 
 
+def applications(root: Path, clusters: int) -> Path:
+    """300 Applications under one root. In each cluster one has Karpenter and its pools, and each other a service."""
+    dice, declared = random.Random(0), []
+    for number in range(300):
+        name, cluster = f"app-{number}", f"cluster-{number % clusters}"
+        nodes = [*_install(cluster), _CLASS, *(_disrupted(_pool(index), cluster, False) for index in range(3))]
+        (root / "deploy" / name).mkdir(parents=True)
+        (root / "deploy" / name / "all.yaml").write_text(stream(nodes if number < clusters else _service(name, dice)))
+        declared.append(_application(name, f"deploy/{name}", cluster))
+    (root / "apps").mkdir()
+    (root / "apps/all.yaml").write_text(stream(declared))
+    (root / "root.yaml").write_text(stream([_application("root", "apps", "in-cluster")]))
+    return root
+
+
+def _application(name: str, path: str, cluster: str) -> Object:
+    source = {"repoURL": "https://git.example.com/gitops.git", "path": path}
+    spec = {"source": source, "destination": {"name": cluster}, "syncPolicy": {"automated": {"prune": True}}}
+    return _object("argoproj.io/v1alpha1", "Application", name, spec=spec)
+
+
 def committed(root: Path) -> Path:
     for arguments in (["init"], ["add", "--all"], ["commit", "--no-verify", "--no-gpg-sign", "--message=corpus"]):
         git(root, *arguments)

@@ -51,8 +51,7 @@ def verdict(row: Object) -> tuple[str, list[str]]:
     ]
     if any(real.get(name) in _LOSSES and actions.get(name) not in _LOSSES for name in differing):
         return "unforeseen", lines
-    has_a_race = not all(one["certain"] for one in plan.values())
-    is_a_race = all(not plan[name]["certain"] if name in plan else has_a_race for name in differing)
+    is_a_race = all(name in plan and not plan[name]["certain"] for name in differing)
     return "same" if not differing else "race" if is_a_race else "differs", lines
 
 

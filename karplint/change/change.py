@@ -39,6 +39,24 @@ class Change(States):
 
         return (self.rollout or Rollout([self])).fates_in(self.after)
 
+    @cached_property
+    def is_untouched(self) -> bool:
+        """Whether both states are the same to Karpenter, so that one can stand for the other."""
+        if not self.before or self.live or not self.difference or not self.has_equal_sources or self.fates.listed:
+            return False
+        before, after = (
+            (
+                one.is_named,
+                one.view.extent,
+                one.view.agreed_release,
+                one.view.surroundings.accounts.version,
+                one.settings,
+            )
+            for one in (self.before, self.after)
+        )
+        # A group that is inferred from folders can borrow from its neighbours.
+        return self.after.is_named and before == after
+
     def why_kept(self, earlier: Manifest) -> str:
         """Why an object that leaves Git stays in the cluster. Empty if this sync or a later one deletes the object."""
         if not self.before or not (fate := self.fates.of(earlier)):
@@ -104,6 +122,8 @@ class Change(States):
     def previous_placements(self) -> "Placements | None":
         from karplint.clusters.pods.placements import Placements
 
+        if self.is_untouched:
+            return self.placements
         return Placements(self.previous, running=self.running_now) if self.previous else None
 
     @cached_property

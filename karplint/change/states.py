@@ -37,9 +37,13 @@ class States:
     def pruning(self) -> Pruning:
         return Pruning(self.after, self.live)
 
-    @property
+    @cached_property
     def has_equal_sources(self) -> bool:
-        return self.before is not None and self.before.version == self.after.version != ""
+        """A source's version covers the Application that declares it, so those of its parents do not count."""
+        before, after = (
+            [entry.version for entry in state.entries] for state in (self.before or Cluster(""), self.after)
+        )
+        return self.before is not None and before == after and all(after)
 
     def as_running(self, earlier: Manifest) -> Manifest:
         """An object of the base, with its metadata from --live, or the owner that Karpenter gives its webhooks."""

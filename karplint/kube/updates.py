@@ -90,7 +90,7 @@ def _may_change(field: KeyPath, old: Object, new: Object) -> bool:
         has_no_address = "ExternalName" in (dig(old, "spec", "type"), dig(new, "spec", "type"))
         return has_no_address or not will_be or (not was and will_be != "None")
     if field == ("spec", "completions"):
-        return dig(new, "spec", "completionMode") == "Indexed" or {was, will_be} <= {None, 1}
+        return dig(new, "spec", "completionMode") == "Indexed" or (was in (None, 1) and will_be in (None, 1))
     return (field in _ASSIGNED and was is None) or (
         field == ("spec", "template") and dig(old, "spec", "suspend") is True
     )

@@ -57,7 +57,7 @@ def type_change(pool: Resource, change: Change) -> TypeChange | None:
 
 def moves(change: Change) -> list[Move]:
     before, after, found = change.previous_placements, change.placements, []
-    if before is None or not (before.resources or after.resources):
+    if before is None or before is after or not (before.resources or after.resources):
         return []
     for workload in after.workloads.values():
         if workload.is_parked or not (earlier := before.counterpart(workload)) or install_in(workload.manifest):
@@ -78,7 +78,7 @@ def moves(change: Change) -> list[Move]:
 def volumes_at_risk(change: Change) -> Iterator[str]:
     """The workloads that lose a zone in which one of their volumes may have been made."""
     before, after = change.previous_placements, change.placements
-    if before is None or not (before.resources and after.resources):
+    if before is None or before is after or not (before.resources and after.resources):
         return
     zones = None
     for workload in after.workloads.values():

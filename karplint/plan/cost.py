@@ -84,6 +84,9 @@ def change_in_cost(change: Change) -> CostChange | None:
         return None
     if not (earlier.resources or later.resources):
         return None
+    if earlier is later:
+        cost = cost_of(change)
+        return CostChange(cost, cost, []) if cost else None
     fleets = [ClusterFleet(earlier), ClusterFleet(later)]
     unknown = {one.identity: one for one in (*fleets[0].unknown, *fleets[1].unknown, *_out_of_sight(change, *fleets))}
     if unknown:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.change.objects import containers
 from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
-from karplint.kube import spell
+from karplint.kube import spell, string
 from karplint.model import Bundle
 from karplint.plan.result import ObjectPlan
 from karplint.sources.deployers import deployer_of
@@ -20,7 +20,9 @@ def planned_objects(change: Change) -> Iterator[ObjectPlan]:
     listed = [_of_object(fate, change) for fate in change.fates.listed if fate.action is not ObjectAction.UNCHANGED]
     listed += [_of_source(source, change) for source in change.fates.unread]
     order = list(ObjectAction)
-    yield from sorted(listed, key=lambda one: (one.source, order.index(one.action), one.kind, one.namespace, one.name))
+    # A chart that is tried with several sets of values can give one Application twice.
+    once = {repr(one): one for one in listed}.values()
+    yield from sorted(once, key=lambda one: (one.source, order.index(one.action), one.kind, one.namespace, one.name))
 
 
 def _of_object(fate: Fate, change: Change) -> ObjectPlan:
@@ -32,7 +34,7 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
     why += "" if fate.why or _source(bundle) else ", and nothing here shows what applies it"
     why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
     why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""
-    name = manifest.name or f"{manifest.obj.get('metadata', {}).get('generateName', '')}*"
+    name = manifest.name or string(manifest.obj, "metadata", "generateName") + "*"
     planned = ObjectPlan(
         change.after.name,
         _application(bundle),

@@ -125,6 +125,8 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: B
     doubt = doubts.about(pool, change)
     if doubt and not doubts.is_untouched(pool, change):
         return _unknown(pool, doubt)
+    if change.is_untouched and not doubt:
+        return PoolPlan(pool.name, Action.UNCHANGED, notes=_notes_on_its_class(pool, change))
     if not previous or not previous.has("NodePool", pool.name):
         if previous and change.may_hide(previous, pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")

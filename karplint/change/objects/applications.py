@@ -122,11 +122,14 @@ class ApplicationChange:
         old, difference = self.pair.old, self.pair.states.difference
         if not removal.culprit or not old or not difference or not difference.has_other_files_for(old):
             return leaving
-        if not self._application(old.bundle).is_automatic or all(fate.is_a_loss for fate in leaving):
+        if not self._application(old.bundle).is_automatic:
             return leaving
-        last = {fate.old: fate for fate in self._as_it_stays(removal.manifest)}
+        synced, delivered = self._as_it_stays(removal.manifest), self.pair.states.after.by_identity
+        last = {fate.old: fate for fate in synced}
         help = f"edit the files of {removal.manifest} in a change of their own"
-        raced = []
+        added = (fate.new for fate in synced if fate.new and not fate.old and fate.new.identity not in delivered)
+        why = f"{removal.manifest} goes in the same change"
+        raced = [Fate(ObjectAction.NOT_APPLIED, None, new, why, is_certain=False) for new in added]
         for fate in leaving:
             first = last.get(fate.old)
             if first and not fate.is_a_loss and first.is_a_loss:

@@ -120,6 +120,8 @@ class Rollout:
         assert entry
         if pair.is_the_same and not (declared and declared.eventual.is_a_loss):
             return Fates()
+        if not declared and entry.parent and entry.bundle.declared_by:
+            return Fates()  # What declared the source was only guessed to be applied.
         if declared and entry.parent and entry.summary.kind == SourceKind.ARGOCD:
             holder = self._pair_of(entry.parent, pair.states.after).states
             management = self._managements.setdefault(holder.after, Management(holder))
@@ -159,17 +161,15 @@ class Rollout:
         parent = self._pair_of(entry.parent, (pair.came_from or pair.states).after)
         # A root that delivers itself has its objects in that Application, and none in the source that was read first.
         copies = self._copies_in(parent)[0 if pair.old else 1].get(key_of(declarer), [])
-        copy, parent = next((one for one in copies if one[0] is declarer), copies[0] if copies else (declarer, parent))
-        if fate := self._own_fates(parent).of(copy):
-            return self._with_its_arrival(fate, parent) if pair.old else fate
+        for copy, holder in sorted(copies, key=lambda one: one[0] is not declarer):
+            if fate := self._own_fates(holder).of(copy):
+                return self._with_its_arrival(fate, holder) if pair.old else fate
+            if holder.is_the_same and copy is declarer:
+                break
         new = pair.new.bundle.declared_by if pair.new else None
         if new:
             return Fate.of_apply(declarer if pair.old else None, new)
-        return (
-            Fate(ObjectAction.UNCHANGED, declarer, declarer)
-            if parent.is_the_same
-            else Fate(ObjectAction.UNKNOWN, declarer)
-        )
+        return Fate(ObjectAction.UNCHANGED, declarer, declarer) if parent.is_the_same else None
 
     def _in_the_cluster(self, pair: Pair, new: Manifest) -> Manifest | None:
         copies = [old for old, _ in self._copies_in(pair)[0].get(key_of(new), ())]
@@ -227,6 +227,9 @@ def _moved(leaving: Fate, arrival: Fate, states: States) -> Fate:
     loss = deployer_of(old.bundle).loss_to_another_owner(old.bundle, new.bundle, is_taken_over=True)
     if loss is None:
         return taken_over
+    if not old.bundle.is_a_helm_release and not leaving.culprit:
+        first = deployer_of(old.bundle).way_to_keep(old)
+        loss = loss._replace(help=f"first {first}, let that sync, and move it in a later change")
     if leaving.culprit:
         why = f"{leaving.why}, unless {new.bundle.label} has taken it over by then"
         loss = loss._replace(why=leaving.why if old.bundle.owner == new.bundle.owner else why, help=leaving.help)

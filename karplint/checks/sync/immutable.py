@@ -11,29 +11,31 @@ from karplint.sources.deployers import ARGOCD, argocd_marks, deployer_of
 from karplint.sources.deployers.deployer import kubectl
 
 _WITH_DATA = ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition")
+# A finding quotes its line.
+_MAY_HOLD_CREDENTIALS = {
+    "env",
+    "args",
+    "command",
+    "annotations",
+    "data",
+    "binaryData",
+    "parameters",
+    "volumeAttributes",
+}
 _WITH_PODS = ("Deployment", "DaemonSet", "ReplicaSet", "StatefulSet")
 
 
 def immutable_field(change: Change) -> Iterator[Problem]:
     for fate in change.fates.listed:
-        if fate.reason is Reason.IMMUTABLE and fate.old and fate.new:
-            path = fate.fields[0]
-            is_replaced = dig(fate.old.obj, *path) == dig(fate.new.obj, *path)
-            what = (
-                "Replace=true, which fails on a Job that exists"
-                if is_replaced
-                else f"a new {spell(path)}, which cannot be changed"
-            )
-            problem = problem_of(
-                fate,
-                f"the sync fails, as {named(fate.new)} has {what}",
-                _help(fate, path),
-                path=NAME if is_replaced else path,
-            )
-            problem.notes += tuple(
-                f"Nor can {spell(other)}." for other in fate.fields[1:4] if other != ("spec", "selector")
-            )
-            yield problem
+        if fate.reason is not Reason.IMMUTABLE or not fate.old or not fate.new:
+            continue
+        path, what = fate.fields[0], f"a new {spell(fate.fields[0])}, which cannot be changed"
+        if is_replaced := dig(fate.old.obj, *path) == dig(fate.new.obj, *path):
+            what = "Replace=true, which fails on a Job that exists"
+        at = NAME if is_replaced or not _MAY_HOLD_CREDENTIALS.isdisjoint(path) else path
+        problem = problem_of(fate, f"the sync fails, as {named(fate.new)} has {what}", _help(fate, path), path=at)
+        problem.notes += tuple(f"Nor can {spell(one)}." for one in fate.fields[1:4] if one != ("spec", "selector"))
+        yield problem
 
 
 def _help(fate: Fate, path: KeyPath) -> str:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
-from karplint.kube import annotation, is_placeholder
+from karplint.kube import annotation, is_placeholder, names
 from karplint.model import Bundle, Manifest
 from karplint.sources.context import Context
 
@@ -124,7 +124,9 @@ class Deployer:
 def kubectl(verb: str, manifest: Manifest, *more: str) -> str:
     """A command for a user to copy."""
     namespace = [f"--namespace={manifest.namespace}"] if manifest.namespace else []
-    return shlex.join(["kubectl", verb, *namespace, f"{manifest.kind.lower()}/{manifest.name}", *more])
+    # Two projects can have kinds of one name.
+    kind = manifest.kind if names.scope_of(manifest.group, manifest.kind) else f"{manifest.kind}.{manifest.group}"
+    return shlex.join(["kubectl", verb, *namespace, f"{kind.lower().strip('-.')}/{manifest.name}", *more])
 
 
 def keep_policy(manifest: Manifest) -> str:
