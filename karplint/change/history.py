@@ -10,7 +10,7 @@ from karplint.change.difference import Difference
 from karplint.clusters import Cluster, View
 from karplint.kube import names
 from karplint.model import Bundle, Identity, Manifest, SourceKind
-from karplint.sources.index.entry import CLASS_KINDS, Entry
+from karplint.sources.index.entry import CLASS_KINDS, DEPLOYER_KINDS, Entry
 from karplint.system import grouped
 
 
@@ -22,6 +22,7 @@ def changes_between(
     before = _match_by_name(clusters, unmatched)
     before |= _match_by_source([cluster for cluster in clusters if cluster not in before], unmatched, difference)
     before |= _match_by_content([cluster for cluster in clusters if cluster not in before], unmatched)
+    before |= _match_by_files([cluster for cluster in clusters if cluster not in before], unmatched, difference)
     pairs = {
         cluster: before.get(cluster) or unmatched.pop(cluster.name, None) or Cluster(cluster.name)
         for cluster in clusters
@@ -85,6 +86,28 @@ def _match_by_content(clusters: list[Cluster], unmatched: dict[str, Cluster]) ->
         if overlap and not old.has_a_destination:
             best = max(overlap, key=lambda new: (overlap[new], _equal_objects(old, new), new.name))
             matches[best] = unmatched.pop(old.name)
+    return matches
+
+
+def _match_by_files(
+    clusters: list[Cluster], unmatched: dict[str, Cluster], difference: Difference | None
+) -> dict[Cluster, Cluster]:
+    """A group with nothing of Karpenter's is known by the files at its top, and by its Applications."""
+    if difference is None:
+        return {}
+
+    def marks(cluster: Cluster, side: Side) -> set[Hashable]:
+        tops = (side.name_of(entry.lineage()[0].home) for entry in cluster.entries)
+        return {*tops, *cluster.identities(*DEPLOYER_KINDS)}
+
+    renamed = [one for one in clusters if not one.is_named and one.name not in unmatched]
+    holders = grouped((mark, cluster) for cluster in renamed for mark in marks(cluster, difference.after))
+    kept_names = {cluster.name for cluster in clusters}
+    matches: dict[Cluster, Cluster] = {}
+    for old in [old for old in unmatched.values() if not (old.is_named or old.name in kept_names or landmarks(old))]:
+        sharing = (new for mark in marks(old, difference.before) for new in holders.get(mark, ()))
+        if overlap := Counter(new for new in sharing if new not in matches):
+            matches[max(overlap, key=lambda new: (overlap[new], new.name))] = unmatched.pop(old.name)
     return matches
 
 

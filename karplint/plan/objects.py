@@ -31,7 +31,11 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
     bundle = fate.old.bundle if fate.old and fate.action is ObjectAction.DELETED else manifest.bundle
     fields = [] if fate.action is ObjectAction.DELETED else list(map(spell, fate.fields))
     why = fate.why or (f"{_some(fields)} changed" if fields else "it is new in Git")
-    why += "" if fate.why or _source(bundle) else ", and nothing here shows what applies it"
+    why += (
+        ""
+        if fate.why or _source(bundle) or manifest.origin.is_generated
+        else ", and nothing here shows what applies it"
+    )
     why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
     why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""
     name = manifest.name or string(manifest.obj, "metadata", "generateName") + "*"
@@ -46,6 +50,7 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
         why,
     )
     planned.fields, planned.help, planned.certain = fields, _help(fate), fate.is_certain
+    planned.source = planned.source or str(manifest.origin.generated_by or "")
     planned.modelled = manifest.origin.is_sketch
     planned.accepted = fate.is_a_loss and change.accepts(fate)
     return planned

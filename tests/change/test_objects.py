@@ -235,6 +235,12 @@ CASES = {
         {},
         [],
     ),
+    "a new name, in a group that gets another name too": (
+        {"a/root.yaml": app("apps", "root"), "apps/a.yaml": child(finalizer=False), "shop/a.yaml": claim()},
+        {"b/root.yaml": app("apps", "root"), "apps/a.yaml": child("store", "store"), "store/a.yaml": claim()},
+        {},
+        [],
+    ),
     "no known deployer": ({"a.yaml": [A, claim()]}, {"a.yaml": [A]}, {"data": "deleted"}, []),
 }
 

@@ -41,7 +41,10 @@ class Sync:
         failures = [(step, fate) for step, fate in tasks if fate.reason in (Reason.IMMUTABLE, Reason.SYNC_FAILS)]
         if not failures:
             return [fate for _, fate in tasks]
-        last, why = failures[0][0], f"the sync fails on {failures[0][1].manifest}"
+        # An object that comes from another Application is made anew, if that one prunes it first.
+        if not (certain := [(step, fate) for step, fate in failures if not _is_taken_over(fate)]):
+            return [replace(fate, is_certain=False) if step > failures[0][0] else fate for step, fate in tasks]
+        last, why = certain[0][0], f"the sync fails on {certain[0][1].manifest}"
         return [
             _held_back(fate, f"{why}, in an earlier wave") if step > last else _on_retry(fate, why)
             for step, fate in tasks
@@ -57,6 +60,8 @@ class Sync:
         if why := self.application.why_not_pruned(self.as_running(old)):
             return Fate(ObjectAction.LEFT, old, why=why)
         by_hand = "" if self.application.is_automatic else ", once someone syncs with pruning"
+        if "Prune=confirm" in marks.sync_options(self.as_running(old)) | self.application.sync_options:
+            by_hand = ", once someone confirms that"
         return Fate(ObjectAction.DELETED, old, why=f"{self.application.manifest} prunes it{by_hand}")
 
     def _stop(self) -> tuple[str, Reason] | None:
@@ -91,8 +96,7 @@ class Sync:
     def _is_out_of_sync(self, fate: Fate) -> bool:
         if not fate.old or not fate.new:
             return fate.new is not None
-        is_taken_over = fate.old.bundle.owner != fate.new.bundle.owner and fate.new.kind != "CustomResourceDefinition"
-        return is_taken_over or any(not self.application.ignores(fate.new, path) for path in fate.fields)
+        return _is_taken_over(fate) or any(not self.application.ignores(fate.new, path) for path in fate.fields)
 
     def _tasks(self) -> Iterator[tuple[_Step, Fate]]:
         waves = {fate: marks.wave_of(fate.new or self.as_running(fate.manifest)) for fate in self._differences}
@@ -141,6 +145,12 @@ class Sync:
         if paths and paths[0][0] == "roleRef" and is_reconciled and method is not Method.REPLACE:
             return made_anew(fate, paths, "Argo CD reconciles bindings")
         return refused_in_place(fate, paths) if paths else fate
+
+
+def _is_taken_over(fate: Fate) -> bool:
+    """Argo CD marks every object but a CRD with its Application."""
+    old, new = fate.old, fate.manifest
+    return old is not None and old.bundle.owner != new.bundle.owner and new.kind != "CustomResourceDefinition"
 
 
 def made_anew(fate: Fate, paths: list[KeyPath], because: str) -> Fate:
