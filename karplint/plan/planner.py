@@ -117,6 +117,8 @@ def _unused_classes_that_change(change: Change) -> Iterator[str]:
 
 
 def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: Blockers) -> PoolPlan:
+    if change.is_untouched and not doubts.about(pool, change):
+        return PoolPlan(pool.name, Action.UNCHANGED, notes=_notes_on_its_class(pool, change))
     previous, loss = change.previous, change.loss_of_pool(pool)
     if previous and previous.has("NodePool", pool.name) and (crd := _deleted_crd(change)):
         return _deleted(pool, change, nodes, f"the CRD {crd} is deleted, and every pool goes with it")
@@ -125,8 +127,6 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: B
     doubt = doubts.about(pool, change)
     if doubt and not doubts.is_untouched(pool, change):
         return _unknown(pool, doubt)
-    if change.is_untouched and not doubt:
-        return PoolPlan(pool.name, Action.UNCHANGED, notes=_notes_on_its_class(pool, change))
     if not previous or not previous.has("NodePool", pool.name):
         if previous and change.may_hide(previous, pool.name):
             return _unknown(pool, "it may be in a part of the base that was not read")

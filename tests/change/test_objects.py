@@ -181,6 +181,12 @@ CASES = {
         {"job": "not-applied", "data": "left"},
         [DATA, IMMUTABLE],
     ),
+    "a new path, behind a failing wave of the parent": (
+        state([claim()], merged(child(), {"metadata": {"annotations": {WAVE: "1"}}}), job("1")),
+        state([claim()], merged(child(path="new"), {"metadata": {"annotations": {WAVE: "1"}}}), job("2"), new=[A]),
+        {"job": "not-applied", "data": "left", "a": "not-applied"},
+        [DATA, IMMUTABLE],
+    ),
     "a forced Job": (
         *(state([job(one, {OPTIONS: "Force=true,Replace=true"})]) for one in "12"),
         {"job": "recreated"},

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
 from karplint.change.objects.pairs import Pair, key_of
-from karplint.change.objects.sync import Sync, refused
+from karplint.change.objects.sync import Sync, held_back
+from karplint.change.objects.unread import has_lost_its_path
 from karplint.change.states import States
 from karplint.clusters import Cluster, tracking
 from karplint.kube import mapping, string
-from karplint.model import ARGOCD_FINALIZER, Bundle, Cause, Manifest, SourceKind
+from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
 from karplint.sources.argocd import registration, release
 from karplint.sources.argocd.project import Project
 from karplint.sources.deployers import argocd_marks as marks
@@ -72,13 +73,12 @@ class ApplicationChange:
             return (
                 [*leaving, *self._synced(pair.new.bundle, [])] if pair.new else self._with_a_last_sync(leaving, removal)
             )
-        is_held_back = declared.action is ObjectAction.NOT_APPLIED
-        if pair.new and not is_held_back:
-            return self._synced(pair.new.bundle, self._earlier)
-        if not pair.old or not declared.old:
-            why = f"{declared.manifest} is not applied"
-            return [refused(Fate.of_apply(None, new), why, Reason.AS_WRITTEN) for new in self._written(pair.objects)]
-        return self._as_it_stays(declared.old if is_held_back else declared.manifest)
+        if declared.action is not ObjectAction.NOT_APPLIED:
+            return self._synced(pair.new.bundle, self._earlier) if pair.new else self._as_it_stays(declared.manifest)
+        if declared.old and not (declared.once_synced and pair.new):
+            return self._as_it_stays(declared.old)
+        wanted = self._synced(pair.new.bundle, self._earlier) if pair.new else []
+        return [held_back(fate, f"the change to {declared.manifest} is not applied") for fate in wanted]
 
     @cached_property
     def removal(self) -> Fate | None:
@@ -161,12 +161,9 @@ class ApplicationChange:
 
     def _synced(self, bundle: Bundle, earlier: list[Manifest]) -> list[Fate]:
         application, states = self._application(bundle), self.pair.states
-        if self._has_lost_its_path(bundle):
-            why, reason = (
-                f"the path of {application.manifest} does not exist, so it does not sync",
-                Reason.NOTHING_TO_SYNC,
-            )
-            return [Fate(ObjectAction.LEFT, old, why=why, reason=reason) for old in earlier]
+        if self.pair.old and has_lost_its_path(self.pair.old.bundle, bundle):
+            why = f"the path of {application.manifest} does not exist, so it does not sync"
+            return [Fate(ObjectAction.LEFT, old, why=why, reason=Reason.NOTHING_TO_SYNC) for old in earlier]
         own = {key_of(old): old for old in earlier}
         latest = {key_of(new): new for new in self._written(bundle.manifests)}
         applied = {new: own.pop(key, None) or self.in_the_cluster(new) for key, new in latest.items()}
@@ -179,13 +176,6 @@ class ApplicationChange:
             *sync.fates(),
             *(Fate(ObjectAction.UNKNOWN, old, why="it may be in a source that was not read") for old in unseen),
         ]
-
-    def _has_lost_its_path(self, bundle: Bundle) -> bool:
-        """A path that is not here may be in another repository, unless the base read the same repository."""
-        earlier = self.pair.old.bundle if self.pair.old else None
-        if not earlier or not bundle.has_a_doubt(Cause.MISSING_PATH) or earlier.has_a_doubt(Cause.MISSING_PATH):
-            return False
-        return self._application(earlier).repositories == self._application(bundle).repositories
 
     def _left_over(self, application: Application) -> list[Manifest]:
         """The running objects that left Git earlier, if the change turns pruning on."""

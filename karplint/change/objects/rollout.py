@@ -102,8 +102,7 @@ class Rollout:
             return leaving
         if leaving not in self._merged:
             new, new_pair = min(copies, key=lambda copy: copy[1].is_the_same)
-            own = [one for one in self._own_fates(new_pair).listed if one.new is new]
-            arrival = own[0] if own else Fate(ObjectAction.UNCHANGED, new, new)
+            arrival = self._own_fates(new_pair).of(new) or Fate(ObjectAction.UNCHANGED, new, new)
             self._merged[leaving] = _moved(leaving, arrival, pair.states)
         return self._merged[leaving]
 

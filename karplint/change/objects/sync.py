@@ -36,7 +36,7 @@ class Sync:
         if stop := self._stop():
             return [self._without_a_sync(fate, *stop) for fate in self._differences]
         if self.forbidden:
-            return [_held_back(fate, self.forbidden) for _, fate in self._tasks()]
+            return [held_back(fate, self.forbidden) for _, fate in self._tasks()]
         tasks = sorted(self._tasks(), key=lambda task: task[0])
         failures = [(step, fate) for step, fate in tasks if fate.reason in (Reason.IMMUTABLE, Reason.SYNC_FAILS)]
         if not failures:
@@ -46,7 +46,7 @@ class Sync:
             return [replace(fate, is_certain=False) if step > failures[0][0] else fate for step, fate in tasks]
         last, why = certain[0][0], f"the sync fails on {certain[0][1].manifest}"
         return [
-            _held_back(fate, f"{why}, in an earlier wave") if step > last else _on_retry(fate, why)
+            held_back(fate, f"{why}, in an earlier wave") if step > last else _on_retry(fate, why)
             for step, fate in tasks
         ]
 
@@ -180,7 +180,7 @@ def _on_retry(fate: Fate, why: str) -> Fate:
     return replace(fate, action=action, why=f"{why}, and its retry can leave this hook deleted", is_certain=False)
 
 
-def _held_back(fate: Fate, why: str) -> Fate:
+def held_back(fate: Fate, why: str) -> Fate:
     if fate.action is ObjectAction.LEFT or fate.reason is Reason.IMMUTABLE:
         return fate
     is_changed = fate.old is None or bool(fate.fields)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from karplint.change.objects.fate import Fate, ObjectAction, UnreadSource
 from karplint.change.objects.pairs import Pair
 from karplint.kube import mapping
-from karplint.model import Cause
+from karplint.model import Bundle, Cause
+from karplint.sources.deployers.argocd import Application
 
 _NO_PART_IN_A_RENDER = ("syncPolicy", "ignoreDifferences", "project", "info", "revisionHistoryLimit", "interval")
 
@@ -21,24 +22,30 @@ def in_doubt(fates: list[Fate], pair: Pair) -> Iterator[Fate]:
 
 
 def sources_in(pair: Pair, removal: Fate | None) -> Iterator[UnreadSource]:
-    entry = pair.new or pair.old
-    assert entry
-    bundle = entry.bundle
-    if not removal and not _is_rendered_anew(pair):
-        return
-    earlier = pair.old.bundle if pair.old else bundle
-    revisions = [
-        {(one.what, one.digest) for one in each.doubts if one.cause is Cause.OTHER_REVISION}
-        for each in (earlier, bundle)
-    ]
-    is_lost = bundle.has_a_doubt(Cause.MISSING_PATH) and bool(earlier.manifests)
-    gaps = [] if is_lost else bundle.gaps_in_its_objects
-    if gaps:
-        yield UnreadSource(bundle, gaps[0].message, removal)
-    elif any(manifest.origin.is_sketch for manifest in bundle.manifests):
-        yield UnreadSource(bundle, "karplint knows only the main objects of Karpenter's chart", removal)
-    elif changed := sorted(revisions[0] ^ revisions[1]):
-        yield UnreadSource(bundle, f"{changed[0][0]} changes, and karplint reads only the work tree", removal)
+    earlier, later = pair.old or pair.new, pair.new or pair.old
+    assert earlier and later
+    if (why := _what_is_not_read(earlier.bundle, later.bundle)) and (removal or _is_rendered_anew(pair)):
+        yield UnreadSource(later.bundle, why, removal)
+
+
+def _what_is_not_read(earlier: Bundle, later: Bundle) -> str:
+    if later.gaps_in_its_objects and not has_lost_its_path(earlier, later):
+        return later.gaps_in_its_objects[0].message
+    if any(manifest.origin.is_sketch for manifest in later.manifests):
+        return "karplint knows only the main objects of Karpenter's chart"
+    changed = sorted(_revisions(earlier) ^ _revisions(later))
+    return f"{changed[0][0]} changes, and karplint reads only the work tree" if changed else ""
+
+
+def has_lost_its_path(earlier: Bundle, later: Bundle) -> bool:
+    """A path that is not here may be in another repository, unless the base read the same repository."""
+    old, new = Application.of(earlier), Application.of(later)
+    is_missing = later.has_a_doubt(Cause.MISSING_PATH) and not earlier.has_a_doubt(Cause.MISSING_PATH)
+    return is_missing and old is not None and new is not None and old.repositories == new.repositories
+
+
+def _revisions(bundle: Bundle) -> set[tuple[str, str]]:
+    return {(doubt.what, doubt.digest) for doubt in bundle.doubts if doubt.cause is Cause.OTHER_REVISION}
 
 
 def _is_rendered_anew(pair: Pair) -> bool:
