@@ -37,6 +37,7 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
         else ", and nothing here shows what applies it"
     )
     why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
+    why += "; a sync with CreateNamespace=true may make it anew" if fate.may_return else ""
     why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""
     name = manifest.name or string(manifest.obj, "metadata", "generateName") + "*"
     planned = ObjectPlan(
@@ -49,7 +50,7 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
         fate.action,
         why,
     )
-    planned.fields, planned.help, planned.certain = fields, _help(fate), fate.is_certain
+    planned.fields, planned.help, planned.certain = fields, _help(fate), fate.is_certain and not fate.may_return
     planned.source = planned.source or str(manifest.origin.generated_by or "")
     planned.modelled = manifest.origin.is_sketch
     planned.accepted = fate.is_a_loss and change.accepts(fate)

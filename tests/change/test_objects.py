@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from change.states import NODES, app
-from support import controller, fired, folder_source, remote_chart, report, run, workload, write
+from change.states import CHART, NODES, app, helm_release
+from support import controller, fired, folder_source, needs, remote_chart, report, run, workload, write
 
 from karplint.kube import merged
 
@@ -169,6 +169,12 @@ CASES = {
         {"shop": "deleted", "data": "deleted"},
         [DATA],
     ),
+    "a Namespace that is made again": (
+        state([claim()], child(options=["CreateNamespace=true"]), NAMESPACE),
+        state([claim()], child(options=["CreateNamespace=true"])),
+        {"shop": "deleted", "data": "deleted"},
+        [DATA],
+    ),
     "a new image for a Job": (
         state([job("1"), thing(marks={WAVE: "1"})]),
         state([job("2"), thing(marks={WAVE: "1"}, data={"a": "1"}), B]),
@@ -260,6 +266,17 @@ def test_the_action_and_the_findings(repo, case):
             actions[one["name"]] = " ".join(sorted([*actions.get(one["name"], "").split(), one["action"]]))
     assert actions == expected
     assert sorted(fired("after", "--base=before", "--select=sync")) == sorted(rules)
+
+
+@needs("helm")
+def test_a_helm_release_takes_the_objects_of_its_crd_along(repo):
+    spec = {"group": "example.com", "scope": "Namespaced", "names": {"kind": "Database"}}
+    chart = {"chart/Chart.yaml": CHART["chart/Chart.yaml"], "chart/templates/a.yaml": A, "release.yaml": helm_release()}
+    kept = chart | {"database.yaml": thing("Database", "orders", "example.com/v1")}
+    definition = thing("CustomResourceDefinition", "databases.example.com", "apiextensions.k8s.io/v1", spec=spec)
+    planned = objects_of(kept | {"chart/templates/crd.yaml": definition}, kept)
+    assert {one["name"]: one["action"] for one in planned} == {"databases.example.com": "deleted", "orders": "deleted"}
+    assert fired("after", "--base=before") == [DATA]
 
 
 def test_a_root_that_delivers_itself_prunes_its_children(repo):

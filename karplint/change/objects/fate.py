@@ -51,6 +51,8 @@ class Fate:
     """Those that change, or that the API server refuses to change."""
     is_certain: bool = True
     """False for a race."""
+    may_return: bool = False
+    """The object is deleted for certain, and a sync that creates its Namespace may make it again."""
     is_shown: bool = True
     """False where the fate rests on a placeholder."""
     culprit: "Fate | None" = None

@@ -80,16 +80,7 @@ class Rollout:
         }
         merged = set(self._merged.values())
         fates = [fate for fate in fates if fate in merged or not fate.new or fate.new not in taken_over]
-        if lost := [one.eventual for one in fates if one.eventual.is_a_loss and one.manifest.kind in containers.KINDS]:
-            known = {fate.new for fate in fates}
-            untouched = [
-                Fate(ObjectAction.UNCHANGED, new, new) for pair in pairs for new in pair.objects if new not in known
-            ]
-            swept = dict(containers.swept_away(lost, [*fates, *untouched], cluster))
-            is_late = {one.once_synced for one in fates}.__contains__
-            for own, gone in swept.items():
-                swept[own] = replace(own, once_synced=gone) if is_late(gone.culprit) else gone
-            fates = [*(fate for fate in fates if fate not in swept), *swept.values()]
+        fates = containers.with_their_contents(fates, (new for pair in pairs for new in pair.objects), cluster)
         return Fates(fates, [source for pair in pairs for source in self._own_fates(pair).unread])
 
     def _merged_fates(self, pair: Pair) -> list[Fate]:
