@@ -30,12 +30,9 @@ def _of_object(fate: Fate, change: Change) -> ObjectPlan:
     # The source that deletes an object answers for it, and not one that takes the object over too late.
     bundle = fate.old.bundle if fate.old and fate.action is ObjectAction.DELETED else manifest.bundle
     fields = [] if fate.action is ObjectAction.DELETED else list(map(spell, fate.fields))
-    why = fate.why or (f"{_some(fields)} changed" if fields else "it is new in Git")
-    why += (
-        ""
-        if fate.why or _source(bundle) or manifest.origin.is_generated
-        else ", and nothing here shows what applies it"
-    )
+    is_applied = _source(bundle) or manifest.origin.is_generated
+    new = "it is new in Git" if is_applied else "it is new in Git, and nothing here shows what applies it"
+    why = fate.why or (f"{_some(fields)} changed" if fields else new)
     why += "; that is a race" if fate.is_a_loss and fate.is_shown and not fate.is_certain else ""
     why += "; a sync with CreateNamespace=true may make it anew" if fate.may_return else ""
     why += "; a later sync deletes it" if fate.once_synced and fate.once_synced.is_a_loss else ""

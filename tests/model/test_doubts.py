@@ -54,9 +54,6 @@ def test_an_application_knows_its_objects_project_policy_and_parent(repo):
         [cluster] = survey(Request((".",)), session).clusters
         found = Application.by_name(cluster.bundles)
     nodes = found["nodes"]
-    assert (list(map(str, nodes.objects)), nodes.project, nodes.parent) == (
-        ["NodePool general"],
-        "platform",
-        found["root"],
-    )
-    assert (nodes.never_prunes, nodes.sync_options, found["root"].parent) == (True, {"Replace=true"}, None)
+    assert (list(map(str, nodes.objects)), nodes.project) == (["NodePool general"], "platform")
+    assert (nodes.never_prunes, nodes.sync_options) == (True, {"Replace=true"})
+    assert nodes.manifest.bundle is found["root"].bundle

@@ -16,6 +16,7 @@ from support import (
     remote_chart,
     report,
     run,
+    workload,
     write,
 )
 
@@ -172,6 +173,13 @@ def test_the_plan_follows_a_secret(repo, before, after, expected):
     stable["spec"]["template"]["metadata"]["name"] = "nodes"
     write(CHART | {"set.yaml": stable, "secrets.yaml": before})
     assert expected.items() <= actions(lambda: write({"secrets.yaml": after})).items()
+
+
+def test_the_first_secret_deletes_no_application(repo):
+    write(CHART | {"set.yaml": application_set(folder_source("chart"), a="b"), "chart/templates/a.yaml": workload()})
+    commit()
+    write({"secrets.yaml": secret("dev", a="b")})
+    assert fired("--base=HEAD", "--select=sync") == []
 
 
 def test_a_guessed_cluster_that_loses_its_file_is_not_said_to_lose_its_pools(repo):

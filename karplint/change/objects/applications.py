@@ -11,7 +11,7 @@ from karplint.change.objects.unread import has_lost_its_path
 from karplint.change.states import States
 from karplint.clusters import Cluster, tracking
 from karplint.kube import mapping, string
-from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
+from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, Reach, SourceKind
 from karplint.sources.argocd import registration, release
 from karplint.sources.argocd.project import Project
 from karplint.sources.deployers import argocd_marks as marks
@@ -87,7 +87,8 @@ class ApplicationChange:
         if earlier is None:
             return None
         name, eventual = earlier.manifest, declared.eventual
-        if declared.action is ObjectAction.UNKNOWN and not self.pair.new:
+        was_guessed = declared.culprit and declared.culprit.new and earlier.bundle.is_in_doubt(Reach.CHOICE)
+        if (declared.action is ObjectAction.UNKNOWN or was_guessed) and not self.pair.new:
             return Fate(ObjectAction.UNKNOWN, name, why=f"the fate of {name} is not known")
         if not eventual.is_a_loss:
             has_moved = not self.pair.new and declared.new and _cluster_of(declared.new) != _cluster_of(name)

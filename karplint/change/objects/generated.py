@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
-from karplint.change.objects.pairs import Pair, key_of
+from karplint.change.objects.pairs import Pair, is_a_stand_in, key_of
 from karplint.kube import dig, string
 from karplint.model import Manifest
 from karplint.sources.deployers.argocd import Application
@@ -37,7 +37,8 @@ def _generated(old: Manifest | None, new: Manifest, of_set: Fate) -> Fate:
 
 def _no_longer_generated(old: Manifest, of_set: Fate, pair: Pair) -> Fate:
     owner, policy = of_set.manifest, _policy_of(of_set.manifest)
-    if of_set.action is ObjectAction.UNKNOWN or (of_set.new and pair.states.may_have_lost_sight_of(old, old.name)):
+    may_be_generated = of_set.new and (is_a_stand_in(old) or pair.states.may_have_lost_sight_of(old, old.name))
+    if of_set.action is ObjectAction.UNKNOWN or may_be_generated:
         return Fate(ObjectAction.UNKNOWN, old, why=f"what {owner} generates is not known")
     if of_set.eventual.is_a_loss:
         deleted = Fate(ObjectAction.DELETED, old, None, f"it goes with {owner}", reason=Reason.APPLICATION_DELETED)

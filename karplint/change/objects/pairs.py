@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from karplint.change.states import States
+from karplint.kube import dig, has_placeholder
 from karplint.model import Identity, Manifest
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import Entry
@@ -37,8 +38,15 @@ class Pair:
 def key_of(manifest: Manifest) -> Identity:
     """Whoever applies an object by hand gives it its namespace, so writing the usual one out is no change."""
     group, kind, namespace, name = manifest.identity
+    name += " in unknown clusters" if is_a_stand_in(manifest) else ""
     is_argo_cds = group == "argoproj.io" and kind.startswith("App")
     return group, kind, namespace or ("argocd" if is_argo_cds else "default"), name
+
+
+def is_a_stand_in(manifest: Manifest) -> bool:
+    """Whether a generated Application stands for those of clusters whose Secrets are not in the repository."""
+    cluster = [dig(manifest.obj, "spec", "destination", key) for key in ("name", "server")]
+    return manifest.origin.is_generated and has_placeholder(cluster)
 
 
 def pairs_in(states: States) -> list[Pair]:
