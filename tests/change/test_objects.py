@@ -307,6 +307,11 @@ def test_a_finding_quotes_no_line_that_may_hold_a_password(repo):
     assert IMMUTABLE in printed and "hunter" not in printed
 
 
+def test_a_file_that_no_longer_parses_deletes_nothing_and_is_named(repo):
+    [planned] = objects_of(state([claim()]), state(None) | {"shop/all.yaml": "kind: PersistentVolumeClaim\n\ta: ["})
+    assert (planned["action"], "after/shop/all.yaml:2" in planned["why"]) == ("unknown", True)
+
+
 def test_a_source_that_was_not_read_is_unknown_only_if_the_change_reaches_it(repo):
     assert objects_of(state([A], child(), argo_cd("9.4.0")), state([A], child(), argo_cd("9.4.0"))) == []
     planned = objects_of({}, state([A], child(), argo_cd("9.4.1")))

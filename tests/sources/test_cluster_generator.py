@@ -7,6 +7,7 @@ import shutil
 import pytest
 from support import (
     application,
+    commit,
     findings,
     fired,
     folder_source,

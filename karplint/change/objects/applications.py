@@ -7,7 +7,7 @@ from functools import cached_property
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
 from karplint.change.objects.pairs import Pair, key_of
 from karplint.change.objects.sync import Sync, held_back
-from karplint.change.objects.unread import has_lost_its_path
+from karplint.change.objects.unread import has_lost_its_path, out_of_sight
 from karplint.change.states import States
 from karplint.clusters import Cluster, tracking
 from karplint.kube import mapping, string
@@ -175,7 +175,7 @@ class ApplicationChange:
         sync = Sync(application, applied, dropped, states.as_running, states.is_refused, self._forbidden(application))
         return [
             *sync.fates(),
-            *(Fate(ObjectAction.UNKNOWN, old, why="it may be in a source that was not read") for old in unseen),
+            *(out_of_sight(old, self.pair) for old in unseen),
         ]
 
     def _left_over(self, application: Application) -> list[Manifest]:

@@ -135,7 +135,7 @@ class Rollout:
         has_its_files = pair.old and states.difference and not states.difference.has_other_files_for(pair.old)
         for old in own.values():
             if states.may_have_lost_sight_of(old, old.name):
-                yield Fate(ObjectAction.UNKNOWN, old, why="it may be in a source that was not read")
+                yield unread.out_of_sight(old, pair)
             elif declared and is_still_synced and has_its_files:
                 yield Fate(
                     ObjectAction.LEFT, old, why=f"{declared.manifest} stays in the cluster, because {declared.why}"

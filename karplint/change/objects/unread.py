@@ -6,7 +6,7 @@ from dataclasses import replace
 from karplint.change.objects.fate import Fate, ObjectAction, UnreadSource
 from karplint.change.objects.pairs import Pair
 from karplint.kube import mapping
-from karplint.model import Bundle, Cause
+from karplint.model import Bundle, Cause, Manifest
 from karplint.sources.deployers.argocd import Application
 
 _NO_PART_IN_A_RENDER = ("syncPolicy", "ignoreDifferences", "project", "info", "revisionHistoryLimit", "interval")
@@ -19,6 +19,16 @@ def in_doubt(fates: list[Fate], pair: Pair) -> Iterator[Fate]:
         if was_unread and fate.action is ObjectAction.CREATED:
             fate = replace(fate, action=ObjectAction.UNKNOWN, why="it may be in a part of the base that was not read")
         yield fate
+
+
+def out_of_sight(old: Manifest, pair: Pair) -> Fate:
+    """For an object of the base that was not found now, and may be in something that was not read."""
+    difference, gaps = pair.states.difference, pair.new.bundle.gaps_in_its_objects if pair.new else []
+    if difference and pair.old:
+        own = {file.path for file in difference.files_into(pair.old)}
+        gaps = [*(gap for gap in difference.after.index.gaps if gap.position.source.path in own), *gaps]
+    cause = f" ({gaps[0].position}: {gaps[0].message})" if gaps else ""
+    return Fate(ObjectAction.UNKNOWN, old, why=f"it may be in a source that was not read{cause}")
 
 
 def sources_in(pair: Pair, removal: Fate | None) -> Iterator[UnreadSource]:
