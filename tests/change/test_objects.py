@@ -279,6 +279,14 @@ def test_a_helm_release_takes_the_objects_of_its_crd_along(repo):
     assert fired("after", "--base=before") == [DATA]
 
 
+@needs("helm")
+@pytest.mark.parametrize(("hook", "action"), [("post-install", "not-applied"), ("pre-upgrade", "recreated")])
+def test_a_hook_of_a_helm_release_is_never_updated_in_place(repo, hook, action):
+    chart = {"chart/Chart.yaml": CHART["chart/Chart.yaml"], "release.yaml": helm_release()}
+    [planned] = objects_of(*(chart | {"chart/templates/a.yaml": job(one, {"helm.sh/hook": hook})} for one in "12"))
+    assert (planned["action"], fired("after", "--base=before")) == (action, [])
+
+
 def test_a_root_that_delivers_itself_prunes_its_children(repo):
     def files(*apps):
         names = [one["metadata"]["name"] for one in apps]

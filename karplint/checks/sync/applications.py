@@ -55,6 +55,8 @@ def _problem(declared: Fate, fates: list[Fate], bundle: Bundle, change: Change) 
     message = f"{application} is deleted with {objects} whose files are still in Git"
     if first.action is ObjectAction.RECREATED and first.new:
         message = f"{application} is deleted, and may take {objects} down before {first.new.bundle.label} has them"
+    if declared.action is ObjectAction.RECREATED:
+        message = f"{application} may be deleted and made again, and its {objects} with it"
     help = first.help
     if owner := application.origin.generated_by:
         help = f"keep it generated, or first set syncPolicy.preserveResourcesOnDeletion on {owner} and let that sync"
