@@ -6,7 +6,7 @@ from functools import cached_property
 from karplint.change.change import Change
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
-from karplint.model import Doubt, Reach
+from karplint.model import Doubt
 from karplint.plan import switched_off, unjoined
 from karplint.plan.changed_text import ChangedText
 from karplint.plan.doubts import verdict_in_doubt
@@ -74,9 +74,8 @@ class _Ledger:
     def _unread_sources(self) -> Iterator[Unaccounted]:
         difference, reach = self._difference, self._reach
         for entry in reach.entries:
-            for gap in entry.bundle.gaps if difference.files_into(entry) else ():
-                if gap.reaches(Reach.OBJECTS | Reach.SETTINGS):
-                    yield Unaccounted(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
+            for gap in entry.bundle.gaps_in_its_objects if difference.files_into(entry) else ():
+                yield Unaccounted(self._reaching(gap, entry), gap.message, reach.pools_near(entry))
         for gap in (*difference.before.index.gaps, *difference.after.index.gaps):
             if gap.may_hide_pools or gap.position.source.is_opaque or gap.is_a_failed_render:
                 files = difference.files_into_gap(gap)

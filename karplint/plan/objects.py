@@ -7,12 +7,11 @@ from karplint.change.objects import containers
 from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
 from karplint.kube import spell, string
 from karplint.model import Bundle
-from karplint.plan.result import ObjectPlan
+from karplint.plan.result import WHOLE_SOURCE, ObjectPlan
 from karplint.sources.deployers import deployer_of
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.deployers.deployer import kubectl
 
-_WHOLE_SOURCE = "*"
 _HOLDERS = (*containers.KINDS, "Application", "ApplicationSet", "PersistentVolumeClaim")
 
 
@@ -69,7 +68,7 @@ def _of_source(source: UnreadSource, change: Change) -> ObjectPlan:
     is_a_sketch = not bundle.gaps and any(manifest.origin.is_sketch for manifest in bundle.manifests)
     place = change.after.name, _application(bundle), _source(bundle)
     return ObjectPlan(
-        *place, _WHOLE_SOURCE, bundle.namespace, _WHOLE_SOURCE, ObjectAction.UNKNOWN, why, modelled=is_a_sketch
+        *place, WHOLE_SOURCE, bundle.namespace, WHOLE_SOURCE, ObjectAction.UNKNOWN, why, modelled=is_a_sketch
     )
 
 

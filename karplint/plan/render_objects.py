@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from karplint.capacity.values import some_of
 from karplint.change.objects.fate import ObjectAction
-from karplint.plan.result import ObjectPlan
+from karplint.plan.result import WHOLE_SOURCE, ObjectPlan
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.sources.index.entry import CLASS_KINDS
@@ -26,12 +26,12 @@ class _Section(NamedTuple):
 def headline(objects: list[ObjectPlan]) -> str:
     """Empty if only pools and their classes change."""
     shown = list(filter(_is_shown, objects))
-    counts = Counter(one.action for one in shown if one.kind != "*")
+    counts = Counter(one.action for one in shown if one.kind != WHOLE_SOURCE)
     parts: list[str] = []
     for action in filter(counts.__getitem__, ObjectAction):
         number = str(counts[action]) if parts else counted(counts[action], "object")
         parts.append(f"{number} {'is' if counts[action] == 1 else 'are'} {action.replace('-', ' ')}")
-    if unread := sum(one.kind == "*" for one in shown):
+    if unread := sum(one.kind == WHOLE_SOURCE for one in shown):
         parts.append(f"the objects of {counted(unread, 'source')} are not known")
     return f"{', '.join(parts)}." if parts else ""
 
@@ -54,7 +54,7 @@ def markdown_lines(objects: list[ObjectPlan]) -> Iterator[str]:
 
 def _is_shown(one: ObjectPlan) -> bool:
     """The rows of the pools already have the edits of pools, of classes and of Karpenter's release."""
-    is_an_edit = one.action in (ObjectAction.CREATED, ObjectAction.UPDATED) or one.kind == "*"
+    is_an_edit = one.action in (ObjectAction.CREATED, ObjectAction.UPDATED) or one.kind == WHOLE_SOURCE
     return one.kind != "NodePool" and not (is_an_edit and (one.kind in CLASS_KINDS or one.modelled))
 
 
@@ -79,6 +79,10 @@ def _rows(objects: list[ObjectPlan]) -> Iterator[tuple[ObjectAction, str, str]]:
             yield action, some_of(f"{count} {kind}" for kind, count in kinds.most_common()), why
             continue
         for one in listed:
-            name = "its objects" if one.kind == "*" else f"{one.kind} {one.namespace}{one.namespace and '/'}{one.name}"
+            name = (
+                "its objects"
+                if one.kind == WHOLE_SOURCE
+                else f"{one.kind} {one.namespace}{one.namespace and '/'}{one.name}"
+            )
             accepted = "accept-deletion allows that" if one.accepted else ""
             yield action, name, "; ".join(filter(None, (why, one.help, accepted)))

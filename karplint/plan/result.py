@@ -9,6 +9,9 @@ from karplint.change.objects.fate import ObjectAction
 from karplint.plan.capacity import Move, TypeChange
 from karplint.plan.cost import CostChange
 
+WHOLE_SOURCE = "*"
+"""As a kind and a name: all that a source which was not read holds."""
+
 
 class Action(StrEnum):
     CREATED = "created"
@@ -79,7 +82,6 @@ class ObjectPlan:
     source: str
     """The Application, release or resource that delivers the object. Empty if nothing here does."""
     kind: str
-    """With the name, `*` for all that a source which was not read holds."""
     namespace: str
     name: str
     action: ObjectAction

@@ -10,7 +10,6 @@ from karplint.change.objects.sync import Sync, held_back
 from karplint.change.objects.unread import has_lost_its_path, out_of_sight
 from karplint.change.states import States
 from karplint.clusters import Cluster, tracking
-from karplint.kube import mapping, string
 from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, Reach, SourceKind
 from karplint.sources.argocd import registration, release
 from karplint.sources.argocd.project import Project
@@ -205,7 +204,10 @@ class ApplicationChange:
         scope_of = self.pair.states.after.scope_of
         objects = (one for one in self._written(application.objects) if marks.phase_of(one))
         of_objects = (project.forbids(one, scope_of(one.group, one.kind)) for one in objects)
-        return list(filter(None, (project.forbids_of_application(application.manifest.obj), *of_objects)))
+        of_itself = project.forbids_of_application(
+            application.bundle.namespace, (url for url, _ in application.repositories)
+        )
+        return list(filter(None, (of_itself, *of_objects)))
 
     def _application(self, bundle: Bundle) -> Application:
         assert bundle.declared_by
@@ -221,6 +223,5 @@ class ApplicationChange:
 
 
 def _cluster_of(application: Manifest) -> str:
-    destination = mapping(application.obj, "spec", "destination")
-    name = registration.plain_destination(string(destination, "name") or string(destination, "server"))
+    name = registration.destination_of(application.obj)
     return "" if name in registration.IN_CLUSTER else name

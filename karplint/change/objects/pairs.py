@@ -45,15 +45,15 @@ def key_of(manifest: Manifest) -> Identity:
 
 def is_a_stand_in(manifest: Manifest) -> bool:
     """Whether a generated Application stands for those of clusters whose Secrets are not in the repository."""
-    cluster = [dig(manifest.obj, "spec", "destination", key) for key in ("name", "server")]
-    return manifest.origin.is_generated and has_placeholder(cluster)
+    cluster = (dig(manifest.obj, "spec", "destination", key) for key in ("name", "server"))
+    return manifest.origin.is_generated and any(map(has_placeholder, cluster))
 
 
 def pairs_in(states: States) -> list[Pair]:
     earlier = [Pair(states, entry, None) for entry in (states.before.entries if states.before else ())]
     later = [Pair(states, None, entry) for entry in states.after.entries]
     for key in (_version_and_place, _place):
-        earlier = _join(earlier, [pair for pair in later if not pair.old], key)
+        earlier = _join(earlier, later, key)
     return [*later, *earlier]
 
 
@@ -61,18 +61,12 @@ def join_across_folders(by_cluster: Sequence[list[Pair]]) -> None:
     """Where clusters are only inferred from folders, a source that leaves one and enters another has just moved."""
     inferred = [pair for pairs in by_cluster for pair in pairs if not _has_a_destination(pair.states)]
     leaving = [pair for pair in inferred if not pair.new and pair.old and pair.old.home]
-    staying = leaving
-    for key, only_if_regrouped in ((_content, False), (_place, True)):
-        arriving = [pair for pair in inferred if not pair.old]
-        if only_if_regrouped:
-            # Otherwise an Application that goes in one environment and comes in another would count as the same.
-            new_groups = [pair for pair in arriving if not (pair.states.before and pair.states.before.entries)]
-            gone = [pair for pair in staying if not pair.states.after.entries]
-            staying = _join(
-                [*(pair for pair in staying if pair not in gone), *_join(gone, arriving, key)], new_groups, key
-            )
-        else:
-            staying = _join(staying, arriving, key)
+    staying = _join(leaving, inferred, _content)
+    # By name only where a group comes or goes, as an Application may also end in one environment and start in another.
+    gone = [pair for pair in staying if not pair.states.after.entries]
+    remaining = [pair for pair in staying if pair.states.after.entries]
+    in_new_groups = [pair for pair in inferred if not (pair.states.before and pair.states.before.entries)]
+    staying = _join([*remaining, *_join(gone, inferred, _place)], in_new_groups, _place)
     joined = set(leaving).difference(staying)
     moved = {pair.old.bundle for pair in joined if pair.old}
     for pairs in by_cluster:

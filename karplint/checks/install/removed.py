@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
 from karplint.change.objects.fate import ObjectAction
-from karplint.checks.problem import NAME, Problem
-from karplint.checks.sync.problems import first_cause, problem_of, unless_accepted
+from karplint.checks.problem import Problem
+from karplint.checks.sync.problems import edited_field, first_cause, problem_of, unless_accepted
 from karplint.report.words import counted
 
 
@@ -24,7 +24,6 @@ def controller_removed(change: Change) -> Iterator[Problem]:
     fate = fate.eventual
     cause = first_cause(fate)
     message = f"Karpenter is uninstalled from a cluster that keeps {counted(len(pools), 'pool')}: {some_of(pools)}"
-    path = ("spec", "generators") if cause.new and cause.manifest.kind == "ApplicationSet" else NAME
-    problem = problem_of(fate, message, "", cause, path)
+    problem = problem_of(fate, message, "", cause, edited_field(cause))
     problem.notes = (f"Its controller is deleted: {fate.why}.", *problem.notes)
     yield unless_accepted(problem, fate, change)

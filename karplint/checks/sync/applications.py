@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
-from karplint.checks.problem import NAME, Problem
-from karplint.checks.sync.problems import first_cause, problem_of, unless_accepted
+from karplint.checks.problem import Problem
+from karplint.checks.sync.problems import edited_field, first_cause, problem_of, unless_accepted
 from karplint.model import Bundle, Manifest
 from karplint.report.findings import Severity
 from karplint.report.words import counted
@@ -60,8 +60,7 @@ def _problem(declared: Fate, fates: list[Fate], bundle: Bundle, change: Change) 
     help = first.help
     if owner := application.origin.generated_by:
         help = f"keep it generated, or first set syncPolicy.preserveResourcesOnDeletion on {owner} and let that sync"
-    path = ("spec", "generators") if cause.new and cause.manifest.kind == "ApplicationSet" else NAME
-    problem = problem_of(first, message, help, cause, path)
+    problem = problem_of(first, message, help, cause, edited_field(cause))
     problem.notes = (
         f"It takes {names}.",
         *([f"It is deleted because {declared.why}."] if declared.why else []),

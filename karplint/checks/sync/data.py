@@ -22,6 +22,10 @@ def deletes_data(change: Change) -> Iterator[Problem]:
     contents = grouped((fate.culprit, fate) for fate in losses if fate.reason is Reason.CONTAINER_DELETED)
     # A StatefulSet leaves its claims behind, and those go with their Namespace.
     with_claims = grouped((fate.manifest.namespace, fate) for fate in losses if _makes_claims(fate.manifest))
+    states = filter(None, (change.before, change.live)) if losses else ()
+    storage = {
+        (one.kind, one.name): one for state in states for one in state.of_kind("PersistentVolume", "StorageClass")
+    }
     for fate in losses:
         manifest = fate.old or fate.manifest
         inside = [
@@ -31,7 +35,7 @@ def deletes_data(change: Change) -> Iterator[Problem]:
         if inside and manifest.name not in charts.CRDS:
             yield unless_accepted(_container(fate, inside), fate, change)
         elif fate.reason is not Reason.CONTAINER_DELETED and _holds_data(manifest):
-            yield unless_accepted(_volume(fate, manifest, change), fate, change)
+            yield unless_accepted(_volume(fate, manifest, _keeper_of(manifest, storage, change)), fate, change)
 
 
 def _makes_claims(manifest: Manifest) -> bool:
@@ -46,9 +50,8 @@ def _holds_data(manifest: Manifest) -> bool:
 
 
 def _verb(fate: Fate) -> str:
-    return (
-        f"{'is' if fate.is_certain else 'may be'} deleted{' and made again' * (fate.action is ObjectAction.RECREATED)}"
-    )
+    again = " and made again" if fate.action is ObjectAction.RECREATED else ""
+    return f"{'is' if fate.is_certain else 'may be'} deleted{again}"
 
 
 def _help(fate: Fate, manifest: Manifest) -> str:
@@ -62,35 +65,28 @@ def _container(fate: Fate, inside: list[Fate]) -> Problem:
     return problem_of(fate, message, _help(fate, fate.old or fate.manifest))
 
 
-def _volume(fate: Fate, manifest: Manifest, change: Change) -> Problem:
+def _volume(fate: Fate, manifest: Manifest, keeper: Manifest | None) -> Problem:
     lost = "its claims and their data" if manifest.kind == "StatefulSet" else "its data"
     size = string(manifest.obj, "spec", "resources", "requests", "storage") or string(
         manifest.obj, "spec", "capacity", "storage"
     )
     what = f"{named(manifest)}{size and f' ({size})'} {_verb(fate)}"
-    if keeper := _keeper_of(manifest, change):
+    if keeper:
         problem = problem_of(fate, f"{what}: {fate.why}", _help(fate, manifest))
         problem.severity, problem.notes = Severity.INFO, (*problem.notes, f"The disk stays, as {keeper} has Retain.")
         return problem
     return problem_of(fate, f"{what}, with {lost}: {fate.why}", _help(fate, manifest))
 
 
-def _keeper_of(volume: Manifest, change: Change) -> Manifest | None:
+def _keeper_of(volume: Manifest, storage: dict[tuple[str, str], Manifest], change: Change) -> Manifest | None:
     """The volume or the class whose reclaim policy keeps the disk. A volume that is written out keeps it by default."""
-    assert change.before
-    known = {
-        (one.kind, one.name): one
-        for state in (change.before, change.live)
-        if state
-        for one in state.of_kind("PersistentVolume", "StorageClass")
-    }
     bound = (
         volume.name
         if volume.kind == "PersistentVolume"
         else string(change.pruning.in_the_export(volume).obj, "spec", "volumeName")
     )
-    if found := known.get(("PersistentVolume", bound)):
+    if found := storage.get(("PersistentVolume", bound)):
         policy = dig(found.obj, "spec", "persistentVolumeReclaimPolicy")
         return found if policy == "Retain" or (policy is None and found.kind != volume.kind) else None
-    found = known.get(("StorageClass", string(volume.obj, "spec", "storageClassName")))
+    found = storage.get(("StorageClass", string(volume.obj, "spec", "storageClassName")))
     return found if found and found.obj.get("reclaimPolicy") == "Retain" else None

@@ -54,6 +54,11 @@ def named(manifest: Manifest) -> str:
     return f"{manifest} in {manifest.namespace}" if manifest.namespace else str(manifest)
 
 
+def edited_field(cause: Fate) -> KeyPath:
+    """An ApplicationSet that stays deletes an Application by its generators."""
+    return ("spec", "generators") if cause.new and cause.manifest.kind == "ApplicationSet" else NAME
+
+
 def first_cause(fate: Fate) -> Fate:
     """The object at the start of a chain of deletions, whose edit the author made."""
     return first_cause(fate.culprit) if fate.culprit else fate

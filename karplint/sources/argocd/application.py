@@ -7,7 +7,7 @@ from karplint.kube import dig, is_placeholder, mapping, string
 from karplint.model import DECLARE_THE_CLUSTERS, Bundle, Cause, Doubt, Hidden, Manifest, Reach, Relevance, SourceKind
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
-from karplint.sources.argocd.registration import IN_CLUSTER, plain_destination
+from karplint.sources.argocd.registration import IN_CLUSTER, destination_of
 from karplint.sources.argocd.source import Source, sources_of, with_plugin_parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
@@ -27,11 +27,11 @@ def declare(application: Manifest, _context: Context) -> Iterator[Bundle]:
 
 def bundle_of(application: Manifest, label: str, unknown_clusters: str = "") -> Bundle:
     """`unknown_clusters` names the destination where the Application has only a placeholder for it."""
-    parent, given = application.bundle, mapping(application.obj, "spec", "destination")
-    name = plain_destination(string(given, "name") or string(given, "server"))
+    parent, name = application.bundle, destination_of(application.obj)
+    namespace = string(application.obj, "spec", "destination", "namespace")
     name = unknown_clusters if unknown_clusters and is_placeholder(name) else name
     destination = parent.destination if not name or name in IN_CLUSTER else name
-    return Bundle(SourceKind.ARGOCD, label, parent.home, parent, string(given, "namespace"), destination, application)
+    return Bundle(SourceKind.ARGOCD, label, parent.home, parent, namespace, destination, application)
 
 
 def fill(application: Manifest, bundle: Bundle, context: Context) -> None:

@@ -1,6 +1,8 @@
 """What an AppProject forbids. Where a pattern cannot be judged, it forbids nothing."""
 
-from karplint.kube import Object, entries, has_placeholder, mapping, sequence, string
+from collections.abc import Iterable
+
+from karplint.kube import entries, has_placeholder, mapping, sequence, string
 from karplint.kube.names import ResourceScope
 from karplint.model import Manifest
 from karplint.sources.argocd import globs
@@ -10,21 +12,19 @@ from karplint.sources.programs import PastALimit
 class Project:
     def __init__(self, manifest: Manifest) -> None:
         self.manifest, self._spec = manifest, mapping(manifest.obj, "spec")
+        self._has_a_placeholder = has_placeholder(self._spec)
 
-    def forbids_of_application(self, application: Object) -> str:
+    def forbids_of_application(self, namespace: str, urls: Iterable[str]) -> str:
         """Words for the destination or the source that is not allowed. Empty if none is shown to be."""
-        namespace = string(application, "spec", "destination", "namespace")
         if namespace and not self._allows_namespace(namespace):
             return f"the namespace {namespace}"
-        sources = sequence(application, "spec", "sources") or [mapping(application, "spec", "source")]
         # A repository that is scoped to the project is allowed too, so only a denial is evidence.
         denied = [_plain(one[1:]) for one in map(str, sequence(self._spec, "sourceRepos")) if one.startswith("!")]
-        urls = (_plain(string(source, "repoURL")) for source in sources)
-        return "its repository" if any(url in denied for url in urls) else ""
+        return "its repository" if any(_plain(url) in denied for url in urls) else ""
 
     def forbids(self, manifest: Manifest, scope: ResourceScope | None) -> str:
         """Words for what is not allowed of an object. Empty if nothing is shown to be."""
-        if scope is None or has_placeholder(self._spec):
+        if scope is None or self._has_a_placeholder:
             return ""
         if scope is ResourceScope.NAMESPACED and manifest.namespace and not self._allows_namespace(manifest.namespace):
             return f"the namespace {manifest.namespace}"

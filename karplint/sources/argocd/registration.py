@@ -50,6 +50,12 @@ def plain_destination(name: str) -> str:
     return re.sub(r"(?<=://)[^/]*@", "", name).rstrip("/").removesuffix(":443")
 
 
+def destination_of(application: Object) -> str:
+    """The name or the server of the cluster that an Application goes to."""
+    given = mapping(application, "spec", "destination")
+    return plain_destination(string(given, "name") or string(given, "server"))
+
+
 def is_a_cluster_secret(manifest: Manifest) -> bool:
     at = _SECRET_AT.get(manifest.kind)
     return at is not None and dig(manifest.obj, *at, "metadata", "labels", SECRET_TYPE) == "cluster"
