@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from karplint.capacity.api import Fleet, InstanceType, Placement
+    from karplint.clusters.argocd.api import Synced
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
 
@@ -28,6 +29,7 @@ __all__ = [
     "instance_types",
     "reapply",
     "schedule",
+    "sync",
 ]
 
 # Each function imports its own part, so that the command line starts quickly.
@@ -79,6 +81,17 @@ def reapply(obj: dict[str, Any], karpenter_version: str) -> Reapplied:
     from karplint.karpenter import releases, roundtrip
 
     return roundtrip.reapply(obj, releases.parse_release(karpenter_version))
+
+
+def sync(obj: dict[str, Any], mode: str, crds: Iterable[dict[str, Any]] = ()) -> Synced:
+    """What Argo CD says of an object once it has synced it: `.status`, and the `.paths` that differ.
+
+    `mode` is "client-side", "server-side" or "server-side-diff". The status is "Synced", "OutOfSync" or "Failed",
+    and None for a kind that neither karplint nor one of the `crds` describes.
+    """
+    from karplint.clusters.argocd import api
+
+    return api.sync(obj, mode, crds)
 
 
 def hash_changes(before: dict[str, Any], after: dict[str, Any], karpenter_version: str) -> bool:

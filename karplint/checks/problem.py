@@ -20,6 +20,12 @@ class Fix(NamedTuple):
     patches: tuple[Patch, ...]
     risk: str = ""
     """What it changes besides the spelling. A fix with a risk needs --unsafe-fixes."""
+    target: Manifest | None = None
+    """The object to patch, if that is not the problem's."""
+    otherwise: "Fix | None" = None
+    """For an object that no file spells out, as one from a chart."""
+    may_edit_a_base: bool = False
+    """The edit does no harm to the other overlays of a base."""
 
 
 class Related(NamedTuple):
@@ -63,5 +69,7 @@ class Problem:
     """Where the value is a text of several lines: the one to mark."""
     is_aside: bool = False
     """The problem has nothing to do with Karpenter, so its severity is info."""
+    hides_its_value: bool = False
+    """The value may be a credential, so its line is quoted only up to the key, and no fingerprint is made from it."""
     label_follows_field: bool = False
     """The label reads on from the field's name, as "is read back as 1k" does."""

@@ -1,6 +1,6 @@
 """One state of one cluster: its objects, as its release of Karpenter will see them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,11 +12,11 @@ from karplint.clusters.resource import Evidence, Resource, Setting
 from karplint.clusters.saved_files import KIND as CRD_KIND
 from karplint.clusters.settings import ClusterSettings, OtherNodes
 from karplint.clusters.supplied import Crds, installed_releases
-from karplint.clusters.view import View
+from karplint.clusters.view import Extent, View
 from karplint.karpenter import Release, feature_gates, providers, releases
 from karplint.karpenter.providers import Provider
-from karplint.kube import label
-from karplint.model import Manifest, SourceKind
+from karplint.kube import is_placeholder, label
+from karplint.model import Bundle, Manifest, Reach, SourceKind
 from karplint.sources.deployers import ARGOCD, deployer_of
 from karplint.sources.deployers.deployer import Deployer
 from karplint.sources.index.entry import KARPENTER_GROUPS
@@ -244,6 +244,13 @@ class Cluster(Group):
         if work not in self._derived:
             self._derived[work] = work(self)
         return self._derived[work]
+
+    def place_of(self, bundle: Bundle) -> Hashable:
+        """Equal for two sources only if they are shown to go to one cluster."""
+        if is_placeholder(bundle.destination) or (bundle.selected_as and bundle.is_in_doubt(Reach.CHOICE)):
+            return bundle
+        # What in-cluster means depends on the Argo CD that gets the top of the tree.
+        return None if self.is_named or self.view.extent is Extent.ONE_SOURCE else bundle.lineage()[0]
 
     def is_under_argocd(self, manifest: Manifest) -> bool:
         if self.settings.deployer:

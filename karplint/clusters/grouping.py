@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from karplint.clusters import folders
 from karplint.clusters.accounts import Accounts
 from karplint.clusters.agreement import Installs
+from karplint.clusters.argocd.instances import Instances
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.folders import Candidate
 from karplint.clusters.group import Group
@@ -43,6 +44,7 @@ def clusters_in(
         tuple(gap for gap in index.gaps if gap.leaves_its_file_unread),
         {group: environment for group, environment in environments.items() if group.has_pools},
         Accounts(index.accounts, index.entries, workspace.conventions),
+        Instances(index, workspace),
     )
 
     installs = Installs(groups.values(), environments)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from karplint.clusters.accounts import Accounts
 from karplint.clusters.agreement import Agreement
+from karplint.clusters.argocd.instances import Instances
 from karplint.clusters.group import Group
 from karplint.model import Doubt
 from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
@@ -60,6 +61,7 @@ class Surroundings:
     inferred: Mapping[Group, str] = field(default_factory=dict)
     """The groups with pools that were only inferred from folders, each with its environment."""
     accounts: Accounts = field(default_factory=Accounts)
+    argo_cd: Instances | None = None
     _parts: dict[tuple[str, bool], tuple[list[Group], str]] = field(default_factory=dict)
 
     def parts_for(self, environment: str, has_install: bool) -> tuple[list[Group], str]:
@@ -113,8 +115,14 @@ class View:
             self.lender and self.lender.name,
             self.agreement and [self.agreement.release, version_of(self.agreement.installs)],
             self.surroundings.accounts.version,
+            self.argo_cd_version,
         ]
         return self.own.version and digest_of(self.own.version, place, self.neighbours.version, surroundings)
+
+    @property
+    def argo_cd_version(self) -> str:
+        """A digest of the settings and the projects of the Argo CD that delivers to the cluster."""
+        return self.surroundings.argo_cd.version_for(self.own.entries) if self.surroundings.argo_cd else ""
 
     @cached_property
     def entries(self) -> list[Entry]:

@@ -12,7 +12,7 @@ from karplint.model import Doubt
 
 def identity_of_problem(problem: Problem) -> str:
     manifest = problem.manifest
-    value = None if manifest.kind == "Secret" else dig(manifest.obj, *problem.path)
+    value = None if manifest.kind == "Secret" or problem.hides_its_value else dig(manifest.obj, *problem.path)
     # Indexes change when a list is reordered, so the value tells its items apart.
     keys = [step for step in problem.path if type(step) is str]
     is_telling = type(value) not in (dict, list) or (problem.path and type(problem.path[-1]) is int)

@@ -13,6 +13,8 @@ from karplint.system import deferred
 
 _LONGEST_LINE = 2000
 _ONLY_A_KEY = deferred(r"""[ \t-]*["']?[\w.-]+["']? *[:=] *([|>][-+\d]*|<<-?\w+)? *""")
+_KEY = deferred(r"""[ \t-]*+["']?[\w./-]++["']?:""")
+_KEY_OF_NOTHING = deferred(r"""[ \t-]*+["']?[\w./-]++["']?: *+(null|~|false|0|["']{2}|\[\]|\{\})? *""")
 _ASSIGNMENT = deferred(r"=|: | --\w[\w-]* ")
 _USER_DATA_KEY = deferred(r"""user_?data["']? *[:=]""", re.I)
 
@@ -37,8 +39,17 @@ def from_problem(rule: Rule, problem: Problem, position: Position, template: Pos
     if _is_safe_to_quote(position, manifest) and not _shows_other_user_data(
         problem, position.source.line(finding.line)
     ):
-        finding.source_line = position.source.line(finding.line)
+        line = position.source.line(finding.line)
+        finding.source_line = _up_to_its_key(line, finding) if problem.hides_its_value else line
     return finding
+
+
+def _up_to_its_key(line: str, finding: Finding) -> str | None:
+    """The whole line if that is known to hold no credentials. None if the marked text would be cut off."""
+    if exposures([line]) == [Exposure.PUBLIC] or _KEY_OF_NOTHING.fullmatch(line):
+        return line
+    key = _KEY.match(line)
+    return f"{key[0]} ..." if key and finding.column <= key.end() + 2 else None
 
 
 def line_to_edit(problem: Problem) -> Position:

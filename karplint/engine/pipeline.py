@@ -1,13 +1,14 @@
 """`karplint check`, from the request to the findings. Start reading here."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from karplint.engine import baseline, novelty, silencing, tally
 from karplint.engine.baseline import Baseline
 from karplint.engine.collecting import Collector, Filter, Found
 from karplint.engine.judgements import Judge
+from karplint.engine.rules import Rule
 from karplint.engine.selection import select
 from karplint.engine.suppress import Suppressions
 from karplint.engine.targets import Target
@@ -129,6 +130,7 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
             if (one.gap.key not in old_gaps if one.gap else any(seen.problem not in old for seen in one.sightings))
         ]
         left_out["existing"] = count - len(new)
+    new = _without_explained_gaps(new, selection.enabled)
     return Outcome(
         findings=[found.finding for found in new],
         counts=tally.counts(loaded, tallies, gaps) | left_out,
@@ -140,6 +142,20 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
         survey=surveyed,
         set_aside=set_aside,
     )
+
+
+def _without_explained_gaps(reported: list[Found], rules: Mapping[str, Rule]) -> list[Found]:
+    """Where a rule names the setting that keeps a source from being read, the gap at that setting says nothing more."""
+    explained = {
+        (weaker, one.finding.file, one.finding.line)
+        for one in reported
+        for weaker in rules[one.finding.rule].supersedes
+    }
+    return [
+        one
+        for one in reported
+        if not one.gap or (one.finding.rule, one.finding.file, one.finding.line) not in explained
+    ]
 
 
 def _root_causes(gaps: list[Doubt], of_files: list[Doubt]) -> list[Doubt]:

@@ -27,7 +27,11 @@ class Tally(NamedTuple):
     @staticmethod
     def of(cluster: Cluster, surveyed: Survey) -> "Tally":
         asked = surveyed.asked_for(cluster)
-        kinds = Counter((manifest.group, manifest.kind) for manifest in asked if not manifest.origin.is_modelled)
+        read = [manifest for manifest in asked if not manifest.origin.is_modelled]
+        # An object that two Applications deliver is one object.
+        delivered = {(cluster.place_of(one.bundle), one.identity): one for one in read if one.bundle.is_delivered}
+        distinct = (*delivered.values(), *(one for one in read if not one.bundle.is_delivered))
+        kinds = Counter((manifest.group, manifest.kind) for manifest in distinct)
         uses_karpenter = cluster.has_install or any(found.group in KARPENTER_GROUPS for found in cluster.manifests)
         counts = {
             "pools": kinds["karpenter.sh", "NodePool"],

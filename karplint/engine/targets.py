@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from karplint.checks.problem import Problem
+from karplint.checks.problem import Fix, Problem
 from karplint.kube import dig
-from karplint.kube.yaml.patches import Patch
+from karplint.kube.yaml.patches import Append, Patch
 from karplint.loading.survey import Survey
-from karplint.model import Address, SourceText, Splice
+from karplint.model import Address, Manifest, SourceText, Splice
 from karplint.report.findings import Finding, Severity
 
 _NOT_YET_WORDED = Finding("", Severity.INFO, "", "", "", 0, 0)
@@ -29,7 +29,7 @@ class Target(NamedTuple):
         """The same for the same edit, also after the file has been read again."""
         if isinstance(self.piece, Splice):
             return self.source.path, *self.piece.region[1:], self.piece.text
-        edited = tuple((type(patch), patch.path) for patch in self.patches)
+        edited = tuple((type(patch), patch.path, type(patch) is Append and repr(patch.value)) for patch in self.patches)
         return self.piece.source.path, self.piece.document, self.piece.path, edited
 
 
@@ -40,26 +40,28 @@ def is_writable(source: SourceText, surveyed: Survey) -> bool:
 
 def target_of(problem: Problem, surveyed: Survey) -> Target | None:
     """None if `--fix` has no edit for the problem."""
-    if not (fix := problem.fix):
-        return None
+    fix, target = problem.fix, None
+    while fix and not (target := _target(fix, fix.target or problem.manifest)):
+        fix = fix.otherwise
+    return target if target and _may_edit(target.source, surveyed) else None
+
+
+def _target(fix: Fix, manifest: Manifest) -> Target | None:
     from karplint.engine.template_edits import splice_for
     from karplint.model.draft import piece_of
 
-    manifest = problem.manifest
     if manifest.origin.template_result():
         splice = splice_for(fix, manifest)
-        target = Target(splice, [], fix.risk) if splice else None
-        return target if target and _may_edit(target.source, surveyed) else None
+        return Target(splice, [], fix.risk) if splice else None
+    address_of = manifest.origin.address_in_a_base if fix.may_edit_a_base else manifest.origin.address
     pieces, patches = set(), []
     for patch in fix.patches:
-        address = manifest.address(patch.path)
+        address = address_of(manifest, patch.path)
         if address is None or not (manifest.origin.is_sketch or address.value == dig(manifest.obj, *patch.path)):
             return None  # The value is not written out as the cluster gets it.
         pieces.add(piece := piece_of(address))
         patches.append(patch._replace(path=address.path[len(piece.path) :]))
-    if len(pieces) != 1 or not _may_edit(piece.source, surveyed):
-        return None
-    return Target(piece, patches, fix.risk)
+    return Target(piece, patches, fix.risk) if len(pieces) == 1 else None
 
 
 def _may_edit(source: SourceText, surveyed: Survey) -> bool:

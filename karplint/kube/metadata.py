@@ -15,7 +15,7 @@ _SHAPES: dict[str, type] = {
     **dict.fromkeys(("labels", "annotations"), dict),
     **dict.fromkeys(("ownerReferences", "finalizers", "managedFields"), list),
 }
-_MAX_ANNOTATION_BYTES = 256 * 1024
+MAX_ANNOTATION_BYTES = 256 * 1024
 
 FIELDS = tuple(_SHAPES)
 
@@ -61,7 +61,7 @@ def _labels_and_annotations(metadata: Object) -> Iterator[Violation]:
                 yield Violation(path, f"must be {names.LABEL_VALUE_SYNTAX}, not {show(value)}", (value,))
     annotations = mapping(metadata, "annotations")
     size = sum(len((key + string(annotations, key)).encode(errors="replace")) for key in annotations)
-    if size > _MAX_ANNOTATION_BYTES:
+    if size > MAX_ANNOTATION_BYTES:
         yield Violation(("metadata", "annotations"), "must be at most 256 KiB in all")
 
 

@@ -11,6 +11,10 @@ def selector_terms(selector: Object) -> list[Object]:
     return terms + [expression for _, expression in entries(selector, "matchExpressions")]
 
 
+def selects(selector: Object, labels: Object) -> bool:
+    return all(meets(labels, term) for term in selector_terms(selector))
+
+
 def meets(labels: Object, term: Object) -> bool:
     value = labels.get(string(term, "key"))
     is_listed = value is not None and value in sequence(term, "values")

@@ -9,6 +9,7 @@ from karplint.loading import snapshots
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import Coverage
 from karplint.loading.survey import Survey
+from karplint.sources.deployers import ARGOCD
 from karplint.sources.index.entry import CLASS_KINDS, Entry, version_of
 from karplint.system import git_root
 
@@ -31,10 +32,16 @@ def reading(surveyed: Survey, coverage: Coverage) -> list[Change]:
 
     # Which cluster an account is for shows only in the cluster's objects.
     is_in_an_account = reads_one(surveyed.current.index.accounts)
+    instances = next((one.view.surroundings.argo_cd for one in surveyed.clusters), None)
+    sources = instances.sources if instances else []
+    # An AppProject is cited by the findings in every cluster that its Applications deliver to.
+    may_be_a_project = any(coverage.is_given(path) for entry in sources for path in entry.read)
     return [
         change
         for change in surveyed.changes
-        if (is_in_an_account and _may_have_an_account(change.after)) or reads_one(change.after.view.entries)
+        if (is_in_an_account and _may_have_an_account(change.after))
+        or (may_be_a_project and ARGOCD in change.after.deployers)
+        or reads_one(change.after.view.entries)
     ]
 
 
@@ -61,6 +68,7 @@ def _is_touched(change: Change) -> bool:
         version
         and version == version_of(before.entries)
         and (before.extent, before.agreed_release) == (after.extent, after.agreed_release)
+        and before.argo_cd_version == after.argo_cd_version
     )
     if (
         _may_have_an_account(change.after)

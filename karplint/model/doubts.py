@@ -70,6 +70,8 @@ class Cause(Enum):
     """The deployer reads another revision or repository, for which the work tree stands in."""
     MISSING_PATH = auto(), Reach.NOTHING
     """A path of an Application is not in the work tree."""
+    UNPATCHED = auto(), Reach.NOTHING
+    """The charts of a kustomization were rendered without its patches."""
     UNSEEN_INPUT = auto(), Reach.CHANGES
     ASSUMPTION = auto(), Reach.NOTHING
     """A check needed a fact that the input does not settle."""

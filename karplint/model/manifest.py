@@ -70,6 +70,10 @@ class Origin:
         """Where the value at a path can be edited, if it is written out anywhere."""
         return None
 
+    def address_in_a_base(self, manifest: "Manifest", path: KeyPath) -> Address | None:
+        """Like `address`, but a key may also be added to a file that other overlays share."""
+        return self.address(manifest, path)
+
     def nearness(self, manifest: "Manifest", path: KeyPath) -> int:
         """How specific to this cluster the text is that gave a value. A shared template has 0."""
         return 0
@@ -178,6 +182,26 @@ class UnfetchedChart(NamedTuple):
     has_all_values: bool
     address: str = ""
     version: str = ""
+    skips_crds: bool = False
+
+
+class InvalidSetting(NamedTuple):
+    """A field of an Application or an ApplicationSet with which Argo CD gets no objects."""
+
+    manifest: Manifest
+    path: KeyPath
+    why: str
+    help: str = ""
+    assumption: str = ""
+
+
+class Unstable(NamedTuple):
+    """The fields of an object that its chart does not give alike each time."""
+
+    manifest: Manifest
+    paths: list[KeyPath]
+    is_by_lookup: bool = False
+    """They depend on what is in the cluster, and not on chance or the clock."""
 
 
 class Installation(NamedTuple):
@@ -225,6 +249,9 @@ class Bundle:
     references: dict[str, str] = field(default_factory=dict)
     """What its Terraform placeholders refer to, each with a digest of the arguments that decide its value."""
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)
+    invalid_settings: list[InvalidSetting] = field(default_factory=list)
+    second_renders: list[Callable[[], list[Unstable]]] = field(default_factory=list)
+    """For each chart under Argo CD: renders it again, if it may give other objects then."""
     is_a_helm_release: bool = False
     """Helm installs it and uninstalls it. Under Argo CD, Helm only renders."""
     follows: set[str] = field(default_factory=set)

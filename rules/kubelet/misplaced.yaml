@@ -5,7 +5,7 @@ why: >-
   v1 keeps kubelet settings on the node class. The API server drops the block, and nodes start without it.
 fix: move the block to the class's spec.kubelet
 check: settings.misplaced
-supersedes: [schema/unknown-field]
+supersedes: [schema/unknown-field, sync/never-synced, sync/refused]
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

@@ -5,7 +5,7 @@ why: >-
   It breaks the schema or a cross-field rule in this release's CRD. One refused object stalls the whole sync.
 fix: correct the field
 check: admission.invalid
-supersedes: [schema/unknown-field]
+supersedes: [schema/unknown-field, sync/never-synced, sync/refused]
 examples:
   karpenter-version: "1.14.1"
   bad: |

@@ -5,6 +5,7 @@ why: >-
   The API server drops it, so it has no effect; kubectl's strict validation refuses the object instead.
 fix: remove the field
 check: unknown_fields.unknown_field
+supersedes: [sync/never-synced, sync/refused]
 examples:
   karpenter-version: "1.14.1"
   bad: |

@@ -12,7 +12,10 @@ from support import DATA, SHARED, USER_ENV, compare_each_file_with_a_full_run, n
 
 pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
-MORE_GROUPS = ("files", "plan", "first-run", "account", "mistakes", "fleet", "providers", "safety", "doubt", "objects")
+MORE_GROUPS = (
+    *("files", "plan", "first-run", "account", "mistakes", "fleet", "providers", "safety", "doubt", "objects"),
+    "sync",
+)
 
 
 @pytest.mark.parametrize("group", [*GROUPS, *MORE_GROUPS])

@@ -203,11 +203,8 @@ class ApplicationChange:
     def _forbidden_by(self, project: Project, application: Application) -> list[str]:
         scope_of = self.pair.states.after.scope_of
         objects = (one for one in self._written(application.objects) if marks.phase_of(one))
-        of_objects = (project.forbids(one, scope_of(one.group, one.kind)) for one in objects)
-        of_itself = project.forbids_of_application(
-            application.bundle.namespace, (url for url, _ in application.repositories)
-        )
-        return list(filter(None, (of_itself, *of_objects)))
+        of_objects = (project.ban_on(one, scope_of(one.group, one.kind), application.manifest) for one in objects)
+        return [ban.what for ban in (*project.bans_on_application(application.manifest), *of_objects) if ban]
 
     def _application(self, bundle: Bundle) -> Application:
         assert bundle.declared_by

@@ -8,7 +8,7 @@ from karplint.change.objects.fate import Fate, ObjectAction, Reason
 from karplint.kube import KeyPath, dig, spell
 from karplint.kube.updates import Method, refused_paths
 from karplint.model import Manifest
-from karplint.sources.argocd import release
+from karplint.sources.argocd import ignoring, release
 from karplint.sources.deployers import argocd_marks as marks
 from karplint.sources.deployers.argocd import Application, loss_by_force
 
@@ -96,7 +96,9 @@ class Sync:
     def _is_out_of_sync(self, fate: Fate) -> bool:
         if not fate.old or not fate.new:
             return fate.new is not None
-        return _is_taken_over(fate) or any(not self.application.ignores(fate.new, path) for path in fate.fields)
+        return _is_taken_over(fate) or any(
+            not ignoring.covered(self.application.ignored, fate.new, path, surely=True) for path in fate.fields
+        )
 
     def _tasks(self) -> Iterator[tuple[_Step, Fate]]:
         waves = {fate: marks.wave_of(fate.new or self.as_running(fate.manifest)) for fate in self._differences}
@@ -138,7 +140,7 @@ class Sync:
     def _updated(self, fate: Fate, old: Manifest, new: Manifest, method: Method, is_forced: bool) -> Fate:
         paths = [] if new.origin.is_sketch else refused_paths(old.obj, new.obj, method)
         if "RespectIgnoreDifferences=true" in self.application.sync_options:
-            paths = [path for path in paths if not self.application.ignores(new, path)]
+            paths = [path for path in paths if not ignoring.covered(self.application.ignored, new, path, surely=True)]
         if paths and method is Method.CLIENT_SIDE and is_forced:
             return made_anew(fate, paths, "it has Force=true")
         is_reconciled = method is Method.CLIENT_SIDE or self.application.release < release.RECONCILES_ONLY_CLIENT_SIDE

@@ -1,14 +1,14 @@
 """Rules on the input as a whole. Those on single files are raised while reading, in karplint.sources."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.problem import NAME, Problem, Related
-from karplint.clusters import Cluster, Extent
+from karplint.clusters import Cluster
 from karplint.karpenter import providers
 from karplint.kube import is_placeholder, string
 from karplint.kube.names import ResourceScope
-from karplint.model import OFFER_OF_INIT, Manifest, Reach
+from karplint.model import OFFER_OF_INIT, Manifest
 from karplint.report.findings import Severity
 from karplint.sources.index.entry import KARPENTER_GROUPS
 
@@ -20,21 +20,12 @@ def duplicate_object(change: Change) -> Iterator[Problem]:
             continue
         certain = [copy for copy in copies if not copy.origin.is_modelled and not copy.may_be_absent]
         first, *others = certain or copies[:1]
-        first_at = {place_of(first, cluster): first}
+        first_at = {cluster.place_of(first.bundle): first}
         for other in others:
-            earlier = first_at.setdefault(place_of(other, cluster), other)
+            earlier = first_at.setdefault(cluster.place_of(other.bundle), other)
             is_shown, earlier = (False, first) if earlier is other else (True, earlier)
             if _are_one_object(earlier, other, cluster) and _content(other) != _content(earlier):
                 yield _duplicate(earlier, other, is_shown)
-
-
-def place_of(manifest: Manifest, cluster: Cluster) -> Hashable:
-    """Equal for two objects only if they are shown to go to one cluster."""
-    bundle = manifest.bundle
-    if is_placeholder(bundle.destination) or (bundle.selected_as and bundle.is_in_doubt(Reach.CHOICE)):
-        return bundle
-    # What in-cluster means depends on the Argo CD that gets the top of the tree.
-    return None if cluster.is_named or cluster.view.extent is Extent.ONE_SOURCE else bundle.lineage()[0]
 
 
 def _are_one_object(first: Manifest, other: Manifest, cluster: Cluster) -> bool:

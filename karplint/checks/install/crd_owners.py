@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
-from karplint.checks.input.duplicates import place_of
 from karplint.checks.problem import Problem, Related
 from karplint.clusters import Cluster
 from karplint.model import Manifest, Reach
@@ -34,7 +33,9 @@ def _between(main: Manifest, own: Manifest, cluster: Cluster) -> Iterator[Proble
             related=(Related(main, (), "this chart creates them first"),),
         )
     elif (
-        Application.of(main.bundle) and Application.of(own.bundle) and place_of(main, cluster) == place_of(own, cluster)
+        Application.of(main.bundle)
+        and Application.of(own.bundle)
+        and cluster.place_of(main.bundle) == cluster.place_of(own.bundle)
     ):
         yield Problem(
             main,

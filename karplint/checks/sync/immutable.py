@@ -11,17 +11,6 @@ from karplint.sources.deployers import ARGOCD, argocd_marks, deployer_of
 from karplint.sources.deployers.deployer import kubectl
 
 _WITH_DATA = ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition")
-# A finding quotes its line.
-_MAY_HOLD_CREDENTIALS = {
-    "env",
-    "args",
-    "command",
-    "annotations",
-    "data",
-    "binaryData",
-    "parameters",
-    "volumeAttributes",
-}
 _WITH_PODS = ("Deployment", "DaemonSet", "ReplicaSet", "StatefulSet")
 
 
@@ -32,8 +21,9 @@ def immutable_field(change: Change) -> Iterator[Problem]:
         path, what = fate.fields[0], f"a new {spell(fate.fields[0])}, which cannot be changed"
         if is_replaced := dig(fate.old.obj, *path) == dig(fate.new.obj, *path):
             what = "Replace=true, which fails on a Job that exists"
-        at = NAME if is_replaced or not _MAY_HOLD_CREDENTIALS.isdisjoint(path) else path
+        at = NAME if is_replaced else path
         problem = problem_of(fate, f"the sync fails, as {named(fate.new)} has {what}", _help(fate, path), path=at)
+        problem.hides_its_value = True
         problem.notes += tuple(f"Nor can {spell(one)}." for one in fate.fields[1:4] if one != ("spec", "selector"))
         yield problem
 

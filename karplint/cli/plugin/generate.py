@@ -62,7 +62,7 @@ def generate(folder: str, env: Mapping[str, str], sidecar: Sidecar, session: Ses
     report = judge(_survey(index, workspace, _repository_config(folder, workspace), own, sidecar), own)
     blocking = _against_the_floor(index, workspace, request, sidecar)
     if (parameters.mode or sidecar.mode) != "audit":
-        blocking[:0] = [finding for finding in report.findings if finding.reaches(report.fail_on)]
+        blocking[:0] = _blocking(report.findings, report.fail_on)
     if blocking:
         unique = {finding.fingerprint: finding for finding in blocking}
         return Verdict(None, _describe("blocked this sync", list(unique.values())))
@@ -105,8 +105,12 @@ def _against_the_floor(index: Index, workspace: Workspace, request: Request, sid
         return []
     floor = replace(request, select=tuple(sidecar.enforce), baseline="")
     surveyed = _survey(index, workspace, Config(workspace.root), floor, sidecar)
-    findings = judge(surveyed, floor, NoSuppressions()).findings
-    return [finding for finding in findings if finding.reaches(sidecar.fail_on)]
+    return _blocking(judge(surveyed, floor, NoSuppressions()).findings, sidecar.fail_on)
+
+
+def _blocking(findings: list[Finding], fail_on: str) -> list[Finding]:
+    """The rules on a sync only warn: the plugin does not see the Application, and Argo CD reports what fails."""
+    return [one for one in findings if one.reaches(fail_on) and not one.rule.startswith("sync/")]
 
 
 def _top_of_the_copy(folder: str, source_path: str) -> tuple[str, str]:

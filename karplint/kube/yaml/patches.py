@@ -26,7 +26,14 @@ class Rename(NamedTuple):
     key: str
 
 
-Patch = Put | Remove | Rename
+class Append(NamedTuple):
+    """Adds an item to a list that lacks it, adding the list and its parents if need be."""
+
+    path: KeyPath
+    value: Any
+
+
+Patch = Put | Remove | Rename | Append
 
 
 def remove_and_tidy(data: Any, path: KeyPath) -> Remove:
@@ -36,6 +43,10 @@ def remove_and_tidy(data: Any, path: KeyPath) -> Remove:
 
 def patched(data: Any, patch: Patch) -> Any:
     """What a patch should make of a document's data. Raises LookupError if it does not fit."""
+    if isinstance(patch, Append):
+        if type(items := dig(data, *patch.path) or []) is not list:
+            raise LookupError(patch.path)
+        patch = Put(patch.path, items if patch.value in items else [*items, patch.value])
     data = parent = clone(data)
     *steps, last = patch.path
     for step in steps:

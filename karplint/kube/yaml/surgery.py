@@ -6,7 +6,7 @@ from typing import Any
 from karplint.kube.objects import KeyPath, nested
 from karplint.kube.yaml import writer
 from karplint.kube.yaml.outline import Node, Outline
-from karplint.kube.yaml.patches import Patch, Put, Remove, Rename, patched
+from karplint.kube.yaml.patches import Append, Patch, Put, Remove, Rename, patched
 from karplint.kube.yaml.reader import read_documents
 from karplint.system import ReadError
 
@@ -26,6 +26,8 @@ def apply(text: str, patch: Patch, newline: str = "\n") -> str:
         expected = patched(document.data, patch)
     except (ReadError, LookupError, ValueError):
         raise CannotEdit("the text there is not what was checked") from None
+    if isinstance(patch, Append) and expected == document.data:
+        return text
     for candidate in _Surgeon(text, newline).attempts(patch):
         try:
             if [_with_types(result.data) for result in read_documents(candidate)] == [_with_types(expected)]:
@@ -66,6 +68,9 @@ class _Surgeon:
     def attempts(self, patch: Patch) -> list[str]:
         trail = self.outline.trail(0, patch.path)
         node = trail[-1]
+        if isinstance(patch, Append):
+            has_items = len(trail) > len(patch.path) and node.children
+            return [self._appended(node, patch.value)] if has_items else self.attempts(Put(patch.path, [patch.value]))
         if isinstance(patch, Put) and len(trail) <= len(patch.path):
             rest = patch.path[len(trail) - 1 :]
             if type(node.children) is dict:
@@ -148,6 +153,15 @@ class _Surgeon:
         column = self._column(anchor.key if anchor and anchor.key else parent)
         written = self._block(lines or self._entry(key, value), column)
         end = self.entry_end(anchor or parent)
+        line_break = "" if self.text[:end].endswith("\n") else self.newline
+        return self._spliced(end, end, line_break + self._like_the_end(written, end))
+
+    def _appended(self, items: Node, value: Any) -> str:
+        last = items.children[-1]
+        if items.flow:
+            return self._spliced(last.end, last.end, f", {writer.flow(value, self.quote)}")
+        dash = self.text.rfind("-", 0, last.start)
+        written, end = self._block(writer.block([value]), dash - self.line_start(dash)), self.entry_end(last)
         line_break = "" if self.text[:end].endswith("\n") else self.newline
         return self._spliced(end, end, line_break + self._like_the_end(written, end))
 

@@ -1,14 +1,26 @@
 """Turns the sources of an Application into recipes."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from karplint.kube import dig, is_placeholder, mapping, string
-from karplint.model import DECLARE_THE_CLUSTERS, Bundle, Cause, Doubt, Hidden, Manifest, Reach, Relevance, SourceKind
+from karplint.model import (
+    DECLARE_THE_CLUSTERS,
+    Bundle,
+    Cause,
+    Doubt,
+    Hidden,
+    InvalidSetting,
+    Manifest,
+    Reach,
+    Relevance,
+    SourceKind,
+)
 from karplint.sources import subject
 from karplint.sources.argocd import directory, helm_options, known_fields, kustomize_options, overrides
 from karplint.sources.argocd.registration import IN_CLUSTER, destination_of
-from karplint.sources.argocd.source import Source, sources_of, with_plugin_parameters
+from karplint.sources.argocd.source import InvalidSource, Source, sources_of, with_plugin_parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
 from karplint.sources.programs import PastALimit, RenderError
@@ -17,8 +29,11 @@ from karplint.sources.render.recipes import LocalChart, PlainFiles, Recipe, Remo
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import Tool, is_chart, kustomization_in, tool_for
 from karplint.sources.workspace import Workspace
+from karplint.system import closest, is_within
 
 _TOOLS = {"helm": Tool.HELM, "kustomize": Tool.KUSTOMIZE, "directory": Tool.NONE}
+_MOST_NAMES_TO_SUGGEST_FROM = 1000
+_FOR_ITS_TOOL = "correct the path, or remove the options"
 
 
 def declare(application: Manifest, _context: Context) -> Iterator[Bundle]:
@@ -41,6 +56,11 @@ def fill(application: Manifest, bundle: Bundle, context: Context) -> None:
             _render_source(source, bundle, context)
         except RenderError as error:
             bundle.doubts.append(_failure(source, error, bundle, context.workspace))
+            if isinstance(error, InvalidSource) and source.options.get("chart"):
+                invalid = InvalidSetting(application, source.path_of(*error.keys), error.message, error.help)
+                bundle.invalid_settings.append(invalid)
+            elif isinstance(error, InvalidSource):
+                source.note_invalid(error.keys, error.message, error.help, bundle, context.workspace)
 
 
 def rendered_in(workspace: Workspace, application: Manifest, like: Bundle, top: Bundle) -> Bundle:
@@ -55,7 +75,8 @@ def _failure(source: Source, error: RenderError, bundle: Bundle, workspace: Work
     files = workspace.files_in(bundle.home) if bundle.parent and bundle.home != bundle.parent.home else []
     texts = [workspace.source(path).searchable_text for path in files]
     is_ours = subject.is_named_for_pools(source.application) or subject.lead_to_pools(texts, bundle, workspace)
-    gap = output.failure(source.locate(), f"a source of {source.application}", error, set())
+    position = source.locate(*(error.keys if isinstance(error, InvalidSource) else ()))
+    gap = output.failure(position, f"a source of {source.application}", error, set())
     gap = gap._replace(hidden=Hidden.MAYBE_POOLS, relevance=Relevance.of(is_ours or isinstance(error, PastALimit)))
     if bundle.is_in_doubt(Reach.CHOICE | Reach.SETTINGS):
         is_guessed = bundle.is_in_doubt(Reach.CHOICE)
@@ -72,14 +93,16 @@ def recipe_for(source: Source, folder: str, bundle: Bundle, context: Context) ->
     tool = named or tool_for(folder, workspace)
     if tool is Tool.HELM:
         if not is_chart(folder, workspace):
-            raise RenderError("it has helm options, but its folder has no Chart.yaml")
+            raise InvalidSource("it has helm options, but its folder has no Chart.yaml", ("helm",), _FOR_ITS_TOOL)
         return LocalChart(folder, helm_options.settings_of(source, folder, bundle, workspace))
     if "plugin" in source.options and helm_options.has_values(source):
         why = "has a kustomization, which outranks a chart" if is_chart(folder, workspace) else "has no Chart.yaml"
         raise RenderError(f"Helm values were given, but the source folder {why}")
     if tool is Tool.KUSTOMIZE:
         if not kustomization_in(folder, workspace):
-            raise RenderError("it has kustomize options, but its folder has no kustomization")
+            raise InvalidSource(
+                "it has kustomize options, but its folder has no kustomization", ("kustomize",), _FOR_ITS_TOOL
+            )
         return kustomize_options.overlay_of(source, folder, bundle, workspace)
     return directory.files_of(source, folder, bundle, context)
 
@@ -88,7 +111,8 @@ def _named_tool(source: Source) -> Tool | None:
     """The tool that the source has options for. Raises RenderError if there are several, as Argo CD does."""
     named = [key for key in (*_TOOLS, "plugin") if any(mapping(source.options, key).values())]
     if len(named) > 1:
-        raise RenderError(f"it has options for both {named[0]} and {named[1]}, and Argo CD takes only one")
+        why = f"it has options for both {named[0]} and {named[1]}, and Argo CD takes only one"
+        raise InvalidSource(why, (named[1],), "remove one of the two")
     return _TOOLS.get(named[0]) if named else None
 
 
@@ -159,6 +183,8 @@ def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> N
     written, position = string(source.options, "path"), source.locate("path")
     if written and not is_placeholder(written):
         bundle.doubts.append(Doubt(Cause.MISSING_PATH, what=written))
+        if help := _help_if_the_path_belongs_here(source, written, bundle, workspace):
+            source.note_invalid(("path",), f"its path {written!r} does not exist", help, bundle, workspace)
     if is_placeholder(written) or (not written and bundle.is_in_doubt(Reach.SETTINGS)):
         why = "its path depends on the cluster"
     elif source.is_the_work_tree(workspace) and not bundle.is_in_doubt(Reach.CHOICE):
@@ -168,6 +194,29 @@ def _note_absent_path(source: Source, bundle: Bundle, workspace: Workspace) -> N
         why = f"its path {written!r} is not in this repository"
     names = f"{source.application.name} {written} {source.url}"
     bundle.skip(position, str(source.application), why, hidden=Hidden.of(subject.names_pools(names)), naming=written)
+
+
+def _help_if_the_path_belongs_here(source: Source, written: str, bundle: Bundle, workspace: Workspace) -> str:
+    """Empty unless the folder was plainly meant to be in this repository."""
+    path, submodules = os.path.normpath(written.strip("/")), os.path.join(workspace.root, ".gitmodules")
+    if workspace.is_file(submodules):
+        listed = re.findall(r"^\s*path\s*=\s*(\S+)", workspace.source(submodules).text, re.M)
+        if any(is_within(path, one) for one in listed):
+            return ""
+    above = workspace.follow(os.path.dirname(path), bundle.top_home, source.url)
+    if above and workspace.is_file(os.path.join(above, os.path.basename(path))):
+        return "name the file's folder, and pick the file with directory.include"
+    names = workspace.entries(above) if above and workspace.is_folder(above) else []
+    parent = source.application.bundle
+    is_its_parents = parent.is_delivered and any(
+        (one.url, one.is_on_a_default_branch) == (source.url, True)
+        for one in (sources_of(parent.declared_by) if parent.declared_by else ())
+        if one.options.get("path")
+    )
+    meant = closest(os.path.basename(path), names, 0.85) if len(names) < _MOST_NAMES_TO_SUGGEST_FROM else None
+    if meant and meant != os.path.basename(path):
+        return f"did you mean {os.path.join(os.path.dirname(path), meant)}?"
+    return "add the folder, or correct the path" if is_its_parents or source.is_the_work_tree(workspace) else ""
 
 
 def _remote_chart(source: Source, bundle: Bundle, workspace: Workspace) -> RemoteChart | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain
+from typing import Any
 
 from karplint.kube import KeyPath, Object, dig, entries, mapping, merged, string, walk
 from karplint.model import (
@@ -12,6 +13,7 @@ from karplint.model import (
     Cause,
     Doubt,
     Hidden,
+    InvalidSetting,
     Manifest,
     Origin,
     Position,
@@ -27,10 +29,15 @@ from karplint.sources.argocd.likely_clusters import LikelyClusters
 from karplint.sources.argocd.parameters import Filler, Parameters
 from karplint.sources.context import Context
 from karplint.sources.fields import note_unknown
-from karplint.sources.programs import PastALimit, RenderError
+from karplint.sources.programs import MissingProgram, PastALimit, RenderError
 from karplint.sources.render import output
 
 _TEMPLATE: KeyPath = ("spec", "template")
+_PATCH: KeyPath = ("spec", "templatePatch")
+
+
+class _BrokenPatch(RenderError):
+    help = "correct the templatePatch; `argocd appset generate` shows what it gives"
 
 
 class GeneratedOrigin(Origin):
@@ -81,6 +88,9 @@ def declare(owner: Manifest, context: Context) -> list[Bundle]:
     try:
         bundles = list(_bundles(owner, generators, filler, context))
     except RenderError as error:
+        if isinstance(error, _BrokenPatch):
+            position = owner.locate(_PATCH)
+            owner.bundle.invalid_settings.append(InvalidSetting(owner, _PATCH, error.message, error.help))
         failure = output.failure(position, str(owner), error, set(owner.origin.inputs()), is_excused=True)
         matters = is_ours or isinstance(error, PastALimit) or not _delivers_only_remote_charts(owner)
         owner.bundle.doubts.append(failure._replace(hidden=Hidden.MAYBE_POOLS, relevance=Relevance.of(matters)))
@@ -107,22 +117,38 @@ def _bundles(owner: Manifest, generators: Generators, filler: Filler, context: C
     listed = list(entries(owner.obj, "spec", "generators"))
     results = [generators.run(generator, path) for path, generator in listed]
     within_the_limit(chain.from_iterable(results))
-    patch, likely = string(owner.obj, "spec", "templatePatch"), LikelyClusters(owner.bundle.top_home, context.workspace)
+    patch, likely = string(owner.obj, *_PATCH), LikelyClusters(owner.bundle.top_home, context.workspace)
     for (_, generator), found in zip(listed, results, strict=True):
         template = _with_defaults(mapping(generator, kind_of(generator), "template"), mapping(owner.obj, *_TEMPLATE))
-        filled = filler.fill_each([template, patch], found)
+        filled = _filled(template, patch, found, filler)
         for parameters, ((obj, its_patch), is_whole) in zip(found, filled, strict=True):
             patched = _patched(obj, its_patch, parameters)
             assumption = "" if patched else f"The templatePatch of {owner} could not be worked out, and was left out."
             for application, for_one_cluster in _for_each_likely_cluster(patched or obj, parameters, likely):
                 bundle = _bundle(application, owner, for_one_cluster, assumption)
                 if not patched:
-                    at = owner.locate(("spec", "templatePatch"))
+                    at = owner.locate(_PATCH)
                     bundle.note_partial(at, "its templatePatch depends on the cluster")
                 if not is_whole:
                     why = "a block of its template depends on the cluster"
                     bundle.note_partial(owner.locate(_TEMPLATE), why, subject=str(owner))
                 yield bundle
+
+
+def _filled(template: Object, patch: str, found: list[Parameters], filler: Filler) -> list[tuple[Any, bool]]:
+    """Raises RenderError, and says so if the patch alone is at fault."""
+    if found and not filler.uses_go_templates and re.search(r"\{\{-?\s*(if|range|with)\s", patch):
+        raise _BrokenPatch("its templatePatch is a Go template, and goTemplate is not true")
+    try:
+        return filler.fill_each([template, patch], found)
+    except (MissingProgram, PastALimit):
+        raise
+    except RenderError as error:
+        # Only a fault of syntax is the same for a cluster that karplint does not know.
+        if not patch or (any(one.needs for one in found) and "parse error" not in error.message):
+            raise
+        filler.fill_each(template, found)
+        raise _BrokenPatch(f"its templatePatch fails: {error.message}") from None
 
 
 def _for_each_likely_cluster(
@@ -165,7 +191,7 @@ def _patched(obj: Object, patch: str, parameters: Parameters) -> Object | None:
     if source.error or type(content) not in (dict, type(None)):
         if parameters.needs:
             return None
-        raise RenderError("its templatePatch does not give a YAML mapping")
+        raise _BrokenPatch("its templatePatch does not give a YAML mapping")
     result = merged(obj, content or {})
     # A patch cannot move an Application to another project.
     return result | {"spec": merged(mapping(result, "spec"), {"project": dig(obj, "spec", "project")})}

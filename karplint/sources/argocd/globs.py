@@ -24,6 +24,16 @@ def matches_anywhere(path: str, pattern: str) -> bool:
     return any(wildcards.matches(path, alternative) for alternative in _alternatives(pattern))
 
 
+def may_match(text: str, pattern: str, by_folder: bool = False) -> bool:
+    """For projects and ignoreDifferences, where a pattern that cannot be judged must raise no alarm."""
+    if not re.search(r"[*?\[{]", pattern):
+        return text == pattern
+    try:
+        return matches_by_folder(text, pattern) if by_folder else matches_anywhere(text, pattern)
+    except PastALimit:
+        return True
+
+
 def matches_by_folder(path: str, pattern: str) -> bool:
     """For values files: `*` stays within a folder, and `**` stands for any number of them."""
     return any(_matches_parts(path.split("/"), alternative.split("/")) for alternative in _alternatives(pattern))

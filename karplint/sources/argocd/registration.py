@@ -13,7 +13,7 @@ SECRET_TYPE = "argocd.argoproj.io/secret-type"
 LOCAL_NAME, LOCAL_SERVER = "in-cluster", "https://kubernetes.default.svc"
 IN_CLUSTER = (LOCAL_SERVER, f"{LOCAL_SERVER}.cluster.local", LOCAL_NAME)
 # Where each kind of object describes the Secret that it stands for.
-_SECRET_AT: dict[str, KeyPath] = {
+SECRET_AT: dict[str, KeyPath] = {
     "Secret": (),
     "SealedSecret": ("spec", "template"),
     "ExternalSecret": ("spec", "target", "template"),
@@ -57,12 +57,12 @@ def destination_of(application: Object) -> str:
 
 
 def is_a_cluster_secret(manifest: Manifest) -> bool:
-    at = _SECRET_AT.get(manifest.kind)
+    at = SECRET_AT.get(manifest.kind)
     return at is not None and dig(manifest.obj, *at, "metadata", "labels", SECRET_TYPE) == "cluster"
 
 
 def registration_in(manifest: Manifest) -> Registration:
-    secret = mapping(manifest.obj, *_SECRET_AT[manifest.kind])
+    secret = mapping(manifest.obj, *SECRET_AT[manifest.kind])
     name, server, project = (_field(secret, key, manifest.kind == "Secret") for key in ("name", "server", "project"))
     labels, annotations = (
         {key: as_text(value) for key, value in mapping(secret, "metadata", part).items() if key != _LAST_APPLIED}

@@ -7,26 +7,38 @@ from karplint.kube import dig, entries, names, string
 from karplint.model import Bundle
 
 Version = tuple[int, ...]
+COMPARES_PRESERVE_UNKNOWN_FIELDS = (3, 0)
+SKIPS_DRY_RUNS_FOR_ALL_OBJECTS = (3, 1)
+"""SkipDryRunOnMissingResource=true counts on the Application."""
 READS_OPTIONS_OF_RUNNING_OBJECTS = RUNS_PRE_DELETE_HOOKS = (3, 3)
 HAS_OPTIONS_FOR_ALL_OBJECTS = (3, 4)
 """Prune=false and Delete=false count on the Application."""
+KEEPS_FALSE_UNDER_AUTOMATED = (3, 4)
+"""Before, the controller drops `prune: false` and its like from an Application."""
 RECONCILES_ONLY_CLIENT_SIDE = (3, 4, 5)
 """Before, a binding with a new roleRef is deleted and made again under server-side apply too."""
 ASSUMED: Version = (3, 4, 3)
 """The release that the tests hold the model to."""
 
 # The first version of the Helm chart argo-cd with each release. No fact above tells the older ones apart.
-_BY_CHART = {(9, 5, 12): (3, 4), (9, 4, 0): (3, 3), (0, 0, 0): (3, 2)}
+_BY_CHART = {
+    (9, 5, 12): (3, 4),
+    (9, 4, 0): (3, 3),
+    (9, 1, 0): (3, 2),
+    (8, 3, 0): (3, 1),
+    (8, 0, 0): (3, 0),
+    (): (2, 14),
+}
 _VERSION = re.compile(r"v?(\d{1,3})\.(\d{1,3})\.(\d{1,4})")
 _INSTALL_URL = re.compile(r"argoproj/argo-cd\b.*?\b(v\d+\.\d+\.\d+)")
 
 
 def release_in(bundles: Iterable[Bundle]) -> Version:
     """The oldest that these sources install. An upgrade does not come before the other syncs of its commit."""
-    return min((found for bundle in bundles for found in _releases(bundle)), default=ASSUMED)
+    return min((found for bundle in bundles for found in releases_in(bundle)), default=ASSUMED)
 
 
-def _releases(bundle: Bundle) -> Iterator[Version]:
+def releases_in(bundle: Bundle) -> Iterator[Version]:
     tags = [match[1] for what in bundle.unseen_inputs if (match := _INSTALL_URL.search(what))]
     for manifest in bundle.manifests:
         if manifest.name.endswith("application-controller"):

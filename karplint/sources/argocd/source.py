@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from karplint.kube import KeyPath, Object, dig, entries, mapping, string
-from karplint.model import Manifest, Position
+from karplint.model import Bundle, InvalidSetting, Manifest, Position
 from karplint.sources.argocd import plugin_parameters
 from karplint.sources.programs import RenderError
 from karplint.sources.workspace import Workspace
@@ -11,6 +11,14 @@ from karplint.system import KarplintError
 
 DEFAULT_BRANCHES = (None, "", "HEAD", "main", "master")
 _DRY_SOURCE: KeyPath = ("spec", "sourceHydrator", "drySource")
+
+
+class InvalidSource(RenderError):
+    """Argo CD itself fails on an option of the source."""
+
+    def __init__(self, message: str, keys: KeyPath = (), help: str = "") -> None:
+        super().__init__(message)
+        self.keys, self.help = keys, help
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,12 @@ class Source:
 
     def is_the_work_tree(self, workspace: Workspace) -> bool:
         return workspace.is_this_repository(self.url) is True and self.is_on_a_default_branch
+
+    def note_invalid(self, keys: KeyPath, why: str, help: str, bundle: Bundle, workspace: Workspace) -> None:
+        """For a fault in the files that the source names, for which the work tree must stand in."""
+        if self.is_on_a_default_branch and workspace.is_this_repository(self.url) is not False:
+            assumption = "" if self.is_the_work_tree(workspace) else "Its repoURL is assumed to be this repository."
+            bundle.invalid_settings.append(InvalidSetting(self.application, self.path_of(*keys), why, help, assumption))
 
     @property
     def other_plugin(self) -> str | None:

@@ -3,13 +3,12 @@
 import os
 import re
 
-from karplint.kube import dig, entries, is_placeholder, sequence, string
-from karplint.model import Bundle, Cause, Doubt, Position, Reach
+from karplint.kube import KeyPath, dig, entries, is_placeholder, sequence, string
+from karplint.model import Bundle, Cause, Doubt, InvalidSetting, Reach
 from karplint.sources import subject
 from karplint.sources.argocd import globs
 from karplint.sources.argocd.environment import Environment
-from karplint.sources.argocd.source import Source, sources_of
-from karplint.sources.programs import RenderError
+from karplint.sources.argocd.source import InvalidSource, Source, sources_of
 from karplint.sources.render.helm_values import ChartSettings, file_parameter_layer
 from karplint.sources.workspace import Workspace
 from karplint.system import closest, deferred
@@ -41,10 +40,11 @@ class ValuesFiles:
             elif may_be_missing and (matches is not None or not is_placeholder(self._filled(name))):
                 continue
             elif matches is not None:
-                raise RenderError(f"its values file {name} does not exist")
+                help = "add the file, correct its name, or set helm.ignoreMissingValueFiles"
+                raise InvalidSource(f"its values file {name} does not exist", ("helm", "valueFiles", index), help)
             elif name != "values.yaml":
                 settings.assumption = f"The values file {name} was not read."
-                self._note_absent(name, self.source.locate("helm", "valueFiles", index))
+                self._note_absent(name, ("helm", "valueFiles", index))
         for file in dict.fromkeys(files):
             settings.add_file(self.workspace.source(file))
             self.bundle.consumed.add(file)
@@ -65,14 +65,16 @@ class ValuesFiles:
                 position = self.source.locate(*at, "path")
                 self.bundle.note_partial(position, f"the file {name} is not in this repository", naming=name)
             else:
-                raise RenderError(f"the file {name} of its fileParameters does not exist")
+                why = f"the file {name} of its fileParameters does not exist"
+                raise InvalidSource(why, (*at, "path"), "add the file, or correct its name")
 
     def _filled(self, name: str) -> str:
         lender, _, rest = name.partition("/")
         is_filled_in_earlier = lender.startswith("${") and not lender.startswith("${ARGOCD_")
         is_a_ref = lender.startswith("$") and "sources" in self.source.path and not is_filled_in_earlier
         if is_a_ref and lender not in self._lenders:
-            raise RenderError(f"its values file {name} starts with {lender}, which is the ref of none of its sources")
+            why = f"its values file {name} starts with {lender}, which is the ref of none of its sources"
+            raise InvalidSource(why, ("helm", "valueFiles"), f"add a source with `ref: {lender[1:]}`")
         return self._environment.substitute(f"/{rest}" if lender in self._lenders else name)
 
     def _find(self, name: str) -> list[str] | None:
@@ -95,7 +97,8 @@ class ValuesFiles:
         # A folder's own files come before those of its subfolders.
         return sorted(filter(self.workspace.contains, matches), key=lambda file: (file.split(os.sep)[:-1], file))
 
-    def _note_absent(self, name: str, position: Position) -> None:
+    def _note_absent(self, name: str, keys: KeyPath) -> None:
+        position = self.source.locate(*keys)
         chart_files = self.workspace.files_in(self.folder) if self.folder else []
         self.bundle.note_unseen(f"the values file {name}")
         lender = self._lenders.get(name.partition("/")[0])
@@ -104,6 +107,11 @@ class ValuesFiles:
             is_shown = lender.is_the_work_tree(self.workspace)
             gap = Doubt(Cause.RENDER_FAILED, position, message, help, is_shown, chart_files)
             gap = gap.hiding_pools_if(subject.names_pools(string(self.source.options, "chart")))
+            assumption = (
+                "" if is_shown else f"The repoURL of {name.partition('/')[0]} is assumed to be this repository."
+            )
+            at, why = self.source.path_of(*keys), f"its values file {name} does not exist"
+            self.bundle.invalid_settings.append(InvalidSetting(self.source.application, at, why, help, assumption))
             is_guessed = self.bundle.is_in_doubt(Reach.CHOICE)
             self.bundle.doubts.append(gap.with_a_substitute("a cluster that it guessed") if is_guessed else gap)
         elif self.folder or "karpenter" in string(self.source.options, "chart"):

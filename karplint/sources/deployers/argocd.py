@@ -1,12 +1,12 @@
 """What Argo CD prunes, keeps, and deletes and creates again."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from karplint.kube import KeyPath, Object, dig, entries, sequence, string
+from karplint.kube import dig, entries, sequence, string
 from karplint.kube.updates import Method
 from karplint.model import ARGOCD_FINALIZER, Bundle, Manifest, SourceKind
+from karplint.sources.argocd import ignoring
 from karplint.sources.argocd.release import ASSUMED, HAS_OPTIONS_FOR_ALL_OBJECTS, Version
 from karplint.sources.deployers.argocd_marks import HOOK, PHASES, SYNC_OPTIONS, is_a_hook, sync_options
 from karplint.sources.deployers.deployer import (
@@ -20,9 +20,6 @@ from karplint.sources.deployers.deployer import (
     kubectl,
     listed_in,
 )
-from karplint.system import deferred
-
-_PATH_STEP = deferred(r'"([^"]*)"|\[(\d{1,6})?\]|([\w-]+)')
 
 
 class Application(NamedTuple):
@@ -53,8 +50,9 @@ class Application(NamedTuple):
     @property
     def repositories(self) -> set[tuple[str, str]]:
         """Each with its revision."""
-        sources = sequence(self.manifest.obj, "spec", "sources") or [dig(self.manifest.obj, "spec", "source")]
-        return {(string(source, "repoURL"), string(source, "targetRevision")) for source in sources}
+        from karplint.sources.argocd.source import sources_of
+
+        return {(source.url, string(source.options, "targetRevision")) for source in sources_of(self.manifest)}
 
     @property
     def sync_options(self) -> set[str]:
@@ -102,17 +100,9 @@ class Application(NamedTuple):
         is_server_side = "ServerSideApply=true" in own | self.sync_options and "ServerSideApply=false" not in own
         return Method.SERVER_SIDE if is_server_side else Method.CLIENT_SIDE
 
-    def ignores(self, manifest: Manifest, path: KeyPath) -> bool:
-        """Whether a pointer or a plain jq path in ignoreDifferences covers a field."""
-        for _, entry in entries(self.manifest.obj, "spec", "ignoreDifferences"):
-            is_its_kind = string(entry, "group") in (manifest.group, "*") and entry.get("kind") in (manifest.kind, "*")
-            is_named = all(entry.get(key) in (None, "", getattr(manifest, key)) for key in ("name", "namespace"))
-            for steps in _ignored_paths(entry) if is_its_kind and is_named else ():
-                if len(steps) <= len(path) and all(
-                    one in ("", str(key)) for one, key in zip(steps, path, strict=False)
-                ):
-                    return True
-        return False
+    @property
+    def ignored(self) -> list[ignoring.Entry]:
+        return [ignoring.Entry(one, path) for path, one in entries(self.manifest.obj, "spec", "ignoreDifferences")]
 
     def _kept_by_option(self, running: Manifest, name: str) -> str:
         if any(option.startswith(f"{name}=") for option in sync_options(running)):
@@ -125,15 +115,6 @@ def _why_not_tracked(running: Manifest) -> str:
     if running.kind == "CustomResourceDefinition":
         return "Argo CD never prunes a CRD"
     return "it has an owner" if sequence(running.obj, "metadata", "ownerReferences") else ""
-
-
-def _ignored_paths(entry: Object) -> Iterator[list[str]]:
-    """An empty step stands for any item."""
-    for pointer in map(str, sequence(entry, "jsonPointers")):
-        yield from filter(None, [[step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]])
-    for expression in map(str, sequence(entry, "jqPathExpressions")):
-        if not re.search(r"[|(,]", expression):
-            yield from filter(None, [list(map("".join, _PATH_STEP.findall(expression)))])
 
 
 class ArgoCD(Deployer):

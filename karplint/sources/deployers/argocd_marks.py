@@ -7,6 +7,7 @@ from karplint.model import Manifest
 from karplint.sources.deployers.deployer import HELM_HOOK, listed_in
 
 SYNC_OPTIONS, HOOK = "argocd.argoproj.io/sync-options", "argocd.argoproj.io/hook"
+COMPARE_OPTIONS, WAVE = "argocd.argoproj.io/compare-options", "argocd.argoproj.io/sync-wave"
 PHASES = ("PreSync", "Sync", "PostSync")
 # Argo CD cannot tell an install from an upgrade.
 _PHASE_OF_HELMS = {
@@ -42,7 +43,7 @@ def phase_of(manifest: Manifest) -> str:
 
 
 def wave_of(manifest: Manifest) -> int:
-    written = (str(annotation(manifest.obj, key)) for key in ("argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"))
+    written = (str(annotation(manifest.obj, key)) for key in (WAVE, "helm.sh/hook-weight"))
     return next((int(text) for text in written if re.fullmatch(r"[-+]?[0-9]{1,18}", text)), 0)
 
 
@@ -51,5 +52,14 @@ def delete_policies(hook: Manifest) -> set[str]:
     return (listed_in(hook, f"{HOOK}-delete-policy") | of_helm) - {""} or {"BeforeHookCreation"}
 
 
+def step_of(manifest: Manifest) -> tuple[int, int]:
+    """The number of its phase, and its wave. Only for an object that a sync applies."""
+    return PHASES.index(phase_of(manifest)), wave_of(manifest)
+
+
+def compare_options(manifest: Manifest) -> set[str]:
+    return listed_in(manifest, COMPARE_OPTIONS)
+
+
 def is_ignored_when_extraneous(manifest: Manifest) -> bool:
-    return "IgnoreExtraneous" in listed_in(manifest, "argocd.argoproj.io/compare-options")
+    return "IgnoreExtraneous" in compare_options(manifest)

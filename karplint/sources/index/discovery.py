@@ -25,6 +25,8 @@ class Index:
     with_suppressions: list[SourceText] = field(default_factory=list)
     accounts: list[Entry] = field(default_factory=list)
     """What the repository creates in AWS."""
+    with_argo_cds_settings: list[str] = field(default_factory=list)
+    """The files that may hold some, although they are only a patch or the values of a chart."""
 
 
 def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequence[SourceText] = ()) -> Index:
@@ -50,7 +52,8 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
     gaps = gaps_of_files(facts, entries, layout, workspace)
     commented = [workspace.source(path) for path, found in facts.items() if found.may_suppress]
     built = accounts.find(entries, layout, workspace)
-    return Index(entries, [*gaps, *accounts.gaps_of(built, entries)], list(facts), commented, built)
+    with_settings = [path for path, found in facts.items() if found.mentions_argo_cds_settings]
+    return Index(entries, [*gaps, *accounts.gaps_of(built, entries)], list(facts), commented, built, with_settings)
 
 
 def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) -> Iterator[Entry]:
@@ -70,5 +73,7 @@ def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) 
 
 def _of_file(path: str, facts: Facts, workspace: Workspace) -> Entry:
     version = f"{path.removeprefix(workspace.root)} {workspace.snapshot.digest(path)}" if os.path.isabs(path) else ""
-    summary = Summary(SourceKind.FILE, path, facts.names, releases=facts.releases)
+    summary = Summary(
+        SourceKind.FILE, path, facts.names, releases=facts.releases, configures_argo_cd=facts.configures_argo_cd
+    )
     return Entry(summary, lambda: Bundle.of_file(workspace.source(path)), None, version, (path,))

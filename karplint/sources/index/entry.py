@@ -10,6 +10,7 @@ from karplint.kube import names
 from karplint.model import Bundle, Cause, Hidden, Identity, Manifest, Reach, SourceKind
 from karplint.model.account import Account
 from karplint.sources.argocd.registration import is_a_cluster_secret
+from karplint.sources.argocd.settings import configures_argo_cd
 from karplint.sources.context import REFERENCED_KINDS
 from karplint.sources.deployers import BY_KIND
 from karplint.sources.deployers.deployer import Deployer
@@ -84,6 +85,7 @@ class Summary(NamedTuple):
     is_switched_on: bool = False
     written_destination: str = ""
     """As its deployer names the cluster, if that is not the cluster's usual name."""
+    configures_argo_cd: bool = False
 
     @staticmethod
     def of(bundle: Bundle, read: Collection[str] = ()) -> "Summary":
@@ -119,6 +121,7 @@ class Summary(NamedTuple):
             bundle.variant,
             [*releases_in(bundle.manifests), *([""] if "karpenter" in without_a_version else [])],
             bundle.has_a_doubt(Cause.SWITCHED_ON),
+            configures_argo_cd=configures_argo_cd(bundle),
         )
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from karplint.kube.yaml.reader import Document
 from karplint.model import Bundle, SourceText, decode
 from karplint.sources import catalogue, repositories
+from karplint.sources.argocd import settings
 from karplint.sources.index.entry import Names, names_in, releases_in
 from karplint.sources.unread import damage, definitions, pools, stray_patches
 from karplint.sources.workspace import Workspace
@@ -40,6 +41,8 @@ class Facts(NamedTuple):
     """For a catalogue of add-ons: how the paths of its charts end."""
     claims: list[tuple[str, str]]
     """The repository's URL and the path, for each source in Git that it names."""
+    configures_argo_cd: bool
+    mentions_argo_cds_settings: bool
 
     @staticmethod
     def of(source: SourceText, text: str) -> "Facts":
@@ -57,6 +60,8 @@ class Facts(NamedTuple):
             releases_in(manifests),
             [] if manifests else [ending for ending, _ in catalogue.add_ons_in(source)],
             [claim for manifest in manifests for claim in repositories.claims_of(manifest)],
+            any(map(settings.is_about_argo_cd, manifests)),
+            settings.are_mentioned_in(text),
         )
 
 

@@ -2,13 +2,14 @@
 
 import os
 import re
+from functools import partial
 from typing import Any
 
 from karplint.kube import KeyPath, Object, entries, is_placeholder, spell
 from karplint.kube.yaml.writer import stream
-from karplint.model import Bundle, Cause, Doubt, Position, SourceText
+from karplint.model import Bundle, Cause, Doubt, Position, SourceKind, SourceText
 from karplint.sources.programs import ProgramFailed, RenderError
-from karplint.sources.render import helm_schemas, output, remote_chart
+from karplint.sources.render import helm_again, helm_schemas, output, remote_chart
 from karplint.sources.render.helm_archives import unpacked
 from karplint.sources.render.helm_mending import A_DEPENDENCY, Mending
 from karplint.sources.render.helm_stage import COPY, StagedChart
@@ -34,7 +35,9 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
     staged, mending = StagedChart(chart, bundle, workspace), None
     try:
         mending = Mending(staged, staged.stage())
-        _add_objects(_rendered(mending, workspace.shown(chart.folder), workspace), staged)
+        rendered, count = _rendered(mending, workspace.shown(chart.folder), workspace), len(bundle.manifests)
+        _add_objects(rendered, staged)
+        _offer_a_second_render(bundle, count, COPY, mending.files, mending.settings, workspace)
         _note_what_was_mended(mending, staged)
     except RenderError as error:
         files = set(filter(workspace.exists, staged.files))
@@ -56,11 +59,24 @@ def render_remote(chart: RemoteChart, bundle: Bundle, workspace: Workspace) -> N
     files = {*settings.files, chart.declared_at.source.path}
     try:
         name, archive = remote_chart.fetch(chart, workspace)
-        rendered = _template(f"/{name}", {f"/{name}": archive}, settings, name, workspace)
+        rendered, count = _template(f"/{name}", {f"/{name}": archive}, settings, name, workspace), len(bundle.manifests)
         for obj in (obj for _, objects in rendered for obj in objects):
             bundle.add(obj, TemplateOrigin(chart.declared_at, settings.layers, (), files, settings.doubts))
+        _offer_a_second_render(bundle, count, f"/{name}", {f"/{name}": archive}, settings, workspace)
     except RenderError as error:
         bundle.doubts.append(output.failure(chart.declared_at, f"the chart {chart.name}", error, files))
+
+
+def _offer_a_second_render(
+    bundle: Bundle, start: int, chart: str, files: dict[str, bytes], settings: ChartSettings, workspace: Workspace
+) -> None:
+    """The chart gave the bundle's objects from `start` on."""
+
+    def render(chart: str, files: dict[str, bytes]) -> list[Object]:
+        return [obj for _, objects in _template(chart, files, settings, "", workspace) for obj in objects]
+
+    if bundle.kind is SourceKind.ARGOCD and (manifests := bundle.manifests[start:]):
+        bundle.second_renders.append(partial(helm_again.unstable_among, manifests, chart, files, render))
 
 
 def _rendered(mending: Mending, shown_as: str, workspace: Workspace) -> _Rendered:

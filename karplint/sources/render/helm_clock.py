@@ -4,18 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 
 from karplint.sources import subject
+from karplint.sources.render import helm_actions
 from karplint.sources.render.helm_archives import unpacked
 
 # Sprig's functions for dates take the present for any argument that is no time.
 _FUNCTION = re.compile(rb"(?<![\w.$/'-])(now|ago|date|dateInZone|date_in_zone|htmlDate|htmlDateInZone|durationRound)\b")
-_ACTION_START = re.compile(rb"\{\{(?!-? ?/\*)")
-# A brace in a string does not end an action.
-_ACTION = re.compile(rb"""(?:"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?|(?!\}\}).)*+""", re.S)
 
 
 def may_be_read(files: Mapping[str, bytes], arguments: Iterable[str]) -> bool:
     """Values count too, as a chart can run them with `tpl`. Raises RenderError."""
-    return any(map(_calls_one, _texts(files, arguments)))
+    return any(helm_actions.calls(text, _FUNCTION) for text in _texts(files, arguments))
 
 
 def may_reach_karpenter(files: Mapping[str, bytes], arguments: Iterable[str]) -> bool:
@@ -25,13 +23,3 @@ def may_reach_karpenter(files: Mapping[str, bytes], arguments: Iterable[str]) ->
 
 def _texts(files: Mapping[str, bytes], arguments: Iterable[str]) -> list[bytes]:
     return [*unpacked(dict(files)).values(), *(argument.encode(errors="replace") for argument in arguments)]
-
-
-def _calls_one(text: bytes) -> bool:
-    offset = 0
-    while start := _ACTION_START.search(text, offset):
-        action = _ACTION.match(text, start.end())
-        offset = action.end() if action else start.end()
-        if _FUNCTION.search(text, start.end(), offset):
-            return True
-    return False

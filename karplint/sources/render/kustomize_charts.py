@@ -3,7 +3,7 @@
 from typing import Any
 
 from karplint.kube import mapping, sequence, string
-from karplint.model import Address, Bundle
+from karplint.model import Address, Bundle, Cause, Doubt
 from karplint.sources.fields import named, unknown_in
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm, kustomization, output
@@ -28,6 +28,8 @@ def render(overlay: Overlay, inputs: Inputs, bundle: Bundle, workspace: Workspac
     contents = list(map(kustomization.content, inputs.kustomizations))
     contents += [overlay.edits.replaced, overlay.edits.appended] if overlay.edits else []
     is_transformed = any(content.get(key) for content in contents for key in _TRANSFORMS)
+    if inputs.helm_charts and (is_transformed or any(content.get("commonAnnotations") for content in contents)):
+        bundle.doubts.append(Doubt(Cause.UNPATCHED))
     for address in inputs.helm_charts:
         before = len(bundle.manifests)
         _render_chart(overlay, address, bundle, workspace)

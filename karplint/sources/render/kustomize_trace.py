@@ -33,6 +33,14 @@ class OverlayOrigin(Origin):
         setters = (address for obj, address in candidates if value is not None and dig(obj, *path) == value)
         return next((address.under(path) for address in setters), None)
 
+    def address_in_a_base(self, manifest: Manifest, path: KeyPath) -> Address | None:
+        if dig(manifest.obj, *path) is not None:
+            return self.address(manifest, path)
+        # An item of a list can be told only in a file that has the whole list as it is rendered.
+        outer = next((path[:at] for at, step in enumerate(path) if type(step) is int), ())
+        holder = self.address(manifest, outer)
+        return holder and holder.under(path[len(outer) :])
+
     def _candidates(self, manifest: Manifest) -> list[tuple[Object, Address]]:
         written = self._workspace.session.once((self, manifest.kind), lambda: self._written(manifest.kind))
         # Overlays add prefixes and suffixes, so the longest name that is a part of the final one is the object's.

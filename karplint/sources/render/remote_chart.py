@@ -100,7 +100,7 @@ def skip(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath
     may_hide_pools = has_pools or (subject.names_pools(chart.name) and chart.name not in charts.CHARTS)
     has_all_values = not chart.settings.doubts
     unfetched = UnfetchedChart(chart.name, values, chart.declared_at, has_all_values, chart.address, chart.version)
-    bundle.unfetched_charts.append(unfetched)
+    bundle.unfetched_charts.append(unfetched._replace(skips_crds=chart.settings.skip_crds))
     if may_hide_pools:
         given = [chart.repository, chart.version, values, [layer.flag for layer in layers]]
         bundle.note_unseen(f"the chart {chart.name}", digest_of(given))

@@ -1,0 +1,128 @@
+"""Applications that Argo CD refuses as they are written, or that their project forbids."""
+
+from collections.abc import Iterator
+
+from karplint.change.change import Change
+from karplint.checks.problem import NAME, Problem, Related
+from karplint.checks.sync import remedies
+from karplint.clusters import Cluster
+from karplint.clusters.argocd.deliveries import Delivery, deliveries_to
+from karplint.kube import KeyPath, dig, mapping, sequence
+from karplint.kube.names import ResourceScope
+from karplint.model import InvalidSetting, Manifest, Origin, Reach
+from karplint.report.findings import Severity
+from karplint.sources.argocd.project import Ban, Project
+from karplint.sources.argocd.validity import faults_of_spec
+from karplint.system import grouped
+
+_ALWAYS_THERE = ("default", "kube-system", "kube-public", "argocd")
+_MOST_CITED = 5
+
+
+def invalid_source(change: Change) -> Iterator[Problem]:
+    cluster = change.after
+    for delivery in filter(_is_as_written, deliveries_to(cluster)):
+        assert delivery.application
+        manifest, bundle = delivery.application.manifest, delivery.bundle
+        # karplint's guess of a cluster may be all that is wrong with a path.
+        of_files = [] if bundle.is_in_doubt(Reach.CHOICE) else bundle.invalid_settings
+        invalid = list(faults_of_spec(manifest)) or [one for one in of_files if one.manifest is manifest]
+        for problem in (*map(_problem, invalid), *_beside_sources(manifest)):
+            yield remedies.weighed(problem, delivery)
+    instances = cluster.view.surroundings.argo_cd
+    for entry in (one for one in cluster.entries if "ApplicationSet" in one.summary.names):
+        if instances and instances.is_applied(entry.lineage()[0]):
+            of_sets = (one for one in entry.bundle.invalid_settings if one.manifest.kind == "ApplicationSet")
+            yield from (_problem(one) for one in of_sets if not one.manifest.is_in_doubt(Reach.VALUES | Reach.BLANKS))
+
+
+def _is_as_written(delivery: Delivery) -> bool:
+    """Whoever installs a chart of Applications may fill in what its values leave empty."""
+    manifest = delivery.application and delivery.application.manifest
+    is_open = not manifest or manifest.origin.doubt_on(Reach.VALUES | Reach.BLANKS)
+    return not is_open and not delivery.bundle.is_in_doubt(Reach.SETTINGS)
+
+
+def _problem(invalid: InvalidSetting) -> Problem:
+    manifest, path, why, help, assumption = invalid
+    outcome = "generates no Applications" if manifest.kind == "ApplicationSet" else "never syncs"
+    return Problem(manifest, path, f"{manifest} {outcome}", why, help=help, assumption=assumption, hides_its_value=True)
+
+
+def _beside_sources(application: Manifest) -> Iterator[Problem]:
+    source, sources = mapping(application.obj, "spec", "source"), sequence(application.obj, "spec", "sources")
+    if source and sources:
+        problem = Problem(application, ("spec", "source"), f"Argo CD ignores the source of {application}", at_key=True)
+        problem.label, problem.help = "only sources counts, where both are given", "move this source into sources"
+        if any(all(dig(other, key) == source.get(key) for key in ("repoURL", "path", "chart")) for other in sources):
+            problem.severity, problem.help = Severity.INFO, "remove it, as sources has the same"
+        yield problem
+
+
+def not_permitted(change: Change) -> Iterator[Problem]:
+    for delivery in filter(_is_as_written, deliveries_to(change.after)):
+        assert delivery.application
+        argo_cd, name = delivery.argo_cd, delivery.application.project or "default"
+        copies = argo_cd.projects.get(name, [])
+        if not copies or argo_cd.settings.has_global_projects or not delivery.is_shown:
+            continue
+        if any(one.is_in_doubt(Reach.VALUES | Reach.BLANKS | Reach.SETTINGS) for one in copies):
+            continue
+        # Of several projects of one name, it is not known which this Argo CD has.
+        first, *others = (_bans(Project(one, not argo_cd.has_scoped_secrets), delivery) for one in copies)
+        shared = {ban: objects for ban, objects in first.items() if all(ban in other for other in others)}
+        for bans in grouped((ban.key, ban) for ban in shared).values():
+            problem = _banned(delivery, copies[0], bans, [one for ban in bans for one in shared[ban]])
+            yield remedies.weighed(problem, delivery)
+
+
+def _bans(project: Project, delivery: Delivery) -> dict[Ban, list[Manifest]]:
+    """Each with the objects that it is about. Those are empty for the Application's own fields."""
+    assert delivery.application
+    application, cluster = delivery.application.manifest, delivery.cluster
+    own: dict[Ban, list[Manifest]] = {ban: [] for ban in project.bans_on_application(application)}
+    banned = (
+        (project.ban_on(one, cluster.scope_of(one.group, one.kind), application), one) for one in delivery.objects
+    )
+    said = {ban.what for ban in own}
+    of_objects = grouped((ban, one) for ban, one in banned if ban and ban.what not in said)
+    namespace = delivery.bundle.namespace
+    is_needed = namespace and namespace not in _ALWAYS_THERE and namespace not in cluster.derived(_namespaces)
+    if delivery.has_option("CreateNamespace=true") and is_needed:
+        made = Manifest(
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}, Origin(), delivery.bundle
+        )
+        if ban := project.ban_on(made, ResourceScope.CLUSTER, application):
+            own[ban._replace(path=_option_at(application, "CreateNamespace=true"))] = []
+    return own | of_objects
+
+
+def _namespaces(cluster: Cluster) -> set[str]:
+    """Those that something else may have created: an object, or an Application of another project."""
+    running = {one.namespace for one in cluster.running.manifests} if cluster.running else set()
+    creating = (one for one in deliveries_to(cluster) if one.application and one.has_option("CreateNamespace=true"))
+    projects = grouped((one.bundle.namespace, one.application.project) for one in creating if one.application)
+    return (
+        cluster.names_of("", "Namespace") | running | {name for name, found in projects.items() if len(set(found)) > 1}
+    )
+
+
+def _option_at(application: Manifest, option: str) -> KeyPath:
+    path = ("spec", "syncPolicy", "syncOptions")
+    return (*path, sequence(application.obj, *path).index(option))
+
+
+def _banned(delivery: Delivery, project: Manifest, bans: list[Ban], objects: list[Manifest]) -> Problem:
+    assert delivery.application
+    application, key = delivery.application.manifest, bans[0].key
+    what = " and ".join(dict.fromkeys(ban.what for ban in bans))
+    at = bans[0].path if bans[0].path[0] == "spec" else ("spec", "project")
+    problem = Problem(application, at, f"{application} never syncs, as {project} does not allow {what}")
+    is_denied = key.endswith("Blacklist")
+    problem.help = f"take that off the project's {key}" if is_denied else f"allow that in the project's {key}"
+    cited = (Related(one, NAME, "not allowed") for one in objects[:_MOST_CITED])
+    problem.related = (Related(project, ("spec", key), "the project"), *cited)
+    if "syncOptions" in at and len(bans) == 1:
+        problem.label = "CreateNamespace=true applies a Namespace"
+        problem.assumption = f"That holds until the cluster has the namespace {delivery.bundle.namespace}."
+    return problem
