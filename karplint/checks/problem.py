@@ -71,5 +71,7 @@ class Problem:
     """The problem has nothing to do with Karpenter, so its severity is info."""
     hides_its_value: bool = False
     """The value may be a credential, so its line is quoted only up to the key, and no fingerprint is made from it."""
+    is_one_for_its_line: bool = False
+    """The problems of all objects that come from the same line are one finding."""
     label_follows_field: bool = False
     """The label reads on from the field's name, as "is read back as 1k" does."""

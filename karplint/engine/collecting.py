@@ -45,6 +45,14 @@ class Found:
         target = self.sightings[0].target if self.sightings and self.finding.fix else None
         return target and target._replace(finding=self.finding)
 
+    @property
+    def targets(self) -> list[Target]:
+        """One line of a chart can need an edit in each Application that installs the chart."""
+        if not (first := self.target):
+            return []
+        others = (one.target for one in self.sightings[1:] if one.target and one.target.is_elsewhere)
+        return [first, *(other._replace(finding=self.finding) for other in others if other.key != first.key)]
+
     def report_for(self, occurrences: list[Occurrence]) -> None:
         """Words the finding for some of its clusters: as the first has it, with what differs in each other."""
         clusters = list(dict.fromkeys(one.cluster for one in occurrences if one.cluster))

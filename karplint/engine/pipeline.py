@@ -138,7 +138,7 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
         rules={found.finding.rule: selection.known[found.finding.rule].help for found in new},
         fail_on=request.fail_on or surveyed.config.fail_on,
         found=new,
-        targets=[target for found in new if (target := found.target)],
+        targets=[target for found in new for target in found.targets],
         survey=surveyed,
         set_aside=set_aside,
     )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from karplint.checks.problem import Problem
+from karplint.checks.problem import Fix, Problem
 from karplint.clusters import Cluster
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
@@ -16,6 +16,9 @@ from karplint.model import Manifest, Position, Reach
 from karplint.report.findings import Finding, FixKind
 from karplint.system import is_within
 from karplint.system.cache import digest_of
+
+ELSEWHERE = "elsewhere"
+"""In place of the digest of a fix that edits another object, on which several clusters need not agree."""
 
 
 class Sighting(NamedTuple):
@@ -59,13 +62,17 @@ def sightings_of(cluster: Cluster, problems: list[tuple[Rule, Problem]], surveye
             finding,
             Site([position, other] if other else [position], manifest, None if problem.edit_at else problem.path),
             fingerprints.identity_of_problem(problem),
-            numbers.setdefault(finding.message, len(numbers)),
+            0 if problem.is_one_for_its_line else numbers.setdefault(finding.message, len(numbers)),
             Occurrence(cluster.name, name, str(manifest), "", _other_names(manifest, surveyed)),
             [surveyed.workspace.relative(path) for path in manifest.origin.inputs() if os.path.isabs(path)],
-            digest_of(repr(problem.fix)),
+            ELSEWHERE if target and target.is_elsewhere else digest_of(_edits_of(problem.fix)),
             problem,
             target,
         )
+
+
+def _edits_of(fix: Fix | None) -> str:
+    return f"{fix.patches} {fix.risk} {_edits_of(fix.otherwise)}" if fix else ""
 
 
 def _is_asked_for(problem: Problem, position: Position, surveyed: Survey) -> bool:

@@ -18,6 +18,8 @@ class Target(NamedTuple):
     patches: list[Patch]
     """With paths that start at the piece."""
     risk: str
+    is_elsewhere: bool = False
+    """The edit is of another object than the finding's, such as its Application."""
     finding: Finding = _NOT_YET_WORDED
 
     @property
@@ -52,7 +54,7 @@ def _target(fix: Fix, manifest: Manifest) -> Target | None:
 
     if manifest.origin.template_result():
         splice = splice_for(fix, manifest)
-        return Target(splice, [], fix.risk) if splice else None
+        return Target(splice, [], fix.risk, fix.target is not None) if splice else None
     address_of = manifest.origin.address_in_a_base if fix.may_edit_a_base else manifest.origin.address
     pieces, patches = set(), []
     for patch in fix.patches:
@@ -61,7 +63,7 @@ def _target(fix: Fix, manifest: Manifest) -> Target | None:
             return None  # The value is not written out as the cluster gets it.
         pieces.add(piece := piece_of(address))
         patches.append(patch._replace(path=address.path[len(piece.path) :]))
-    return Target(piece, patches, fix.risk) if len(pieces) == 1 else None
+    return Target(piece, patches, fix.risk, fix.target is not None) if len(pieces) == 1 else None
 
 
 def _may_edit(source: SourceText, surveyed: Survey) -> bool:

@@ -1,4 +1,4 @@
-"""A real Argo CD, without its controllers: it renders, and applies nothing."""
+"""A real Argo CD. Without its controller it renders, and applies nothing."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from karplint.kube.objects import Object, mapping
 from real.kubernetes import CRDS, ApiServer, api_server, free_port
 
 PROGRAMS = ("argocd", "etcd", "kube-apiserver", "redis-server", "openssl", "git", "helm", "kustomize")
-_OBJECTS = "/apis/argoproj.io/v1alpha1/namespaces/argocd"
+OBJECTS = "/apis/argoproj.io/v1alpha1/namespaces/argocd"
 _SECRETS = "/api/v1/namespaces/argocd/secrets"
 
 
@@ -27,14 +27,14 @@ class Refused(Exception):
 
 class ArgoCd:
     def __init__(self, kubernetes: ApiServer, port: int) -> None:
-        self._kubernetes, self._port = kubernetes, port
+        self.kubernetes, self._port = kubernetes, port
         self.kubernetes_version = "{major}.{minor}".format(**kubernetes.call("GET", "/version")[1])
 
     def manifests(self, application: Object) -> list[Object]:
         """What the Application would deliver, wherever it is bound for. Raises Refused."""
         name, spec = application["metadata"]["name"], application["spec"]
         here = {"server": "https://kubernetes.default.svc", "namespace": mapping(spec, "destination").get("namespace")}
-        _create(self._kubernetes, f"{_OBJECTS}/applications", application | {"spec": spec | {"destination": here}})
+        _create(self.kubernetes, f"{OBJECTS}/applications", application | {"spec": spec | {"destination": here}})
         _wait_until(lambda: name in self.application_names())
         return list(map(json.loads, self._ask("GET", f"applications/{name}/manifests").get("manifests") or []))
 
@@ -47,13 +47,13 @@ class ArgoCd:
     def registering(self, cluster_secrets: list[Object]) -> Iterator[None]:
         """Argo CD knows these clusters, and no others. Without its controllers, it connects to none of them."""
         for secret in cluster_secrets:
-            _create(self._kubernetes, _SECRETS, secret)
+            _create(self.kubernetes, _SECRETS, secret)
         self._wait_for_clusters(len(cluster_secrets))
         try:
             yield
         finally:
             for secret in cluster_secrets:
-                self._kubernetes.call("DELETE", f"{_SECRETS}/{secret['metadata']['name']}")
+                self.kubernetes.call("DELETE", f"{_SECRETS}/{secret['metadata']['name']}")
             self._wait_for_clusters(0)
 
     def _wait_for_clusters(self, count: int) -> None:
@@ -61,6 +61,10 @@ class ArgoCd:
         template = {"metadata": {"name": "probe"}, "spec": {"project": "default", "destination": {}}}
         spec = {"generators": [{"clusters": {"selector": registered}}], "template": template}
         _wait_until(lambda: len(self.generate({"metadata": {"name": "probe"}, "spec": spec})) == count)
+
+    def refreshed(self, name: str) -> Object:
+        """An Application, once Argo CD has rendered and compared it again."""
+        return self._ask("GET", f"applications/{name}?refresh=hard")
 
     def application_names(self) -> list[str]:
         listed = self._ask("GET", "applications?fields=items.metadata.name").get("items") or []
@@ -93,8 +97,12 @@ def commit(folder: Path) -> None:
 
 
 @contextmanager
-def argocd(plugin_folder: Path | None = None, repo_server_flags: Sequence[str] = ()) -> Iterator[ArgoCd]:
-    """`plugin_folder` holds the plugin.yaml of a sidecar to run beside the repo server."""
+def argocd(
+    plugin_folder: Path | None = None, repo_server_flags: Sequence[str] = (), syncs: bool = False
+) -> Iterator[ArgoCd]:
+    """`plugin_folder` holds the plugin.yaml of a sidecar to run beside the repo server. `syncs` adds controllers."""
+    if syncs and [name for _, name in socket.if_nameindex() if _is_up(name)] != ["lo"]:
+        raise SystemExit("the controller listens on every address, so run this under `unshare --net`")
     with ExitStack() as stack:
         home, kubernetes = Path(stack.enter_context(tempfile.TemporaryDirectory())), stack.enter_context(api_server())
         _install(kubernetes)
@@ -124,6 +132,10 @@ def argocd(plugin_folder: Path | None = None, repo_server_flags: Sequence[str] =
             [*listening_on(api), "--insecure", "--disable-auth", f"--repo-server=127.0.0.1:{repo_server}"],
             "argocd-server",
         )
+        if syncs:
+            flags = [f"--redis=127.0.0.1:{redis}", f"--repo-server=127.0.0.1:{repo_server}", "--app-resync=0"]
+            start(["argocd", *flags, f"--metrics-port={free_port()}"], "argocd-application-controller")
+            start(["argocd", f"--argocd-repo-server=127.0.0.1:{repo_server}"], "argocd-applicationset-controller")
         server = ArgoCd(kubernetes, api)
         _wait_until(lambda: _accepts(api) and server.application_names() == [])
         yield server
@@ -137,11 +149,12 @@ def _install(kubernetes: ApiServer) -> None:
             kind.lower() + "s",
             [{"name": "v1alpha1", "served": True, "storage": True, "schema": anything}],
         )
+        versions[0] |= {"subresources": {"status": {}}} if kind == "ApplicationSet" else {}
         spec = {"group": "argoproj.io", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}}
         _create(
             kubernetes, CRDS, {"metadata": {"name": f"{plural}.argoproj.io"}, "spec": spec | {"versions": versions}}
         )
-        kubernetes.wait_for(f"{_OBJECTS}/{plural}", 200)
+        kubernetes.wait_for(f"{OBJECTS}/{plural}", 200)
     for plural, name, content in (
         ("configmaps", "argocd-cm", {}),
         ("secrets", "argocd-secret", {"stringData": {"server.secretkey": secrets.token_hex()}}),
@@ -149,14 +162,19 @@ def _install(kubernetes: ApiServer) -> None:
         metadata = {"name": name, "labels": {"app.kubernetes.io/part-of": "argocd"}}
         _create(kubernetes, f"/api/v1/namespaces/argocd/{plural}", {"metadata": metadata, **content})
     allowed = {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}
+    allowed["clusterResourceWhitelist"] = [{"group": "*", "kind": "*"}]
     project = {"apiVersion": "argoproj.io/v1alpha1", "kind": "AppProject", "metadata": {"name": "default"}}
-    _create(kubernetes, f"{_OBJECTS}/appprojects", project | {"spec": allowed})
+    _create(kubernetes, f"{OBJECTS}/appprojects", project | {"spec": allowed})
 
 
 def _create(kubernetes: ApiServer, path: str, obj: Object) -> None:
     status, answer, _ = kubernetes.call("POST", path, obj)
     if status != 201:
         raise SystemExit(f"the API server refused {obj['metadata']['name']}: {answer.get('message')}")
+
+
+def _is_up(interface: str) -> bool:
+    return "UP" in subprocess.run(["ip", "-o", "link", "show", interface], capture_output=True, text=True).stdout
 
 
 def _accepts(port: int) -> bool:

@@ -23,6 +23,7 @@ class ApiServer:
 
     def call(self, method: str, path: str, body: Any = None) -> tuple[int, Any, list[str]]:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        headers |= {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
         self.connection.close()
         self.connection.request(method, path, None if body is None else json.dumps(body), headers)
         response = self.connection.getresponse()
@@ -83,6 +84,7 @@ def api_server(more_flags: dict[str, str] | None = None) -> Iterator[ApiServer]:
             | {"bind-address": "127.0.0.1", "advertise-address": "127.0.0.1", "endpoint-reconciler-type": "none"}
             | {"tls-cert-file": certificate, "tls-private-key-file": key, "service-account-issuer": "test"}
             | {"service-account-key-file": key, "service-account-signing-key-file": key}
+            | {"service-cluster-ip-range": "10.0.0.0/20"}
             | (more_flags or {}),
         }
         for program, options in flags.items():

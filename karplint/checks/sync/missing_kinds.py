@@ -95,7 +95,12 @@ def _late(delivery: Delivery) -> Iterator[Late]:
     for (group, kind), objects in grouped(((one.group, one.kind), one) for one in delivery.objects).items():
         bundles = [*providers.get((group, kind), ()), *providers.get((group, ""), ())]
         is_running = cluster.running and cluster.running.names_of(group, kind)
-        if not bundles or group in ("", "argoproj.io") or is_running or (group, kind) in cluster.derived(_running_kinds):
+        if (
+            not bundles
+            or group in ("", "argoproj.io")
+            or is_running
+            or (group, kind) in cluster.derived(_running_kinds)
+        ):
             continue
         found = [_later_one(bundle, delivery.bundle) for bundle in (*bundles, *providers.get(_UNREAD, ()))]
         if (first := found[0]) and all(found):

@@ -19,7 +19,8 @@ Fields = Sequence[tuple[Manifest, Sequence[KeyPath]]]
 
 def weighed(problem: Problem, delivery: Delivery, rests_on_settings: bool = False) -> Problem:
     """`rests_on_settings` if argocd-cm could make the problem go away."""
-    problem.hides_its_value, lineage = True, delivery.bundle.lineage()
+    problem.hides_its_value = problem.is_one_for_its_line = True
+    lineage = delivery.bundle.lineage()
     if delivery.application is None:
         problem.assumption = "The plugin does not see the Application's sync options, or what it ignores."
     elif delivery.cluster.view.extent is Extent.ONE_SOURCE:

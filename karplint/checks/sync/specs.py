@@ -1,7 +1,9 @@
 """Applications that Argo CD refuses as they are written, or that their project forbids."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from karplint.capacity.values import some_of
 from karplint.change.change import Change
 from karplint.checks.problem import NAME, Problem, Related
 from karplint.checks.sync import remedies
@@ -16,7 +18,15 @@ from karplint.sources.argocd.validity import faults_of_spec
 from karplint.system import grouped
 
 _ALWAYS_THERE = ("default", "kube-system", "kube-public", "argocd")
-_MOST_CITED = 5
+_PROJECT: KeyPath = ("spec", "project")
+
+
+class Banned(NamedTuple):
+    delivery: Delivery
+    application: Manifest
+    project: Manifest
+    ban: Ban
+    objects: list[Manifest]
 
 
 def invalid_source(change: Change) -> Iterator[Problem]:
@@ -60,20 +70,25 @@ def _beside_sources(application: Manifest) -> Iterator[Problem]:
 
 
 def not_permitted(change: Change) -> Iterator[Problem]:
-    for delivery in filter(_is_as_written, deliveries_to(change.after)):
-        assert delivery.application
-        argo_cd, name = delivery.argo_cd, delivery.application.project or "default"
-        copies = argo_cd.projects.get(name, [])
-        if not copies or argo_cd.settings.has_global_projects or not delivery.is_shown:
-            continue
-        if any(one.is_in_doubt(Reach.VALUES | Reach.BLANKS | Reach.SETTINGS) for one in copies):
-            continue
-        # Of several projects of one name, it is not known which this Argo CD has.
-        first, *others = (_bans(Project(one, not argo_cd.has_scoped_secrets), delivery) for one in copies)
-        shared = {ban: objects for ban, objects in first.items() if all(ban in other for other in others)}
-        for bans in grouped((ban.key, ban) for ban in shared).values():
-            problem = _banned(delivery, copies[0], bans, [one for ban in bans for one in shared[ban]])
-            yield remedies.weighed(problem, delivery)
+    """One problem for each list of a project that falls short, however many Applications that stops."""
+    banned = (one for delivery in filter(_is_as_written, deliveries_to(change.after)) for one in _banned(delivery))
+    for alike in grouped(((one.project, one.ban.key), one) for one in banned).values():
+        yield remedies.weighed(_of_one_list(alike), alike[0].delivery)
+
+
+def _banned(delivery: Delivery) -> Iterator[Banned]:
+    assert delivery.application
+    argo_cd = delivery.argo_cd
+    copies = argo_cd.projects.get(delivery.application.project or "default", [])
+    if not copies or argo_cd.settings.has_global_projects or not delivery.is_shown:
+        return
+    if any(one.is_in_doubt(Reach.VALUES | Reach.BLANKS | Reach.SETTINGS) for one in copies):
+        return
+    # Of several projects of one name, it is not known which this Argo CD has.
+    first, *others = (_bans(Project(one, not argo_cd.has_scoped_secrets), delivery) for one in copies)
+    for ban, objects in first.items():
+        if all(ban in other for other in others):
+            yield Banned(delivery, delivery.application.manifest, copies[0], ban, objects)
 
 
 def _bans(project: Project, delivery: Delivery) -> dict[Ban, list[Manifest]]:
@@ -112,17 +127,27 @@ def _option_at(application: Manifest, option: str) -> KeyPath:
     return (*path, sequence(application.obj, *path).index(option))
 
 
-def _banned(delivery: Delivery, project: Manifest, bans: list[Ban], objects: list[Manifest]) -> Problem:
-    assert delivery.application
-    application, key = delivery.application.manifest, bans[0].key
-    what = " and ".join(dict.fromkeys(ban.what for ban in bans))
-    at = bans[0].path if bans[0].path[0] == "spec" else ("spec", "project")
-    problem = Problem(application, at, f"{application} never syncs, as {project} does not allow {what}")
+def _of_one_list(alike: list[Banned]) -> Problem:
+    first, key = alike[0], alike[0].ban.key
+    places = {one.application: one.ban.path if one.ban.path[0] == "spec" else _PROJECT for one in reversed(alike)}
+    what = some_of(dict.fromkeys(one.ban.what for one in alike), "or")
+    if len(places) == 1:
+        message = f"{first.application} never syncs, as {first.project} does not allow {what}"
+        problem = Problem(first.application, places[first.application], message)
+        problem.related = (Related(first.project, ("spec", key), "the project"),)
+    else:
+        names = some_of(dict.fromkeys(application.name for application in reversed(places)), "and")
+        problem = Problem(first.project, ("spec", key), f"{first.project} does not allow {what}", at_key=True)
+        problem.label = f"so the Applications {names} never sync"
+        problem.related = tuple(Related(one, path, "not allowed") for one, path in reversed(places.items()))
+    problem.related += tuple(Related(one.objects[0], NAME, "not allowed") for one in alike if one.objects)
     is_denied = key.endswith("Blacklist")
     problem.help = f"take that off the project's {key}" if is_denied else f"allow that in the project's {key}"
-    cited = (Related(one, NAME, "not allowed") for one in objects[:_MOST_CITED])
-    problem.related = (Related(project, ("spec", key), "the project"), *cited)
-    if "syncOptions" in at and len(bans) == 1:
-        problem.label = "CreateNamespace=true applies a Namespace"
-        problem.assumption = f"That holds until the cluster has the namespace {delivery.bundle.namespace}."
+    if not first.project.bundle.is_delivered:
+        problem.assumption = (
+            f"Nothing here applies {first.project}, so the cluster is assumed to have it as it is written."
+        )
+    if all("syncOptions" in one.ban.path for one in alike):
+        problem.notes = ("CreateNamespace=true applies a Namespace.",)
+        problem.assumption = f"That holds until the cluster has the namespace {first.delivery.bundle.namespace}."
     return problem

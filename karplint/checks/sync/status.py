@@ -7,7 +7,7 @@ from karplint.checks.problem import NAME, Cited, Fix, Problem, Related
 from karplint.checks.sync import missing_kinds, remedies
 from karplint.clusters.argocd.deliveries import Delivery, deliveries_to
 from karplint.clusters.argocd.kinds import Kinds
-from karplint.kube import KeyPath, as_text, dig, shapes, spell
+from karplint.kube import KeyPath, as_text, dig, entries, shapes, spell
 from karplint.kube.deviations import Deviation, Way
 from karplint.kube.metadata import MAX_ANNOTATION_BYTES
 from karplint.kube.updates import Method
@@ -58,8 +58,11 @@ def _difference(manifest: Manifest, faults: list[Fault], delivery: Delivery) -> 
     if len(paths) > 1:
         more = f" and {len(paths) - 1 - _MOST_NAMED} more" if len(paths) > _MOST_NAMED + 1 else ""
         problem.notes = (f"The same goes for {', '.join(map(spell, paths[1 : _MOST_NAMED + 1]))}{more}.",)
+    crd = delivery.cluster.derived(Kinds).crd_of(manifest)
+    if cause.way is Way.UNKNOWN and crd and not cause.parent.fields:
+        return _of_a_bare_schema(crd, manifest, cause.path[:-1])
     if cause.way is Way.UNKNOWN:
-        problem.label = f"is no field of a {manifest.kind}, so the API server drops it"
+        problem.label = f"is no field of the kind {manifest.kind}, so the API server drops it"
         return _with_advice_on_a_field(problem, cause, delivery)
     ignored = remedies.with_ignored(delivery, [(manifest, paths)])
     if cause.way is Way.DEFAULTED:
@@ -71,6 +74,20 @@ def _difference(manifest: Manifest, faults: list[Fault], delivery: Delivery) -> 
         # The key was probably meant to have a value, which ignoring would hide.
         problem.fix = Fix(_removals(manifest, paths), "drops a key that may be meant to have a value")
     return problem
+
+
+def _of_a_bare_schema(crd: Manifest, manifest: Manifest, path: KeyPath) -> Problem:
+    steps = (key for step in path for key in (("items",) if type(step) is int else ("properties", step)))
+    version = next(at for at, one in entries(crd.obj, "spec", "versions") if one.get("name") == manifest.version)
+    return Problem(
+        crd,
+        (*version, "schema", "openAPIV3Schema", *steps),
+        f"each {manifest.kind} stays OutOfSync, as the API server drops all of its {spell(path) or 'fields'}",
+        label="the CRD lists no fields there",
+        help="describe the fields in the CRD, or give this part x-kubernetes-preserve-unknown-fields: true",
+        related=(Related(manifest, path, "dropped"),),
+        at_key=True,
+    )
 
 
 def _what_becomes_of(fault: Fault) -> str:
@@ -116,13 +133,15 @@ def _refusal(manifest: Manifest, cause: Deviation, delivery: Delivery) -> Proble
     mode = delivery.mode_of(manifest)
     problem = Problem(manifest, cause.path, f"the sync fails on {manifest}", label_follows_field=True)
     how = "server-side apply" if mode.method is Method.SERVER_SIDE else "Argo CD's diff"
+    if crd := delivery.cluster.derived(Kinds).crd_of(manifest):
+        problem.related = (Related(crd, NAME, "its CRD"),)
     if cause.way is Way.WRONG_TYPE:
         return _of_a_wrong_type(problem, cause)
     if mode.method is not Method.SERVER_SIDE and mode.diff is not Diff.THREE_WAY:
         problem.message = f"Argo CD cannot compare {manifest}, and so stops syncing {remedies.name_of(delivery)}"
         problem.assumption = "Server-side diff is taken to be on for it." if mode.diff is Diff.SERVER_SIDE else ""
     if cause.way is Way.UNKNOWN:
-        problem.label = f"is no field of a {manifest.kind}, which {how} refuses"
+        problem.label = f"is no field of the kind {manifest.kind}, which {how} refuses"
         return _with_advice_on_a_field(problem, cause, delivery)
     if cause.way is Way.REPEATED:
         keys = " and ".join(cause.parent.keys) or "value"
@@ -157,7 +176,7 @@ def _with_advice_on_a_field(problem: Problem, cause: Deviation, delivery: Delive
     patch = Rename(cause.path, meant) if meant else Remove(cause.path)
     problem.fix = Fix((patch,), "turns on a setting that has had no effect" if meant else "drops a setting from Git")
     if crd := delivery.cluster.derived(Kinds).crd_of(manifest):
-        problem.related = (Related(crd, NAME, "the CRD that lacks the field"),)
+        problem.related = (Related(crd, NAME, "its CRD"),)
     elif not meant and (delivery.cluster.kubernetes or 0) > shapes.NEWEST_KUBERNETES:
         problem.severity = Severity.INFO
         problem.assumption = f"karplint knows the fields of Kubernetes up to 1.{shapes.NEWEST_KUBERNETES}."

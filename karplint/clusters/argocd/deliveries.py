@@ -118,9 +118,16 @@ def _deliveries(cluster: Cluster) -> list[Delivery]:
     instances, found = cluster.view.surroundings.argo_cd, []
     for entry in (entry for entry in cluster.entries if entry.summary.kind == SourceKind.ARGOCD):
         root, bundle = entry.lineage()[0], entry.bundle
-        if instances and instances.is_applied(root) and not (bundle.declared_by and bundle.declared_by.may_be_absent):
+        if instances and instances.is_applied(root) and not any(map(_may_not_exist, bundle.lineage())):
             found.append(Delivery(bundle, Application.of(bundle), instances.of(root), cluster))
     return found
+
+
+def _may_not_exist(bundle: Bundle) -> bool:
+    """An Application with a status, in a file that nothing delivers, is a saved copy of one that once ran."""
+    declarer = bundle.declared_by
+    is_a_dump = declarer and not declarer.bundle.is_delivered and mapping(declarer.obj, "status", "sync")
+    return bool(is_a_dump or (declarer and declarer.origin.is_optional(declarer)))
 
 
 def _is_as_applied(manifest: Manifest) -> bool:

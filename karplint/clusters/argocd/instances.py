@@ -92,13 +92,15 @@ class Instances:
     @cached_property
     def _holders(self) -> list[_Held[Entry]]:
         found = (entry for entry in self._index.entries if entry.summary.configures_argo_cd)
-        return [(_tree_of(entry), entry) for entry in found if self.is_applied(entry.lineage()[0])]
+        return [(self._tree_of(entry), entry) for entry in found if self.is_applied(entry.lineage()[0])]
 
     @cached_property
     def _files(self) -> list[_Held[str]]:
         paths = set(self._index.with_argo_cds_settings)
-        delivered = (entry for entry in self._index.entries if paths and _tree_of(entry))
-        held = {(_tree_of(entry), path): None for entry in delivered for path in sorted(paths.intersection(entry.read))}
+        delivered = (entry for entry in self._index.entries if paths and self._tree_of(entry))
+        held = {
+            (self._tree_of(entry), path): None for entry in delivered for path in sorted(paths.intersection(entry.read))
+        }
         loose = sorted(paths.difference(path for _, path in held))
         return [*held, *((None, path) for path in loose if not self._is_a_sample(path))]
 
@@ -124,6 +126,9 @@ class Instances:
         workspace = self._workspace
         return workspace.conventions.role_of(path, workspace.root, test_is_a_stage=True).reaches_no_cluster
 
+    def _tree_of(self, entry: Entry) -> Entry | None:
+        return root if (root := entry.lineage()[0]) in self._roots else None
 
-def _tree_of(entry: Entry) -> Entry | None:
-    return entry.lineage()[0] if entry.summary.kind == SourceKind.ARGOCD else None
+    @cached_property
+    def _roots(self) -> set[Entry]:
+        return {entry.lineage()[0] for entry in self._index.entries if entry.summary.kind == SourceKind.ARGOCD}

@@ -9,13 +9,14 @@ from karplint.karpenter import admission, conversion, releases
 from karplint.kube import shapes
 from karplint.kube.shapes import KindShape
 from karplint.model import Manifest
+from karplint.sources.deployers import deployer_of
 from karplint.system import grouped
 
 
 class Kinds:
     def __init__(self, cluster: Cluster) -> None:
         named, running = cluster.settings.crds, cluster.running
-        written = [one for one in cluster.of_kind(KIND) if not one.origin.is_sketch]
+        written = [one for one in cluster.of_kind(KIND) if not one.origin.is_sketch and _may_count(one, cluster)]
         places: list[Sequence[Manifest]] = [
             named.manifests if named else (),
             written,
@@ -54,6 +55,11 @@ class Kinds:
             return shipped
         agree = all(copy.obj["spec"] == copies[0].obj["spec"] for copy in copies[1:])
         return shapes.in_crd(copies[0].obj, manifest.version) if agree else shipped
+
+
+def _may_count(crd: Manifest, cluster: Cluster) -> bool:
+    """Where Argo CD delivers, a CRD in a file that nothing delivers may be an old copy."""
+    return bool(deployer_of(crd.bundle).name) or not cluster.deployers
 
 
 def _of_karpenter(resource: Resource) -> KindShape | None:

@@ -100,7 +100,11 @@ def verdict_on(obj: Object, shape: KindShape, mode: Mode, argo_cd: release.Versi
         found = [one for one in found if all(one.path != fault.cause.path for fault in faults)]
     if (group, obj["kind"]) == ("argoproj.io", "Application"):
         dropped = list(rewrites.dropped_from(obj, shape, found, argo_cd))
-        faults += [Fault(one, (one.path,), is_rewritten=True) for one in dropped]
+        faults += [
+            Fault(one, (one.path,), is_rewritten=True)
+            for one in dropped
+            if _says_something(one) or mode.diff is not Diff.THREE_WAY
+        ]
         found = [one for one in found if one.way is not Way.OMITTED or one.path[0] == "metadata"]
     if group == "apiextensions.k8s.io" and argo_cd < release.COMPARES_PRESERVE_UNKNOWN_FIELDS:
         found = [one for one in found if one.path != ("spec", "preserveUnknownFields")]
