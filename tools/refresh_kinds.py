@@ -27,6 +27,7 @@ _FREE_FORM = ("RawExtension", "FieldsV1", "JSON", "JSONSchemaPropsOrArray", "JSO
 # What the server writes into an atomic value, and the defaults of Argo CD's client do not.
 _FILLED_IN = {
     ("core.v1.ResourceFieldSelector", "divisor"): "0",
+    ("core.v1.HTTPHeader", "value"): "",
     ("core.v1.PersistentVolumeClaim", "apiVersion"): "v1",
     ("core.v1.PersistentVolumeClaim", "kind"): "PersistentVolumeClaim",
 }
@@ -77,7 +78,8 @@ class Table:
         row["properties"] |= dict.fromkeys(self._structs.get(name, {}).keys() - row["properties"].keys(), "any")
         for key, field in schema["properties"].items():
             # Of the defaults that OpenAPI lists, only that of a port's protocol matters, as it is part of a key.
-            if default := field.get("default") if key == "protocol" else _FILLED_IN.get((name, key)):
+            default = field.get("default") or None if key == "protocol" else _FILLED_IN.get((name, key))
+            if default is not None:
                 row["properties"][key] = self.rows[row["properties"][key]] | {"default": default}
         for kind in schema.get("x-kubernetes-group-version-kind", ()) if "metadata" in row["properties"] else ():
             if not kind["kind"].endswith("List"):

@@ -20,7 +20,7 @@ from karplint.loading.base_settings import under_the_base
 from karplint.loading.config.request import Request
 from karplint.loading.coverage import common_folder
 from karplint.loading.survey import Survey, survey
-from karplint.model import Cause, Doubt
+from karplint.model import Cause, Doubt, Relevance
 from karplint.report.findings import Report
 from karplint.sources.session import Session
 from karplint.system import KarplintError, UnreadableBase, git_root
@@ -130,7 +130,7 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
             if (one.gap.key not in old_gaps if one.gap else any(seen.problem not in old for seen in one.sightings))
         ]
         left_out["existing"] = count - len(new)
-    new = _without_explained_gaps(new, selection.enabled)
+    new = _one_for_each_broken_source(new, everything, selection.enabled)
     return Outcome(
         findings=[found.finding for found in new],
         counts=tally.counts(loaded, tallies, gaps) | left_out,
@@ -144,17 +144,22 @@ def judge(surveyed: Survey, request: Request, suppressions: Suppressions | None 
     )
 
 
-def _without_explained_gaps(reported: list[Found], rules: Mapping[str, Rule]) -> list[Found]:
-    """Where a rule names the setting that keeps a source from being read, the gap at that setting says nothing more."""
-    explained = {
-        (weaker, one.finding.file, one.finding.line)
-        for one in reported
-        for weaker in rules[one.finding.rule].supersedes
-    }
+def _one_for_each_broken_source(
+    reported: list[Found], everything: list[Found], rules: Mapping[str, Rule]
+) -> list[Found]:
+    """A rule can name the setting that keeps a source from being read. The gap there wins if it concerns Karpenter."""
+
+    def superseded_by(found: Found) -> set[tuple[str, str, int]]:
+        return {(weaker, found.finding.file, found.finding.line) for weaker in rules[found.finding.rule].supersedes}
+
+    mattering = {one.place[:3] for one in everything if one.gap and one.gap.relevance is Relevance.MATTERS}
+    # The gap of an ApplicationSet matters only because it could generate anything.
+    mattering -= {place for one in reported if one.finding.kind == "ApplicationSet" for place in superseded_by(one)}
+    explained = {place for one in reported for place in superseded_by(one)} - mattering
     return [
         one
         for one in reported
-        if not one.gap or (one.finding.rule, one.finding.file, one.finding.line) not in explained
+        if (one.place[:3] not in explained if one.gap else mattering.isdisjoint(superseded_by(one)))
     ]
 
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from karplint.clusters import Cluster
 from karplint.karpenter import Release, providers, releases
 from karplint.loading.survey import Survey
-from karplint.model import OFFER_OF_INIT, Cause, Doubt, Reach
+from karplint.model import OFFER_OF_INIT, Cause, Doubt, Reach, SourceKind
 from karplint.sources.index.entry import KARPENTER_GROUPS
+
+_AT_REST = "some Applications are examples, or are left out where others are delivered, so their syncs were not checked"
 
 
 class Tally(NamedTuple):
@@ -41,6 +43,8 @@ class Tally(NamedTuple):
             "installs": sum(len(entry.summary.releases) for entry in cluster.entries),
         }
         notes, is_empty = _notes_on_other_providers(cluster, surveyed), not (cluster.manifests or cluster.gaps)
+        if _has_applications_at_rest(cluster, surveyed):
+            notes = [*notes, _AT_REST]
         if cluster.evidence:
             is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
             is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
@@ -88,6 +92,12 @@ def _installs_without_pools(surveyed: Survey, installs: int) -> int:
     """A run on some files, or on a commit, leaves the other pools out on purpose."""
     is_a_part = surveyed.current.coverage.has_context or surveyed.staged_files is not None
     return 0 if is_a_part and any(cluster.has_pools for cluster in surveyed.current.clusters) else installs
+
+
+def _has_applications_at_rest(cluster: Cluster, surveyed: Survey) -> bool:
+    instances = cluster.view.surroundings.argo_cd
+    roots = (entry.lineage()[0] for entry in cluster.entries if entry.summary.kind == SourceKind.ARGOCD)
+    return any(instances and not instances.is_applied(root) and surveyed.was_asked_for(root.home) for root in roots)
 
 
 def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:

@@ -8,6 +8,9 @@ from karplint.kube.objects import KeyPath, Object, is_placeholder
 from karplint.kube.quantity import parse_quantity
 from karplint.kube.shapes import ANYTHING, Shape
 
+Atom = type[list[Any]] | type[Object] | None
+"""What holds a value and is taken as a whole. No patch merges such a list, and server-side apply no such mapping."""
+
 
 class Way(Enum):
     UNKNOWN = auto()
@@ -16,6 +19,8 @@ class Way(Enum):
     NULL = auto()
     REPEATED = auto()
     """An earlier item of the list has the same key."""
+    KEYLESS = auto()
+    """An item lacks the field by which its list is merged."""
     DEFAULTED = auto()
     """The field is left out, and the server fills it in. It is noted only inside a list or an atomic mapping."""
     OMITTED = auto()
@@ -32,8 +37,7 @@ class Deviation(NamedTuple):
     stored: Any
     """The default, or the other spelling. None where nothing is stored."""
     parent: Shape
-    is_in_an_atom: bool
-    """Server-side apply takes something that holds the value as a whole."""
+    atom: Atom = None
     is_a_key: bool = False
     """The field is one of those that tell the items of its list apart."""
 
@@ -45,53 +49,55 @@ class Deviation(NamedTuple):
 
 def deviations_of(obj: Object, shape: Shape) -> list[Deviation]:
     found: list[Deviation] = []
-    _of_mapping(obj, shape, (), False, found)
+    _of_mapping(obj, shape, (), None, found)
     return found
 
 
-def _of_mapping(value: Object, shape: Shape, path: KeyPath, in_atom: bool, found: list[Deviation]) -> None:
+def _of_mapping(value: Object, shape: Shape, path: KeyPath, atom: Atom, found: list[Deviation]) -> None:
     for key, child in value.items():
         field = shape.field(key)
         if field is ANYTHING:
             continue
         if field is None:
-            found += [] if is_placeholder(key) else [Deviation(Way.UNKNOWN, (*path, key), child, None, shape, in_atom)]
+            found += [] if is_placeholder(key) else [Deviation(Way.UNKNOWN, (*path, key), child, None, shape, atom)]
         elif child is None:
             if not field.is_nullable:
-                found.append(Deviation(Way.NULL, (*path, key), None, field.default, shape, in_atom))
+                found.append(Deviation(Way.NULL, (*path, key), None, field.default, shape, atom))
         elif not child and key in shape.omits_zero and type(child) in field.python_types:
-            found.append(Deviation(Way.OMITTED, (*path, key), child, None, shape, in_atom))
+            found.append(Deviation(Way.OMITTED, (*path, key), child, None, shape, atom))
         elif type(child) is not str or field.type != "string":
-            _of_value(child, field, shape, (*path, key), in_atom, found)
-    if shape.defaults and (in_atom or int in map(type, path)):
+            _of_value(child, field, shape, (*path, key), atom, found)
+    if shape.defaults and (atom or int in map(type, path)):
         missing = ((key, default) for key, default in shape.defaults.items() if key not in value)
-        found += [Deviation(Way.DEFAULTED, (*path, key), None, default, shape, in_atom) for key, default in missing]
+        found += [Deviation(Way.DEFAULTED, (*path, key), None, default, shape, atom) for key, default in missing]
 
 
-def _of_value(value: Any, shape: Shape, parent: Shape, path: KeyPath, in_atom: bool, found: list[Deviation]) -> None:
+def _of_value(value: Any, shape: Shape, parent: Shape, path: KeyPath, atom: Atom, found: list[Deviation]) -> None:
     kind = type(value)
     if shape.python_types and kind not in shape.python_types:
-        found += [] if is_placeholder(value) else [Deviation(Way.WRONG_TYPE, path, value, None, parent, in_atom)]
+        found += [] if is_placeholder(value) else [Deviation(Way.WRONG_TYPE, path, value, None, parent, atom)]
     elif kind is dict:
-        _of_mapping(value, shape, path, in_atom or shape.is_atomic, found)
+        _of_mapping(value, shape, path, atom or (dict if shape.is_atomic else None), found)
     elif kind is list:
-        _of_list(value, shape, path, in_atom, found)
+        _of_list(value, shape, path, atom, found)
     elif shape.type == "quantity" and (spelling := _spelling(value)) != value and not is_placeholder(value):
-        found.append(Deviation(Way.RESPELLED if spelling else Way.WRONG_TYPE, path, value, spelling, parent, in_atom))
+        found.append(Deviation(Way.RESPELLED if spelling else Way.WRONG_TYPE, path, value, spelling, parent, atom))
 
 
-def _of_list(value: list[Any], shape: Shape, path: KeyPath, in_atom: bool, found: list[Deviation]) -> None:
+def _of_list(value: list[Any], shape: Shape, path: KeyPath, atom: Atom, found: list[Deviation]) -> None:
     item_shape, seen = shape.item, set()
     for index, item in enumerate(value):
         if item is not None and item_shape is not ANYTHING:
             start = len(found)
-            _of_value(item, item_shape, shape, (*path, index), in_atom or shape.is_atomic, found)
+            _of_value(item, item_shape, shape, (*path, index), list if shape.is_atomic else atom, found)
             for at in range(start, len(found)):
                 if len(found[at].path) == len(path) + 2 and found[at].path[-1] in shape.keys:
                     found[at] = found[at]._replace(is_a_key=True)
+        if shape.keys and type(item) is dict and item.get(shape.keys[0]) in (None, ""):
+            found.append(Deviation(Way.KEYLESS, (*path, index), item, None, shape, atom))
         if not shape.is_atomic and len(value) > 1 and (key := key_of(item, shape)):
             if repr(key) in seen and not any(map(is_placeholder, key)):
-                found.append(Deviation(Way.REPEATED, (*path, index), key, None, shape, in_atom))
+                found.append(Deviation(Way.REPEATED, (*path, index), key, None, shape, atom))
             seen.add(repr(key))
 
 

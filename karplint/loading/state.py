@@ -97,7 +97,7 @@ def read(
     workspace = Workspace(
         session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
     )
-    workspace.conventions = config.conventions
+    workspace.conventions, workspace.named_folders = config.conventions, coverage.given_folders
     workspace.clusters = [one.registration() for one in config.clusters if one.deployer in ("", "argocd")]
     workspace.variables = [
         GivenVariables(request.variable_files, request.variables),

@@ -99,6 +99,8 @@ class Workspace:
     variables: Sequence[GivenVariables] = ()
     """The variables of the command line, and then those of each cluster."""
     conventions: Conventions = field(default_factory=Conventions)
+    named_folders: Sequence[str] = ()
+    """The folders that the user asked for."""
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)

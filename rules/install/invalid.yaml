@@ -12,7 +12,7 @@ references:
   - https://github.com/aws/karpenter-provider-aws/issues/5366
   - https://github.com/kubernetes-sigs/karpenter/issues/3073
 check: settings.invalid
-supersedes: [upgrade/ignored-value, install/unknown-value]
+supersedes: [upgrade/ignored-value, install/unknown-value, sync/invalid-source]
 examples:
   bad: |
     apiVersion: argoproj.io/v1alpha1

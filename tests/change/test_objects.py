@@ -27,7 +27,7 @@ def job(image, marks=None):
 
 def child(name="shop", path="shop", finalizer=True, options=(), **spec):
     found = merged(app(path, name), {"spec": {"destination": {"namespace": "shop"}, **spec}})
-    found["spec"]["syncPolicy"] = found["spec"]["syncPolicy"] | {"syncOptions": list(options)}
+    found["spec"]["syncPolicy"] = found["spec"]["syncPolicy"] | ({"syncOptions": list(options)} if options else {})
     return found if finalizer else merged(found, {"metadata": {"finalizers": None}})
 
 
@@ -65,7 +65,8 @@ def argo_cd(version):
 A, B, EDITED = thing(), thing(name="b"), thing(data={"a": "1"})
 NAMESPACE = thing("Namespace", "shop")
 NO_PRUNING = child(syncPolicy={"automated": {"prune": False}})
-PROJECT = thing("AppProject", "team", "argoproj.io/v1alpha1", spec={"destinations": [{"namespace": "shop"}]})
+_ALLOWED = {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "shop"}]}
+PROJECT = thing("AppProject", "team", "argoproj.io/v1alpha1", spec=_ALLOWED)
 CLASS = thing("StorageClass", "fast", "storage.k8s.io/v1")
 BINDINGS = [thing("RoleBinding", api="rbac.authorization.k8s.io/v1", roleRef={"name": name}) for name in "ab"]
 SERVICE = thing("Service", "hooks")
@@ -220,7 +221,7 @@ CASES = {
     "a forbidden kind": (
         *(state(one, child(project="team"), PROJECT) for one in ([A], [EDITED, CLASS])),
         {"a": "not-applied", "fast": "not-applied"},
-        [],
+        ["sync/not-permitted"],
     ),
     "a webhook with no server": (
         state([A, SERVICE, merged(WEBHOOK, {"metadata": {"annotations": KEPT}})]),

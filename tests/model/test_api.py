@@ -23,6 +23,7 @@ def test_the_public_names():
         "instance_types",
         "reapply",
         "schedule",
+        "sync",
     ]
 
 

@@ -108,7 +108,9 @@ def test_directory_sources_and_app_of_apps(repo):
             "apps/root.yaml": application("root", folder_source("apps")),
             "apps/karpenter.yaml": application("karpenter", remote_chart("1.2.0"), "https://a"),
             "apps/nodes.yaml": application("nodes", folder_source("nodes", directory=options), "https://a"),
-            "apps/away.yaml": application("away", folder_source("not/here"), "https://a"),
+            "apps/away.yaml": application(
+                "away", folder_source("not/here", repoURL="https://example.com/b"), "https://a"
+            ),
             "nodes/deep/pool.yaml": OLD,
             "nodes/drafts/pool.yaml": OLD,
             "nodes/skipped.yaml": "# +argocd:skip-file-rendering\napiVersion: karpenter.sh/v1\nkind: NodePool\n",

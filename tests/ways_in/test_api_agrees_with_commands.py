@@ -113,8 +113,7 @@ def test_only_a_kind_that_is_known_to_be_cluster_scoped_clashes_without_a_namesp
                 f"{name}/obj.yaml": {
                     "apiVersion": api,
                     "kind": kind,
-                    "metadata": {"name": "karpenter"},
-                    "spec": {"a": name},
+                    "metadata": {"name": "karpenter", "labels": {"a": name}},
                 }
             }
         )

@@ -118,6 +118,12 @@ def test_audit_reports_and_passes_and_warnings_do_not_block(repo):
     assert "not-idempotent" in refusal(generate(fail_on="warning"))
 
 
+def test_the_rules_on_a_sync_only_warn(repo):
+    write({"app/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {port: 80}\n"})
+    result = generate({"version": 1, "enforce": ["*"], "fail-on": "warning"}, fail_on="warning")
+    assert (len(objects(result)), "warning[sync/refused]" in result.stderr) == (1, True)
+
+
 def test_an_empty_result_needs_permission(repo):
     write({"app/README.md": ""})
     assert "allow-empty" in refusal(generate(mode="audit"))

@@ -86,9 +86,9 @@ def test_a_path_in_another_repository_is_not_followed(repo):
     sources = [folder_source("nodes", repoURL=f"https://example.com/team/{name}.git") for name in ("ours", "theirs")]
     write({"apps.yaml": [application(f"a{n}", source) for n, source in enumerate(sources)], "nodes/a.yaml": pool()})
     commit()
-    assert report()["summary"]["pools"] == 2
+    assert report()["summary"]["skipped"] == 0
     git("remote", "add", "origin", "git@example.com:fork/ours.git")
-    assert report()["summary"]["pools"] == 1
+    assert (report()["summary"]["skipped"], report()["summary"]["pools"]) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -167,11 +167,12 @@ def test_init_writes_what_was_found_and_changes_no_finding(repo):
 
 def test_a_file_that_one_cluster_gets_twice_has_its_fault_once(repo):
     write({"apps.yaml": [application(name, folder_source("nodes")) for name in "ab"], "nodes/a.yaml": pool(weight=0)})
-    assert fired() == ["schema/invalid"]
+    assert fired() == ["sync/shared-object", "schema/invalid"]
 
 
-@pytest.mark.parametrize(("path", "expected"), [("web", "info"), ("infra", "error"), ("*", "error")])
-def test_a_broken_app_of_apps_fails_only_if_it_may_lead_to_pools(repo, path, expected):
+@pytest.mark.parametrize(("path", "expected"), [("web", []), ("infra", ["error"]), ("*", ["error"])])
+def test_a_broken_app_of_apps_is_unread_input_if_it_may_lead_to_pools(repo, path, expected):
     write({"root.yaml": application("root", folder_source("apps", helm={"releaseName": "a"}))})
     write({"apps/a.yaml": application("a", folder_source(path)), "web/a.yaml": "", "infra/karpenter/a.yaml": ""})
-    assert severities("input/render-failed") == [expected]
+    assert severities("input/render-failed") == expected
+    assert severities("sync/invalid-source") == ([] if expected else ["warning"])

@@ -200,6 +200,7 @@ _DIVISOR = workload(env="{name: A, valueFrom: {resourceFieldRef: {resource: limi
 _LARGE, _PRESERVING = crd(about=" and so on" * 27_000), crd("  preserveUnknownFields: false\n")
 _ANYWHERE = 'sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}]'
 _SKIP = "argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true"
+_MISTYPED_PATCH = "  templatePatch: \"spec: {syncPolicy: {automated: {prune: 'true'}}}\"\n"
 _BROKEN_PATCH = "  goTemplate: true\n  templatePatch: '{{ if }}'\n"
 _WAVE = "argocd.argoproj.io/sync-wave: "
 
@@ -320,6 +321,7 @@ SCENARIOS = {
     "broken-patch": Scenario(
         INVALID, plain(CONFIG_MAP, application_set().replace("{{part", "{{.part") + _BROKEN_PATCH), False
     ),
+    "mistyped-patch": Scenario(INVALID, plain(CONFIG_MAP, application_set() + _MISTYPED_PATCH), False),
     "shared": Scenario("sync/shared-object", plain(CONFIG_MAP, application() + application("NAME-too")), False),
     "shared-crd": Scenario("", plain(crd(), application() + application("NAME-too"))),
 }

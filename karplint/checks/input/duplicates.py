@@ -55,6 +55,12 @@ def _duplicate(first: Manifest, other: Manifest, is_shown: bool) -> Problem:
     return problem
 
 
+def is_reported_as_a_duplicate(first: Manifest, other: Manifest) -> bool:
+    """For two copies of one object in one cluster: whether this rule gives more than an info."""
+    is_read = not first.origin.is_modelled and not other.origin.is_modelled
+    return is_read and other.kind != "Namespace" and _concerns_us(other) and _content(first) != _content(other)
+
+
 def _concerns_us(manifest: Manifest) -> bool:
     return manifest.kind != "Secret" and (
         manifest.group in KARPENTER_GROUPS

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from karplint.checks.install.chart_values import sketched_charts
 from karplint.checks.problem import Fix, Problem
 from karplint.clusters import Cluster
-from karplint.karpenter import charts, releases
-from karplint.kube import is_placeholder, show, spell, string
+from karplint.karpenter import releases
+from karplint.kube import is_placeholder, show, spell
 from karplint.kube.yaml.patches import Put
 from karplint.model import Bundle, Manifest, Reach
 from karplint.sources.deployers.argocd import Application
@@ -75,19 +75,12 @@ def _missing_tag(manifest: Manifest, chart: SketchedChart) -> Iterator[Problem]:
 
 def _invalid_sources(application: Manifest, bundle: Bundle) -> Iterator[Problem]:
     from karplint.sources.argocd.source import sources_of
+    from karplint.sources.argocd.validity import what_it_lacks
 
-    invalid = "Argo CD marks the Application as invalid, and syncs nothing."
+    note = "Argo CD marks the Application as invalid, and syncs nothing."
     for source in () if bundle.is_in_doubt(Reach.SETTINGS) else sources_of(application):
-        options, is_one_of_many = source.options, source.path[1] == "sources"
-        is_a_reference = is_one_of_many and options.get("ref")
-        if options and not (options.get("path") or options.get("chart") or is_a_reference):
-            name = string(options, "repoURL").rstrip("/").rpartition("/")[2]
-            help = "add path: ." if name in charts.CHARTS else "give it a path, which may be a dot, or a chart"
-            message = f"a source of {application} has neither a chart nor a path"
-            yield Problem(application, source.path_of("repoURL"), message, notes=(invalid,), help=help)
-        elif options.get("chart") and not options.get("targetRevision"):
-            message = f"the chart of {application} has no targetRevision"
-            yield Problem(application, source.path_of("chart"), message, notes=(invalid,), help="add its version")
+        for _, path, why, help, _ in what_it_lacks(source):
+            yield Problem(application, path, f"{application} is invalid: {why}", notes=(note,), help=help)
 
 
 def _refused_settings(release: Manifest) -> Iterator[Problem]:

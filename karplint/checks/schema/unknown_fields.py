@@ -10,7 +10,9 @@ from karplint.karpenter import providers
 from karplint.karpenter.admission import schema_of
 from karplint.karpenter.schemas import schema_at
 from karplint.kube import KeyPath, is_placeholder, spell
+from karplint.kube.updates import Method
 from karplint.report.findings import Severity
+from karplint.sources.deployers.argocd import Application
 
 
 def unknown_field(change: Change) -> Iterator[Problem]:
@@ -18,7 +20,16 @@ def unknown_field(change: Change) -> Iterator[Problem]:
         paths = resource.admission.unknown_paths if resource.has_schema else []
         elsewhere = advice.accepted_elsewhere(resource, paths, lambda result: result.unknown_paths)
         for path in (path for path in paths if not is_placeholder(path[-1])):
-            yield _problem(resource, path, elsewhere.get(path, ""))
+            problem = _problem(resource, path, elsewhere.get(path, ""))
+            if (application := Application.of(resource.manifest.bundle)) and problem.severity is None:
+                if application.method_for(resource.manifest, resource.manifest) is Method.SERVER_SIDE:
+                    problem.label, problem.notes = "refused by server-side apply, so the sync fails", problem.notes[1:]
+                else:
+                    problem.notes = (
+                        f"{application.manifest} stays OutOfSync, unless it ignores the field.",
+                        *problem.notes,
+                    )
+            yield problem
 
 
 def _problem(resource: Resource, path: KeyPath, release_with_it: str) -> Problem:

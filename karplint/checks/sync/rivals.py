@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from karplint.change.change import Change
+from karplint.checks.input.duplicates import is_reported_as_a_duplicate
 from karplint.checks.problem import NAME, Fix, Problem, Related
 from karplint.checks.sync import remedies
 from karplint.clusters import Cluster
@@ -155,7 +156,7 @@ def _is_one_object(manifest: Manifest, cluster: Cluster) -> bool:
 def _are_rivals(first: Delivery, one: Manifest, second: Delivery, other: Manifest) -> bool:
     """Two definitions of one Application are one Application."""
     assert first.application and second.application
-    if first.application.manifest.name == second.application.manifest.name:
+    if first.application.manifest.name == second.application.manifest.name or is_reported_as_a_duplicate(one, other):
         return False
     # Argo CD puts no mark of its Application on a CRD.
     is_unmarked = one.kind == "CustomResourceDefinition" or (

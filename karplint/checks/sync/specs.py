@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
+from karplint.change.objects.fate import Reason
 from karplint.checks.problem import NAME, Problem, Related
 from karplint.checks.sync import remedies
 from karplint.clusters import Cluster
 from karplint.clusters.argocd.deliveries import Delivery, deliveries_to
 from karplint.kube import KeyPath, dig, mapping, sequence
 from karplint.kube.names import ResourceScope
-from karplint.model import InvalidSetting, Manifest, Origin, Reach
+from karplint.model import Bundle, Cause, InvalidSetting, Manifest, Origin, Reach
 from karplint.report.findings import Severity
 from karplint.sources.argocd.project import Ban, Project
 from karplint.sources.argocd.validity import faults_of_spec
@@ -37,6 +38,8 @@ def invalid_source(change: Change) -> Iterator[Problem]:
         # karplint's guess of a cluster may be all that is wrong with a path.
         of_files = [] if bundle.is_in_doubt(Reach.CHOICE) else bundle.invalid_settings
         invalid = list(faults_of_spec(manifest)) or [one for one in of_files if one.manifest is manifest]
+        if bundle.has_a_doubt(Cause.MISSING_PATH) and _was_emptied(bundle, change):
+            continue  # sync/left-behind says what comes of that.
         for problem in (*map(_problem, invalid), *_beside_sources(manifest)):
             yield remedies.weighed(problem, delivery)
     instances = cluster.view.surroundings.argo_cd
@@ -44,6 +47,11 @@ def invalid_source(change: Change) -> Iterator[Problem]:
         if instances and instances.is_applied(entry.lineage()[0]):
             of_sets = (one for one in entry.bundle.invalid_settings if one.manifest.kind == "ApplicationSet")
             yield from (_problem(one) for one in of_sets if not one.manifest.is_in_doubt(Reach.VALUES | Reach.BLANKS))
+
+
+def _was_emptied(bundle: Bundle, change: Change) -> bool:
+    fates = change.fates.listed if change.before else ()
+    return any(one.reason is Reason.NOTHING_TO_SYNC and one.manifest.bundle.owner == bundle.owner for one in fates)
 
 
 def _is_as_written(delivery: Delivery) -> bool:

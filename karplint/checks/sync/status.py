@@ -117,7 +117,7 @@ def _removals(manifest: Manifest, paths: list[KeyPath]) -> tuple[Patch, ...]:
 
 def _of_defaults(problem: Problem, faults: list[Fault], delivery: Delivery, ignored: Fix | None) -> Problem:
     causes = [fault.cause for fault in faults]
-    problem.label = "is filled in by the API server, inside a value that server-side apply compares as a whole"
+    problem.label = "is filled in by the API server, inside a value that Argo CD compares as a whole"
     problem.help = (
         f"write the default out, or give {remedies.name_of(delivery)} the annotation "
         f"{marks.COMPARE_OPTIONS}: ServerSideDiff=true"
@@ -137,7 +137,9 @@ def _refusal(manifest: Manifest, cause: Deviation, delivery: Delivery) -> Proble
         problem.related = (Related(crd, NAME, "its CRD"),)
     if cause.way is Way.WRONG_TYPE:
         return _of_a_wrong_type(problem, cause)
-    if mode.method is not Method.SERVER_SIDE and mode.diff is not Diff.THREE_WAY:
+    if cause.way is Way.NULL and cause.path[:-1] == ("metadata", "annotations"):
+        how = "Argo CD"
+    elif mode.method is not Method.SERVER_SIDE and (mode.diff is not Diff.THREE_WAY or cause.way is Way.KEYLESS):
         problem.message = f"Argo CD cannot compare {manifest}, and so stops syncing {remedies.name_of(delivery)}"
         problem.assumption = "Server-side diff is taken to be on for it." if mode.diff is Diff.SERVER_SIDE else ""
     if cause.way is Way.UNKNOWN:
@@ -148,7 +150,12 @@ def _refusal(manifest: Manifest, cause: Deviation, delivery: Delivery) -> Proble
         problem.label = f"has the same {keys} as an earlier item, which {how} refuses"
         problem.help = "remove one of the two items"
         return problem
+    if cause.way is Way.KEYLESS:
+        problem.label, problem.help = f"has no {cause.parent.keys[0]}, by which the list is merged", "remove the item"
+        return problem
     problem.label, problem.help, problem.at_key = f"is null, which {how} refuses", "remove it, or give it a value", True
+    if cause.way is Way.ASSIGNED:
+        problem.label, problem.help = f"is that of another object, which {how} refuses", "remove it"
     problem.fix = Fix((Remove(cause.path),), may_edit_a_base=True)
     return problem
 

@@ -98,10 +98,17 @@ class Delivery:
         verdict.faults = list(self._not_ignored(manifest, verdict.faults))
         return verdict
 
+    def _may_fill_a_blank(self, manifest: Manifest) -> bool:
+        """A template can use the defaults of a dependency that was left out, or a value that the installer gives."""
+        lacks_a_chart = self.bundle.unfetched_charts or any(one.origin.is_sketch for one in self.bundle.manifests)
+        return manifest.origin.is_templated and bool(lacks_a_chart or manifest.origin.doubt_on(Reach.BLANKS))
+
     def _not_ignored(self, manifest: Manifest, faults: list[Fault]) -> Iterator[Fault]:
         resource = self.cluster.derived(Kinds).resource_of(manifest)
         for fault in faults:
             if fault.cause.way is Way.UNKNOWN and resource and resource.may_really_have(fault.cause.path):
+                continue
+            if fault.cause.way in (Way.NULL, Way.KEYLESS) and self._may_fill_a_blank(manifest):
                 continue
             if not fault.paths:
                 yield fault

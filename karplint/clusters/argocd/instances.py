@@ -15,7 +15,7 @@ from karplint.sources.argocd.settings import Settings
 from karplint.sources.index.discovery import Index
 from karplint.sources.index.entry import Entry, version_of
 from karplint.sources.workspace import Workspace
-from karplint.system import ancestors, grouped
+from karplint.system import ancestors, grouped, is_within
 from karplint.system.cache import digest_of
 
 _Item = TypeVar("_Item")
@@ -123,8 +123,10 @@ class Instances:
         return {entry.lineage()[0] for entry in self._parents}
 
     def _is_a_sample(self, path: str) -> bool:
+        """Whoever names a folder of examples wants them checked."""
         workspace = self._workspace
-        return workspace.conventions.role_of(path, workspace.root, test_is_a_stage=True).reaches_no_cluster
+        top = max((workspace.root, *(one for one in workspace.named_folders if is_within(path, one))), key=len)
+        return workspace.conventions.role_of(path, top, test_is_a_stage=True).reaches_no_cluster
 
     def _tree_of(self, entry: Entry) -> Entry | None:
         return root if (root := entry.lineage()[0]) in self._roots else None

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from karplint.files.snapshot import Kind
 from karplint.kube import dig, is_placeholder, mapping, string
 from karplint.model import (
     DECLARE_THE_CLUSTERS,
@@ -204,7 +205,10 @@ def _help_if_the_path_belongs_here(source: Source, written: str, bundle: Bundle,
         if any(is_within(path, one) for one in listed):
             return ""
     above = workspace.follow(os.path.dirname(path), bundle.top_home, source.url)
-    if above and workspace.is_file(os.path.join(above, os.path.basename(path))):
+    kind = workspace.kind(os.path.join(above, os.path.basename(path))) if above else Kind.MISSING
+    if kind is Kind.OUTSIDE:
+        return ""
+    if kind is Kind.FILE:
         return "name the file's folder, and pick the file with directory.include"
     names = workspace.entries(above) if above and workspace.is_folder(above) else []
     parent = source.application.bundle

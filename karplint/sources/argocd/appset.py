@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
 
-from karplint.kube import KeyPath, Object, dig, entries, mapping, merged, string, walk
+from karplint.kube import KeyPath, Object, dig, entries, is_placeholder, mapping, merged, shapes, spell, string, walk
+from karplint.kube.deviations import Way, deviations_of
 from karplint.model import (
     ARGOCD_FINALIZER,
     Address,
@@ -122,7 +123,7 @@ def _bundles(owner: Manifest, generators: Generators, filler: Filler, context: C
         template = _with_defaults(mapping(generator, kind_of(generator), "template"), mapping(owner.obj, *_TEMPLATE))
         filled = _filled(template, patch, found, filler)
         for parameters, ((obj, its_patch), is_whole) in zip(found, filled, strict=True):
-            patched = _patched(obj, its_patch, parameters)
+            patched = _patched(obj, its_patch, parameters, is_whole)
             assumption = "" if patched else f"The templatePatch of {owner} could not be worked out, and was left out."
             for application, for_one_cluster in _for_each_likely_cluster(patched or obj, parameters, likely):
                 bundle = _bundle(application, owner, for_one_cluster, assumption)
@@ -184,17 +185,28 @@ def _with_defaults(own: Object, defaults: Object) -> Object:
     return result
 
 
-def _patched(obj: Object, patch: str, parameters: Parameters) -> Object | None:
+def _patched(obj: Object, patch: str, parameters: Parameters, is_whole: bool) -> Object | None:
     """None if the patch cannot be read until a placeholder is filled in. Raises RenderError."""
-    source = SourceText("", given=patch)
-    content = source.documents[0].data if source.documents else None
-    if source.error or type(content) not in (dict, type(None)):
-        if parameters.needs:
+    if (content := _mapping_in(patch)) is None:
+        # A placeholder that is only the value of a key cannot give the structure that is missing.
+        with_words = re.sub(r"(?m)(: .*?)\$\{[^{}\n]*\}", r"\1word", patch)
+        if parameters.needs and not (is_whole and not is_placeholder(with_words) and _mapping_in(with_words) is None):
             return None
         raise _BrokenPatch("its templatePatch does not give a YAML mapping")
-    result = merged(obj, content or {})
+    shape = shapes.shipped("argoproj.io/v1alpha1", "Application") if content else None
+    for one in deviations_of(content, shape) if shape else ():
+        if one.way is Way.WRONG_TYPE:
+            raise _BrokenPatch(f"its templatePatch gives {spell(one.path)} a value of the wrong type")
+    result = merged(obj, content)
     # A patch cannot move an Application to another project.
     return result | {"spec": merged(mapping(result, "spec"), {"project": dig(obj, "spec", "project")})}
+
+
+def _mapping_in(patch: str) -> Object | None:
+    """Empty for an empty text, and None for one that is no mapping."""
+    source = SourceText("", given=patch)
+    content = source.documents[0].data if source.documents else None
+    return None if source.error or type(content) not in (dict, type(None)) else content or {}
 
 
 def _as_an_application(obj: Object, owner: Manifest) -> Object:

@@ -90,14 +90,13 @@ def verdict_on(obj: Object, shape: KindShape, mode: Mode, argo_cd: release.Versi
     # Argo CD adds an annotation of its own to every object.
     found = [one for one in deviations_of(obj, shape) if one.path != ("metadata", "annotations") or one.written]
     group = api_of(obj)[0]
+    has_a_go_type = shape.is_built_in and group not in _WITHOUT_A_GO_TYPE
+    assigned = _assigned_metadata(obj, shape, counts_null=has_a_go_type and mode.diff is Diff.THREE_WAY)
+    found = [*(one for one in found if all(one.path != other.path for other in assigned)), *assigned]
     if refused := [Fault(one) for one in found if _is_refused(one, shape, mode)]:
         return Verdict(refused, is_too_large(obj, mode))
-    faults, has_a_go_type = [], shape.is_built_in and group not in _WITHOUT_A_GO_TYPE
-    if mode.diff is Diff.THREE_WAY:
-        written = {key for key, value in mapping(obj, "metadata").items() if value is not None or has_a_go_type}
-        stated = (("metadata", key) for key in ("resourceVersion", "uid") if key in written)
-        faults += [Fault(Deviation(Way.ASSIGNED, at, dig(obj, *at), None, shape, False), (at,)) for at in stated]
-        found = [one for one in found if all(one.path != fault.cause.path for fault in faults)]
+    faults = [Fault(one, (one.path,)) for one in assigned if mode.diff is not Diff.SERVER_SIDE]
+    found = found[: len(found) - len(assigned)]
     if (group, obj["kind"]) == ("argoproj.io", "Application"):
         dropped = list(rewrites.dropped_from(obj, shape, found, argo_cd))
         faults += [
@@ -128,9 +127,21 @@ def size_of_annotations(obj: Object) -> int:
     return len((text + own + _LAST_APPLIED).encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
 
 
+def _assigned_metadata(obj: Object, shape: KindShape, counts_null: bool) -> list[Deviation]:
+    """A manifest has these if it was saved from a cluster."""
+    metadata = mapping(obj, "metadata")
+    stated = (key for key in ("resourceVersion", "uid") if metadata.get(key) or (counts_null and key in metadata))
+    return [Deviation(Way.ASSIGNED, ("metadata", key), metadata[key], None, shape) for key in stated]
+
+
 def _is_refused(one: Deviation, shape: KindShape, mode: Mode) -> bool:
-    if one.way is Way.WRONG_TYPE:
+    if one.way is Way.WRONG_TYPE or (one.way is Way.NULL and one.path[:-1] == ("metadata", "annotations")):
         return True
+    if one.way is Way.ASSIGNED:
+        return one.path[-1] == "uid" and mode.method is Method.SERVER_SIDE
+    if one.way is Way.KEYLESS:
+        # The API server demands the key of any other list.
+        return mode.diff is Diff.THREE_WAY and shape.is_built_in and one.path[-2] == "imagePullSecrets" and not one.atom
     if mode.diff is Diff.THREE_WAY:
         return one.way is Way.REPEATED and not shape.is_built_in and one.path[0] != "metadata"
     if one.way is Way.NULL:
@@ -142,7 +153,8 @@ def _is_refused(one: Deviation, shape: KindShape, mode: Mode) -> bool:
 
 def _through_a_go_type(obj: Object, found: list[Deviation], mode: Mode) -> Iterator[Fault]:
     """The type makes both sides alike, unless one unknown field keeps Argo CD from using it."""
-    unknown = [one for one in found if one.way is Way.UNKNOWN]
+    # Go takes a field that differs only in case for the known one.
+    unknown = [one for one in found if one.way is Way.UNKNOWN and not _is_in_another_case(one)]
     if unknown:
         seen = [one for one in found if not _is_retyped(obj, one.path)]
         exposed = [one.path for one in seen if _is_exposed(one)]
@@ -152,16 +164,28 @@ def _through_a_go_type(obj: Object, found: list[Deviation], mode: Mode) -> Itera
     for one in found:
         if one.way in (Way.NULL, Way.OMITTED) and mode.method is not Method.REPLACE and _is_assigned(obj, one.path):
             yield Fault(one._replace(way=Way.ASSIGNED), (one.path,))
-        elif mode.diff is Diff.STRUCTURED:
-            is_filled_in = one.way is Way.DEFAULTED and one.is_in_an_atom and one.path[-1] != "protocol"
-            yield from [Fault(one, (one.path,))] if is_filled_in else []
+        elif one.way is Way.DEFAULTED:
+            yield from [Fault(one, (one.path,))] if _is_left_unfilled(obj, one, mode) else []
         elif one.way is Way.NULL and one.parent.is_a_map and not unknown and not _is_retyped(obj, one.path):
-            yield from [Fault(one, (_emptied(obj, one.path),))] if mode.method is Method.CLIENT_SIDE else []
+            yield from [Fault(one, (_emptied(obj, one.path),))] if mode == MODES["client-side"] else []
+
+
+def _is_in_another_case(one: Deviation) -> bool:
+    return str(one.path[-1]).lower() in map(str.lower, one.parent.fields)
+
+
+def _is_left_unfilled(obj: Object, one: Deviation, mode: Mode) -> bool:
+    """For what the API server always writes out, although Kubernetes has no default for it."""
+    is_structured = mode.diff is Diff.STRUCTURED
+    if one.path[-1] in ("apiVersion", "kind"):
+        return is_structured
+    is_replaced = one.atom is list or (is_structured and one.atom is not None)
+    return is_replaced and one.path[-1] != "protocol" and not _is_retyped(obj, one.path)
 
 
 def _is_exposed(one: Deviation) -> bool:
     """Whether only the Go type hides this. An empty text may get a default on both sides."""
-    is_plain_zero = one.way is Way.OMITTED and (one.written != "" or one.is_in_an_atom)
+    is_plain_zero = one.way is Way.OMITTED and (one.written != "" or one.atom is list)
     return is_plain_zero or one.way is Way.RESPELLED
 
 
@@ -203,7 +227,7 @@ def _as_json(found: list[Deviation], mode: Mode) -> Iterator[Fault]:
         # Argo CD does not recognize an item whose key is a default, and so takes the item as a whole.
         unmatched = tuple(one.path[:-1] for one in found if one.is_a_key and one.stored is not None)
         for one in found:
-            is_whole = one.is_in_an_atom or any(one.path[: len(item)] == item for item in unmatched)
+            is_whole = one.atom is not None or any(one.path[: len(item)] == item for item in unmatched)
             yield from [Fault(one, (one.path,))] if _differs_when_merged(one, is_whole) else []
         return
     # Without a type, a list that differs anywhere is replaced whole, and so loses its defaults.
@@ -218,7 +242,7 @@ def _differs_when_merged(one: Deviation, is_whole: bool) -> bool:
         # A null in place of a mapping is merged like an empty one.
         field = one.parent.field(str(one.path[-1]))
         return field is not None and field.type != "object" and one.path != ("metadata", "creationTimestamp")
-    return is_whole if one.way is Way.DEFAULTED else True
+    return is_whole if one.way is Way.DEFAULTED else one.way is not Way.KEYLESS
 
 
 def _says_something(one: Deviation) -> bool:

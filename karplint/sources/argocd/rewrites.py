@@ -24,7 +24,7 @@ def dropped_from(obj: Object, shape: Shape, found: list[Deviation], argo_cd: rel
         paths += [(*_AUTOMATED, key) for key in ("prune", "selfHeal", "allowEmpty") if automated.get(key) is False]
     for path in paths:
         if not any(path[: len(block)] == block != path for block in blocks):
-            yield Deviation(Way.OMITTED, path, dig(obj, *path), None, shape, False)
+            yield Deviation(Way.OMITTED, path, dig(obj, *path), None, shape)
 
 
 def _empty_blocks(obj: Object) -> Iterator[KeyPath]:
