@@ -62,6 +62,8 @@ class Problem:
     edit_at: Cited | None = None
     """The line to change, if it is not the object's. Its message is shown at the object."""
     fix: Fix | None = None
+    further_fixes: tuple[Fix, ...] = ()
+    """For the related objects that have the same fault. Each names its target."""
     suggestion: str = ""
     """The known word for which the value is probably a slip."""
     at_key: bool = False

@@ -50,7 +50,8 @@ class Found:
         """One line of a chart can need an edit in each Application that installs the chart."""
         if not (first := self.target):
             return []
-        others = (one.target for one in self.sightings[1:] if one.target and one.target.is_elsewhere)
+        others = [one.target for one in self.sightings[1:] if one.target and one.target.is_elsewhere]
+        others += [target for one in self.sightings for target in one.further_targets]
         return [first, *(other._replace(finding=self.finding) for other in others if other.key != first.key)]
 
     def report_for(self, occurrences: list[Occurrence]) -> None:

@@ -109,7 +109,7 @@ class Judge:
             gap._replace(cause=gap.cause.name, position=_kept(gap.position), inputs=sorted(gap.inputs))  # type: ignore[arg-type]
             for gap in gaps
         ]
-        of_problems = [[asdict(one.finding), list(map(_kept, one.site.positions)), *one[2:-2]] for one in sightings]
+        of_problems = [[asdict(one.finding), list(map(_kept, one.site.positions)), *one[2:-3]] for one in sightings]
         text = json.dumps([tally, of_problems, of_gaps])
         return json.loads(text) if without_url_credentials(text) == text else None
 

@@ -10,7 +10,7 @@ from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
 from karplint.engine.rules import Rule
 from karplint.engine.suppress import Site
-from karplint.engine.targets import Target, target_of
+from karplint.engine.targets import Target, further_targets_of, target_of
 from karplint.loading.survey import Survey
 from karplint.model import Manifest, Position, Reach
 from karplint.report.findings import Finding, FixKind
@@ -33,8 +33,9 @@ class Sighting(NamedTuple):
     """The files that go into the object, from the repository's root."""
     fix_digest: str
     problem: Problem | None = None
-    """The cache keeps neither the problem nor the target."""
+    """The cache keeps neither the problem nor the targets."""
     target: Target | None = None
+    further_targets: Sequence[Target] = ()
 
     @property
     def key(self) -> Hashable:
@@ -68,6 +69,7 @@ def sightings_of(cluster: Cluster, problems: list[tuple[Rule, Problem]], surveye
             ELSEWHERE if target and target.is_elsewhere else digest_of(_edits_of(problem.fix)),
             problem,
             target,
+            further_targets_of(problem, surveyed),
         )
 
 

@@ -42,8 +42,16 @@ def is_writable(source: SourceText, surveyed: Survey) -> bool:
 
 def target_of(problem: Problem, surveyed: Survey) -> Target | None:
     """None if `--fix` has no edit for the problem."""
-    fix, target = problem.fix, None
-    while fix and not (target := _target(fix, fix.target or problem.manifest)):
+    return _first_that_fits(problem.fix, problem.manifest, surveyed)
+
+
+def further_targets_of(problem: Problem, surveyed: Survey) -> list[Target]:
+    return [target for fix in problem.further_fixes if (target := _first_that_fits(fix, problem.manifest, surveyed))]
+
+
+def _first_that_fits(fix: Fix | None, manifest: Manifest, surveyed: Survey) -> Target | None:
+    target = None
+    while fix and not (target := _target(fix, fix.target or manifest)):
         fix = fix.otherwise
     return target if target and _may_edit(target.source, surveyed) else None
 

@@ -133,6 +133,20 @@ def test_an_entry_that_misses_by_a_slip_is_the_line_to_change(repo, entry, file)
     assert fired() == []
 
 
+def test_children_that_their_parent_heals_are_one_finding_with_a_fix_for_each(repo):
+    write({"root.yaml": app("apps", syncPolicy={"automated": {"selfHeal": True}})})
+    write(
+        {
+            f"apps/{name}.yaml": app(name, chart("a", "a", "1.0.0", skipCrds=False, releaseName=name))
+            for name in "abcdefghijkl"
+        }
+    )
+    [found] = findings()
+    assert (found["rule"], len(found["related"])) == (NEVER, 11)
+    run("check", "--fix")
+    assert fired() == []
+
+
 def test_nothing_is_said_of_what_nothing_applies(repo):
     write({"shop/all.yaml": UNKNOWN, "loose.yaml": UNKNOWN, "examples/a.yaml": app()})
     write({"root.yaml": app("apps"), "apps/a.yaml": app("b", chart("b", "b", "1.0.0")), "apps/off/shop.yaml": app()})

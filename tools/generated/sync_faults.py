@@ -194,6 +194,7 @@ metadata:
 """
 _SSA, _STEPS = "ServerSideApply=true", thing("steps: [{name: a}]")
 _SERVER_SIDE = application(options=_SSA)
+_HEALING = application().replace("automated: {}", "automated: {selfHeal: true}")
 _DRY_RUN = "  annotations: {argocd.argoproj.io/compare-options: ServerSideDiff=true}\n  namespace: argocd"
 _WITH_DRY_RUNS = application().replace("  namespace: argocd", _DRY_RUN)
 _DIVISOR = workload(env="{name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}")
@@ -248,6 +249,9 @@ SCENARIOS = {
     ),
     "not-recursing-with-a-pattern": Scenario(
         NEVER, with_a_child(_child("    directory: {recurse: false, include: '*'}\n"))
+    ),
+    "not-recursing-under-self-heal": Scenario(
+        NEVER, with_a_child(_child("    directory: {recurse: false}\n"), top=_HEALING)
     ),
     "no-ignored-fields": Scenario(NEVER, with_a_child(_child(more="  ignoreDifferences: []\n"))),
     "only-a-null": Scenario("", with_a_child(_child("    helm: {valuesObject: null}\n"))),

@@ -16,7 +16,6 @@ from karplint.sources.deployers import argocd_marks as marks
 from karplint.system import grouped
 
 _SKIP = "SkipDryRunOnMissingResource=true"
-_MOST_TO_MARK = 5
 _UNREAD = ("*", "")
 """In place of the group and the kind of CRDs that were not read."""
 ON_A_NEW_CLUSTER = "That holds until the cluster has {}, as when it is built anew."
@@ -48,8 +47,9 @@ def in_a_dry_run(delivery: Delivery) -> Iterator[Problem]:
             problem.help = f"give each such object the annotation {marks.SYNC_OPTIONS}: {_SKIP}"
             counts = min(delivery.argo_cd.releases or [release.ASSUMED]) >= release.SKIPS_DRY_RUNS_FOR_ALL_OBJECTS
             for_all = remedies.with_sync_option(delivery, _SKIP) if counts else None
-            problem.fix = (
-                for_all if len(failing) > _MOST_TO_MARK and for_all else remedies.with_own_option(first, _SKIP, for_all)
+            problem.fix, *others = (remedies.with_own_option(one, _SKIP, for_all) for one in failing)
+            problem.further_fixes = tuple(
+                fix._replace(target=one) for fix, one in zip(others, failing[1:], strict=True)
             )
         else:
             problem.label = f"{provider} brings the CRD, and is in a later wave"

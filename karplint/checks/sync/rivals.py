@@ -46,12 +46,7 @@ def fights_controller(change: Change) -> Iterator[Problem]:
 
 
 def _consequence(delivery: Delivery) -> str:
-    application = delivery.application
-    if (
-        application
-        and application.is_automatic
-        and dig(application.manifest.obj, "spec", "syncPolicy", "automated", "selfHeal")
-    ):
+    if delivery.application and delivery.application.heals_itself:
         return "With selfHeal, each undoes the other without end."
     return "The object is then OutOfSync, and each sync sets the field back."
 

@@ -14,7 +14,7 @@ from karplint.kube.updates import Method
 from karplint.kube.yaml.patches import Patch, Put, Remove, Rename
 from karplint.model import Cause, Manifest
 from karplint.report.findings import Severity
-from karplint.sources.argocd import add_ons, diff
+from karplint.sources.argocd import add_ons, diff, rewrites
 from karplint.sources.argocd.diff import Diff, Fault
 from karplint.sources.deployers import argocd_marks as marks
 from karplint.system import closest, grouped
@@ -27,6 +27,7 @@ _CONSTANTS = ("apiVersion", "kind")
 
 def never_synced(change: Change) -> Iterator[Problem]:
     for delivery in deliveries_to(change.after):
+        passing = []
         for manifest, verdict in delivery.verdicts.items():
             differing = [fault for fault in verdict.faults if fault.paths]
             # Each unknown field is a slip of its own. The other faults of one sort have one remedy.
@@ -34,9 +35,30 @@ def never_synced(change: Change) -> Iterator[Problem]:
                 ((one.cause.way, one.cause.way is Way.UNKNOWN and one.cause.path), one) for one in differing
             )
             for faults in alike.values():
-                problem = _difference(manifest, faults, delivery)
                 fields = [(manifest, [fault.cause.path for fault in faults])]
-                yield remedies.weighed(remedies.with_its_slip(problem, delivery, fields), delivery, True)
+                problem = remedies.with_its_slip(_difference(manifest, faults, delivery), delivery, fields)
+                if problem.manifest is manifest and all(_passes(manifest, one, delivery) for one in faults):
+                    passing.append(problem)
+                else:
+                    yield remedies.weighed(problem, delivery, True)
+        yield from [remedies.weighed(_of_children(passing, delivery), delivery, True)] if passing else []
+
+
+def _passes(child: Manifest, fault: Fault, delivery: Delivery) -> bool:
+    """Whether the parent heals the difference, until the child next syncs."""
+    heals = delivery.application is not None and delivery.application.heals_itself
+    return heals and fault.is_rewritten and not rewrites.goes_at_each_refresh(child.obj, fault.cause.path)
+
+
+def _of_children(problems: list[Problem], delivery: Delivery) -> Problem:
+    first, *others = problems
+    more = f" or one of {len(others)} more" if others else ""
+    first.message = (
+        f"{remedies.name_of(delivery)} goes OutOfSync, and syncs again, whenever {first.manifest}{more} syncs"
+    )
+    first.related = tuple(Related(one.manifest, one.path, "likewise") for one in others)
+    first.further_fixes = tuple(one.fix._replace(target=one.manifest) for one in others if one.fix)
+    return first
 
 
 def refused(change: Change) -> Iterator[Problem]:

@@ -27,6 +27,10 @@ def dropped_from(obj: Object, shape: Shape, found: list[Deviation], argo_cd: rel
             yield Deviation(Way.OMITTED, path, dig(obj, *path), None, shape)
 
 
+def goes_at_each_refresh(obj: Object, path: KeyPath) -> bool:
+    return path in _empty_blocks(obj) or path == ("spec", "project")
+
+
 def _empty_blocks(obj: Object) -> Iterator[KeyPath]:
     policy = dig(obj, "spec", "syncPolicy")
     if type(policy) is dict and all(value in (None, []) for value in policy.values()):

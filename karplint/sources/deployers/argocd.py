@@ -68,6 +68,10 @@ class Application(NamedTuple):
         return self.is_automatic and self._automated.get("prune") in (None, False)
 
     @property
+    def heals_itself(self) -> bool:
+        return self.is_automatic and bool(self._automated.get("selfHeal"))
+
+    @property
     def allows_empty(self) -> bool:
         return bool(dig(self._automated, "allowEmpty"))
 
