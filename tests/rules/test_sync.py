@@ -150,10 +150,17 @@ def test_children_that_their_parent_heals_are_one_finding_with_a_fix_for_each(re
 def test_nothing_is_said_of_what_nothing_applies(repo):
     write({"shop/all.yaml": UNKNOWN, "loose.yaml": UNKNOWN, "examples/a.yaml": app()})
     write({"root.yaml": app("apps"), "apps/a.yaml": app("b", chart("b", "b", "1.0.0")), "apps/off/shop.yaml": app()})
+    write({"apps_bak/shop.yaml": app()})
     write({"saved.yaml": app() | {"status": {"sync": {"status": "Synced"}}}})
     assert fired() == []
     assert "their syncs were not checked" in run("check").stderr
-    assert fired("examples", "shop") == [NEVER]
+    write({"beside_the_root.yaml": app()})
+    assert fired() == [NEVER]
+
+
+def test_examples_are_checked_if_their_folder_is_named(repo):
+    write({"shop/all.yaml": UNKNOWN, "examples/a.yaml": app()})
+    assert (fired(), fired("examples", "shop")) == ([], [NEVER])
 
 
 def test_one_finding_for_a_project_that_stops_several_applications(repo):

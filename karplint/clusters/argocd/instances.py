@@ -46,12 +46,15 @@ class Instances:
 
     def is_applied(self, root: Entry) -> bool:
         """Whether someone can be taken to apply, by hand, the Applications at the top of a tree."""
-        if root.summary.kind not in (SourceKind.FILE, SourceKind.OVERLAY, SourceKind.CHART):
-            return True
-        if self._is_a_sample(root.home if root.is_a_file else os.path.join(root.home, "_")):
+        if self._is_in_a_sample(root):
             return False
-        is_left_out = root.is_a_file and not self._folders_of_applications.isdisjoint(ancestors(root.home))
-        return not is_left_out or root in self._roots_of_several_levels
+        if not root.is_a_file or root in self._roots_of_several_levels:
+            return True
+        if not self._folders_of_applications.isdisjoint(ancestors(root.home)):
+            return False
+        # Where parents deliver the Applications, only what stands beside a parent is applied by hand.
+        folders = self._folders_of_roots
+        return not folders or "ApplicationSet" in root.summary.names or os.path.dirname(root.home) in folders
 
     def version_for(self, entries: Sequence[Entry]) -> str:
         """A digest of all that this class tells about the Applications among some entries."""
@@ -92,7 +95,7 @@ class Instances:
     @cached_property
     def _holders(self) -> list[_Held[Entry]]:
         found = (entry for entry in self._index.entries if entry.summary.configures_argo_cd)
-        return [(self._tree_of(entry), entry) for entry in found if self.is_applied(entry.lineage()[0])]
+        return [(self._tree_of(entry), entry) for entry in found if not self._is_in_a_sample(entry.lineage()[0])]
 
     @cached_property
     def _files(self) -> list[_Held[str]]:
@@ -121,6 +124,18 @@ class Instances:
     @cached_property
     def _roots_of_several_levels(self) -> set[Entry]:
         return {entry.lineage()[0] for entry in self._parents}
+
+    @cached_property
+    def _folders_of_roots(self) -> set[str]:
+        """Those with the file of an Application that delivers others. One that delivers itself counts."""
+        parents = (one for one in self._parents if one.summary.kind == SourceKind.ARGOCD)
+        roots = (root for root in {one.lineage()[0] for one in parents} if not self._is_in_a_sample(root))
+        return {os.path.dirname(root.home) if root.is_a_file else root.home for root in roots}
+
+    def _is_in_a_sample(self, root: Entry) -> bool:
+        """What Terraform or helmfile delivers is applied wherever it lies."""
+        is_by_hand = root.summary.kind in (SourceKind.FILE, SourceKind.OVERLAY, SourceKind.CHART)
+        return is_by_hand and self._is_a_sample(root.home if root.is_a_file else os.path.join(root.home, "_"))
 
     def _is_a_sample(self, path: str) -> bool:
         """Whoever names a folder of examples wants them checked."""
