@@ -23,7 +23,7 @@ _FIELD = (
 # Nothing below these keys is known, whatever it is called.
 _FREE_FORM = deferred(r"user_?data\w*|(string|binary)?data|values(Object)?|env", re.I)
 _SECTION_KEY, _KNOWN_KEY = deferred(_SECTION), deferred(f"{_SECTION}|{_FIELD}")
-_LINE = deferred(r"""([ \t]*+(?:-(?:[ \t]++|$))*+)(?:["']?([\w./-]++)["']?[ \t]*+[:=](?:[ \t]++|$))?(.*)""", re.S)
+_LINE = deferred(r"""([ \t]*+(?>(?:-(?:[ \t]++|$))*))(?:["']?([\w./-]++)["']?[ \t]*+[:=](?:[ \t]++|$))?(.*)""", re.S)
 _ONLY_STRUCTURE = deferred(r"[][{}(), ]*+|---|[|>][-+\d]*|<<-?\w+|[&*][\w-]+")
 _COMMENT = deferred(r"(^|\s)(#|//)")
 _INNER_KEY = deferred(r"""(?<![\w./-])([\w./-]++)\\?["']?\s*+(?::(?!//)|=)""")

@@ -54,3 +54,9 @@ def test_sources_and_rules_reach_files_only_through_the_snapshot():
         if name.startswith(pure) and name not in starting_programs:
             used = (ast.unparse(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
             assert not list(filter(direct.fullmatch, used)), name
+
+
+def test_no_group_of_a_pattern_is_repeated_possessively():
+    """Before 3.11.5, as in Debian 12, Python matches those wrongly. An atomic group around the repeat works in all."""
+    sources = (PROJECT / "karplint").rglob("*.py")
+    assert [path.name for path in sources if re.search(r"(?<!\\)\)[*+?]\+", path.read_text())] == []

@@ -80,7 +80,7 @@ _TYPE_WORDS = {
 }
 
 
-_TOO_MANY_KEY_PARTS = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
+_TOO_MANY_KEY_PARTS = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}"""
 
 
 def known_settings(release: Release) -> Object:

@@ -12,7 +12,7 @@ from karplint.system import deferred
 _Steps = list[str | None]
 """None stands for any key or item."""
 _JQ_STEP = deferred(r"""\.?\[\s*"([^"]*)"\s*\]|\."([^"]*)"|\.?\[(\d{1,6})?\]|\.([A-Za-z_]\w*)|[?|\s]""")
-_SELECT = deferred(r"\|?\s*select\s*\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)")
+_SELECT = deferred(r"\|?\s*select\s*\((?>(?:[^()]|\((?>(?:[^()]|\([^()]*+\))*)\))*)\)")
 _WORD = deferred(r"[^\W\d][\w-]*")
 
 

@@ -13,7 +13,7 @@ from karplint.sources.helmfile.merging import overridden
 from karplint.sources.programs import PastALimit, RenderError
 from karplint.sources.workspace import Workspace
 
-_TAG = re.compile(r"\{\{((?:(?!\}\}).)*+)\}\}", re.S)
+_TAG = re.compile(r"\{\{((?>(?:(?!\}\}).)*))\}\}", re.S)
 _MOST_FILLED_VALUES = 4_000_000
 
 

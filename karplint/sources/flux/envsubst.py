@@ -7,7 +7,7 @@ from karplint.sources import wildcards
 from karplint.sources.programs import RenderError
 
 # An argument may hold plain variables, and those may have a default.
-_EXPRESSION = re.compile(r"\$\$|\$\{(#?)(\w*)((?:\$\{(?:\$\{[^{}]*\}|[^{}])*+\}|[^}])*+)(\}?)")
+_EXPRESSION = re.compile(r"\$\$|\$\{(#?)(\w*)((?>(?:\$\{(?>(?:\$\{[^{}]*\}|[^{}])*)\}|[^}])*))(\}?)")
 _OPERATION = re.compile(r"(:[-=?+]|=|\^\^?|,,?|##?|%%?|/[/#%]?|:|$)(.*)", re.S)
 _DEFAULTS = (":-", ":=", ":?", ":+", "=")
 _LONGEST_TO_TRIM = 4096

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 _ACTION_START = re.compile(rb"\{\{(?!-? ?/\*)")
 # A brace in a string does not end an action.
-_ACTION = re.compile(rb"""(?:"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?|(?!\}\}).)*+""", re.S)
-_STRING = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"|`[^`]*+`)""")
+_ACTION = re.compile(rb"""(?>(?:"(?>(?:[^"\\\n]|\\.)*)"?|`[^`]*+`?|(?!\}\}).)*)""", re.S)
+_STRING = re.compile(rb"""("(?>(?:[^"\\\n]|\\.)*)"|`[^`]*+`)""")
 
 
 def calls(text: bytes, function: re.Pattern[bytes]) -> bool:

@@ -29,7 +29,7 @@ from karplint.system import NotText, ReadError, deferred
 _CONFLICT = deferred(r"^<{7}( |$)", re.M)
 _TEMPLATE_SIGN = deferred(r"\{\{([-/]|[^{]{0,500}\}\})|\{[A-Z_]+\}|\$\{|\{%|%\{|<%")
 _TEMPLATE_LINE = deferred(r"^[ \t]*(\{\{([-/]|.*\}\})|\{%|%\{|<%|\$\{[^{}\n]*\}[ \t\r]*$)", re.M)
-_QUOTED_EXPRESSION = deferred(r"""(["'])(?:[^"'{}\n]|\{\{[^"'{}\n]*+\}\})*+\1""")
+_QUOTED_EXPRESSION = deferred(r"""(["'])(?>(?:[^"'{}\n]|\{\{[^"'{}\n]*+\}\})*)\1""")
 _JSON_COMMENT = deferred(r"(^|\s)(//|/\*)")
 
 
