@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import corpora
+import exports
 from editor import Editor
 
 CLEAN, FAULTY, MISSPELT = (f"clusters/cluster-000{digit}/nodepools.yaml" for digit in "102")
@@ -26,6 +27,12 @@ SCHEDULING_RULES = (
     "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded,"
     "workload/cannot-spread,workload/volume-zone"
 )
+READ_THE_EXPORT = """
+import gc
+from karplint.model import Bundle, SourceText
+gc.disable()
+print(len(Bundle.of_file(SourceText.of_named_file("live.yaml")).manifests))
+"""
 
 
 class Job(NamedTuple):
@@ -67,6 +74,11 @@ def reported_files(program: str, output: str) -> set[str]:
     if program == "conftest":
         return {line.split(" - ")[1] for line in output.splitlines() if line.startswith("FAIL")}
     answer = json.loads(output)
+    if program == sys.executable:
+        return set() if answer else {"no objects"}
+    if "settled" in answer:
+        has_saved = answer["repacked"] and answer["settled"]["price_per_month"] < answer["running"]["price_per_month"]
+        return set() if has_saved else {"the bill"}
     if "objects" in answer:
         return {planned["application"] for planned in answer["objects"]}
     if "findings" not in answer:
@@ -193,10 +205,18 @@ def fleets(scratch: Path, runs: int) -> None:
         compare("The same, with 30 replicas", job(many), "with 3", job(few), runs)
 
 
+def bills(scratch: Path, runs: int) -> None:
+    small, large = (exports.live_export(scratch / f"live-{nodes}", nodes) for nodes in (300, 3000))
+    few, many = (Job(one, ["karplint", "nodes", "--live=live.yaml", "--format=json"], set()) for one in (small, large))
+    reading = Job(small, [sys.executable, "-c", READ_THE_EXPORT], set())
+    compare("`nodes`: 300 nodes with 6,000 pods", few, "karplint's reader on that export", reading, runs)
+    compare("The same, with 3,000 nodes and 60,000 pods", many, "with 300", few, runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    parts = {part.__name__: part for part in (single_files, keystrokes, whole_repositories, plans, fleets)}
+    parts = {part.__name__: part for part in (single_files, keystrokes, whole_repositories, plans, fleets, bills)}
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     if missing := [program for program in ("karplint", "conftest", "kustomize", "git") if not shutil.which(program)]:

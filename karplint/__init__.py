@@ -9,9 +9,11 @@ from karplint.system.errors import ConversionError, KarplintError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
+    from datetime import datetime
     from os import PathLike
 
     from karplint.capacity.api import Fleet, InstanceType, Placement
+    from karplint.capacity.consolidation.api import Consolidated
     from karplint.clusters.argocd.api import Synced
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
@@ -23,6 +25,7 @@ __all__ = [
     "KarplintError",
     "admit",
     "check",
+    "consolidation",
     "convert",
     "fleet",
     "hash_changes",
@@ -147,3 +150,22 @@ def fleet(
     from karplint.karpenter import releases
 
     return api.fleet(objects, releases.parse_release(karpenter_version), zones, settings)
+
+
+def consolidation(
+    objects: Iterable[dict[str, Any]],
+    karpenter: str,
+    settings: Mapping[str, Any] | None = None,
+    now: datetime | str | None = None,
+    spot_share: float | None = None,
+    zones: Iterable[str] | None = None,
+) -> dict[str, Consolidated]:
+    """What Karpenter does with each node of a live export, by name: `.action`, `.reason` and `.replacement`.
+
+    The action is "delete", "replace" or "stays". `settings` are the chart's, such as `featureGates`. Without `now`,
+    the latest time in the export is taken. A spot node costs `spot_share` of its price on demand, by default 0.4.
+    """
+    from karplint.capacity.consolidation import api
+    from karplint.karpenter import releases
+
+    return api.consolidation(objects, releases.parse_release(karpenter), settings, now, spot_share, zones)

@@ -11,7 +11,7 @@ from karplint.capacity.claims import Claim, Demand
 from karplint.capacity.obstacles import miss_of
 from karplint.capacity.overlays import NodeOverlay
 from karplint.capacity.packing import Packing
-from karplint.capacity.pods import pod_of, zones_of
+from karplint.capacity.pods import Pod, pod_of, zones_of
 from karplint.capacity.pools import CLAIM, Launcher
 from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.settings import Settings
@@ -75,12 +75,11 @@ def types_of(pool: Launcher) -> list[InstanceType]:
         return []
     known, shared = pool.offer.catalogue, pool.offer.shared_labels
     keys = sorted(key for key in pool.offer.type_labels if pool.may_give(key))
-    columns = {key: known.label_values(key) for key in keys}
     given = {key: shared.get(key, NO_LABEL).listed for key in (labels.OS, labels.WINDOWS_BUILD)}
     fixed = {key: min(values) for key, values in given.items() if values}
     found = []
     for row in rows_of(pool.launchable):
-        own = fixed | {key: value for key in keys if (value := columns[key][row]) is not None}
+        own = fixed | known.labels_of(row, keys)
         if pool.setup.is_windows and own[labels.ARCH] == "arm64":
             del own[labels.OS]
         amounts = {resource: pool.allocatable(resource, row) for resource in (*capacity.RESOURCES, *pool.added)}
@@ -92,7 +91,7 @@ def types_of(pool: Launcher) -> list[InstanceType]:
 def schedule(
     workload: Object, objects: Iterable[Object], release: Release, settings: Mapping[str, Any] | None
 ) -> Placement:
-    cluster = _Objects((obj for obj in objects if obj != workload), release, settings)
+    cluster = Objects((obj for obj in objects if obj != workload), release, Settings.of_chart_values(settings or {}))
     demand = next(cluster.demands_of(mapping(workload)), None)
     if demand is None:
         raise KarplintError(f"{string(workload, 'kind') or 'the workload'} has no pod template")
@@ -109,22 +108,32 @@ def schedule(
 def fleet(
     objects: Iterable[Object], release: Release, zone_names: Iterable[str] | None, settings: Mapping[str, Any] | None
 ) -> Fleet:
-    cluster = _Objects(objects, release, settings)
+    cluster = Objects(objects, release, Settings.of_chart_values(settings or {}))
     demands = [one for obj in cluster.all if obj.get("kind") != "DaemonSet" for one in cluster.demands_of(obj)]
-    if zone_names is None:
-        named = zones.named_by((*cluster.scheduler.pools, *cluster.static.pools), (one.pod for one in demands))
-        zone_names = zones.at_least(zones.LEAST_ASSUMED, named)
-    elif isinstance(zone_names, str):
-        raise KarplintError(f"zones must be a list of names, such as [{zone_names!r}]")
-    packing = Packing(cluster.scheduler, demands, Zones(sorted(set(zone_names))), cluster.static)
+    known = zones_for(zone_names, (*cluster.scheduler.pools, *cluster.static.pools), (one.pod for one in demands))
+    packing = Packing(cluster.scheduler, demands, known, cluster.static)
     nodes = list(map(_node, packing.nodes))
     return Fleet(nodes, _by_name(packing.pending), math.fsum(node.price_per_hour or 0 for node in nodes))
 
 
+def zones_for(
+    names: Iterable[str] | None, pools: Iterable[Launcher], pods: Iterable[Pod], seen: Iterable[str] = ()
+) -> Zones:
+    """Without `names`, those that were seen or are named, and at least three."""
+    if isinstance(names, str):
+        raise KarplintError(f"zones must be a list of names, such as [{names!r}]")
+    if names is None:
+        return Zones(zones.at_least(zones.LEAST_ASSUMED, sorted({*seen, *zones.named_by(pools, pods)})))
+    return Zones(sorted(set(names)))
+
+
 def _node(claim: Claim) -> FleetNode:
-    name = claim.pool.offer.catalogue.names[claim.row] if claim.pool.offer and claim.row is not None else None
     return FleetNode(
-        claim.pool.name, name, claim.zone, _by_name(claim.pods), claim.price.per_hour if claim.price else None
+        claim.pool.name,
+        claim.instance_type,
+        claim.zone,
+        _by_name(claim.pods),
+        claim.price.per_hour if claim.price else None,
     )
 
 
@@ -135,10 +144,12 @@ def _by_name(counts: Mapping[Demand, int]) -> dict[str, int]:
     return totals
 
 
-class _Objects:
+class Objects:
     """The objects of one cluster, as the scheduler needs them."""
 
-    def __init__(self, objects: Iterable[Object], release: Release, settings: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, objects: Iterable[Object], release: Release, settings: Settings, needs_classes: bool = True
+    ) -> None:
         self.all = [obj for obj in objects if type(obj) is dict]
         stored = self._of_kind(*volumes.KINDS)
         self._storage = volumes.Storage(stored, map(_namespace, stored))
@@ -146,7 +157,7 @@ class _Objects:
         scalers = self._of_kind(*workloads.AUTOSCALERS)
         self._autoscalers = {(_namespace(obj), *workloads.scaled_by(obj)): obj for obj in scalers}
         self.not_ready: dict[str, str] = {}
-        pools = list(self._ready_pools(release, Settings.of_chart_values(settings or {})))
+        pools = list(self._ready_pools(release, settings, needs_classes))
         daemons = [one.pod for obj in self._of_kind("DaemonSet") for one in self.demands_of(obj)]
         self.scheduler = Scheduler((pool for pool in pools if not pool.is_static), daemons)
         self.static = Scheduler((pool for pool in pools if pool.is_static), daemons)
@@ -159,7 +170,7 @@ class _Objects:
             for found, alike in self._storage.by_replica(obj, template, namespace, count):
                 yield Demand(name, pod._replace(volume_terms=zones_of(found)), alike)
 
-    def _ready_pools(self, release: Release, settings: Settings) -> Iterator[Launcher]:
+    def _ready_pools(self, release: Release, settings: Settings, needs_classes: bool) -> Iterator[Launcher]:
         classes = {
             (obj["kind"], _name(obj)): obj for obj in self._of_kind(*(kind for _, kind in providers.BY_CLASS_KIND))
         }
@@ -169,7 +180,7 @@ class _Objects:
             node_class = classes.get((provider.class_kind.kind, class_name))
             pool = _pool(obj, node_class, release, settings, added)
             pool.is_static &= release in releases.HAS_STATIC_POOLS
-            if provider.has_modelled_class and node_class is None:
+            if needs_classes and provider.has_modelled_class and node_class is None:
                 self.not_ready[pool.name] = f"the pool is not ready: its class {class_name} is not among the objects"
             else:
                 yield pool

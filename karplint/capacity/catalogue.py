@@ -3,7 +3,7 @@
 import csv
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 
@@ -53,6 +53,7 @@ class Catalogue:
         self.source = source
         """The user's file. Empty for the catalogue that karplint ships."""
         self.everything: TypeSet = (1 << len(rows)) - 1
+        self._label_columns: dict[str, Sequence[str | None]] = {}
         self._by_value: dict[str, dict[str | None, TypeSet]] = {}
         self._ascending: dict[str, tuple[list[int], list[TypeSet]]] = {}
         """For each label: its numbers in order, and the types below each of them."""
@@ -70,6 +71,16 @@ class Catalogue:
             return [name.partition(".")[2] for name in self.names]
         by_family = {family: _labels_of_family(family).get(key) for family in set(self._families)}
         return [by_family[family] for family in self._families]
+
+    def labels_of(self, row: int, keys: Collection[str]) -> dict[str, str]:
+        for key in keys:
+            if key not in self._label_columns:
+                self._label_columns[key] = self.label_values(key)
+        return {key: value for key in keys if (value := self._label_columns[key][row]) is not None}
+
+    def row_of(self, name: str) -> int | None:
+        found = self.by_value(labels.INSTANCE_TYPE).get(name)
+        return found.bit_length() - 1 if found else None
 
     def by_value(self, key: str) -> dict[str | None, TypeSet]:
         """The types with each value of a label. Under None, those without it."""
@@ -118,6 +129,12 @@ class Catalogue:
     def cheapest(self, types: TypeSet) -> int | None:
         """The row of the cheapest type that has a price."""
         return next((row for row in self._rows_by_price if types >> row & 1), None)
+
+    @cached_property
+    def with_accelerators(self) -> TypeSet:
+        """The types with a GPU, or another accelerator."""
+        no_gpu, no_other = (self.by_value(f"{_AWS}{name}-count").get(None, 0) for name in ("gpu", "accelerator"))
+        return self.everything & ~(no_gpu & no_other)
 
     @cached_property
     def _rows_by_price(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from karplint.capacity.catalogue import TypeSet
 from karplint.capacity.pods import HostPort, Pod
@@ -22,6 +22,10 @@ class Demand:
     pod: Pod
     count: int
 
+    def largest_first(self) -> tuple[int, int]:
+        requests = dict(self.pod.requests)
+        return -requests.get(CPU, 0), -requests.get(MEMORY, 0)
+
 
 class NodeSite(Protocol):
     """A node, as constraints see it."""
@@ -30,7 +34,7 @@ class NodeSite(Protocol):
     def taints(self) -> tuple[Taint, ...]: ...
 
     @property
-    def pods(self) -> Counter[Demand]: ...
+    def pods(self) -> Counter[Any]: ...
 
     def values(self, key: str) -> Values | None:
         """What a label is, or may still become. None if nothing has narrowed it."""
@@ -38,7 +42,7 @@ class NodeSite(Protocol):
 
 @dataclass(eq=False)
 class RunningNode:
-    """One of the live cluster. Its pods count for constraints, and it takes no more of them."""
+    """One of the live cluster. Its pods count for constraints. A packing gives it no more of them."""
 
     labels: dict[str, str]
     taints: tuple[Taint, ...]
@@ -76,6 +80,10 @@ class Claim:
     def row(self) -> int | None:
         """The claim's instance type, once launched."""
         return self.types.bit_length() - 1 if self.types and self.is_launched else None
+
+    @property
+    def instance_type(self) -> str | None:
+        return self.pool.offer.catalogue.names[self.row] if self.pool.offer and self.row is not None else None
 
     @property
     def zone(self) -> str:

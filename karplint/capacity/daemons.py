@@ -1,6 +1,6 @@
 """What the DaemonSets take of a pool's new node."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from karplint.capacity.catalogue import TypeSet
@@ -10,6 +10,7 @@ from karplint.capacity.values import Requirements, combined
 from karplint.karpenter import releases
 from karplint.karpenter.amounts import Amounts, added
 from karplint.kube import untolerated
+from karplint.kube.live import WorkloadId
 
 
 class Overhead(NamedTuple):
@@ -33,6 +34,45 @@ def overheads(pools: Sequence[Launcher], daemons: Sequence[Pod]) -> dict[Launche
 
 def runs_on(daemon: Pod, pool: Launcher) -> bool:
     return pool.is_settled and bool(_types_running(daemon, list(daemon.alternatives), pool))
+
+
+def left_behind(
+    earlier: Mapping[WorkloadId, Pod], before: Launcher, later: Mapping[WorkloadId, Pod], after: Launcher
+) -> list[WorkloadId]:
+    """The daemons that ran on every node of a pool, and no longer will."""
+    if not (before.is_settled and after.is_settled and after.launchable):
+        return []
+    # A DaemonSet that only now gets to run there is taken for the twin of its neighbours, as for another architecture.
+    newcomers = (name for name, pod in later.items() if _runs_on_a_type(pod, after))
+    with_a_twin = {
+        name.namespace for name in newcomers if name not in earlier or not _runs_on_a_type(earlier[name], before)
+    }
+    everywhere = (name for name, pod in earlier.items() if name in later and _runs_on_all_nodes(pod, before))
+    return [
+        name for name in everywhere if name.namespace not in with_a_twin and not _runs_on_all_nodes(later[name], after)
+    ]
+
+
+def _runs_on_a_type(daemon: Pod, pool: Launcher) -> bool:
+    wishes = (combined((*daemon.selector, *terms)) for terms in daemon.alternatives)
+    return runs_on(daemon, pool) and any(pool.launchable & pool.matching(wanted) for wanted in wishes)
+
+
+def _runs_on_all_nodes(daemon: Pod, pool: Launcher) -> bool:
+    if untolerated(pool.taints, (*daemon.tolerations, TOLERATES_PREFERENCES)):
+        return False
+    types = 0
+    for alternative in daemon.alternatives:
+        wanted = combined((*daemon.selector, *alternative))
+        own = (
+            (pool.requirements[key], wanted[key])
+            for key in wanted.keys() & pool.requirements.keys()
+            if not pool.type_label(key)
+        )
+        is_wider = any(not all(map(asked.has, given.listed)) for given, asked in own if not given.is_complement)
+        if not clashing_label(pool, wanted) and not (is_wider and len(daemon.alternatives) == 1):
+            types |= pool.matching(wanted) if pool.offer else -1
+    return bool(types) and not pool.launchable & ~types
 
 
 def clashing_label(pool: Launcher, wanted: Requirements) -> str:

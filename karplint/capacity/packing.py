@@ -1,32 +1,18 @@
 """Puts every replica on a node as Karpenter does: in rounds, each of which plans nodes and then launches them."""
 
-import heapq
-import itertools
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
 
-from karplint.capacity.catalogue import TypeSet, rows_of
 from karplint.capacity.claims import Claim, Demand, NodeSite, RunningNode
+from karplint.capacity.planning import Planning, TooLargeError, Try
 from karplint.capacity.pods import Attempt
-from karplint.capacity.pools import NODES, Launcher
-from karplint.capacity.prices import ON_DEMAND, SPOT
-from karplint.capacity.scheduler import Match, Scheduler
-from karplint.capacity.topology import Selected, Topology, TopologyGroup
-from karplint.capacity.values import ANY_VALUE, NO_LABEL, Requirements, Values, combined, one_of
+from karplint.capacity.prices import HOURS_A_MONTH
+from karplint.capacity.scheduler import Scheduler
+from karplint.capacity.topology import Selected, Topology
 from karplint.capacity.zones import Zones
-from karplint.karpenter import amounts, labels, releases
-from karplint.karpenter.amounts import CPU, MEMORY, UNBOUNDED
-from karplint.system import KarplintError
+from karplint.karpenter import releases
 
 MOST_PODS = 200_000
-MOST_TRIALS = 3_000_000
-# Passing over a node that is plainly full takes a small part of the time of trying it.
-_GLANCES_IN_A_TRIAL = 50
-
-
-class TooLargeError(KarplintError):
-    """The fleet is past one of the two limits."""
 
 
 class Binding(Enum):
@@ -37,23 +23,7 @@ class Binding(Enum):
     WHATEVER_THE_ROOM = auto()
 
 
-class _Try(NamedTuple):
-    """One attempt for one demand, with all that is the same for each of its replicas."""
-
-    demand: Demand
-    matches: dict[Launcher, Match]
-    required: Requirements
-    groups: list[tuple[TopologyGroup, bool]]
-    queue: list[tuple[int, int, Claim]]
-    """The nodes that may take a replica: launched ones first, then the planned one with the fewest pods."""
-
-
-class _Trial(NamedTuple):
-    narrowed: Requirements
-    types: TypeSet
-
-
-class Packing:
+class Packing(Planning):
     def __init__(
         self,
         scheduler: Scheduler,
@@ -69,26 +39,31 @@ class Packing:
 
         EC2 chooses among the zones that a node may have. With `scatters`, it is taken to choose each in turn.
         """
-        self._scatters = scatters
-        self._scheduler, self._static, self._zones, self._running = scheduler, static or Scheduler(()), zones, running
-        self._has_limits, self._has_room_for_all, self._trials = has_limits, False, 0.0
-        if sum(one.count for one in demands) + sum(pool.replicas for pool in self._static.pools) > MOST_PODS:
+        static = static or Scheduler(())
+        left = {pool: dict(pool.limits if has_limits else {}) for pool in (*scheduler.pools, *static.pools)}
+        super().__init__(scheduler, static, zones, left)
+        self._scatters, self._running = scatters, running
+        if sum(one.count for one in demands) + sum(pool.replicas for pool in static.pools) > MOST_PODS:
             raise TooLargeError(f"there are more than {MOST_PODS:,} pods")
-        self._release = scheduler.pools[0].release if scheduler.pools else releases.NEWEST
-        self.nodes: list[Claim] = []
-        self.pending = {demand: demand.count for demand in sorted(demands, key=_largest_first) if demand.count}
-        self.obstructions: dict[Demand, TopologyGroup] = {}
-        """The constraint that last kept a replica from a new node."""
-        self.at_limit: dict[Demand, Launcher] = {}
-        """The pool whose limit last did."""
+        self.pending = {demand: demand.count for demand in sorted(demands, key=Demand.largest_first) if demand.count}
         self._everyone = [*self.pending, *dict.fromkeys(demand for node in running for demand in node.pods)]
         self._selected = Selected(self._everyone)
-        self._left = {pool: dict(pool.limits) for pool in (*scheduler.pools, *self._static.pools)}
-        self._by_pool: dict[Launcher, list[Claim]] = {pool: [] for pool in self._left}
-        self._turns = itertools.count(1)
         self._launch_static_nodes()
         while self._round() or (binding is not Binding.NOTHING and self._bind(binding)):
             pass
+
+    def use_of(self, nodes: Sequence[Claim], resource: str) -> float:
+        """For launched nodes of one pool: the share of what they leave to pods that pods and daemons request."""
+        pool = nodes[0].pool
+        overheads = (self._static if pool.is_static else self._scheduler).overheads[pool]
+        daemons = (next(one.requests for one in overheads if one.types & node.types) for node in nodes)
+        taken = sum(requests.get(resource, 0) for requests in (*daemons, *(node.requests for node in nodes)))
+        return taken / max(sum(pool.most_allocatable(resource, node.types) for node in nodes), 1)
+
+    @property
+    def per_month(self) -> float:
+        """Of the nodes that have a price."""
+        return sum(node.price.per_hour for node in self.nodes if node.price) * HOURS_A_MONTH
 
     def _round(self) -> bool:
         """Whether it placed any pod."""
@@ -102,7 +77,7 @@ class Packing:
             has_placed = True
         self._left = left_before
         for claim in self.nodes[first_new:]:
-            self._launch(claim)
+            self.launch(claim)
         return has_placed
 
     def _bind(self, binding: Binding) -> bool:
@@ -116,206 +91,34 @@ class Packing:
 
     def _count_pods(self, from_pools: bool) -> None:
         has_policies = not from_pools or self._release in releases.HONOURS_SPREAD_POLICIES
-        self._topology = Topology(self.pending, self._everyone, self._selected, has_policies)
+        self.topology = Topology(self.pending, self._everyone, self._selected, has_policies)
         every_node: list[NodeSite] = [*self._running, *self.nodes]
         if from_pools:
-            self._topology.add_domains_of_pools(self._scheduler.pools, self._zones)
+            self.topology.add_domains_of_pools(self._scheduler.pools, self.zones)
         beside_pools: list[NodeSite] = [*self._running, *(node for node in self.nodes if node.pool.is_static)]
         counted = beside_pools if from_pools else every_node
         self._spend((len(self._everyone) + len(self.nodes) + len(counted) * len(self.pending)) / 5)
-        self._topology.add_domains_of_nodes(counted)
+        self.topology.add_domains_of_nodes(counted)
         for node in every_node:
-            self._topology.record(node, node.pods)
+            self.topology.record(node, node.pods)
 
     def _place(self, demand: Demand, attempts: Iterator[Attempt], may_launch: bool) -> int:
         """Places replicas until one fails, as all the others would then fail too. Returns how many it placed."""
-        tries: list[_Try] = []
+        tries: list[Try] = []
         waiting, index = self.pending[demand], 0
         while self.pending[demand]:
             if index == len(tries):
                 if (attempt := next(attempts, None)) is None:
                     break
-                tries.append(self._prepare(demand, attempt))
-            if self._add_to_a_node(tries[index]) or (may_launch and self._add_a_node(tries[index], tries)):
+                tries.append(self.prepare(demand, attempt))
+            if self.add_to_a_node(tries[index]) or (may_launch and self.add_a_node(tries[index], tries)):
                 self.pending[demand], index = self.pending[demand] - 1, 0
             else:
                 index += 1
         return waiting - (self.pending[demand] or self.pending.pop(demand))
 
-    def _prepare(self, demand: Demand, attempt: Attempt) -> _Try:
-        pod, requests = demand.pod, dict(demand.pod.requests)
-        matches = {one.pool: one for owner in (self._scheduler, self._static) for one in owner.matches(attempt.wish)}
-        cpu, memory = (0, 0) if self._has_room_for_all else (requests.get(CPU, 0), requests.get(MEMORY, 0))
-        queue = [
-            _in_line(claim)
-            for pool in matches
-            for claim in self._by_pool[pool]
-            if claim.most_cpu >= cpu and claim.most_memory >= memory
-        ]
-        heapq.heapify(queue)
-        self._spend(1 + sum(len(self._by_pool[pool]) for pool in matches) / _GLANCES_IN_A_TRIAL)
-        counts_volumes = self._release in releases.SPREADS_OVER_ZONES_OF_VOLUMES
-        required = combined((*attempt.required, *(pod.volume_terms if counts_volumes else ())))
-        groups = self._topology.groups_for(demand, attempt.constraints)
-        # The values of some labels, such as the region, are not known here. Such a constraint is taken to hold.
-        known = [(group, is_own) for group, is_own in groups if group.counts or group.key == labels.HOSTNAME]
-        return _Try(demand, matches, required, known, queue)
-
-    def _add_to_a_node(self, one: _Try) -> bool:
-        queue, for_later, trial = one.queue, [], None
-        while queue and not isinstance(trial, _Trial):
-            entry = heapq.heappop(queue)
-            claim = entry[2]
-            if entry != _in_line(claim):
-                heapq.heappush(queue, _in_line(claim))
-            elif isinstance(trial := self._trial(claim, one), _Trial):
-                self._add(claim, one.demand, trial)
-                for_later.append(claim)
-            elif trial is not None and trial.may_relent:
-                for_later.append(claim)
-        for claim in for_later:
-            heapq.heappush(queue, _in_line(claim))
-        return isinstance(trial, _Trial)
-
-    def _add_a_node(self, one: _Try, tries: list[_Try]) -> bool:
-        self.obstructions.pop(one.demand, None)
-        self.at_limit.pop(one.demand, None)
-        for pool, match in one.matches.items():
-            if pool.is_static:
-                continue
-            for types in dict.fromkeys((match.types, 0 if match.may_use_unknown_types else match.types)):
-                claim = Claim(pool, len(self.nodes), types)
-                trial = self._trial(claim, one)
-                if isinstance(trial, _Trial) and (within := self._within_limits(pool, trial)):
-                    self._add(claim, one.demand, within)
-                    self._enlist(claim)
-                    for other in (other for other in tries if pool in other.matches):
-                        heapq.heappush(other.queue, _in_line(claim))
-                    return True
-                if isinstance(trial, _Trial):
-                    self.at_limit.setdefault(one.demand, pool)
-                    break
-                if trial:
-                    self.obstructions.setdefault(one.demand, trial)
-        return False
-
-    def _trial(self, claim: Claim, one: _Try) -> _Trial | TopologyGroup | None:
-        """What the node becomes with one more replica. Or else the constraint that forbids it, if one does."""
-        self._spend(1)
-        pool, pod, match = claim.pool, one.demand.pod, one.matches[claim.pool]
-        if pod.host_ports and any(port.clashes_with(other) for port in pod.host_ports for other in claim.host_ports):
-            return None
-        narrowed = match.narrowed | claim.narrowed
-        for key, wanted in match.narrowed.items():
-            if narrowed[key] != wanted:
-                if not narrowed[key].agrees_with(wanted):
-                    return None
-                narrowed[key] = narrowed[key].common(wanted)
-        types = claim.types & match.types
-        if types and not self._has_room_for_all:
-            owner = self._static if pool.is_static else self._scheduler
-            if not (types := owner.with_room(pool, types, pod, claim.requests)) and claim.size:
-                claim.note_how_full()
-        if not types and (claim.types or not match.may_use_unknown_types):
-            return None
-        if not any(map(narrowed.get(labels.ZONE, ANY_VALUE).has, self._zones.of(pool))):
-            return None
-        planned = _Trial(narrowed, types)
-        for group, selects_itself in one.groups:
-            if not (constrained := _constrained(claim, planned, group, one.required, selects_itself)):
-                return group
-            planned = constrained
-        is_too_few = types and pool.min_values and not claim.is_launched and pool.lacking_values(planned.types)
-        return None if is_too_few else planned
-
-    def _within_limits(self, pool: Launcher, trial: _Trial) -> _Trial | None:
-        if not self._has_limits or not pool.limits:
-            return trial
-        if not trial.types:
-            return trial if self._left[pool].get(NODES, 1) > 0 else None
-        types = trial.types
-        for resource, left in self._left[pool].items():
-            types &= pool.within_limit(resource, left)
-        return trial._replace(types=types) if types and not pool.lacking_values(types) else None
-
-    def _add(self, claim: Claim, demand: Demand, trial: _Trial) -> None:
-        claim.narrowed, claim.types = trial
-        claim.requests = amounts.added(claim.requests, dict(demand.pod.requests))
-        claim.host_ports += demand.pod.host_ports
-        claim.pods[demand] += 1
-        # Karpenter keeps its list sorted by size, so a node that grows comes first among its new equals.
-        claim.size, claim.turn = claim.size + 1, next(self._turns) * (-1 if claim.size else 1)
-        self._topology.record(claim, {demand: 1})
-
-    def _enlist(self, claim: Claim) -> None:
-        self.nodes.append(claim)
-        self._by_pool[claim.pool].append(claim)
-        self._charge(claim)
-
-    def _charge(self, claim: Claim) -> None:
-        """Until it is launched, a node counts against the limits as the largest type that it may become."""
-        left = self._left[claim.pool]
-        for resource in left:
-            taken = 1 if resource == NODES else claim.pool.most_capacity(resource, claim.types)
-            left[resource] -= taken if taken < UNBOUNDED else 0
-
-    def _launch(self, claim: Claim) -> None:
-        """Gives a claim its cheapest type, in the first zone that is allowed."""
-        pool, labels_now = claim.pool, claim.pool.requirements | claim.narrowed
-        zones = list(filter(labels_now.get(labels.ZONE, ANY_VALUE).has, self._zones.of(pool)))
-        zone = zones[claim.number % len(zones) if self._scatters or pool.is_static else 0]
-        allowed = tuple(filter(labels_now.get(labels.CAPACITY_TYPE, ANY_VALUE).has, (SPOT, ON_DEMAND)))
-        if claim.types:
-            prices = pool.prices(allowed, zone)
-            row = prices.cheapest(claim.types)
-            claim.types = 1 << (next(rows_of(claim.types)) if row is None else row)
-            claim.price = None if row is None else prices.of(row)
-        of_its_type = pool.offer.type_labels if pool.offer and claim.types else ()
-        claim.narrowed = {key: _one(values) for key, values in labels_now.items() if key not in of_its_type}
-        claim.narrowed[labels.ZONE] = one_of(zone)
-        claim.narrowed |= {labels.CAPACITY_TYPE: one_of(allowed[0])} if allowed else {}
-        claim.is_launched = True
-        if claim.types:
-            claim.note_how_full()
-        self._charge(claim)
-
     def _launch_static_nodes(self) -> None:
-        for pool in (pool for pool in self._static.pools if self._zones.of(pool)):
+        for pool in (pool for pool in self._static.pools if self.zones.of(pool)):
             for _ in range(pool.replicas if pool.launchable or pool.may_launch_unknown_types else 0):
                 self._enlist(Claim(pool, len(self.nodes), pool.launchable))
-                self._launch(self.nodes[-1])
-
-    def _spend(self, trials: float) -> None:
-        self._trials += trials
-        if self._trials > MOST_TRIALS:
-            raise TooLargeError(f"its pods take more than {MOST_TRIALS:,} trials to place")
-
-
-def _constrained(
-    claim: Claim, trial: _Trial, group: TopologyGroup, required: Requirements, selects_itself: bool
-) -> _Trial | None:
-    key, pool = group.key, claim.pool
-    is_fixed = claim.is_launched or key == labels.HOSTNAME
-    own = (claim.values(key) or NO_LABEL) if is_fixed else trial.narrowed.get(key) or pool.requirements.get(key)
-    if own is None and not pool.may_give(key):
-        own = NO_LABEL
-    if own == NO_LABEL and group.is_inverse:
-        return trial
-    domains = group.allowed(required.get(key, ANY_VALUE), own or ANY_VALUE, selects_itself)
-    if not domains.listed or is_fixed:
-        return trial if domains.listed else None
-    types = trial.types and trial.types & pool.matching({key: domains})
-    return _Trial(trial.narrowed | {key: domains}, types) if types or not trial.types else None
-
-
-def _in_line(claim: Claim) -> tuple[int, int, Claim]:
-    return (-1, claim.number, claim) if claim.is_launched else (claim.size, claim.turn, claim)
-
-
-def _one(values: Values) -> Values:
-    return one_of(min(values.listed)) if len(values.listed) > 1 and not values.is_complement else values
-
-
-def _largest_first(demand: Demand) -> tuple[int, int]:
-    requests = dict(demand.pod.requests)
-    return -requests.get(CPU, 0), -requests.get(MEMORY, 0)
+                self.launch(self.nodes[-1])

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from karplint.capacity.constraints import REQUIRED, Constraint, Namespaces, Relation, constraints_of, preferences_in
-from karplint.capacity.values import Term
+from karplint.capacity.values import Requirements, Term, combined
+from karplint.karpenter import Release, releases
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, Amounts, added, amounts_in
 from karplint.karpenter.labels import ZONE
 from karplint.kube import PREFER_NO_SCHEDULE, Object, Toleration, as_text, dig, entries, mapping, sequence, string
@@ -88,6 +89,14 @@ class Pod(NamedTuple):
         for alternative in self.alternatives:
             attempt = self._attempt(alternative, (), required)
             yield attempt._replace(wish=attempt.wish._replace(tolerations=(*self.tolerations, TOLERATES_PREFERENCES)))
+
+    def without_preferences(self) -> "Pod":
+        return self._replace(preferences=(), constraints=tuple(one for one in self.constraints if one.is_required))
+
+    def required_in(self, attempt: Attempt, release: Release) -> Requirements:
+        """The labels that bound the domains of the pod's constraints."""
+        counts_volumes = release in releases.SPREADS_OVER_ZONES_OF_VOLUMES
+        return combined((*attempt.required, *(self.volume_terms if counts_volumes else ())))
 
     def _attempt(self, alternative: Terms, preference: Terms, constraints: list[Constraint]) -> Attempt:
         required, keys = (*self.selector, *alternative), tuple(one.key for one in constraints)

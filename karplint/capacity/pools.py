@@ -43,7 +43,7 @@ class Launcher:
         node_overlays: Sequence[NodeOverlay] = (),
     ) -> None:
         self.obj, self.setup, self.provider, self.release, self.settings = obj, setup, provider, release, settings
-        self._overlays = node_overlays
+        self.overlays = node_overlays
         self.name = string(obj, "metadata", "name")
         self.is_static = dig(obj, "spec", "replicas") is not None
         self.replicas = count_or(dig(obj, "spec", "replicas"), 0) or 0
@@ -155,27 +155,38 @@ class Launcher:
 
     @cached_property
     def added(self) -> overlays.Added:
-        if not self._overlays or self.offer is None:
+        if not self.overlays or self.offer is None:
             return {}
-        return overlays.added_capacity(self._overlays, self._labels_for_overlays, self.offer)
+        return overlays.added_capacity(self.overlays, self._labels_for_overlays, self.offer)
 
-    def prices(self, capacity_types: tuple[str, ...] | None = None, zone: str = "") -> PriceTable:
-        """By default, in any zone and as any capacity type that the pool allows."""
+    @cached_property
+    def list_prices(self) -> PriceTable:
+        """In any zone, as any capacity type that the pool allows, and with no spot price that is only assumed."""
+        return self._price_table(self.capacity_types, "", spot_share=1)
+
+    @property
+    def capacity_types(self) -> tuple[str, ...]:
+        return tuple(filter(self.requirements.get(labels.CAPACITY_TYPE, ANY_VALUE).has, (SPOT, ON_DEMAND)))
+
+    def prices(self, capacity_types: tuple[str, ...], zone: str = "") -> PriceTable:
+        key = capacity_types, zone if self.overlays else ""
+        if key not in self._prices:
+            self._prices[key] = self._price_table(*key, self.settings.spot_share)
+        return self._prices[key]
+
+    def _price_table(self, capacity_types: tuple[str, ...], zone: str, spot_share: float) -> PriceTable:
         assert self.offer
-        if capacity_types is None:
-            capacity_types = tuple(
-                filter(self.requirements.get(labels.CAPACITY_TYPE, ANY_VALUE).has, (SPOT, ON_DEMAND))
-            )
-        if (capacity_types, zone) not in self._prices:
-            changes = {name: list(self._price_changes(name, zone)) for name in capacity_types or (ON_DEMAND,)}
-            self._prices[capacity_types, zone] = PriceTable(self.offer.catalogue, self.settings.prices, changes)
-        return self._prices[capacity_types, zone]
+        changes = {name: list(self._price_changes(name, zone)) for name in capacity_types or (ON_DEMAND,)}
+        return PriceTable(self.offer.catalogue, self.settings.prices, changes, spot_share)
+
+    def edited(self, obj: Object) -> "Launcher":
+        return Launcher(obj, self.setup, self.provider, self.release, self.settings, self.overlays)
 
     def _price_changes(self, capacity_type: str, zone: str) -> Iterator[tuple[TypeSet, str]]:
         assert self.offer
         given = self._labels_for_overlays | {labels.CAPACITY_TYPE: one_of(capacity_type)}
         given |= {labels.ZONE: one_of(zone)} if zone else {}
-        return ((overlays.types_under(one, given, self.offer), one.price) for one in self._overlays if one.price)
+        return ((overlays.types_under(one, given, self.offer), one.price) for one in self.overlays if one.price)
 
     @property
     def _labels_for_overlays(self) -> Requirements:

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 from karplint.capacity.catalogue import Catalogue
 from karplint.capacity.prices import PriceList
+from karplint.capacity.values import some_of
 from karplint.karpenter import feature_gates
+from karplint.kube import dig
 from karplint.system import KarplintError
 
 _DEFAULT_MEMORY_OVERHEAD = 0.075
+_CHART_SETTINGS = ("vmMemoryOverheadPercent", "reservedENIs", "minValuesPolicy", "preferencePolicy", "featureGates")
 
 
 class Settings(NamedTuple):
@@ -21,18 +24,33 @@ class Settings(NamedTuple):
     catalogue: Catalogue | None = None
     """In place of the one that karplint ships."""
     prices: PriceList | None = None
+    spot_share: float = 1
+    """Of the price on demand, for a spot node whose price is not in the user's list."""
+    replaces_spot_with_spot: bool = False
     trusts_unknown_types: bool = False
     """Whether a type that the catalogue lacks is taken to exist, and to be large enough."""
 
+    @property
+    def comparable(self) -> object:
+        """Equal in two states that read equal files."""
+        own = self.prices and (self.prices.on_demand, self.prices.spot)
+        return self._replace(catalogue=None, prices=None), own, self.catalogue and self.catalogue.names
+
     @staticmethod
     def of_chart_values(values: Mapping[str, Any]) -> "Settings":
-        if unknown := values.keys() - {"vmMemoryOverheadPercent", "reservedENIs"}:
-            raise KarplintError(f"the settings are vmMemoryOverheadPercent and reservedENIs, not {unknown.pop()}")
+        if unknown := values.keys() - _CHART_SETTINGS:
+            raise KarplintError(f"the settings are {some_of(_CHART_SETTINGS, 'and')}, not {unknown.pop()}")
         overhead = _number(values.get("vmMemoryOverheadPercent", _DEFAULT_MEMORY_OVERHEAD))
         interfaces = _number(values.get("reservedENIs", 0))
         if overhead is None or interfaces is None:
             raise KarplintError("vmMemoryOverheadPercent and reservedENIs must be numbers, and not negative")
-        return Settings(overhead, int(interfaces))
+        return Settings(
+            overhead,
+            int(interfaces),
+            relaxes_min_values=values.get("minValuesPolicy") == "BestEffort",
+            ignores_preferences=values.get("preferencePolicy") == "Ignore",
+            replaces_spot_with_spot=dig(values.get("featureGates"), "spotToSpotConsolidation") is True,
+        )
 
     @staticmethod
     def of_controller(env: Mapping[str, str]) -> "Settings":
@@ -44,6 +62,7 @@ class Settings(NamedTuple):
             relaxes_min_values=env.get("MIN_VALUES_POLICY", "") not in ("", "Strict"),
             ignores_preferences=env.get("PREFERENCE_POLICY") == "Ignore",
             applies_overlays=feature_gates.is_on(gates, "NodeOverlay", default=not gates) is not False,
+            replaces_spot_with_spot=feature_gates.is_on(gates, "SpotToSpotConsolidation", default=False) is True,
         )
 
 

@@ -1,7 +1,7 @@
 """Counts the pods in each domain of each constraint, and says in which domains the next pod may go."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from karplint.capacity.claims import Demand, NodeSite
 from karplint.capacity.constraints import Constraint, PodSelection, Relation
@@ -35,9 +35,12 @@ class TopologyGroup:
         self.constraint, self.key, self.is_inverse = constraint, constraint.key, is_inverse
         self.counts: dict[str, int] = {}
         self.owners: set[Demand] = set()
+        self.node_filter = node_filter
+        self.only_on_nodes: dict[str, list[NodeSite]] = {}
+        """The domains that no pool offers, each with its nodes."""
         self._tolerations = node_filter.tolerations
         self._alternatives = [combined(terms) for terms in node_filter.alternatives]
-        self._has_pods = False
+        self._pods = 0
 
     @property
     def may_relent(self) -> bool:
@@ -53,21 +56,26 @@ class TopologyGroup:
             return False
         return not self._alternatives or any(_meets(node, wanted) for wanted in self._alternatives)
 
-    def record(self, node: NodeSite, count: int) -> None:
+    def domains_of(self, node: NodeSite) -> Iterable[str]:
         """Anti-affinity closes every domain that the node may yet be in. The others wait until it is in one."""
         values = node.values(self.key)
         if values is None or values.is_complement:
-            return
-        if len(values.listed) == 1 or self.constraint.relation is Relation.ANTI_AFFINITY:
-            for domain in values.listed:
-                self.counts[domain] = self.counts.get(domain, 0) + count
-                self._has_pods = True
+            return ()
+        return values.listed if len(values.listed) == 1 or self.constraint.relation is Relation.ANTI_AFFINITY else ()
+
+    def set_count(self, domain: str, count: int | None) -> None:
+        """None removes the domain."""
+        self._pods += (count or 0) - self.counts.get(domain, 0)
+        if count is None:
+            del self.counts[domain]
+        else:
+            self.counts[domain] = count
 
     def allowed(self, for_the_pod: Values, for_the_node: Values, selects_itself: bool) -> Values:
         """The domains of a node in which the pod may go."""
         if self.key == labels.HOSTNAME:
             count = sum(self.counts.get(name, 0) for name in for_the_node.listed)
-            return for_the_node if self._allows_on_a_node(count, selects_itself) else one_of()
+            return for_the_node if self.allows_on_a_node(count, selects_itself) else one_of()
         possible = {domain: count for domain, count in self.counts.items() if for_the_pod.has(domain)}
         here = {domain: count for domain, count in possible.items() if for_the_node.has(domain)}
         if self.constraint.relation is Relation.ANTI_AFFINITY:
@@ -81,11 +89,11 @@ class TopologyGroup:
         emptiest = min(here, key=here.__getitem__)
         return one_of(emptiest) if here[emptiest] + selects_itself - least <= self.constraint.max_skew else one_of()
 
-    def _allows_on_a_node(self, count: int, selects_itself: bool) -> bool:
+    def allows_on_a_node(self, count: int, selects_itself: bool) -> bool:
         if self.constraint.relation is Relation.SPREAD:
             return count + selects_itself <= self.constraint.max_skew
         if self.constraint.relation is Relation.AFFINITY:
-            return count > 0 or (selects_itself and not self._has_pods)
+            return count > 0 or (selects_itself and not self._pods)
         return count == 0
 
 
@@ -123,6 +131,7 @@ class Topology:
         self._own: dict[tuple[Demand, Constraint], TopologyGroup] = {}
         self._counting: dict[Demand, list[TopologyGroup]] = {}
         self._repelling: dict[Demand, list[TopologyGroup]] = {}
+        self._journal: list[tuple[TopologyGroup, str, int | None]] | None = None
         for demand in waiting:
             for constraint in demand.pod.constraints:
                 self._own[demand, constraint] = self._group(demand, constraint, is_inverse=False)
@@ -143,23 +152,44 @@ class Topology:
                 group.counts |= known[group.key, counted]
 
     def add_domains_of_nodes(self, nodes: Sequence[NodeSite]) -> None:
-        for group in self._groups.values():
-            for node in nodes if group.key != labels.HOSTNAME else ():
-                values = node.values(group.key)
-                if values and not values.is_complement and group.counts_node(node):
-                    group.counts |= dict.fromkeys(values.listed - group.counts.keys(), 0)
+        known: dict[tuple[str, NodeFilter], dict[str, list[NodeSite]]] = {}
+        for group in (group for group in self._groups.values() if group.key != labels.HOSTNAME):
+            if (alike := (group.key, group.node_filter)) not in known:
+                labelled = ((node, node.values(group.key)) for node in nodes if group.counts_node(node))
+                known[alike] = grouped(
+                    (domain, node) for node, own in labelled if own and not own.is_complement for domain in own.listed
+                )
+            group.only_on_nodes = {domain: held for domain, held in known[alike].items() if domain not in group.counts}
+            group.counts |= dict.fromkeys(sorted(group.only_on_nodes), 0)
 
-    def record(self, node: NodeSite, pods: Mapping[Demand, int]) -> None:
+    def record(self, node: NodeSite, pods: Mapping[Any, int], sign: int = 1) -> None:
         for demand, count in pods.items():
             for group in self._counting.get(demand, ()):
                 if demand in group.owners or group.counts_node(node):
-                    group.record(node, count)
+                    for domain in group.domains_of(node):
+                        self.set_count(group, domain, group.counts.get(domain, 0) + sign * count)
 
-    def groups_for(self, demand: Demand, constraints: Iterable[Constraint]) -> Iterator[tuple[TopologyGroup, bool]]:
+    def set_count(self, group: TopologyGroup, domain: str, count: int | None) -> None:
+        if self._journal is not None:
+            self._journal.append((group, domain, group.counts.get(domain)))
+        group.set_count(domain, count)
+
+    def mark(self) -> int:
+        """A point to rewind to."""
+        self._journal = self._journal or []
+        return len(self._journal)
+
+    def rewind(self, mark: int) -> None:
+        while self._journal and len(self._journal) > mark:
+            group, domain, count = self._journal.pop()
+            group.set_count(domain, count)
+
+    def groups_for(self, demand: Demand, constraints: Iterable[Constraint]) -> list[tuple[TopologyGroup, bool]]:
         """Each with whether it selects the pod itself."""
-        for constraint in constraints:
-            yield self._own[demand, constraint], demand in self._selected.by(constraint.selection)
-        yield from ((group, False) for group in self._repelling.get(demand, ()))
+        own = ((self._own[demand, one], demand in self._selected.by(one.selection)) for one in constraints)
+        groups = (*own, *((group, False) for group in self._repelling.get(demand, ())))
+        # The values of some labels, such as the region, are not known here. Such a constraint is taken to hold.
+        return [(group, is_own) for group, is_own in groups if group.counts or group.key == labels.HOSTNAME]
 
     def _group(self, owner: Demand, constraint: Constraint, is_inverse: bool) -> TopologyGroup:
         as_read = constraint if self._has_policies else constraint._replace(honours_taints=False, honours_affinity=True)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from karplint.change.objects.rollout import Fates, Rollout
     from karplint.clusters.pods.placements import Placements
     from karplint.clusters.pods.running import Running
+    from karplint.clusters.pods.running_fleet import RunningFleet
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -131,6 +132,13 @@ class Change(States):
         from karplint.clusters.pods.running import Running
 
         return Running(self.live) if self.live else None
+
+    @cached_property
+    def running_fleet(self) -> "RunningFleet | None":
+        """None unless the live state has nodes."""
+        from karplint.clusters.pods.running_fleet import RunningFleet
+
+        return RunningFleet(self.live, self.after) if self.live and self.live.of_kind("Node", "NodeClaim") else None
 
     @cached_property
     def left_over(self) -> dict[str, LeftOver]:

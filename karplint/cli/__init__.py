@@ -22,6 +22,7 @@ _GROUPS = {
         "check": "Report the faults in files, folders or standard input.",
         "plan": "Say what a change does to objects, nodes and the bill.",
         "fit": "Say which node each workload gets, or why it gets none.",
+        "nodes": "Say what the running nodes cost, and why each stays.",
     },
     "See what karplint sees": {
         "clusters": "List the clusters, with their releases and sources.",

@@ -21,11 +21,24 @@ from karplint.system import KarplintError, did_you_mean
     metavar="[NAMESPACE/]NAME",
     help="List the types that hold this workload, and why other pools do not.",
 )
+@click.option(
+    "--at",
+    type=click.Choice(["min", "max"]),
+    default="min",
+    help="With max, pack each autoscaler's maximum, and name the limit that each workload meets first.",
+)
+@options.suggest
 @options.formats("text", "json", "markdown")
 @options.output
 @options.verbose
 def command(
-    pools: tuple[str, ...], workloads: tuple[str, ...], format_name: str, output: str | None, **given: Any
+    pools: tuple[str, ...],
+    workloads: tuple[str, ...],
+    at: str,
+    suggest: bool,
+    format_name: str,
+    output: str | None,
+    **given: Any,
 ) -> None:
     """Say which nodes each pool can launch, which node each workload gets, and what the fleet costs.
 
@@ -42,7 +55,7 @@ def command(
     launching = (workload for change in changes for workload in change.placements.workloads.values())
     waiting = (pod for change in changes if change.running_now for pod in change.running_now.pending_pods)
     _require("workload", workloads, set().union(*map(fit.names_of, launching), *map(fit.names_of_pod, waiting)))
-    fits = [fit.fit(change, pools, workloads) for change in changes]
+    fits = [fit.fit(change, pools, workloads, at == "max", suggest, session.progress) for change in changes]
     fits = [cluster for cluster in fits if cluster.pools or cluster.workloads or cluster.pending_pods]
     gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])

@@ -122,6 +122,7 @@ verbose = click.option(
     is_flag=True,
     help="List the infos on input that is not about Karpenter, instead of counting them.",
 )
+suggest = click.option("--suggest", is_flag=True, help="Try edits to each pool, and say what each would save and risk.")
 rule_folders = click.option(
     "--rules", "rule_folders", multiple=True, type=click.Path(file_okay=False), help="A folder of your own rules."
 )

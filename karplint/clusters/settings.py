@@ -38,6 +38,7 @@ class ClusterSettings(NamedTuple):
     """None if the user does not say."""
     instance_types: SavedInstanceTypes | None = None
     prices: SavedPrices | None = None
+    spot_share: float | None = None
     crds: SavedCrds | None = None
     zones: tuple[str, ...] = ()
     accepted_deletions: tuple[str, ...] = ()
@@ -51,6 +52,13 @@ class ClusterSettings(NamedTuple):
     def data_files(self) -> list[SourceText]:
         saved = [one.source for one in (self.instance_types, self.prices) if one]
         return [*saved, *(self.crds.sources if self.crds else ())]
+
+    @property
+    def of_the_market(self) -> "ClusterSettings":
+        """What holds for the cluster's live state too."""
+        return ClusterSettings(
+            instance_types=self.instance_types, prices=self.prices, spot_share=self.spot_share, zones=self.zones
+        )
 
     def registration(self) -> Registration:
         server = next((name for name in self.destinations if "://" in name), self.name)
@@ -70,6 +78,7 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
         instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
         prices=next((settings.prices for settings in holding if settings.prices), None),
+        spot_share=next((settings.spot_share for settings in holding if settings.spot_share), None),
         crds=next((settings.crds for settings in holding if settings.crds), None),
         zones=next((settings.zones for settings in holding if settings.zones), ()),
         accepted_deletions=tuple(name for settings in holding for name in settings.accepted_deletions),

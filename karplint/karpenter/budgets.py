@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache, reduce
 from itertools import islice
 from operator import or_
@@ -24,6 +24,10 @@ _YEARS_TO_TRY = 12
 class Window(NamedTuple):
     schedule: cron.Schedule
     minutes: int
+
+    def is_open(self, at: datetime) -> bool:
+        """`at` is in UTC."""
+        return bool(next(_daily_masks(self, at.date())) >> (at.hour * 60 + at.minute) & 1)
 
 
 class Budget(NamedTuple):
@@ -74,7 +78,7 @@ def active_minutes(windows: tuple[Window, ...]) -> Iterator[int]:
         yield reduce(or_, masks, 0)
 
 
-def _daily_masks(window: Window) -> Iterator[int]:
+def _daily_masks(window: Window, first_day: date = _A_MONDAY) -> Iterator[int]:
     schedule, length = window
     while schedule.never_fires:
         # Karpenter takes the zero time that the library returns for a start in the past.
@@ -84,11 +88,11 @@ def _daily_masks(window: Window) -> Iterator[int]:
     for start in starts:
         same_day |= ((1 << min(length, DAY - start)) - 1) << start
     # Begin early enough to see a window that is already open on the first day.
-    day = _A_MONDAY - timedelta(min(length // DAY + 1, 366 * 8))
+    day = first_day - timedelta(min(length // DAY + 1, 366 * 8))
     still_open = 0
     while True:
         fires = schedule.fires_on(day)
-        if day >= _A_MONDAY:
+        if day >= first_day:
             yield (same_day if fires else 0) | ((1 << min(still_open, DAY)) - 1)
         still_open = max(still_open - DAY, starts[-1] + length - DAY if fires else 0, 0)
         day += timedelta(1)
@@ -102,6 +106,13 @@ def most_at_once(listed: list[Budget], reason: str, nodes: int) -> int:
         if None in holding or leave_no_gap(tuple(filter(None, holding))):
             return limit
     return nodes
+
+
+def allowed_at(listed: list[Budget], reason: str, nodes: int, at: datetime) -> tuple[int, Budget | None]:
+    """How many of a pool's nodes may be disrupted at once at a time, and the budget that says so."""
+    active = (one for one in listed if reason in one.reasons and (one.window is None or one.window.is_open(at)))
+    tightest = min(active, key=lambda budget: budget.allowance(nodes), default=None)
+    return tightest.allowance(nodes) if tightest else nodes, tightest
 
 
 def is_looser(before: list[Budget], after: list[Budget], reason: str, nodes: int) -> bool:

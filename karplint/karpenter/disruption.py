@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from karplint.karpenter import releases
+from karplint.karpenter import budgets, cron, releases
 from karplint.karpenter.releases import Release
-from karplint.kube import Object, Taint, parse_duration, string
+from karplint.kube import MINUTE, Object, Taint, dig, parse_duration, string
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
+LEAST_SPOT_TYPES = 15
+"""Karpenter replaces one spot node with another only if so many types are cheaper."""
 _EAGERNESS = {"WhenEmpty": 0, "Balanced": 1, "WhenEmptyOrUnderutilized": 2, "WhenUnderutilized": 2}
 
 
@@ -25,6 +27,15 @@ def is_shorter(before: Any, after: Any) -> bool:
     """For durations that may be Never."""
     old, new = parse_duration(before), parse_duration(after)
     return new is not None and (before == "Never" or (old is not None and new < old))
+
+
+def keeps_restarting_the_timer(cron_job: Object, consolidate_after: Any) -> bool:
+    """Whether a CronJob always starts its next pod before a node has been quiet for so long."""
+    minutes = -(-(parse_duration(consolidate_after) or 0) // MINUTE) - 1
+    spelling = cron.valid_spelling(string(cron_job, "spec", "schedule"))
+    if minutes < 1 or not spelling or dig(cron_job, "spec", "suspend") or cron.parse(spelling).never_fires:
+        return False
+    return budgets.leave_no_gap((budgets.Window(cron.parse(spelling), minutes),))
 
 
 def is_a_duration(value: Any) -> bool:

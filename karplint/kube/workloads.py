@@ -13,6 +13,7 @@ _TEMPLATES: tuple[KeyPath, ...] = (
 RUN_TO_COMPLETION = ("Job", "CronJob", "ScaledJob", "RayJob", "SparkApplication", "ScheduledSparkApplication")
 # The key of an autoscaler's minimum, and its default.
 AUTOSCALERS = {"HorizontalPodAutoscaler": ("minReplicas", 1), "ScaledObject": ("minReplicaCount", 0)}
+_MAXIMUM = {"HorizontalPodAutoscaler": ("maxReplicas", None), "ScaledObject": ("maxReplicaCount", 100)}
 _OPERATOR_KINDS = tuple(kind for _, kind in operators.READERS)
 
 
@@ -41,6 +42,12 @@ def least_replicas(template: Template, autoscaler: Object | None) -> int | None:
     if autoscaler is None:
         return template.replicas
     key, default = AUTOSCALERS[autoscaler["kind"]]
+    return count_or(dig(autoscaler, "spec", key), default)
+
+
+def most_replicas(autoscaler: Object) -> int | None:
+    """None if it is not known."""
+    key, default = _MAXIMUM[autoscaler["kind"]]
     return count_or(dig(autoscaler, "spec", key), default)
 
 

@@ -258,4 +258,5 @@ def _completed(change: Change, request: Request, current: State) -> Change:
         view = replace(after.view, surroundings=Surroundings(unread_files))
         after = replace(after, settings=settings_for(after.name, strongest_first), view=view)
     before = before and replace(before, nearest=after)
-    return replace(change, after=after, before=before, live=live and replace(live, nearest=before or after))
+    live = live and replace(live, nearest=before or after, settings=after.settings.of_the_market)
+    return replace(change, after=after, before=before, live=live)

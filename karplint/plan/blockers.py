@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from karplint.capacity import daemons
+from karplint.capacity.consolidation.obstacles import Obstacle
 from karplint.change.change import Change
 from karplint.clusters import Resource
 from karplint.clusters.pods.admitted_pods import AdmittedPods
@@ -60,7 +61,24 @@ class Blockers:
             earlier = self._change.previous_placements
             if fit := (earlier and earlier.fit_of(workload)) or self._change.placements.fit_of(workload):
                 found.setdefault(fit.pool.name, []).append(why)
+        for pool, obstacle in self._running_pods():
+            found.setdefault(pool, []).append(obstacle.text)
         return found
+
+    def _running_pods(self) -> Iterator[tuple[str, Obstacle]]:
+        """What protects running pods, where Git does not show that."""
+        if (running := self._change.running_fleet) is None:
+            return
+        cluster = self._change.after
+        shown = {(one.identity.kind, one.identity.name) for one in cluster.workloads if self._protection_of(one)}
+        shown |= {
+            (budget.kind, budget.name)
+            for one in blockages_in(cluster)
+            for budget in filter(None, (one.budget, one.other_budget))
+        }
+        nodes = running.export.nodes.values()
+        held = dict.fromkeys((node.pool, obstacle) for node in nodes for one in node.pods for obstacle in one.obstacles)
+        yield from ((pool, one) for pool, one in held if one.subject and one.subject[1:3] not in shown)
 
     def _held_workloads(self) -> Iterator[tuple[Workload, str]]:
         cluster = self._change.after

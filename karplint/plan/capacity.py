@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from karplint.capacity import daemons
 from karplint.capacity.pools import Launcher
 from karplint.capacity.values import ANY_VALUE, combined, some_of
 from karplint.capacity.zones import LEAST_ASSUMED, Zones, is_assumed, named_by
@@ -53,6 +54,17 @@ def type_change(pool: Resource, change: Change) -> TypeChange | None:
         return None
     before, after = _names(earlier), _names(later)
     return TypeChange(len(before), len(after), sorted(after - before), sorted(before - after))
+
+
+def daemons_left_behind(pool: Resource, change: Change) -> Iterator[str]:
+    earlier, later = change.previous_placements, change.placements
+    if earlier is None or earlier is later or not earlier.daemons or not change.previous:
+        return
+    if old := change.previous.counterpart(pool):
+        before, after = launchers_of(change.previous)[old], launchers_of(change.after)[pool]
+        for daemon in daemons.left_behind(earlier.daemons, before, later.daemons, after):
+            where = f" in {daemon.namespace}" if daemon.namespace else ""
+            yield f"DaemonSet {daemon.name}{where} ran on all of its nodes, and will not run on each new one"
 
 
 def moves(change: Change) -> list[Move]:

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from karplint.capacity import catalogue
 from karplint.capacity.claims import Claim
-from karplint.capacity.packing import Packing, TooLargeError
+from karplint.capacity.packing import Packing
+from karplint.capacity.planning import TooLargeError
 from karplint.capacity.pools import Launcher
-from karplint.capacity.prices import HOURS_A_MONTH
+from karplint.capacity.prices import HOURS_A_MONTH, Price
+from karplint.capacity.settings import Settings
 from karplint.capacity.values import some_of
 from karplint.capacity.zones import is_assumed
 from karplint.change.change import Change
 from karplint.clusters.pods.fleet import ClusterFleet
+from karplint.clusters.pods.launchers import settings_of
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter.amounts import CPU, MEMORY, PODS
-from karplint.report.words import counted
+from karplint.plan.bill.result import Total
+from karplint.plan.bill.totals import price_basis
 
 _Key = tuple[str, str]
 """A workload's namespace, and its kind and name."""
@@ -49,6 +53,8 @@ class FleetCost:
     basis: str = ""
     """What the figure is."""
     notes: list[str] = field(default_factory=list)
+    spot_share: float | None = None
+    """Set if some nodes are spot, and are priced at this share of what they cost on demand."""
 
 
 @dataclass
@@ -64,28 +70,35 @@ class Share:
 
 
 @dataclass
+class RunningChange:
+    """For the nodes and the pods of the live export."""
+
+    now: Total
+    settled_before: Total | None = None
+    """None unless the change edits pools or Karpenter's settings."""
+    settled_after: Total | None = None
+
+
+@dataclass
 class CostChange:
     before: FleetCost
     after: FleetCost
     causes: list[Share]
     """The workloads whose pods or pools changed, those that account for the most first."""
-
-
-def cost_of(change: Change) -> FleetCost | None:
-    """None where no workload is in sight."""
-    fleet = ClusterFleet(change.placements)
-    return _Bill(fleet).cost if fleet.workload_of else None
+    packing_noise: float = 0
+    """The part of the difference that comes from packing the other pods in another way."""
+    running: RunningChange | None = None
 
 
 def change_in_cost(change: Change) -> CostChange | None:
-    """None also where the earlier state is an export without pods, as its workloads are then not known."""
+    """None where no workload is in sight. The same goes for an earlier state that is an export without pods."""
     earlier, later = change.previous_placements, change.placements_in_effect
     if earlier is None or not (change.before or (change.live and change.live.of_kind("Pod"))):
         return None
     if not (earlier.resources or later.resources):
         return None
     if earlier is later:
-        cost = cost_of(change)
+        cost = PricedFleet(fleet).cost if (fleet := ClusterFleet(change.placements)).workload_of else None
         return CostChange(cost, cost, []) if cost else None
     fleets = [ClusterFleet(earlier), ClusterFleet(later)]
     unknown = {one.identity: one for one in (*fleets[0].unknown, *fleets[1].unknown, *_out_of_sight(change, *fleets))}
@@ -95,10 +108,10 @@ def change_in_cost(change: Change) -> CostChange | None:
         fleets[1].unknown = list(unknown.values())
     if not any(fleet.workload_of for fleet in fleets):
         return None
-    before, after = map(_Bill, fleets)
+    before, after = map(PricedFleet, fleets)
     if (before.unpriced ^ after.unpriced) & before.pods.keys() & after.pods.keys():
         after.cost = FleetCost(notes=after.cost.notes or before.cost.notes)
-    return CostChange(before.cost, after.cost, _causes(before, after))
+    return CostChange(before.cost, after.cost, *_causes(before, after))
 
 
 def _out_of_sight(change: Change, earlier: ClusterFleet, later: ClusterFleet) -> Iterator[Workload]:
@@ -113,18 +126,21 @@ def _out_of_sight(change: Change, earlier: ClusterFleet, later: ClusterFleet) ->
             yield workload
 
 
-class _Bill:
+class PricedFleet:
     def __init__(self, fleet: ClusterFleet) -> None:
         self.fleet = fleet
         self.shares: dict[_Key, float] = {}
         self.pools: dict[_Key, dict[Launcher, None]] = {}
+        self.placed: Counter[_Key] = Counter()
         self.unpriced: set[_Key] = set()
         """The workloads that have nodes with no known price."""
         self.pods: dict[_Key, Counter[object]] = {}
         for demand, workload in fleet.workload_of.items():
             self.pods.setdefault(_key(workload), Counter())[demand.pod._replace(labels=())] += demand.count
+        self.packing: Packing | None = None
         try:
-            self.cost = self._cost(fleet.pack())
+            self.packing = fleet.pack()
+            self.cost = self._cost(self.packing)
         except TooLargeError as error:
             self.cost = FleetCost(notes=[f"the fleet was skipped: {error}"])
 
@@ -135,12 +151,12 @@ class _Bill:
             self._share_out(node)
         unpriced = (demand for node in packing.nodes if not _is_priced(node) for demand in node.pods)
         self.unpriced = {_key(self.fleet.workload_of[demand]) for demand in unpriced}
-        pools = sorted(map(self._pool_cost, by_pool.values()), key=lambda pool: pool.name)
+        pools = sorted((_pool_cost(packing, nodes) for nodes in by_pool.values()), key=lambda pool: pool.name)
         waiting: Counter[_Key] = Counter()
         for demand, count in packing.pending.items():
             waiting[_key(self.fleet.workload_of[demand])] += count
         prices = [node.price for nodes in by_pool.values() for node in nodes if node.price]
-        notes = list(self._notes(packing))
+        notes, settings = list(self._notes(packing)), settings_of(self.fleet.placements.source)
         if not prices and packing.nodes:
             return FleetCost(notes=notes)
         return FleetCost(
@@ -149,21 +165,10 @@ class _Bill:
             any(price.is_upper_bound for price in prices),
             pools,
             [Waiting(name, namespace, count) for (namespace, name), count in sorted(waiting.items())],
-            _basis([node for nodes in by_pool.values() for node in nodes]),
+            _basis(prices, settings),
             notes,
+            settings.spot_share if any(price.is_a_share for price in prices) else None,
         )
-
-    def _pool_cost(self, nodes: list[Claim]) -> PoolCost:
-        pool, placements = nodes[0].pool, self.fleet.placements
-        overheads = (placements.static_nodes if pool.is_static else placements.scheduler).overheads[pool]
-
-        def use(resource: str) -> float:
-            daemons = (next(one.requests for one in overheads if one.types & node.types) for node in nodes)
-            taken = sum(requests.get(resource, 0) for requests in (*daemons, *(node.requests for node in nodes)))
-            return round(taken / max(sum(pool.most_allocatable(resource, node.types) for node in nodes), 1), 3)
-
-        price = sum(node.price.per_hour for node in nodes if node.price) * HOURS_A_MONTH
-        return PoolCost(pool.name, len(nodes), use(CPU), use(MEMORY), round(price, 2))
 
     def _share_out(self, node: Claim) -> None:
         """Each pod pays by the resource of which it takes the largest share."""
@@ -178,6 +183,25 @@ class _Bill:
             key = _key(self.fleet.workload_of[demand])
             self.shares[key] = self.shares.get(key, 0) + weight * price_of_a_weight
             self.pools.setdefault(key, {})[node.pool] = None
+            self.placed[key] += node.pods[demand]
+
+    def nature_of(self, name: str) -> object:
+        """All that decides what a pool's nodes cost."""
+        return self._natures.get(name)
+
+    @cached_property
+    def choices(self) -> list[object]:
+        """All that decides which pool a pod gets."""
+        return [(self.nature_of(pool.name), pool.taints) for pool in self.fleet.placements.scheduler.pools]
+
+    @cached_property
+    def _natures(self) -> dict[str, object]:
+        placements, found = self.fleet.placements, dict[str, object]()
+        for scheduler in (placements.scheduler, placements.static_nodes):
+            for pool, daemons in scheduler.overheads.items():
+                types = pool.launchable, pool.requirements, pool.setup, pool.limits, pool.replicas, pool.overlays
+                found[pool.name] = pool.name, types, daemons, pool.settings.comparable
+        return found
 
     def _notes(self, packing: Packing) -> Iterator[str]:
         fleet = self.fleet
@@ -201,39 +225,46 @@ def _is_priced(node: Claim) -> bool:
     return node.price is not None and "spec" in node.pool.obj
 
 
-def _basis(nodes: list[Claim]) -> str:
-    prices = [node.price for node in nodes if node.price]
-    own, shipped = nodes[0].pool.settings.prices if nodes else None, f"of {catalogue.built_in().priced}"
-    unlisted = sum(not price.is_listed for price in prices)
-    source = shipped if own is None else f"in {own.name}"
-    source += f" ({counted(unlisted, 'node')} at those {shipped})" if own and unlisted else ""
-    source += " with NodeOverlays" if any(price.is_overlaid for price in prices) else ""
+def _pool_cost(packing: Packing, nodes: list[Claim]) -> PoolCost:
+    cpu, memory = (round(packing.use_of(nodes, resource), 3) for resource in (CPU, MEMORY))
+    price = sum(node.price.per_hour for node in nodes if node.price) * HOURS_A_MONTH
+    return PoolCost(nodes[0].pool.name, len(nodes), cpu, memory, round(price, 2))
+
+
+def _basis(prices: list[Price], settings: Settings) -> str:
+    basis = f"These workloads alone, {price_basis(prices, settings)}, before consolidation."
     is_a_bound = any(price.is_upper_bound for price in prices)
-    bought = "spot where it is allowed" if own and own.spot else "on demand"
-    basis = f"These workloads alone, {bought}, at the prices {source}, before consolidation."
-    return basis + (" It is an upper bound, as some nodes may be spot and have no spot price." if is_a_bound else "")
+    return basis + (" It is an upper bound, as spot nodes are priced as on demand." if is_a_bound else "")
 
 
-def _causes(before: _Bill, after: _Bill) -> list[Share]:
-    if before.cost.nodes is None or after.cost.nodes is None:
-        return []
-    found: dict[bool, list[Share]] = {True: [], False: []}
-    for key in before.pods | after.pods:
-        old, new = (bill.pods.get(key, Counter()) for bill in (before, after))
-        old_pools, new_pools = (sorted(bill.pools.get(key, ()), key=lambda pool: pool.name) for bill in (before, after))
-        names = [[pool.name for pool in pools] for pools in (old_pools, new_pools)]
-        change = round(after.shares.get(key, 0) - before.shares.get(key, 0), 2)
-        is_touched = old != new or list(map(_nature, old_pools)) != list(map(_nature, new_pools))
-        if change:
-            found[is_touched].append(Share(key[1], key[0], old.total(), new.total(), names[0], names[1], change))
-    has_changed = before.cost.price_per_month != after.cost.price_per_month
-    # A new DaemonSet or price touches no workload, and yet they all pay for it.
-    causes = (found[True] or found[False]) if has_changed else []
-    return sorted(causes, key=lambda share: -abs(share.price_change))
+def _causes(before: PricedFleet, after: PricedFleet) -> tuple[list[Share], float]:
+    """The workloads that the change touches, and what is left of the difference without them."""
+    if before.cost.price_per_month is None or after.cost.price_per_month is None:
+        return [], 0
+    shares = filter(None, (_share(key, before, after) for key in before.pods | after.pods))
+    causes = sorted((share for share in shares if share.price_change), key=lambda share: -abs(share.price_change))
+    difference = after.cost.price_per_month - before.cost.price_per_month
+    if round(difference, 2) == 0:
+        return [], 0
+    noise = round(difference - sum(share.price_change for share in causes), 2)
+    return causes, noise if abs(noise) >= 1 else 0
 
 
-def _nature(pool: Launcher) -> object:
-    return pool.name, pool.launchable, pool.requirements, pool.setup
+def _share(key: _Key, before: PricedFleet, after: PricedFleet) -> Share | None:
+    """None if neither the workload nor its pools change."""
+    old, new = (fleet.pods.get(key, Counter()) for fleet in (before, after))
+    pools = [sorted(fleet.pools.get(key, ()), key=lambda pool: pool.name) for fleet in (before, after)]
+    names = [[pool.name for pool in listed] for listed in pools]
+    has_the_same_pools = all(before.nature_of(name) == after.nature_of(name) for name in (*names[0], *names[1]))
+    has_the_same_pools &= before.choices == after.choices or names[0] == names[1]
+    if old == new and has_the_same_pools:
+        return None
+    change = after.shares.get(key, 0) - before.shares.get(key, 0)
+    if old.keys() == new.keys() and has_the_same_pools and before.placed[key] and after.placed[key]:
+        # Only the count changes. The replicas that stay have other neighbours, which is no cost of the change.
+        each = (before.shares[key] + after.shares[key]) / (before.placed[key] + after.placed[key])
+        change = each * (after.placed[key] - before.placed[key])
+    return Share(key[1], key[0], old.total(), new.total(), names[0], names[1], round(change, 2))
 
 
 def _key(workload: Workload) -> _Key:

@@ -1,20 +1,25 @@
 """What each pool of a cluster can launch, and the node that each workload gets."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from karplint.capacity import catalogue
 from karplint.capacity.catalogue import TypeSet, rows_of
 from karplint.capacity.pools import Launcher
 from karplint.change.change import Change
+from karplint.clusters.pods.fleet import ClusterFleet
 from karplint.clusters.pods.intent import Intent
 from karplint.clusters.pods.placements import Placements, Where, WorkloadPlacement
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import node_setup
 from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.model import Manifest
+from karplint.plan.bill.result import Suggestion, Total
+from karplint.plan.bill.suggestions import for_a_packing
+from karplint.plan.bill.totals import running_total
 from karplint.plan.circumstances import release_of
-from karplint.plan.cost import FleetCost, cost_of
+from karplint.plan.cost import FleetCost, PricedFleet
+from karplint.plan.scaling import Ceiling, ceilings
 from karplint.plan.waiting import PendingPod, pending_pods
 
 
@@ -72,11 +77,24 @@ class ClusterFit:
     pending_pods: list[PendingPod]
     fleet: FleetCost | None
     """None where no workload is in sight, or only some were asked for."""
+    running: Total | None = None
+    """Karpenter's nodes in the live export."""
+    ceilings: list[Ceiling] | None = None
+    """None unless they were asked for, as are the suggestions."""
+    suggestions: list[Suggestion] | None = None
 
 
-def fit(change: Change, pool_names: Collection[str], workload_names: Collection[str]) -> ClusterFit:
+def fit(
+    change: Change,
+    pool_names: Collection[str],
+    workload_names: Collection[str],
+    at_most: bool = False,
+    suggests: bool = False,
+    progress: Callable[[str], None] = lambda _message: None,
+) -> ClusterFit:
     """With no names, all pools and workloads. With names, those in detail; and a pool's workloads with it."""
-    cluster, placements, shows_all = change.after, change.placements, not pool_names and not workload_names
+    cluster, shows_all = change.after, not pool_names and not workload_names
+    placements = change.placements.at_most() if at_most else change.placements
     pools = [
         _pool_fit(pool, in_detail=not shows_all)
         for pool in sorted(placements.resources, key=lambda pool: pool.name)
@@ -92,8 +110,14 @@ def fit(change: Change, pool_names: Collection[str], workload_names: Collection[
     own = cluster.settings.prices
     priced = f"{own.source.name}, or else " if own else ""
     waiting = [pod for pod in pending_pods(change) if shows_all or not names_of_pod(pod).isdisjoint(workload_names)]
-    fleet = cost_of(change) if shows_all else None
-    return ClusterFit(cluster.name, release, priced + catalogue.built_in().priced, pools, workloads, waiting, fleet)
+    found = ClusterFit(cluster.name, release, priced + catalogue.built_in().priced, pools, workloads, waiting, None)
+    found.running = running_total(change.running_fleet) if shows_all and change.running_fleet else None
+    if (shows_all or at_most or suggests) and (fleet := ClusterFleet(placements)).workload_of:
+        packed = PricedFleet(fleet)
+        found.fleet = packed.cost
+        found.ceilings = ceilings(fleet, packed.packing) if at_most and packed.packing else None
+        found.suggestions = for_a_packing(fleet, packed.packing, progress) if suggests and packed.packing else None
+    return found
 
 
 def pools_named(name: str, change: Change) -> list[PoolFit]:
@@ -162,7 +186,7 @@ def _workload_fit(placement: WorkloadPlacement, placements: Placements, in_detai
 
 
 def _cheapest(pool: Launcher, types: TypeSet) -> NodeFit | None:
-    row = pool.prices().cheapest(types) if pool.offer else None
+    row = pool.list_prices.cheapest(types) if pool.offer else None
     return None if row is None else _node(pool, row)
 
 
@@ -177,5 +201,5 @@ def _node(pool: Launcher, row: int) -> NodeFit:
     resources = (CPU, MEMORY, STORAGE, PODS, *catalogue.DEVICES, *pool.added)
     amounts = {resource: pool.allocatable(resource, row) for resource in resources}
     known = {resource: amount for resource, amount in amounts.items() if 0 < amount < UNBOUNDED}
-    price = pool.prices().of(row)
+    price = pool.list_prices.of(row)
     return NodeFit(pool.offer.catalogue.names[row], price.per_hour if price else None, known)

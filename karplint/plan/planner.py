@@ -20,6 +20,7 @@ from karplint.plan.capacity import TypeChange
 from karplint.plan.cost import change_in_cost
 from karplint.plan.objects import planned_objects
 from karplint.plan.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
+from karplint.plan.running_cost import running_change
 from karplint.report.words import counted
 from karplint.sources.deployers.deployer import Loss
 
@@ -55,7 +56,9 @@ def _plan_cluster(change: Change) -> ClusterPlan:
         notes.append("Karpenter's controller is no longer installed, so nothing launches or removes nodes")
     pools.sort(key=lambda verdict: verdict.name)
     before, after = (circumstances.release_of(state) for state in (change.previous, change.after))
-    return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change), change_in_cost(change))
+    if fleet := change_in_cost(change):
+        fleet.running = running_change(change, pools)
+    return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change), fleet)
 
 
 def _plan_left_over(left_over: LeftOver, change: Change, nodes: _Nodes | None) -> PoolPlan:
@@ -136,7 +139,7 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: B
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
     verdict = _plan_edits(pool, change, found, nodes, loss)
     _add_pace(verdict, pool, previous.counterpart(pool), blockers)
-    verdict.notes += _notes_on_a_failing_sync(pool, change)
+    verdict.notes += (*_notes_on_a_failing_sync(pool, change), *capacity.daemons_left_behind(pool, change))
     verdict.notes += [f"the change does not touch it, but {doubt}"] if doubt else _notes_on_its_class(pool, change)
     return verdict
 

@@ -7,12 +7,15 @@ from karplint.clusters.pods.placements import Where
 from karplint.karpenter import amounts
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.plan import render_cost
+from karplint.plan.bill.render import suggestion_lines, suggestions_as_markdown
+from karplint.plan.bill.result import Total
 from karplint.plan.fit import ClusterFit, NodeFit, PoolFit, WorkloadFit
+from karplint.plan.scaling import Ceiling
 from karplint.plan.waiting import PendingPod
 from karplint.report import escape
-from karplint.report.words import counted
+from karplint.report.tables import Row, in_columns, markdown_table
+from karplint.report.words import counted, dollars
 
-_Row = tuple[str, ...]
 _TYPE_HEADING = ("type", "price", "cpu", "memory", "storage", "pods")
 
 
@@ -23,11 +26,13 @@ def as_text(fits: list[ClusterFit], unread: list[str]) -> str:
         lines += [line for pool in cluster.pools for line in pool_lines(pool)]
         lines += [line for workload in cluster.workloads for line in workload_lines(workload)]
         lines += [f"  {_pending(pod)}" for pod in cluster.pending_pods]
+        lines += [f"  {_running(cluster.running)}"] if cluster.running else []
         if fleet := cluster.fleet:
-            table = _in_columns(render_cost.POOL_HEADING, list(map(render_cost.pool_row, fleet.pools)))
+            table = in_columns(render_cost.POOL_HEADING, list(map(render_cost.pool_row, fleet.pools)))
             lines.append(f"  fleet: {render_cost.total(fleet)}")
             lines += [f"      {line}" for line in (*table, *render_cost.remarks(fleet), fleet.basis) if line]
-        lines.append("")
+        lines += [f"  {line}" for line in _ceilings(cluster.ceilings)]
+        lines += ["", *suggestion_lines(cluster.suggestions)] if cluster.suggestions is not None else [""]
     lines += [f"not read: {source}" for source in unread]
     return "".join(escape.terminal(line) + "\n" for line in [*lines, _closing(fits)])
 
@@ -52,9 +57,9 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
     for cluster in fits:
         lines += [f"#### {escape.markdown(_heading(cluster))}", ""]
         pools = [(pool.name, *_pool_cells(pool), "; ".join(pool.notes)) for pool in cluster.pools]
-        lines += _table(("NodePool", "Instance types", "Sizes", "Cheapest", "Notes"), pools)
+        lines += markdown_table(("NodePool", "Instance types", "Sizes", "Cheapest", "Notes"), pools)
         workloads = [(_name(found), *_workload_cells(found)) for found in cluster.workloads]
-        lines += _table(("Workload", "Where", "Node"), workloads)
+        lines += markdown_table(("Workload", "Where", "Node"), workloads)
         detailed: list[tuple[str, list[str], list[NodeFit] | None]] = [
             (f"NodePool {pool.name}", [], pool.types) for pool in cluster.pools
         ]
@@ -62,17 +67,33 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
         for name, details, types in detailed:
             if details or types:
                 lines += [f"**{escape.markdown(name)}**", "", *(f"- {escape.markdown(line)}" for line in details), ""]
-                lines += _table(_TYPE_HEADING, list(map(_type_row, types or ())))
+                lines += markdown_table(_TYPE_HEADING, list(map(_type_row, types or ())))
         lines += [f"{escape.markdown(_pending(pod))}\n" for pod in cluster.pending_pods]
+        lines += [f"{escape.markdown(_running(cluster.running))}\n"] if cluster.running else []
         if fleet := cluster.fleet:
             lines += [f"**Fleet: {render_cost.total(fleet)}.** {escape.markdown(fleet.basis)}".rstrip(), ""]
             rows = list(map(render_cost.pool_row, fleet.pools))
-            lines += _table(("NodePool", "Nodes", "CPU", "Memory", "A month"), rows)
+            lines += markdown_table(("NodePool", "Nodes", "CPU", "Memory", "A month"), rows)
             lines += [f"{escape.markdown(remark)}\n" for remark in render_cost.remarks(fleet)]
+        lines += [f"{escape.markdown(line.strip())}\n" for line in _ceilings(cluster.ceilings)]
+        lines += suggestions_as_markdown(cluster.suggestions) if cluster.suggestions is not None else []
     return escape.markdown_document(lines)
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
+
+
+def _running(running: Total) -> str:
+    price = dollars(running.price_per_month)
+    return f"running: {counted(running.nodes, 'node')}, {price} a month; karplint nodes says why"
+
+
+def _ceilings(ceilings: list[Ceiling] | None) -> Iterator[str]:
+    if ceilings is not None:
+        yield "at the autoscalers' maximum:" if ceilings else "no workload in sight has an autoscaler"
+    for one in ceilings or ():
+        name = f"{one.workload} in {one.namespace}" if one.namespace else one.workload
+        yield f"    {name}: {one.replicas} of {counted(one.maximum, 'replica')}, up to {one.limit}"
 
 
 def _heading(cluster: ClusterFit) -> str:
@@ -92,7 +113,7 @@ def _closing(fits: list[ClusterFit]) -> str:
     return f"{totals}. Prices are in US dollars an hour, {bought}in {priced}."
 
 
-def _pool_cells(pool: PoolFit) -> _Row:
+def _pool_cells(pool: PoolFit) -> Row:
     count = "instance types unknown" if pool.instance_types is None else counted(pool.instance_types, "instance type")
     if not pool.cpu or not pool.memory:
         return count, "", ""
@@ -111,7 +132,7 @@ def _pending(pod: PendingPod) -> str:
     return f"Pod {pod.namespace}{'/' if pod.namespace else ''}{pod.name} is Pending{others}: {pod.reason}"
 
 
-def _workload_cells(workload: WorkloadFit) -> _Row:
+def _workload_cells(workload: WorkloadFit) -> Row:
     if workload.where is Where.STATIC_POOL:
         return f"the static pool {workload.pool}", ""
     if workload.where is Where.POOL:
@@ -137,24 +158,11 @@ def _price(node: NodeFit) -> str:
     return "-" if node.price is None else f"${node.price:.4f}"
 
 
-def _type_row(node: NodeFit) -> _Row:
+def _type_row(node: NodeFit) -> Row:
     left = node.allocatable
     cells = (amounts.show(name, left[name]) if name in left else "-" for name in (CPU, MEMORY, STORAGE, PODS))
     return node.name, _price(node), *cells
 
 
 def _aligned(nodes: list[NodeFit] | None) -> list[str]:
-    return _in_columns(_TYPE_HEADING, list(map(_type_row, nodes or ())))
-
-
-def _in_columns(heading: _Row, body: list[_Row]) -> list[str]:
-    rows = [heading, *body] if body else []
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def _table(heading: _Row, rows: list[_Row]) -> list[str]:
-    if not rows:
-        return []
-    lines = [f"| {' | '.join(map(escape.markdown, row))} |" for row in (heading, *rows)]
-    return [lines[0], "|" + "---|" * len(heading), *lines[1:], ""]
+    return in_columns(_TYPE_HEADING, list(map(_type_row, nodes or ())))

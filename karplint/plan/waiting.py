@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from karplint.capacity.claims import Demand, RunningNode
-from karplint.capacity.packing import Packing, TooLargeError
+from karplint.capacity.packing import Packing
+from karplint.capacity.planning import TooLargeError
 from karplint.capacity.pods import Pod
 from karplint.capacity.scheduler import Fit
 from karplint.capacity.values import some_of
@@ -16,10 +17,11 @@ from karplint.clusters import health
 from karplint.clusters.pods import obstruction, running
 from karplint.clusters.pods.admitted_pods import AdmittedPods
 from karplint.clusters.pods.placements import Placements, Where
-from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import labels
 from karplint.kube import entries, label, string
+from karplint.kube.live import WorkloadId, labels_of, node_name, owner_of, taints_of
 from karplint.model import Manifest
 
 _MOST_EXPLAINED = 50
@@ -40,7 +42,7 @@ def pending_pods(change: Change) -> list[PendingPod]:
     by_owner: dict[WorkloadId, list[Manifest]] = {}
     for pod in change.running_now.pending_pods:
         # The replicas of a StatefulSet have volumes of their own, and so reasons of their own.
-        owner = running.owner_of(pod)
+        owner = owner_of(pod.obj)
         by_owner.setdefault(owner._replace(part=pod.name) if owner.kind == "StatefulSet" else owner, []).append(pod)
     reasons, found = _Reasons(change, change.running_now), []
     for number, (pod, *others) in enumerate(by_owner.values()):
@@ -59,7 +61,7 @@ class _Reasons:
         workload = running.as_workload(manifest, WorkloadId(manifest.namespace, "Pod", manifest.name))
         if gates := [string(gate, "name") for _, gate in entries(manifest.obj, "spec", "schedulingGates")]:
             return f"it is held by the scheduling gate {some_of(gates, 'and')}"
-        if running.owner_of(manifest).kind == "DaemonSet":
+        if owner_of(manifest.obj).kind == "DaemonSet":
             return "it is a DaemonSet's, and waits for room on its own node; Karpenter launches nothing for it"
         if why := next(self._volume_faults(workload), ""):
             return why
@@ -129,12 +131,12 @@ class _Reasons:
         pods, alike = AdmittedPods(self._now.live), {}
         on_node: dict[str, Counter[Demand]] = {name: Counter() for name in self._now.nodes}
         for manifest in self._now.pods:
-            owner = running.owner_of(manifest)
+            owner = owner_of(manifest.obj)
             if owner not in alike and (pod := pods.of(running.as_workload(manifest, owner))):
                 alike[owner] = Demand(owner.name, pod, 0)
-            if owner in alike and running.node_name(manifest) in on_node:
-                on_node[running.node_name(manifest)][alike[owner]] += 1
+            if owner in alike and node_name(manifest.obj) in on_node:
+                on_node[node_name(manifest.obj)][alike[owner]] += 1
         return [
-            RunningNode({labels.HOSTNAME: name} | running.labels_of(node), running.taints_of(node), on_node[name])
+            RunningNode({labels.HOSTNAME: name} | labels_of(node.obj), taints_of(node.obj), on_node[name])
             for name, node in self._now.nodes.items()
         ]

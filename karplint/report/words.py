@@ -10,6 +10,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{ending}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:,.0f}" if abs(amount) >= 10 or not amount else f"${amount:.2f}"
+
+
 def context(finding: Finding) -> list[str]:
     lines = [*finding.notes, *(f"{place.file}:{place.line}: {place.message}" for place in finding.related)]
     if finding.silenced_by:

@@ -17,6 +17,7 @@ def test_the_public_names():
         "KarplintError",
         "admit",
         "check",
+        "consolidation",
         "convert",
         "fleet",
         "hash_changes",

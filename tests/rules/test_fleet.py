@@ -7,7 +7,7 @@ import pytest
 from support import findings, judge, node_class, pool, report, requirement, run, workload, write
 
 import karplint
-from karplint.capacity import packing
+from karplint.capacity import planning
 
 pytestmark = pytest.mark.usefixtures("repo")
 SPREAD, VOLUMES, PENDING = "workload/cannot-spread", "workload/volume-zone", "workload/unschedulable"
@@ -333,6 +333,6 @@ def test_past_the_limit_the_fleet_is_skipped_with_a_note(monkeypatch):
     write({"all.yaml": [node_class(), zonal("ab"), app(10**9, **apart())]})
     assert fit()["fleet"]["notes"] == ["the fleet was skipped: there are more than 200,000 pods"]
     assert [found["severity"] for found in report(".", "-v")["findings"] if found["rule"] == SPREAD] == ["info"]
-    monkeypatch.setattr(packing, "MOST_TRIALS", 100)
+    monkeypatch.setattr(planning, "MOST_TRIALS", 100)
     with pytest.raises(karplint.KarplintError, match="more than 100 trials"):
         fleet(zonal(), app(500))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
@@ -11,7 +10,8 @@ from karplint.clusters import Cluster, Resource, health
 from karplint.clusters.health import Condition, conditions_of
 from karplint.clusters.pods.launchers import launchers_of
 from karplint.karpenter import labels
-from karplint.kube import KeyPath, dig, entries, label, mapping
+from karplint.kube import KeyPath, dig, label, mapping
+from karplint.kube.live import last_change, time_in
 from karplint.model import Manifest
 from karplint.report.findings import Severity
 from karplint.report.words import counted
@@ -111,7 +111,7 @@ def _never_registered(pool: Resource, node_class: Resource | None, what: str, ev
 
 def _is_overdue(claim: Manifest, live: Cluster) -> bool | None:
     """An export has no date, but it is no older than the latest time in it. None if that tells nothing."""
-    created = _time(dig(claim.obj, "metadata", "creationTimestamp"))
+    created = time_in(dig(claim.obj, "metadata", "creationTimestamp"))
     if created is None:
         return None
     latest = live.derived(_latest_times)
@@ -123,21 +123,8 @@ def _is_overdue(claim: Manifest, live: Cluster) -> bool | None:
 
 def _latest_times(live: Cluster) -> list[tuple[datetime, Manifest]]:
     """The two objects that changed last."""
-    found = []
-    for manifest in live.manifests:
-        conditions = (one for _, one in entries(manifest.obj, "status", "conditions"))
-        written = [one.get(key) for one in conditions for key in ("lastTransitionTime", "lastHeartbeatTime")]
-        if times := list(filter(None, map(_time, (*written, dig(manifest.obj, "metadata", "creationTimestamp"))))):
-            found.append((max(times), manifest))
+    found = [(time, manifest) for manifest in live.manifests if (time := last_change(manifest.obj))]
     return sorted(found, key=lambda pair: pair[0], reverse=True)[:2]
-
-
-def _time(written: Any) -> datetime | None:
-    try:
-        time = datetime.fromisoformat(str(written))
-    except ValueError:
-        return None
-    return time if time.tzinfo and time.year > 2000 else None
 
 
 def _drifted(pool: Resource, node_class: Resource | None, claims: list[Manifest]) -> Iterator[Problem]:

@@ -1,16 +1,19 @@
 """The nodes that Karpenter would launch for all the workloads of a cluster that run all the time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from karplint.capacity.claims import Demand
 from karplint.capacity.packing import Binding, Packing
+from karplint.capacity.pools import Launcher
+from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.zones import LEAST_ASSUMED, MOST_IN_A_REGION
 from karplint.clusters.pods.intent import Intent
 from karplint.clusters.pods.placements import Placements, Where
-from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import labels
 from karplint.kube import dig, has_placeholder, sequence
+from karplint.kube.live import WorkloadId
 from karplint.sources.installs import install_in
 
 
@@ -32,6 +35,12 @@ class ClusterFleet:
         if not self.zoning.source and any(group.key == labels.ZONE for group in tried[0].obstructions.values()):
             tried += [self._pack(1), self._pack(len(self.zoning.names) + MOST_IN_A_REGION)]
         return min(tried, key=lambda packing: sum(packing.pending.values()))
+
+    def pack_like(self, packing: Packing, pools: Iterable[Launcher], demands: Iterable[Demand] = ()) -> Packing:
+        """In the zones of an earlier packing, with other pools, and with other demands if there are any."""
+        placements, listed = self.placements, list(demands) or list(self.workload_of)
+        scheduler = Scheduler(pools, placements.scheduler.daemon_pods)
+        return Packing(scheduler, listed, packing.zones, placements.static_nodes, binding=Binding.WHERE_THERE_IS_ROOM)
 
     def _pack(self, least_zones: int) -> Packing:
         placements, zones = self.placements, self.zoning.with_at_least(least_zones)

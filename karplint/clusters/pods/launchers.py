@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from karplint.capacity import overlays
 from karplint.capacity.overlays import NodeOverlay
 from karplint.capacity.pools import CLAIM, LABELS, Launcher, unknown_setup
+from karplint.capacity.prices import USUAL_SPOT_SHARE
 from karplint.capacity.settings import Settings
 from karplint.clusters import kubelets
 from karplint.clusters.cluster import Cluster
@@ -32,8 +33,9 @@ def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
 
 def settings_of(cluster: Cluster) -> Settings:
     saved, prices = cluster.settings.instance_types, cluster.settings.prices
-    settings = Settings.of_controller(cluster.install.env if cluster.install else {})
-    return settings._replace(
+    install = cluster.install or (cluster.nearest.install if cluster.nearest else None)
+    return Settings.of_controller(install.env if install else {})._replace(
+        spot_share=cluster.settings.spot_share or USUAL_SPOT_SHARE,
         catalogue=saved.catalogue if saved else None,
         prices=prices.prices if prices else None,
         trusts_unknown_types=True,
@@ -45,7 +47,12 @@ def launcher_of(
 ) -> Launcher:
     if not pool.provider.is_aws:
         # The settings of the install are not this provider's.
-        settings = Settings(catalogue=settings.catalogue, prices=settings.prices, trusts_unknown_types=True)
+        settings = Settings(
+            catalogue=settings.catalogue,
+            prices=settings.prices,
+            spot_share=settings.spot_share,
+            trusts_unknown_types=True,
+        )
     obj = _as_read(pool)
     if obj is None:
         return Launcher.stand_in(pool.name, pool.provider, pool.release, settings)

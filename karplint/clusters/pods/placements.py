@@ -20,10 +20,11 @@ from karplint.clusters.pods.admitted_pods import AdmittedPods
 from karplint.clusters.pods.intent import Intent, PoolLabels
 from karplint.clusters.pods.replicas import Replicas
 from karplint.clusters.pods.running import Running
-from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.resource import Resource
 from karplint.clusters.view import Extent
 from karplint.karpenter import labels, providers
+from karplint.kube.live import WorkloadId
 from karplint.sources.installs import install_in
 
 
@@ -63,6 +64,12 @@ class Placements:
         self._pods = AdmittedPods(cluster)
         self._placed: dict[Workload, WorkloadPlacement] = {}
 
+    def at_most(self) -> "Placements":
+        """With each autoscaler at its maximum."""
+        scaled = Placements(self.cluster, self._previous, self.running, self._elsewhere)
+        scaled.replicas.at_most = True
+        return scaled
+
     @cached_property
     def workloads(self) -> dict[WorkloadId, Workload]:
         """The workloads that Karpenter may launch a node for. If two have one name, the last counts."""
@@ -81,17 +88,17 @@ class Placements:
 
     @cached_property
     def scheduler(self) -> Scheduler:
-        return Scheduler((pool for pool in self.resources if not pool.is_static), self._daemon_pods)
+        return Scheduler((pool for pool in self.resources if not pool.is_static), list(self.daemons.values()))
 
     @cached_property
     def static_nodes(self) -> Scheduler:
         """The static pools, with what the daemons take of their nodes."""
-        return Scheduler(self._static.pools, self._daemon_pods)
+        return Scheduler(self._static.pools, list(self.daemons.values()))
 
     @cached_property
-    def _daemon_pods(self) -> list[Pod]:
-        daemons = {found.identity: found for found in self.replicas.workloads if found.is_a_daemon}
-        return [pod for daemon in daemons.values() if (pod := self._pods.of(daemon))]
+    def daemons(self) -> dict[WorkloadId, Pod]:
+        listed = {found.identity: found for found in self.replicas.workloads if found.is_a_daemon}
+        return {name: pod for name, daemon in listed.items() if (pod := self._pods.of(daemon))}
 
     def of(self, workload: Workload) -> WorkloadPlacement:
         if workload not in self._placed:

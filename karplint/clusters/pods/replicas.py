@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.pods.running import Running, as_workload
-from karplint.clusters.pods.workloads import Workload, WorkloadId
-from karplint.kube import dig, volumes
+from karplint.clusters.pods.workloads import Workload
+from karplint.kube import dig, volumes, workloads
+from karplint.kube.live import WorkloadId
 from karplint.kube.volumes import Storage, Volume
 from karplint.model import Manifest
 
@@ -24,6 +25,8 @@ class Replicas:
         self, cluster: Cluster, before: Cluster | None, running: Running | None, lingering: Sequence[Workload] = ()
     ) -> None:
         self._cluster, self._before, self._running, self._lingering = cluster, before, running, lingering
+        self.at_most = False
+        """Whether each autoscaler is taken to be at its maximum."""
 
     @cached_property
     def workloads(self) -> list[Workload]:
@@ -41,6 +44,8 @@ class Replicas:
 
     def count(self, workload: Workload) -> int | None:
         """What is running, unless the change sets another number. None if it is not known."""
+        if self.at_most and (autoscaler := self.autoscaler_of(workload)):
+            return workloads.most_replicas(autoscaler.obj)
         written = 0 if workload.is_parked else workload.least_replicas
         actual = len(self._running.pods_of(workload)) if self._running else 0
         if self._running and self._running.pods and self._cluster is self._running.live:
@@ -53,6 +58,17 @@ class Replicas:
         is_set = workload.template.part or dig(workload.manifest.obj, "spec", "replicas") is not None
         is_scaled = workload.autoscaler or workload.template.scales_itself
         return written if is_set and not is_scaled else max(actual, written)
+
+    def autoscaler_of(self, workload: Workload) -> Manifest | None:
+        """In Git, or else in the live export."""
+        return (
+            None if workload.is_parked else workload.autoscaler or self._running_autoscalers.get(workload.identity[:3])
+        )
+
+    @cached_property
+    def _running_autoscalers(self) -> dict[tuple[str, ...], Manifest]:
+        listed = self._running.live.of_kind(*workloads.AUTOSCALERS) if self._running else ()
+        return {(one.namespace, *workloads.scaled_by(one.obj)): one for one in listed}
 
     def batches(self, workload: Workload) -> list[Batch]:
         """Never empty."""

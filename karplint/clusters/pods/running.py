@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from karplint.clusters.cluster import Cluster
-from karplint.clusters.pods.workloads import Workload, WorkloadId
+from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.settings import OtherNodes
 from karplint.karpenter import labels
-from karplint.kube import Object, Taint, as_text, dig, entries, label, mapping, sequence, string
+from karplint.kube import Object, label, mapping, sequence, string
+from karplint.kube.live import WorkloadId, has_ended, is_deleting, labels_of, node_name, owner_of, taints_of
 from karplint.kube.templates import Template
 from karplint.model import Manifest
 
-# What KubeRay adds to the name of a RayService or a RayJob, and what a CronJob adds to its own.
+# What KubeRay adds to the name of a RayService or a RayJob.
 _RAY_SUFFIX = re.compile(r"(-raycluster)?-[a-z0-9]{5}$")
-_SCHEDULED_TIME = re.compile(r"-[0-9]{8,10}$")
 
 
 class Running:
@@ -22,9 +22,8 @@ class Running:
         self.live = live
         self._by_owner: dict[WorkloadId, list[Manifest]] = {}
         for pod in live.of_kind("Pod"):
-            has_ended = string(pod.obj, "status", "phase") in ("Succeeded", "Failed")
-            if not has_ended and not dig(pod.obj, "metadata", "deletionTimestamp") and mapping(pod.obj, "spec"):
-                self._by_owner.setdefault(owner_of(pod), []).append(pod)
+            if not has_ended(pod.obj) and not is_deleting(pod.obj) and mapping(pod.obj, "spec"):
+                self._by_owner.setdefault(owner_of(pod.obj), []).append(pod)
         self._by_name: dict[tuple[str, str], list[WorkloadId]] = {}
         for owner in self._by_owner:
             shorter = _RAY_SUFFIX.sub("", owner.name) if owner.kind == "RayCluster" else owner.name
@@ -47,10 +46,10 @@ class Running:
 
     def are_elsewhere(self, pods: list[Manifest]) -> bool:
         """An export that has nodes or claims is taken to have all of Karpenter's."""
-        return bool(pods and self.nodes) and all(node_name(pod) and not self.pool_of(pod) for pod in pods)
+        return bool(pods and self.nodes) and all(node_name(pod.obj) and not self.pool_of(pod) for pod in pods)
 
     def pool_of(self, pod: Manifest) -> str:
-        node = self.nodes.get(node_name(pod))
+        node = self.nodes.get(node_name(pod.obj))
         return label(node.obj, labels.NODEPOOL) if node else ""
 
     @cached_property
@@ -62,7 +61,7 @@ class Running:
     def pending_pods(self) -> list[Manifest]:
         """The pods that wait for a node. A pod that pulls its image is Pending too, and is left out."""
         return [
-            pod for pod in self.pods if not node_name(pod) and string(pod.obj, "status", "phase") in ("Pending", "")
+            pod for pod in self.pods if not node_name(pod.obj) and string(pod.obj, "status", "phase") in ("Pending", "")
         ]
 
     @cached_property
@@ -78,9 +77,9 @@ class Running:
         """Each sort of node that is not Karpenter's, once."""
         found = {}
         for node in self.nodes.values():
-            own = {key: value for key, value in labels_of(node).items() if key != labels.HOSTNAME}
+            own = {key: value for key, value in labels_of(node.obj).items() if key != labels.HOSTNAME}
             if labels.NODEPOOL not in own:
-                found[tuple(own.items()), taints_of(node)] = OtherNodes(own, taints_of(node))
+                found[tuple(own.items()), taints_of(node.obj)] = OtherNodes(own, taints_of(node.obj))
         return list(found.values())
 
     def zones_of_class(self, name: str) -> list[str]:
@@ -99,39 +98,7 @@ class Running:
         return here or (alike if not wanted.namespace and len(alike) == 1 else [])
 
 
-def owner_of(pod: Manifest) -> WorkloadId:
-    """The object in Git that a pod would come from."""
-    own = labels_of(pod)
-    if cluster := own.get("ray.io/cluster"):
-        part = "head" if own.get("ray.io/node-type") == "head" else own.get("ray.io/group", "")
-        return WorkloadId(pod.namespace, "RayCluster", cluster, part)
-    if application := own.get("sparkoperator.k8s.io/app-name"):
-        return WorkloadId(pod.namespace, "SparkApplication", application, own.get("spark-role", ""))
-    if own.get("type", "").startswith("flink-") and own.get("component") in ("jobmanager", "taskmanager"):
-        return WorkloadId(pod.namespace, "FlinkDeployment", own.get("app", ""), own["component"].replace("man", "Man"))
-    owner = next((one for _, one in entries(pod.obj, "metadata", "ownerReferences")), None)
-    kind, name = (string(owner, "kind"), string(owner, "name")) if owner else ("Pod", pod.name)
-    if kind == "ReplicaSet":
-        revision = own.get("pod-template-hash") or own.get("rollouts-pod-template-hash") or name.rpartition("-")[2]
-        kind, name = "Deployment", name.removesuffix(f"-{revision}")
-    elif kind == "Job" and _SCHEDULED_TIME.search(name):
-        kind, name = "CronJob", _SCHEDULED_TIME.sub("", name)
-    return WorkloadId(pod.namespace, kind, name)
-
-
 def as_workload(pod: Manifest, owner: WorkloadId, replicas: int = 1) -> Workload:
     """A running pod as a workload. The pod's replacement would not be bound to the same node."""
     spec: Object = {key: value for key, value in mapping(pod.obj, "spec").items() if key != "nodeName"}
     return Workload(pod, Template((), pod.obj | {"spec": spec}, replicas), owner=owner)
-
-
-def node_name(pod: Manifest) -> str:
-    return string(pod.obj, "spec", "nodeName")
-
-
-def labels_of(manifest: Manifest) -> dict[str, str]:
-    return {key: as_text(value) for key, value in mapping(manifest.obj, "metadata", "labels").items()}
-
-
-def taints_of(node: Manifest) -> tuple[Taint, ...]:
-    return tuple(Taint.of(taint) for _, taint in entries(node.obj, "spec", "taints"))

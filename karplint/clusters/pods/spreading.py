@@ -7,7 +7,8 @@ from typing import NamedTuple
 from karplint.capacity import zones
 from karplint.capacity.claims import Demand
 from karplint.capacity.constraints import NO_PODS, Constraint, PodSelection, Relation
-from karplint.capacity.packing import Binding, Packing, TooLargeError
+from karplint.capacity.packing import Binding, Packing
+from karplint.capacity.planning import TooLargeError
 from karplint.capacity.topology import Selected, TopologyGroup
 from karplint.capacity.zones import Zones
 from karplint.clusters.pods.intent import Intent

@@ -1,19 +1,12 @@
 """The objects of a cluster that make pods, and how many."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from karplint.clusters.group import Group
 from karplint.kube import KeyPath, Object, dig, mapping, workloads
+from karplint.kube.live import WorkloadId
 from karplint.kube.templates import Template
 from karplint.model import Manifest
-
-
-class WorkloadId(NamedTuple):
-    namespace: str
-    kind: str
-    name: str
-    part: str = ""
 
 
 @dataclass(frozen=True, eq=False)

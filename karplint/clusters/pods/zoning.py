@@ -8,9 +8,10 @@ from karplint.capacity.pods import Pod
 from karplint.capacity.zones import Zones
 from karplint.clusters.infrastructure import Infrastructure
 from karplint.clusters.pods.placements import Placements
-from karplint.clusters.pods.running import Running, labels_of
+from karplint.clusters.pods.running import Running
 from karplint.karpenter import labels
 from karplint.kube import dig
+from karplint.kube.live import labels_of
 from karplint.model.account import ResourceType, is_whole
 
 
@@ -34,7 +35,7 @@ def zoning_of(placements: Placements, pods: Iterable[Pod]) -> Zoning:
         return Zoning(sorted(seen), by_pool, "the live state")
     if built := _as_built(cluster.infrastructure):
         return Zoning(built, by_pool, "what builds the cluster")
-    seen.update(labels_of(node).get(labels.ZONE, "") for node in (running.nodes.values() if running else ()))
+    seen.update(labels_of(node.obj).get(labels.ZONE, "") for node in (running.nodes.values() if running else ()))
     return Zoning(sorted((seen - {""}).union(zones.named_by(placements.resources, pods))), by_pool, "")
 
 

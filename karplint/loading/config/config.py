@@ -182,7 +182,9 @@ def settings_at(named: NamedPaths, at: KeyPath) -> ClusterSettings:
             settings = settings._replace(crds=saved_crds(paths, named.workspace))
         except KarplintError as error:
             raise file.error((*at, "crds"), str(error)) from None
-    return settings._replace(zones=tuple(sequence(file.data, *at, "zones")))
+    return settings._replace(
+        zones=tuple(sequence(file.data, *at, "zones")), spot_share=dig(file.data, *at, "spot-share")
+    )
 
 
 def saved_crds(paths: dict[str, str], repository: Workspace) -> SavedCrds:

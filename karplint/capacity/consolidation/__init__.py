@@ -1,0 +1,1 @@
+"""What Karpenter's consolidation does with running nodes."""

@@ -1,0 +1,1 @@
+"""The running bill: why each node stays, and what would save most."""

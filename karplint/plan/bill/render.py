@@ -1,0 +1,136 @@
+"""The answer of `karplint nodes` as text, JSON or Markdown."""
+
+from collections.abc import Iterator, Sequence
+
+from karplint.capacity.values import some_of
+from karplint.plan.bill.result import Bill, Cause, Hindrance, NodeReport, Suggestion, Total
+from karplint.report import escape
+from karplint.report.tables import Row, in_columns, markdown_table
+from karplint.report.words import counted, dollars
+
+_MOST_CAUSES = 15
+
+
+def as_text(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
+    lines = [headline(bill), "", *(f"  {line}" for line in in_columns((), _totals(bill))), ""]
+    if named:
+        lines = [line for node in named for line in (*_node_lines(node), "")]
+    else:
+        for title, causes in _sections(bill):
+            lines += [f"{title}:", *(f"  {line}" for line in in_columns((), list(_cause_rows(causes)))), ""]
+    lines += suggestion_lines(bill.suggestions) if bill.suggestions is not None else []
+    lines += [*(f"not known: {what}" for what in bill.unknown), *(f"not read: {source}" for source in unread)]
+    return "".join(escape.terminal(line) + "\n" for line in (*lines, closing(bill)))
+
+
+def as_json(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
+    return escape.json_document(vars(bill) | {"nodes": named or bill.nodes, "unread": unread})
+
+
+def as_markdown(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
+    lines = ["### karplint nodes", "", f"**{escape.markdown(headline(bill))}**", ""]
+    lines += markdown_table(("", "Nodes", "Price", ""), _totals(bill))
+    for title, causes in _sections(bill):
+        lines += [f"#### {title}", "", *markdown_table(("Saving", "Nodes", "Cause"), list(_cause_rows(causes)))]
+    for first, *rest in map(_node_lines, named):
+        lines += [f"**{escape.markdown(first)}**", "", *(f"- {escape.markdown(line.strip())}" for line in rest), ""]
+    lines += suggestions_as_markdown(bill.suggestions) if bill.suggestions is not None else []
+    doubts = [*(f"Not known: {what}" for what in bill.unknown), *(f"Not read: {source}" for source in unread)]
+    lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), "", escape.markdown(closing(bill))]
+    return escape.markdown_document(lines)
+
+
+FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
+
+
+def headline(bill: Bill) -> str:
+    running = f"Karpenter runs {total(bill.running)}."
+    if bill.settled is None:
+        return running
+    by_itself = bill.running.price_per_month - bill.settled.price_per_month
+    saves = f" Consolidation will save {dollars(by_itself)} of that by itself." if by_itself >= 1 else ""
+    worst = next((cause for cause in bill.causes if not cause.is_in_settled and cause.saving >= 1), None)
+    return running + saves + (f" The largest obstacle holds {dollars(worst.saving)}." if worst else "")
+
+
+def total(one: Total) -> str:
+    return f"{counted(one.nodes, 'node')} for {dollars(one.price_per_month)} a month"
+
+
+def closing(bill: Bill) -> str:
+    release = f"Karpenter {bill.karpenter}. " if bill.karpenter else ""
+    return release + (f"The export is of {bill.exported_at}. " if bill.exported_at else "") + bill.basis
+
+
+def suggestion_lines(suggestions: list[Suggestion]) -> list[str]:
+    lines = ["What would save most, each by itself:" if suggestions else "No edit that was tried saves anything."]
+    for one in suggestions:
+        lines.append(f"  {dollars(one.saving)} a month  {_suggested(one)}")
+        lines += [f"      {line}" for line in (*one.diff, *(f"risk: {risk}" for risk in one.risks))]
+    return [*lines, ""]
+
+
+def suggestions_as_markdown(suggestions: list[Suggestion]) -> list[str]:
+    lines = [f"#### {suggestion_lines(suggestions[:1])[0].rstrip(':.')}", ""]
+    for one in suggestions:
+        lines += [f"**{escape.markdown(f'{dollars(one.saving)} a month: {_suggested(one)}')}**", ""]
+        lines += [*(f"    {escape.visible(line)}" for line in one.diff), ""]
+        lines += [*(f"- Risk: {escape.markdown(risk)}" for risk in one.risks), ""]
+    return lines
+
+
+def _suggested(one: Suggestion) -> str:
+    return f"NodePool {one.pool}: {one.title}" + (f" ({one.file}:{one.line})" if one.file else "")
+
+
+def _totals(bill: Bill) -> list[Row]:
+    rows = {
+        ("running", ""): bill.running,
+        ("settled", "once consolidation has done what it can"): bill.settled,
+        ("packed afresh", "the same pods, in an empty cluster"): bill.repacked,
+        ("other nodes", "not Karpenter's"): bill.other_nodes if bill.other_nodes.nodes else None,
+    }
+    return [
+        (name, counted(one.nodes, "node"), f"{dollars(one.price_per_month)} a month", remark)
+        for (name, remark), one in rows.items()
+        if one
+    ]
+
+
+def _sections(bill: Bill) -> Iterator[tuple[str, list[Cause]]]:
+    for title, is_in_settled in (("What lifting each cause would save", False), ("What comes by itself", True)):
+        if causes := [cause for cause in bill.causes if cause.is_in_settled is is_in_settled]:
+            yield title, causes
+
+
+def _cause_rows(causes: list[Cause]) -> Iterator[Row]:
+    for cause in causes[:_MOST_CAUSES]:
+        names = f": {some_of(cause.nodes)}" if cause.saving and len(cause.nodes) <= 2 else ""
+        text = f"{cause.text}{_places(cause.hindrances)}"
+        yield f"{dollars(cause.saving)} a month", counted(len(cause.nodes), "node"), text + names
+    if rest := causes[_MOST_CAUSES:]:
+        nodes = counted(len({name for cause in rest for name in cause.nodes}), "node")
+        saving = dollars(sum(cause.saving for cause in rest))
+        yield f"{saving} a month", nodes, f"{counted(len(rest), 'more cause')}; --format json has all"
+
+
+def _places(hindrances: list[Hindrance]) -> str:
+    places = ", ".join(dict.fromkeys(f"{one.file}:{one.line}" for one in hindrances if one.file))
+    return places and f" ({places})"
+
+
+def _node_lines(node: NodeReport) -> list[str]:
+    price = f"{dollars(node.price_per_month)} a month" if node.price_per_month is not None else "price not known"
+    use = f"cpu {node.cpu_use:.0%}, memory {node.memory_use:.0%} requested" if node.cpu_use is not None else ""
+    facts = (node.pool and f"NodePool {node.pool}", node.type, node.capacity_type, node.zone, price, use)
+    lines = [f"{node.name}: {outcome(node)}", f"  {', '.join(filter(None, facts))}"]
+    return lines + [f"  {one.reason}: {one.text}{_places([one])}" for one in node.obstacles]
+
+
+def outcome(node: NodeReport) -> str:
+    if node.action != "stays":
+        words = {"delete": "Karpenter deletes it", "replace": f"Karpenter replaces it with a {node.replacement}"}
+        return words.get(node.action or "", "what Karpenter does with it is not known")
+    if node.goes_in_the_end:
+        return "stays for now, and goes as consolidation settles"
+    return f"stays, although a {node.replacement} would do" if node.replacement else "stays"
