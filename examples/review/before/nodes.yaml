@@ -17,6 +17,9 @@ spec:
         kind: EC2NodeClass
         name: default
       requirements:
+        - key: karpenter.sh/capacity-type
+          operator: In
+          values: [on-demand]
         - key: karpenter.k8s.aws/instance-family
           operator: In
           values: [m6i, r6i]

@@ -8,9 +8,9 @@ from typing import Any
 from karplint.capacity.api import Objects, zones_for
 from karplint.capacity.consolidation.export import Export
 from karplint.capacity.consolidation.fleet import Controller, LiveFleet
-from karplint.capacity.consolidation.settling import settle
 from karplint.capacity.consolidation.simulation import Simulator
 from karplint.capacity.consolidation.verdicts import Action, verdicts
+from karplint.capacity.consolidation.waiting import Settled
 from karplint.capacity.prices import USUAL_SPOT_SHARE
 from karplint.capacity.settings import Settings
 from karplint.karpenter import Release, labels
@@ -51,7 +51,7 @@ def consolidation(
     controller = Controller(pools, list(export.daemons.values()), zones, release, export.now, export.not_ready)
     simulator = Simulator(LiveFleet(controller, export.nodes.values(), export.pending))
     found, fleet = list(verdicts(simulator, export.pending)), simulator.fleet
-    settle(simulator, export.pending)
+    Settled(simulator, export.pending)
     return {
         node.name: Consolidated(
             action.value,

@@ -75,7 +75,12 @@ class LiveFleet:
 
     @property
     def karpenters(self) -> list[LiveNode]:
-        return [node for node in self.nodes.values() if node.is_karpenters]
+        return [node for node in self.in_order if node.is_karpenters]
+
+    @property
+    def in_order(self) -> list[LiveNode]:
+        """The order in which the nodes are offered to a pod, which no trial changes."""
+        return list(filter(self.has, self.room.nodes))
 
     def has(self, node: NodeSite) -> bool:
         return isinstance(node, LiveNode) and self.nodes.get(node.name) is node

@@ -1,5 +1,6 @@
 """What a pool's `disruption` block lets consolidation do."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
@@ -9,7 +10,7 @@ from karplint.capacity.pools import Launcher
 from karplint.karpenter import budgets, releases
 from karplint.karpenter.budgets import Budget
 from karplint.karpenter.disruption import keeps_restarting_the_timer
-from karplint.kube import SECOND, KeyPath, dig, format_duration, parse_duration, string
+from karplint.kube import SECOND, KeyPath, dig, parse_duration, string
 
 POLICY: KeyPath = ("spec", "disruption", "consolidationPolicy")
 TIMER: KeyPath = ("spec", "disruption", "consolidateAfter")
@@ -34,7 +35,7 @@ class Policy:
         yield from self._lasting[EMPTY if is_empty else UNDERUTILIZED]
         if left := self.time_left(node):
             text = f"waits {dig(self.pool.obj, *TIMER)} after a pod comes or goes"
-            detail = f"{format_duration(int(left.total_seconds()) * SECOND)} left"
+            detail = f"{math.ceil(left.total_seconds() / 60)} min left"
             jobs = [one for one in node.cron_jobs if keeps_restarting_the_timer(one, dig(self.pool.obj, *TIMER))]
             text += f", and CronJob {string(jobs[0], 'metadata', 'name')} runs more often" if jobs else ""
             yield self.obstacle(Reason.TOO_RECENT, text, TIMER, passes=not jobs, detail=detail)

@@ -27,8 +27,6 @@ class Settling:
         self._simulator, self._fleet, self._is_lifted, self._lifted = simulator, simulator.fleet, is_lifted, lifted
         self._progress = progress
         self._candidates = dict.fromkeys(filter(self._is_free, nodes))
-        self.removed: list[LiveNode] = []
-        self.launched: list[LiveNode] = []
         self.refusals: dict[LiveNode, Obstacle] = {}
         """Why each candidate stays in the end."""
         while self._remove_empty() + self._remove_several() + self._remove_single():
@@ -40,8 +38,10 @@ class Settling:
     def _remove_empty(self) -> int:
         empty = [node for node in self._candidates if self._fleet.is_empty(node)]
         for node in empty:
-            # Pods that cost nothing to evict still need a place afterwards.
-            self._carry_out(Simulation(self._simulator, [node], {}, self._lifted))
+            # Pods that cost nothing to evict still need a place. A node for those would be empty again, without end.
+            self._progress()
+            carry_out(self._fleet, Simulation(self._simulator, [node], {}, self._lifted))
+            del self._candidates[node]
         return len(empty)
 
     def _remove_several(self) -> int:
@@ -102,8 +102,6 @@ class Settling:
         for node in simulation.leaving:
             del self._candidates[node]
         self._candidates |= dict.fromkeys(filter(self._is_free, launched))
-        self.removed += simulation.leaving
-        self.launched += launched
 
 
 def carry_out(fleet: LiveFleet, simulation: Simulation) -> list[LiveNode]:
@@ -117,13 +115,6 @@ def carry_out(fleet: LiveFleet, simulation: Simulation) -> list[LiveNode]:
         if simulation.planning and not claim.is_launched:
             simulation.planning.launch(claim)
     return [fleet.launch(claim, like) for claim in simulation.claims]
-
-
-def settle(simulator: Simulator, pending: Mapping[Replica, int], drifted: Collection[str] = ()) -> Settling:
-    """All that time alone brings. The `drifted` nodes are replaced first."""
-    fleet = simulator.fleet
-    provision(simulator, [node for node in fleet.karpenters if node.is_deleting or node.name in drifted], pending)
-    return Settling(simulator, fleet.karpenters, lambda obstacle: obstacle.passes)
 
 
 def provision(simulator: Simulator, leaving: list[LiveNode], waiting: Mapping[Replica, int]) -> dict[Replica, int]:

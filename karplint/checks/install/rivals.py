@@ -6,6 +6,7 @@ from typing import NamedTuple
 from karplint.change.change import Change
 from karplint.checks.problem import NAME, Cited, Problem
 from karplint.clusters import Cluster
+from karplint.clusters.controller import Controller
 from karplint.kube import KeyPath, Object, as_text, dig, entries, has_placeholder, is_placeholder, mapping, string, walk
 from karplint.kube.names import split_image
 from karplint.model import Bundle, Manifest, Reach, UnfetchedChart
@@ -114,7 +115,7 @@ def _of_a_handler(rival: _Rival, cluster: Cluster) -> tuple[str, str] | None:
             f"{message}, and Karpenter may launch the same type again",
             f"turn enableRebalanceDraining off, or {keep_off}",
         )
-    if cluster.own_install.env.get("INTERRUPTION_QUEUE") and (
+    if Controller(cluster.own_install, cluster).queue.value and (
         reads_a_queue or env["ENABLE_SPOT_INTERRUPTION_DRAINING"] == "true"
     ):
         return (

@@ -1,17 +1,17 @@
-"""Settles a fleet step by step, and learns what lifting each obstacle would save."""
+"""Learns what lifting each obstacle would save, by consolidating the nodes that it holds on trial."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
 
 from karplint.capacity.consolidation.nodes import LiveNode, Replica
 from karplint.capacity.consolidation.obstacles import Obstacle, Reason
-from karplint.capacity.consolidation.settling import Settling, provision
+from karplint.capacity.consolidation.settling import Settling
 from karplint.capacity.consolidation.simulation import Lift, Simulator
+from karplint.capacity.consolidation.waiting import Held
 from karplint.capacity.pools import NODES
 from karplint.capacity.prices import HOURS_A_MONTH
-from karplint.capacity.values import some_of
 from karplint.karpenter import budgets
 from karplint.kube import KeyPath
+from karplint.report.words import counted
 from karplint.system import grouped
 
 _LIFTS = {
@@ -24,60 +24,18 @@ _NEEDED = Obstacle(Reason.NOTHING_CHEAPER, "their pools have nothing cheaper for
 _CENT = 0.005
 
 
-class Held(NamedTuple):
-    obstacles: tuple[Obstacle, ...]
-    nodes: list[LiveNode]
-    saving: float
-    """In US dollars a month."""
-    is_in_settled: bool = False
-
-
 class Causes:
-    def __init__(self, simulator: Simulator, pending: Mapping[Replica, int], progress: Callable[[str], None]) -> None:
-        """Leaves the simulator's fleet settled."""
+    def __init__(self, simulator: Simulator, refusals: dict[LiveNode, Obstacle], progress: Callable[[], None]) -> None:
+        """The simulator's fleet is settled, and `refusals` has why Karpenter tries some of its nodes in vain."""
         self._simulator, self._fleet, self._progress = simulator, simulator.fleet, progress
-        running, price = self._fleet.karpenters, self._fleet.per_hour
-        provision(simulator, [node for node in running if node.is_deleting], {})
-        refusals = self._settle(self._fleet.karpenters, lambda _: False).refusals
-        self.found = list(self._passing())
-        for_pending = -self._fleet.per_hour
-        self.unplaced = provision(simulator, [], pending)
-        for_pending += self._fleet.per_hour
-        if self.found or pending:
-            refusals = self._settle(self._fleet.karpenters, lambda obstacle: obstacle.passes).refusals
-        waited = {node for one in self.found for node in one.nodes}
-        going = [node for node in running if not self._fleet.has(node) and node not in waited]
-        saving = (price - self._fleet.per_hour + for_pending) * HOURS_A_MONTH - sum(one.saving for one in self.found)
-        self.found += [Held((), going, saving, is_in_settled=True)] if going else []
-        self.found += [*self._lasting(), *self._refused(refusals)]
-
-    def _settle(
-        self, nodes: Sequence[LiveNode], is_lifted: Callable[[Obstacle], bool], lifted: Collection[Lift] = ()
-    ) -> Settling:
-        fleet = self._fleet
-        return Settling(
-            self._simulator,
-            nodes,
-            is_lifted,
-            lifted,
-            lambda: self._progress(f"consolidating: {len(fleet.nodes)} nodes"),
-        )
+        self.found = [*self._lasting(), *self._refused(refusals)]
 
     def _saving(self, nodes: list[LiveNode], obstacles: Collection[Obstacle], *lifted: Lift) -> float:
         """Leaves the fleet as it is."""
         price = self._fleet.per_hour
         with self._fleet.on_trial():
-            self._settle(nodes, lambda obstacle: obstacle.passes or obstacle in obstacles, lifted)
+            Settling(self._simulator, nodes, lambda one: one.passes or one in obstacles, lifted, self._progress)
             return max(price - self._fleet.per_hour, 0) * HOURS_A_MONTH
-
-    def _passing(self) -> Iterator[Held]:
-        fleet = self._fleet
-        for obstacles, nodes in grouped((tuple(fleet.obstacles(node)), node) for node in fleet.karpenters).items():
-            if obstacles and all(obstacle.passes for obstacle in obstacles):
-                price = fleet.per_hour
-                self._settle(list(filter(fleet.has, nodes)), lambda obstacle: obstacle.passes)
-                gone = [node for node in nodes if not fleet.has(node)]
-                yield Held(obstacles, gone, (price - fleet.per_hour) * HOURS_A_MONTH, is_in_settled=True)
 
     def _lasting(self) -> Iterator[Held]:
         fleet = self._fleet
@@ -108,7 +66,8 @@ class Causes:
         if having and not self._fleet.policies[nodes[0].pool].pool.settings.ignores_preferences:
             widest = [pairs[0][0] for pairs in sorted(having.values(), key=len, reverse=True)]
             held = list(dict.fromkeys(node for pairs in having.values() for _, node in pairs))
-            text = f"Karpenter keeps to the preferences of {some_of((one.name for one in widest), 'and')}"
+            others = f" and {counted(len(widest) - 1, 'other workload')}" if widest[1:] else ""
+            text = f"Karpenter keeps to the preferences of {widest[0].name}{others}"
             obstacle = Obstacle(Reason.NOTHING_CHEAPER, text, widest[0].owner, ("spec", *preference_of(widest[0])))
             yield Held((obstacle,), held, self._saving(held, (), Lift.PREFERENCES))
 

@@ -1,5 +1,6 @@
 """Works out the bill of a live export."""
 
+import itertools
 from collections.abc import Callable
 
 from karplint.capacity import catalogue
@@ -7,6 +8,7 @@ from karplint.capacity.consolidation.decisions import SPOT_GATE
 from karplint.capacity.consolidation.nodes import LiveNode, Replica
 from karplint.capacity.consolidation.obstacles import Obstacle, full_name
 from karplint.capacity.consolidation.verdicts import Verdict, verdicts
+from karplint.capacity.consolidation.waiting import Held, Settled
 from karplint.capacity.planning import TooLargeError
 from karplint.capacity.values import some_of
 from karplint.clusters.pods.running_fleet import RunningFleet
@@ -15,7 +17,7 @@ from karplint.karpenter.amounts import CPU, MEMORY
 from karplint.kube import entries, spell
 from karplint.model import Position
 from karplint.plan.bill import suggestions, totals
-from karplint.plan.bill.causes import Causes, Held
+from karplint.plan.bill.causes import Causes
 from karplint.plan.bill.result import Bill, Cause, Hindrance, NodeReport, Tenant, Total
 from karplint.plan.circumstances import release_of
 from karplint.report.words import counted
@@ -51,13 +53,19 @@ class _Explanation:
         for node, verdict in verdicts(simulator, running.export.pending):
             self._progress(f"trying node {len(bill.nodes) + 1} of {len(running.export.nodes)}")
             bill.nodes.append(self._with_verdict(_node(node, has_pods=True), verdict))
-        causes = Causes(simulator, running.export.pending, self._progress)
+        settled = Settled(
+            simulator,
+            running.export.pending,
+            progress=lambda: self._progress(f"consolidating: {len(simulator.fleet.nodes)} nodes"),
+        )
+        steps = itertools.count(1)
+        causes = Causes(simulator, settled.refusals, lambda: self._progress(f"lifting obstacles: trial {next(steps)}"))
         for report in bill.nodes:
             report.goes_in_the_end = report.name not in simulator.fleet.nodes
         bill.settled = totals.total_of(simulator.fleet.karpenters)
-        found = (self._cause(held) for held in causes.found if held.nodes)
+        found = [self._cause(held, held in settled.steps) for held in (*settled.steps, *causes.found) if held.nodes]
         bill.causes = sorted(found, key=lambda cause: (-cause.saving, -cause.price_per_month, cause.text))
-        if pending := sum(running.export.pending.values()) - sum(causes.unplaced.values()):
+        if pending := sum(running.export.pending.values()) - sum(settled.unplaced.values()):
             bill.basis += f" Settled and packed afresh, they also hold {counted(pending, 'pod')} that are Pending."
         self._add_repacked()
         if suggests:
@@ -83,14 +91,14 @@ class _Explanation:
         report.reason = report.obstacles[0].reason if report.obstacles else None
         return report
 
-    def _cause(self, held: Held) -> Cause:
+    def _cause(self, held: Held, is_in_settled: bool) -> Cause:
         text = "; and ".join(obstacle.text for obstacle in held.obstacles) or "Karpenter is about to consolidate them"
         if all(any(node.allocatable.get(gpu) and not node.use(gpu) for gpu in _GPUS) for node in held.nodes):
             types = some_of(sorted({node.instance_type for node in held.nodes}), "and")
             text += f"; no pod uses a GPU of the {types}"
         price, names = totals.total_of(held.nodes).price_per_month, [node.name for node in held.nodes]
         hindrances = [self._hindrance(obstacle, in_detail=False) for obstacle in held.obstacles]
-        return Cause(text, round(held.saving, 2), price, names, hindrances, held.is_in_settled)
+        return Cause(text, round(held.saving, 2), price, names, hindrances, is_in_settled)
 
     def _hindrance(self, obstacle: Obstacle, in_detail: bool) -> Hindrance:
         if obstacle not in self._places:

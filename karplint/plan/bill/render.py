@@ -8,7 +8,8 @@ from karplint.report import escape
 from karplint.report.tables import Row, in_columns, markdown_table
 from karplint.report.words import counted, dollars
 
-_MOST_CAUSES = 15
+_FEW_CAUSES, _MOST_CAUSES = 10, 20
+_MOST_NODES_NAMED = 3
 
 
 def as_text(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
@@ -36,8 +37,8 @@ def as_markdown(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> s
         lines += [f"**{escape.markdown(first)}**", "", *(f"- {escape.markdown(line.strip())}" for line in rest), ""]
     lines += suggestions_as_markdown(bill.suggestions) if bill.suggestions is not None else []
     doubts = [*(f"Not known: {what}" for what in bill.unknown), *(f"Not read: {source}" for source in unread)]
-    lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), "", escape.markdown(closing(bill))]
-    return escape.markdown_document(lines)
+    lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), ""] if doubts else []
+    return escape.markdown_document([*lines, escape.markdown(closing(bill))])
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
@@ -104,11 +105,13 @@ def _sections(bill: Bill) -> Iterator[tuple[str, list[Cause]]]:
 
 
 def _cause_rows(causes: list[Cause]) -> Iterator[Row]:
-    for cause in causes[:_MOST_CAUSES]:
-        names = f": {some_of(cause.nodes)}" if cause.saving and len(cause.nodes) <= 2 else ""
-        text = f"{cause.text}{_places(cause.hindrances)}"
-        yield f"{dollars(cause.saving)} a month", counted(len(cause.nodes), "node"), text + names
-    if rest := causes[_MOST_CAUSES:]:
+    """`causes` are in the order of their savings."""
+    shown = causes if len(causes) <= _FEW_CAUSES else [one for one in causes[:_MOST_CAUSES] if one.saving]
+    for cause in shown:
+        named = f" [{some_of(cause.nodes)}]" if cause.saving and len(cause.nodes) <= _MOST_NODES_NAMED else ""
+        text = cause.text + _places(cause.hindrances) + named
+        yield f"{dollars(cause.saving)} a month", counted(len(cause.nodes), "node"), text
+    if rest := causes[len(shown) :]:
         nodes = counted(len({name for cause in rest for name in cause.nodes}), "node")
         saving = dollars(sum(cause.saving for cause in rest))
         yield f"{saving} a month", nodes, f"{counted(len(rest), 'more cause')}; --format json has all"

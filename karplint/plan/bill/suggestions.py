@@ -10,7 +10,7 @@ from karplint.capacity.claims import Demand, NodeSite
 from karplint.capacity.consolidation.fleet import LiveFleet
 from karplint.capacity.consolidation.obstacles import full_name, pool_id
 from karplint.capacity.consolidation.policy import POLICY, TIMER
-from karplint.capacity.consolidation.settling import settle
+from karplint.capacity.consolidation.settling import Settling
 from karplint.capacity.consolidation.simulation import Simulator
 from karplint.capacity.packing import Packing
 from karplint.capacity.planning import TooLargeError
@@ -20,6 +20,7 @@ from karplint.capacity.prices import HOURS_A_MONTH, SPOT
 from karplint.capacity.values import one_of, some_of
 from karplint.capacity.widening import FAMILIES, GRAVITON, PoolEdit, widenings
 from karplint.clusters import Cluster
+from karplint.clusters.controller import Controller
 from karplint.clusters.pods.fleet import ClusterFleet
 from karplint.clusters.pods.running_fleet import RunningFleet
 from karplint.karpenter import amis, labels
@@ -56,8 +57,9 @@ def for_running_nodes(running: RunningFleet, settled: LiveFleet, progress: Calla
     for pool in (pool for pool in running.pools if pool.name in settled.totals):
         for edit in (*_policies(pool), *widenings(pool)):
             progress(f"trying to {edit.title} in {pool.name}")
-            fleet = LiveFleet(running.controller([edit.applied()]), settled.nodes.values())
-            settle(Simulator(fleet), {})
+            fleet = LiveFleet(running.controller([edit.applied()]), settled.in_order)
+            own = [node for node in fleet.karpenters if node.pool == pool.name]
+            Settling(Simulator(fleet), own, lambda obstacle: obstacle.passes)
             saving = (settled.per_hour - fleet.per_hour) * HOURS_A_MONTH
             if saving > _LEAST_SHARE_OF_THE_POOL * settled.totals[pool.name].per_hour * HOURS_A_MONTH > 0:
                 kept = fleet.room.nodes[: len(settled.nodes)]
@@ -138,7 +140,8 @@ def _further_risks(trial: _Trial, cluster: Cluster) -> Iterator[str]:
     if trial.edit.kind == SPOT:
         names = dict.fromkeys(one.name for one in _tenants(trial.new_nodes, labels.CAPACITY_TYPE, SPOT))
         yield f"EC2 takes spot nodes back at two minutes' notice, with the pods of {some_of(names, 'and')}"
-        if cluster.install and not cluster.install.env.get("INTERRUPTION_QUEUE"):
+        controller = Controller(cluster.install, cluster) if cluster.install else None
+        if controller and controller.is_fully_read and not controller.queue.value:
             yield "Karpenter has no interruption queue, so it would not get that notice"
     class_name = string(pool.obj, "spec", "template", "spec", "nodeClassRef", "name")
     specs = [mapping(one.manifest.obj, "spec") for one in cluster.classes if one.name == class_name]

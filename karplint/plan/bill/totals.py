@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from karplint.capacity import catalogue
 from karplint.capacity.claims import Demand, RunningNode
 from karplint.capacity.consolidation.nodes import LiveNode
-from karplint.capacity.consolidation.settling import settle
+from karplint.capacity.consolidation.waiting import Settled
 from karplint.capacity.packing import Binding, Packing
 from karplint.capacity.pools import Launcher
 from karplint.capacity.prices import Price
@@ -36,7 +36,7 @@ def settled_total(
     """`drifted` has the names of nodes, and `deleted` those of pools."""
     controller = running.controller(pools)
     simulator = running.simulator(controller._replace(not_ready=controller.not_ready.union(deleted)))
-    settle(simulator, running.export.pending, drifted)
+    Settled(simulator, running.export.pending, drifted)
     return total_of(simulator.fleet.karpenters)
 
 
