@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ CLEAN, FAULTY, MISSPELT = (f"clusters/cluster-000{digit}/nodepools.yaml" for dig
 POLICY = Path(__file__).with_name("policy.rego").resolve()
 SCHEDULING_RULES = (
     "nodepool/unsatisfiable,nodepool/dead-value,nodepool/limit-too-low,workload/unschedulable,workload/stranded,"
-    "workload/cannot-spread,workload/volume-zone"
+    "workload/cannot-spread,workload/volume-zone,fleet,consolidation,nodepool/untainted-accelerator"
 )
 READ_THE_EXPORT = """
 import gc
@@ -206,7 +207,9 @@ def fleets(scratch: Path, runs: int) -> None:
 
 
 def bills(scratch: Path, runs: int) -> None:
-    small, large = (exports.live_export(scratch / f"live-{nodes}", nodes) for nodes in (300, 3000))
+    # A process starts with the peak memory of its parent, so another one writes the exports.
+    with ProcessPoolExecutor(1) as writer:
+        small, large = writer.map(exports.live_export, (scratch / "live-300", scratch / "live-3000"), (300, 3000))
     few, many = (Job(one, ["karplint", "nodes", "--live=live.yaml", "--format=json"], set()) for one in (small, large))
     reading = Job(small, [sys.executable, "-c", READ_THE_EXPORT], set())
     compare("`nodes`: 300 nodes with 6,000 pods", few, "karplint's reader on that export", reading, runs)

@@ -232,7 +232,9 @@ def _pool_cost(packing: Packing, nodes: list[Claim]) -> PoolCost:
 
 
 def _basis(prices: list[Price], settings: Settings) -> str:
-    basis = f"These workloads alone, {price_basis(prices, settings)}, before consolidation."
+    has_spot = (settings.prices and settings.prices.spot) or any(price.is_a_share for price in prices)
+    bought = "spot where it is allowed" if has_spot else "on demand"
+    basis = f"These workloads alone, {bought}, {price_basis(prices, settings)}, before consolidation."
     is_a_bound = any(price.is_upper_bound for price in prices)
     return basis + (" It is an upper bound, as spot nodes are priced as on demand." if is_a_bound else "")
 

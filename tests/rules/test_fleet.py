@@ -276,7 +276,7 @@ def test_overlays_change_the_price_and_so_the_choice():
     ("prices", "spot", "per_hour", "is_upper_bound", "says"),
     [
         ("on-demand: {m5.large: 0.2}", False, 0.2, False, "on demand, at the prices in prices.yaml,"),
-        ("on-demand: {m5.large: '0.2'}", True, 0.2, True, "upper bound"),
+        ("on-demand: {m5.large: '0.2'}", True, 0.08, False, "spot at 40% of on demand"),
         ("spot: {m5.large: 0.03}", True, 0.03, False, "spot where it is allowed"),
         ("spot: {m5.large: 0.03}", False, 0.096, False, "1 node at those of us-east-1"),
     ],

@@ -23,7 +23,7 @@ def test_the_help_lists_each_command_once():
     modules = (PROJECT / "karplint/cli").glob("*.py")
     commands = [module.stem for module in modules if f'("{module.stem}"' in module.read_text()]
     listed = [line.split()[0] for line in run("--help").stdout.splitlines() if line.startswith("  ")]
-    assert [listed.count(name) for name in commands] == [1] * 15
+    assert [listed.count(name) for name in commands] == [1] * 16
 
 
 @pytest.mark.parametrize("written", [__version__, f"v{__version__}", f"=={__version__}", "1", '">=1.0, <2"', "~=1.0"])
