@@ -7,7 +7,7 @@ from pathlib import Path
 from karplint.kube.objects import Object, merged
 from karplint.kube.yaml.writer import stream
 
-_CLASS = {
+NODE_CLASS = {
     "apiVersion": "karpenter.k8s.aws/v1",
     "kind": "EC2NodeClass",
     "metadata": {"name": "default"},
@@ -30,7 +30,7 @@ def monorepo(root: Path, clusters: int) -> Path:
         (folder / "apps").mkdir(parents=True)
         pools = [_disrupted(_pool(index), cluster, is_faulty=index == number % 10 == 0) for index in range(10)]
         classes = [
-            merged(_CLASS, {"metadata": {"name": name}, "spec": {"role": cluster}}) for name in ("default", "spare")
+            merged(NODE_CLASS, {"metadata": {"name": name}, "spec": {"role": cluster}}) for name in ("default", "spare")
         ]
         for name, objects in (("karpenter", _install(cluster)), ("nodepools", pools), ("nodeclasses", classes)):
             (folder / f"{name}.yaml").write_text(stream(objects))
@@ -83,7 +83,7 @@ def applications(root: Path, clusters: int) -> Path:
     dice, declared = random.Random(0), []
     for number in range(300):
         name, cluster = f"app-{number}", f"cluster-{number % clusters}"
-        nodes = [*_install(cluster), _CLASS, *(_disrupted(_pool(index), cluster, False) for index in range(3))]
+        nodes = [*_install(cluster), NODE_CLASS, *(_disrupted(_pool(index), cluster, False) for index in range(3))]
         (root / "deploy" / name).mkdir(parents=True)
         (root / "deploy" / name / "all.yaml").write_text(stream(nodes if number < clusters else _service(name, dice)))
         declared.append(_application(name, f"deploy/{name}", cluster))
@@ -117,7 +117,7 @@ def crowded_cluster(root: Path, replicas: int) -> Path:
     daemons = [
         _workload("DaemonSet", f"agent-{index}", dice, {"tolerations": [{"operator": "Exists"}]}) for index in range(5)
     ]
-    (folder / "nodepools.yaml").write_text(stream([*map(_pool, range(50)), _CLASS, *daemons]))
+    (folder / "nodepools.yaml").write_text(stream([*map(_pool, range(50)), NODE_CLASS, *daemons]))
     for file in range(250):
         apps = [_app(file * 20 + index, dice, replicas) for index in range(20)]
         (folder / f"apps/apps-{file}.yaml").write_text(stream(apps))

@@ -4,6 +4,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
+from corpora import NODE_CLASS
+
 import karplint
 from karplint.capacity.api import InstanceType
 from karplint.kube.objects import Object
@@ -13,25 +15,14 @@ _ZONES = ("us-east-1a", "us-east-1b", "us-east-1c")
 _TIME = "2026-07-15T12:00:00Z"
 _PODS_ON_A_NODE, _DAEMONS = 20, 3
 _POLICIES = {"general": "WhenEmptyOrUnderutilized", "batch": "WhenEmptyOrUnderutilized", "data": "WhenEmpty"}
-_CLASS = {
-    "apiVersion": "karpenter.k8s.aws/v1",
-    "kind": "EC2NodeClass",
-    "metadata": {"name": "default"},
-    "spec": {
-        "role": "nodes",
-        "amiSelectorTerms": [{"alias": "al2023@v20260101"}],
-        "subnetSelectorTerms": [{"id": "subnet-1"}],
-        "securityGroupSelectorTerms": [{"id": "sg-1"}],
-    },
-}
 
 
 def live_export(folder: Path, nodes: int) -> Path:
     """Three pools, and 20 pods on each node, which use about half of it. The file is live.yaml."""
     dice, pools = random.Random(0), {name: _pool(name) for name in _POLICIES}
-    offered = karplint.instance_types(pools["general"], _CLASS, "1.13.0")
+    offered = karplint.instance_types(pools["general"], NODE_CLASS, "1.13.0")
     types = [one for one in offered if one.name in ("m6i.4xlarge", "c6i.4xlarge", "r6i.4xlarge", "m6i.8xlarge")]
-    items, slots = [*pools.values(), _CLASS, *map(_daemon_set, range(_DAEMONS))], dict[str, list[str]]()
+    items, slots = [*pools.values(), NODE_CLASS, *map(_daemon_set, range(_DAEMONS))], dict[str, list[str]]()
     for number in range(nodes):
         name, pool = f"node-{number}", dice.choices(list(pools), [6, 3, 1])[0]
         items += _node(name, pool, dice.choice(types), _ZONES[number % 3])
