@@ -113,7 +113,8 @@ def _label_obstacle(pool: Launcher, key: str, wanted: Requirements) -> Obstacle:
         meant = closest(key, pool.requirements.keys() - wanted.keys(), 0.9) or ""
         return Obstacle(ObstacleKind.LABEL, f"{asked}, and the pool does not give that label", key, meant=meant)
     is_one_value = len(wanted[key].listed) == 1 and not wanted[key].is_complement and not own.is_complement
-    meant = (closest(min(wanted[key].listed), own.listed, 0.75) if is_one_value else "") or ""
+    may_be_a_slip = is_one_value and not _is_a_real_choice(pool, key, min(wanted[key].listed))
+    meant = (closest(min(wanted[key].listed), own.listed, 0.75) if may_be_a_slip else "") or ""
     return Obstacle(
         ObstacleKind.LABEL, f"{asked}, and on the pool's nodes it is {own}", key, path_of(pool, key), meant=meant
     )
@@ -195,3 +196,10 @@ def path_of(pool: Launcher, key: str) -> KeyPath:
     if key == labels.NODEPOOL:
         return ("metadata", "name")
     return next((path for path, term in pool.terms.items() if term.label == key), ())
+
+
+def _is_a_real_choice(pool: Launcher, key: str, value: str) -> bool:
+    """Whether some node could have this value, as with amd64, which is no slip for arm64."""
+    if pool.offer and pool.type_label(key):
+        return value in pool.offer.catalogue.by_value(key)
+    return key == labels.ARCH and value in ("amd64", "arm64")

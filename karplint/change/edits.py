@@ -252,6 +252,8 @@ def _other_class_edits(old: Resource, new: Resource, is_running: bool) -> Iterat
         is_written = [dig(one.manifest.obj, *path) is not None for one in (old, new)]
         if not any(is_written) and old.own_release != new.own_release:
             continue  # A stored object keeps the defaults that it got.
+        if parse_duration(edit.before) is not None and parse_duration(edit.before) == parse_duration(edit.after):
+            continue  # A duration is hashed by its value.
         if is_running and not is_written[1] and not is_defaulted:
             continue  # It may be a default.
         if effect_on_nodes is Drift.UNKNOWN or not is_defaulted:

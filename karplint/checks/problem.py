@@ -58,6 +58,8 @@ class Problem:
     assumption: str = ""
     """What the input did not settle. With one, an error is only a warning."""
     related: tuple[Related, ...] = ()
+    caused_by: Manifest | None = None
+    """Another object. A finding on that one, by a rule that supersedes this rule, stands for this problem too."""
     cites: tuple[Cited, ...] = ()
     edit_at: Cited | None = None
     """The line to change, if it is not the object's. Its message is shown at the object."""

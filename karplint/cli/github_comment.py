@@ -68,10 +68,14 @@ class _Api(NamedTuple):
             with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
                 return json.load(response)
         except urllib.error.HTTPError as error:
-            cure = (
-                "; the token needs pull-requests: write, which a fork does not get" if error.code in (403, 404) else ""
-            )
-            raise KarplintError(f"GitHub answered {error.code} to {method} {path}{cure}") from None
+            raise KarplintError(f"GitHub answered {error.code} to {method} {path}{_cure(error)}") from None
         except (OSError, ValueError) as error:
             # The error's own text could quote the token.
             raise KarplintError(f"GitHub gave no usable answer to {method} {path}: {type(error).__name__}") from None
+
+
+def _cure(error: urllib.error.HTTPError) -> str:
+    """GitHub answers 403 to too many requests as well."""
+    if error.code == 429 or error.headers.get("x-ratelimit-remaining") == "0" or error.headers.get("retry-after"):
+        return "; its rate limit is reached, so try again later"
+    return "; the token needs pull-requests: write, which a fork does not get" if error.code in (403, 404) else ""

@@ -1,4 +1,4 @@
-"""Joins a cluster to the accounts that build it, by the name that its controller is given."""
+"""Joins a cluster to the accounts that build it, by the name that its controller is given or its classes select."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -8,15 +8,17 @@ from karplint.clusters.controller import Controller, ControllerSetting
 from karplint.clusters.group import Group
 from karplint.clusters.infrastructure import Infrastructure, has_the_name, resolved
 from karplint.files.conventions import Conventions
-from karplint.kube import string
+from karplint.files.listing import has_manifest_name
+from karplint.kube import as_text, mapping, sequence, string
 from karplint.model import Manifest, Reach
-from karplint.model.account import ANY, is_whole, may_equal, name_in
-from karplint.sources.index.entry import BUILT_CLUSTERS, SERVED_CLUSTERS, Entry, version_of
+from karplint.model.account import ANY, DISCOVERY, is_whole, may_equal, name_in
+from karplint.sources.index.entry import BUILT_CLUSTERS, CLASS_KINDS, SERVED_CLUSTERS, Entry, version_of
 from karplint.sources.installs import Install
 from karplint.sources.terraform.environments import stem_of
 from karplint.system import grouped
 
 _BORROWED = "It is assumed to go to the cluster {}, as the nearest install does."
+_LEFT_OVER = "{} describes the same cluster for eksctl, and is assumed to be a left-over."
 
 
 class Accounts:
@@ -40,9 +42,9 @@ class Accounts:
         return self._by_root.get((top.home, top.variant, top.destination))
 
     def infrastructure_of(
-        self, group: Group, install: Install | None, lender: Group | None, environment: str
+        self, group: Group, install: Install | None, lender: Group | None, environment: str, stated: str = ""
     ) -> Infrastructure | None:
-        """`install` may be a neighbour's."""
+        """`install` may be a neighbour's. `stated` is the cluster's name by the configuration."""
         if not self.entries:
             return None
         controller = Controller(install, group) if install else None
@@ -50,13 +52,22 @@ class Accounts:
         beside = list(
             dict.fromkeys([*filter(None, map(self.of_root, delivered)), *self._by_cluster.get(group.name, ())])
         )
-        name = self._text_of(controller.cluster_name) if controller else ""
+        name = stated or (self._text_of(controller.cluster_name) if controller else "")
         builders = self._builders(name, beside, environment)
-        if controller and name and is_whole(name) and not any(may_equal(name, built) for built in self._building):
+        if not builders and stated:
+            builders = [one for one in self.entries if any(may_equal(own, name) for own in _names(one, BUILT_CLUSTERS))]
+        elif not builders and not (name and is_whole(name)) and (selected := self._selected_by(group)):
+            builders = self._builders(name := selected, beside, environment)
+        elif controller and name and is_whole(name) and not any(may_equal(name, built) for built in self._building):
             builders = self._builders_by_other_names(controller, group, beside)
+        by_terraform = [entry for entry in builders if not has_manifest_name(entry.home)]
+        left_over = next((one for one in builders if one not in by_terraform), None) if len(by_terraform) == 1 else None
+        builders = by_terraform if left_over else builders
         built = [one for entry in builders for one in _names(entry, BUILT_CLUSTERS)]
         name = built[0] if built and name not in built else name
-        is_borrowed = install and install not in group.installs and not any(map(self.of_root, delivered[:-1]))
+        is_borrowed = (
+            not stated and install and install not in group.installs and not any(map(self.of_root, delivered[:-1]))
+        )
         serving = [entry for entry in self._serving.get(name, ()) if not _names(entry, BUILT_CLUSTERS)]
         own = list(dict.fromkeys([*builders, *beside, *serving]))
         if not own or len(builders) > 1 or (is_borrowed and not _shows_its_cluster(group, name, lender)):
@@ -66,9 +77,30 @@ class Accounts:
         others = [one for one in self._without_a_cluster if one.home not in homes]
         guesses = (doubt.message for one in own if (doubt := one.bundle.doubt_on(Reach.CHOICE)))
         guess = _BORROWED.format(name) if is_borrowed else next(guesses, "")
+        guess = guess or (_LEFT_OVER.format(left_over.bundle.label) if left_over else "")
         return Infrastructure(
             name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth, self._conventions
         )
+
+    @property
+    def built_names(self) -> list[str]:
+        """Of the clusters that Terraform builds."""
+        built = (entry for entry in self.entries if not has_manifest_name(entry.home))
+        return sorted({name for entry in built for name in _names(entry, BUILT_CLUSTERS)})
+
+    def _selected_by(self, group: Group) -> str:
+        """The one cluster that is built here, and whose name the group's classes look for in tags."""
+        terms = (
+            term
+            for one in group.of_kind(*CLASS_KINDS)
+            for field in ("subnetSelectorTerms", "securityGroupSelectorTerms")
+            for term in sequence(one.obj, "spec", field)
+        )
+        tags = [(key, as_text(value)) for term in terms for key, value in mapping(term, "tags").items()]
+        named = {value for key, value in tags if key in (DISCOVERY, "aws:eks:cluster-name")}
+        named |= {key.removeprefix("kubernetes.io/cluster/") for key, _ in tags}
+        built = [name for name in named & self._building.keys() if is_whole(name)]
+        return built[0] if len(built) == 1 else ""
 
     def _text_of(self, setting: ControllerSetting) -> str:
         return resolved(setting.value, self.of_root(setting.manifest))

@@ -121,7 +121,9 @@ class Cluster(Group):
         """What the repository creates for it in AWS."""
         view = self.view
         install = self.installs[0] if len(self.installs) == 1 else None if self.installs else self.install
-        return view.surroundings.accounts.infrastructure_of(self, install, view.lender, view.environment)
+        return view.surroundings.accounts.infrastructure_of(
+            self, install, view.lender, view.environment, self.settings.eks_cluster
+        )
 
     @property
     def kubernetes(self) -> int | None:

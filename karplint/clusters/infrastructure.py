@@ -49,7 +49,7 @@ class Infrastructure:
         account = _joined(_accounts_of(self.own_entries))
         for rows in self._aws_auth:
             roles = roles_in_rows(self.text_of(string(rows.obj, "data", "mapRoles"), rows, is_one_name=False))
-            account.access += [Access(ANY, role, rows.locate()) for role in roles]
+            account.access += [Access.of_a_row(role, rows.locate()) for role in roles]
         account.manages_aws_auth |= bool(self._aws_auth)
         return account
 
@@ -84,8 +84,17 @@ class Infrastructure:
         if not self.cluster or self.guess or not any(one.cluster == self.name for one in self.own.node_groups):
             return None
         groups = [one for one in self.possible.node_groups if may_equal(one.cluster, self.name)]
-        nodes = (OtherNodes(dict(one.labels), tuple(one.taints), _ADDED_LATER, one.namespace, one.at) for one in groups)
+        nodes = (
+            OtherNodes(dict(one.labels), tuple(one.taints), _ADDED_LATER, one.namespace, one.at, one.size)
+            for one in groups
+        )
         return tuple(nodes) if self.sees_all(ResourceType.NODES) else None
+
+    @property
+    def has_no_other_nodes(self) -> bool:
+        """Whether no node group and no Fargate profile is seen to be created for it."""
+        is_seen = self.cluster and not self.guess and self.sees_all(ResourceType.NODES)
+        return bool(is_seen) and not any(may_equal(one.cluster, self.name) for one in self.possible.node_groups)
 
     @cached_property
     def inputs(self) -> set[str]:

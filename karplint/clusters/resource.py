@@ -9,10 +9,12 @@ from karplint.karpenter import Release, admission, budgets, providers, releases,
 from karplint.karpenter.admission import Admission
 from karplint.karpenter.budgets import Budget
 from karplint.karpenter.providers import Provider
-from karplint.kube import KeyPath, Object, Violation, clone, dig, mapping, string
+from karplint.kube import KeyPath, Object, Violation, clone, dig, mapping, string, walk
 from karplint.model import Manifest
 from karplint.sources.installs import Install
 from karplint.system import ConversionError
+
+_GIVEN_AT_INSTALL = "<<given-at-install>>"
 
 
 class Evidence(NamedTuple):
@@ -105,9 +107,18 @@ class Resource:
 
     @cached_property
     def as_meant(self) -> Object:
-        """The object with quotes wherever they are missing, so that one slip does not hide other findings."""
-        slips = [error for error in self.admission.errors if lacks_quotes(error)] if self.has_schema else []
-        obj = clone(self.manifest.obj) if slips else self.manifest.obj
+        """The object with quotes wherever they are missing, so that one slip does not hide other findings.
+
+        A blank that whoever installs it will fill in becomes a placeholder.
+        """
+        manifest, errors = self.manifest, self.admission.errors if self.has_schema else []
+        slips = list(filter(lacks_quotes, errors))
+        awaited = [error.path for error in errors if manifest.origin.awaits_a_value(manifest, error)]
+        obj = clone(manifest.obj) if slips or awaited else manifest.obj
+        for start in awaited:
+            for path in [path for path, value in walk(dig(obj, *start), start) if value in (None, "")]:
+                if path and type(holder := dig(obj, *path[:-1])) in (dict, list):
+                    holder[path[-1]] = _GIVEN_AT_INSTALL
         for error in slips:
             dig(obj, *error.path[:-1])[error.path[-1]] = str(error.evidence[0]).lower()
         return obj

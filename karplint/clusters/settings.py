@@ -23,6 +23,8 @@ class OtherNodes(NamedTuple):
     """For Fargate: that of the pods which it takes."""
     at: Position | None = None
     """Where Terraform or eksctl defines them."""
+    size: int | None = None
+    """None if it is not known."""
 
 
 class ClusterSettings(NamedTuple):
@@ -34,6 +36,8 @@ class ClusterSettings(NamedTuple):
     kubernetes: int | None = None
     """The minor version."""
     deployer: str = ""
+    eks_cluster: str = ""
+    """Its name in AWS."""
     other_nodes: tuple[OtherNodes, ...] | None = None
     """None if the user does not say."""
     instance_types: SavedInstanceTypes | None = None
@@ -75,6 +79,7 @@ def settings_for(name: str, strongest_first: Iterable[ClusterSettings]) -> Clust
         release=next((settings.release for settings in holding if settings.release), None),
         kubernetes=next((settings.kubernetes for settings in holding if settings.kubernetes), None),
         deployer=next((settings.deployer for settings in holding if settings.deployer), ""),
+        eks_cluster=next((settings.eks_cluster for settings in holding if settings.eks_cluster), ""),
         other_nodes=next((settings.other_nodes for settings in holding if settings.other_nodes is not None), None),
         instance_types=next((settings.instance_types for settings in holding if settings.instance_types), None),
         prices=next((settings.prices for settings in holding if settings.prices), None),

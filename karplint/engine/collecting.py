@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from karplint.capacity.values import some_of
 from karplint.engine import fingerprints, locating
 from karplint.engine.baseline import Occurrence
+from karplint.engine.left_overs import LeftOvers
 from karplint.engine.rules import Rule
 from karplint.engine.sightings import Sighting
 from karplint.engine.suppress import Site, Suppression, Suppressions
@@ -88,7 +89,7 @@ def _sentences(finding: Finding) -> list[str]:
 class Filter:
     def __init__(self, surveyed: Survey, request: Request, suppressions: Suppressions) -> None:
         self._surveyed, self._request, self._config = surveyed, request, surveyed.config
-        self._suppressions = suppressions
+        self._suppressions, self._left_overs = suppressions, LeftOvers(surveyed)
 
     def suppression_of(self, finding: Finding, site: Site) -> Suppression | None:
         return next(iter(self._suppressions.covering(finding.rule, site)), None)
@@ -101,6 +102,11 @@ class Filter:
         """Gives a finding its configured severity and advice, and unfolds an info that was asked for."""
         if self._config.file:
             finding.help = finding.help.removesuffix(OFFER_OF_INIT)
+        if finding.severity is not Severity.INFO and (
+            why := self._left_overs.why_harmless(finding, position.source.path)
+        ):
+            finding.severity = Severity.INFO
+            finding.notes = [*finding.notes, f"This is only an info: nothing delivers the file, and {why}."]
         overrides = [selector for selector in self._config.severities if selectors.matches(finding.rule, [selector])]
         if overrides:
             finding.severity = self._config.severities[max(overrides, key=len)]

@@ -9,6 +9,7 @@ from karplint.change.change import Change
 from karplint.checks.problem import ConditionError, Problem
 from karplint.engine import fingerprints
 from karplint.engine.rules import Rule
+from karplint.kube import KeyPath
 from karplint.system import grouped
 
 
@@ -33,10 +34,14 @@ def _one_for_each_cause(problems: list[tuple[Rule, Problem]]) -> Iterator[tuple[
     """Drops a problem where a rule that supersedes its rule fires on the same part of the same object."""
     parts = [(rule, problem.manifest, problem.path) for rule, problem in problems]
     parts += [(rule, related.manifest, related.path) for rule, problem in problems for related in problem.related]
-    covered = grouped(((weaker, manifest), path) for rule, manifest, path in parts for weaker in rule.supersedes)
+    covered: dict[Hashable, list[KeyPath]] = grouped(
+        ((weaker, manifest), path) for rule, manifest, path in parts for weaker in rule.supersedes
+    )
     for rule, problem in problems:
         paths = covered.get((rule.id, problem.manifest), ())
-        if not any(path[: len(problem.path)] == problem.path[: len(path)] for path in paths):
+        if not covered.get((rule.id, problem.caused_by)) and not any(
+            path[: len(problem.path)] == problem.path[: len(path)] for path in paths
+        ):
             yield rule, problem
 
 

@@ -1,13 +1,14 @@
 """What a run says besides its findings: how much it read, and what it assumed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from karplint.clusters import Cluster
 from karplint.karpenter import Release, providers, releases
 from karplint.loading.survey import Survey
 from karplint.model import OFFER_OF_INIT, Cause, Doubt, Reach, SourceKind
+from karplint.model.account import is_whole
 from karplint.sources.index.entry import KARPENTER_GROUPS
 
 _AT_REST = "some Applications are examples, or are left out where others are delivered, so their syncs were not checked"
@@ -45,6 +46,7 @@ class Tally(NamedTuple):
         notes, is_empty = _notes_on_other_providers(cluster, surveyed), not (cluster.manifests or cluster.gaps)
         if _has_applications_at_rest(cluster, surveyed):
             notes = [*notes, _AT_REST]
+        notes = [*notes, *_on_a_failed_join(cluster)] if counts["pools"] else notes
         if cluster.evidence:
             is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
             is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
@@ -56,6 +58,18 @@ class Tally(NamedTuple):
             return Tally(counts, is_empty, found, False, notes=notes)
         assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
         return Tally(counts, is_empty, sorted(assumed), True, cluster.view.agreed_release == "", notes)
+
+
+def _on_a_failed_join(cluster: Cluster) -> Iterator[str]:
+    built = cluster.view.surroundings.accounts.built_names
+    is_on_aws = any(pool.provider.is_aws or pool.provider is providers.AUTO_MODE for pool in cluster.pools)
+    if built and is_on_aws and not (cluster.infrastructure and cluster.infrastructure.cluster):
+        known = [name for name in built if is_whole(name)]
+        setting = f"eks-cluster: {known[0] if len(built) == len(known) == 1 else 'NAME'}"
+        yield (
+            "Terraform builds a cluster here, but nothing shows that it is that of some pools, so the aws rules did "
+            f"not hold those to it; if it is, write `{setting}` in .karplint.yaml"
+        )
 
 
 def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:

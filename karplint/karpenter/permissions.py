@@ -6,6 +6,17 @@ from typing import NamedTuple
 from karplint.karpenter.releases import Span
 
 PASS_ROLE = "iam:PassRole"
+MAKE_A_TEMPLATE, TERMINATE = "ec2:CreateLaunchTemplate", "ec2:TerminateInstances"
+FOR_ZONAL_SHIFT = "arc-zonal-shift:GetManagedResource"
+CLUSTER_TAG = "eks:eks-cluster-name"
+OWN_TAGS = {
+    **dict.fromkeys(("karpenter.sh/nodepool", "karpenter.sh/nodeclaim", "Name"), Span("..")),
+    **dict.fromkeys(("karpenter.k8s.aws/ec2nodeclass", "karpenter.k8s.aws/cluster"), Span("..")),
+    "karpenter.sh/provisioner-name": Span("..0.32"),
+    "karpenter.sh/managed-by": Span("..0.37"),
+    CLUSTER_TAG: Span("1.0.."),
+}
+"""Those that Karpenter puts on what it launches, besides kubernetes.io/cluster/NAME."""
 _TO_LAUNCH = (
     *("ec2:CreateFleet", "ec2:RunInstances", "ec2:CreateLaunchTemplate", "ec2:CreateTags", "ec2:DescribeImages"),
     *("ec2:DescribeInstances", "ec2:DescribeInstanceTypes", "ec2:DescribeInstanceTypeOfferings"),
@@ -32,6 +43,7 @@ class Use(Enum):
     CLUSTER_LOOKUP = auto()
     RESERVATIONS = auto()
     PLACEMENT_GROUP = auto()
+    ZONAL_SHIFT = auto()
 
 
 class Need(NamedTuple):
@@ -63,6 +75,7 @@ NEEDS = (
         "a class that selects a placement group is not ready",
         releases=Span("1.11.."),
     ),
+    Need((FOR_ZONAL_SHIFT,), Use.ZONAL_SHIFT, "the controller exits at start", releases=Span("1.12..")),
     Need(("ec2:DeleteLaunchTemplate",), Use.ALWAYS, "launch templates pile up", False),
     Need(_TO_DELETE_PROFILES, Use.ROLE, "the deletion of a class never ends", False),
     Need(_FOR_PRICES, Use.PUBLIC_ENDPOINTS, "types are chosen by the prices that the release was built with", False),

@@ -153,6 +153,17 @@ KNOWN_ISSUES = {
     Release(1, 8, 4): "It may fail to schedule pods with topology spread constraints (kubernetes-sigs/karpenter#2785)."
 }
 FIRST_KUBERNETES_WITHOUT_AL2 = 33
+KUBERNETES_RELEASED = {
+    29: 20231213,
+    30: 20240417,
+    31: 20240813,
+    32: 20241211,
+    33: 20250423,
+    34: 20250827,
+    35: 20251217,
+    36: 20260422,
+}
+"""By minor version. No AMI for one is older."""
 
 # Launching and scheduling
 LABELS_NODES_WITH_THEIR_CLASS = Span("1.1..")

@@ -14,6 +14,7 @@ from karplint.model.network_plugins import Addressing
 from karplint.model.source_text import Position
 
 ANY = "<<unknown>>"
+ROW = "aws-auth"
 DISCOVERY = "karpenter.sh/discovery"
 PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")
 _WILDCARD = re.compile(r"<<[\w.-]+>>|[*?]")
@@ -92,6 +93,10 @@ class NodeGroup(NamedTuple):
     taints: Sequence[Taint] = ()
     namespace: str = ""
     """For Fargate: that of its pods."""
+    pod_labels: Mapping[str, str] = {}
+    """For Fargate: those that its pods must have."""
+    size: int | None = None
+    """The number of nodes with which it starts. None if that is not known."""
 
 
 class EksCluster(NamedTuple):
@@ -128,6 +133,8 @@ class Statement(NamedTuple):
     actions: Sequence[str]
     resources: Sequence[str]
     at: Position
+    tags: Mapping[str, Sequence[str]] = {}
+    """Those that the request or its resource must have, each with the values that it may have."""
 
 
 class Grant(NamedTuple):
@@ -147,6 +154,29 @@ class Access(NamedTuple):
     is_of_a_node_group: bool = False
     has_rights: bool = False
     """For a standard entry: it has groups or policies."""
+    type: str = ANY
+    """Of an entry, such as EC2_LINUX. ROW for a row."""
+
+    @staticmethod
+    def of_a_row(role: str, at: Position) -> "Access":
+        return Access(ANY, role, at, type=ROW)
+
+
+class ServiceAccount(NamedTuple):
+    name: str
+    """As NAMESPACE:NAME."""
+    at: Position
+    role: str
+    """The ARN in its annotation."""
+
+
+class Topic(Enum):
+    """What a root's files speak of, in whatever form."""
+
+    OWN_ACCESS_FOR_THE_CNI = auto()
+    """A role for aws-node, or another network plugin."""
+    LOAD_BALANCERS = auto()
+    POD_IDENTITY_AGENT = auto()
 
 
 class Association(NamedTuple):
@@ -169,6 +199,7 @@ class Account:
     access: list[Access] = field(default_factory=list)
     manages_aws_auth: bool = False
     associations: list[Association] = field(default_factory=list)
+    service_accounts: list[ServiceAccount] = field(default_factory=list)
     queues: list[Named] = field(default_factory=list)
     targets: list[Named] = field(default_factory=list)
     """The queues to which a rule of EventBridge sends."""
@@ -177,6 +208,7 @@ class Account:
     """From the settings of the add-on vpc-cni."""
     unseen: set[ResourceType] = field(default_factory=set)
     mentions_karpenter: bool = False
+    topics: list[Topic] = field(default_factory=list)
     defaults: list[str] = field(default_factory=list)
     """The texts that it takes from defaults, where nothing shows that it is run with them."""
     resolve: Callable[[str], str] = lambda placeholder: f"<<{placeholder}>>"
@@ -193,6 +225,8 @@ class Account:
             grants=[one for one in self.grants if is_whole(one.role)],
             access=[one for one in self.access if is_whole(one.role)],
             associations=[one for one in self.associations if is_whole(one.service_account.name)],
+            service_accounts=self.service_accounts,
+            topics=self.topics,
             queues=[one for one in self.queues if is_whole(one.name)],
             targets=[one for one in self.targets if is_whole(one.name)],
             queues_with_a_policy=list(filter(is_whole, self.queues_with_a_policy)),

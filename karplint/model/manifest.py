@@ -246,6 +246,8 @@ class Bundle:
     doubts: list[Doubt] = field(default_factory=list)
     consumed: set[str] = field(default_factory=set)
     """Files and folders that must not be checked again by themselves."""
+    understood: set[str] = field(default_factory=set)
+    """Files that are no manifests, and whose pools were read all the same, or are known to be left off."""
     references: dict[str, str] = field(default_factory=dict)
     """What its Terraform placeholders refer to, each with a digest of the arguments that decide its value."""
     unfetched_charts: list[UnfetchedChart] = field(default_factory=list)

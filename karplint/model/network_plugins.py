@@ -24,6 +24,12 @@ def of_vpc_cni(env: Any, at: Position) -> Addressing | None:
     return Addressing(at, custom == "true", prefixes == "true") if is_known and (custom == "true" or prefixes) else None
 
 
+def of_cilium_config(data: Any, at: Position) -> Addressing | None:
+    """From the ConfigMap that its chart renders."""
+    uses_prefixes = dig(data, "ipam") == "eni" and dig(data, "aws-enable-prefix-delegation") == "true"
+    return Addressing(at, False, True) if uses_prefixes else None
+
+
 def of_cilium(values: Any, at: Position) -> Addressing | None:
     uses_prefixes = dig(values, "eni", "enabled") is True and dig(values, "eni", "awsEnablePrefixDelegation") is True
     return Addressing(at, False, True) if uses_prefixes else None

@@ -6,7 +6,7 @@ from karplint.change.change import Change
 from karplint.change.effect import Effect
 from karplint.clusters import Cluster, Resource
 from karplint.clusters.health import conditions_of
-from karplint.karpenter import amis, charts, labels, releases, upgrades
+from karplint.karpenter import amis, charts, labels, providers, releases, upgrades
 from karplint.karpenter.budgets import Budget
 from karplint.kube import is_placeholder, label, mapping
 from karplint.model import Manifest
@@ -32,6 +32,7 @@ def causes(pool: Resource, change: Change) -> Iterator[PlannedEdit]:
     old, new = before.kubernetes, after.kubernetes
     if old and new and old != new and after.detects_drift and (effect := effect_of_a_new_kubernetes(pool, after)):
         why = "an alias, even a pinned one, stands for the AMI of the cluster's version"
+        why = why if pool.provider.is_aws else "a node drifts once its version is not the cluster's"
         why = why if effect is Effect.REPLACES else "its class may take the AMI of the cluster's version"
         yield PlannedEdit("Kubernetes", "version", f"1.{old}", f"1.{new}", effect, why)
 
@@ -39,6 +40,8 @@ def causes(pool: Resource, change: Change) -> Iterator[PlannedEdit]:
 def effect_of_a_new_kubernetes(pool: Resource, cluster: Cluster) -> Effect | None:
     """None if its class names its images itself."""
     node_class = cluster.likely_class_of(pool)
+    if pool.provider is providers.AZURE:
+        return Effect.REPLACES
     if node_class is None or not pool.provider.has_modelled_class:
         return Effect.MAY_REPLACE
     spec = mapping(node_class.manifest.obj, "spec")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from karplint.kube import KeyPath, Taint, as_text, dig, entries, is_placeholder, mapping, string
 from karplint.model import Manifest, SourceText, network_plugins
-from karplint.model.account import ANY, Account, EksCluster, Named, NodeGroup, ResourceType
+from karplint.model.account import ANY, Account, EksCluster, Named, NodeGroup, ResourceType, Topic
 
 KIND = "ClusterConfig"
 GROUP = "eksctl.io"
@@ -19,6 +19,7 @@ def account_of(config: Manifest) -> Account:
     account = Account(
         [EksCluster(name, config.locate(("metadata", "name")), version)],
         unseen=set(ResourceType) - {ResourceType.NODES},
+        topics=[Topic.OWN_ACCESS_FOR_THE_CNI, Topic.POD_IDENTITY_AGENT],
     )
     account.zones = [zone for zone in dig(config.obj, "availabilityZones") or () if type(zone) is str]
     account.node_groups = [*_node_groups(config, name), *_fargate(config, name)]

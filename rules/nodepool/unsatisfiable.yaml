@@ -7,6 +7,7 @@ why: >-
   requirements that clash.
 fix: loosen or remove one of the requirements
 check: launching.unsatisfiable
+supersedes: [workload/unschedulable]
 examples:
   bad: |
     apiVersion: karpenter.sh/v1

@@ -14,7 +14,7 @@ pytestmark = [needs_data, needs("helm", "kustomize")]
 GROUPS = ("core", "rules", "change", "workloads", "gitops", "trust", "render", "terraform", "review")
 MORE_GROUPS = (
     *("files", "plan", "first-run", "account", "mistakes", "fleet", "providers", "safety", "doubt", "objects"),
-    *("sync", "nodes"),
+    *("sync", "nodes", "joins"),
 )
 
 

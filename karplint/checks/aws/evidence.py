@@ -6,6 +6,7 @@ from typing import NamedTuple
 from karplint.change.change import Change
 from karplint.checks.problem import Cited
 from karplint.clusters import Controller, Infrastructure
+from karplint.karpenter import providers
 from karplint.kube import KeyPath, Object, mapping, string
 from karplint.model import Cause, Manifest, Position, Reach
 from karplint.model.account import ANY, PLACEHOLDER, IamRole, may_equal, name_in
@@ -23,13 +24,14 @@ def cite(built: Infrastructure, position: Position, message: str) -> Cited:
     return Cited(position, message, built.inputs)
 
 
-def classes_of(change: Change) -> Iterator[tuple[Manifest, Object]]:
+def classes_of(change: Change, with_auto_mode: bool = False) -> Iterator[tuple[Manifest, Object]]:
     """Each with its spec. A chart that nothing installs has only sample values."""
     built = change.after.infrastructure
-    for found in change.after.classes:
+    for found in change.after.every_class:
+        is_judged = found.provider.has_modelled_class or (with_auto_mode and found.provider is providers.AUTO_MODE)
         manifest = found.manifest
         is_a_sample = manifest.bundle.has_a_doubt(Cause.NOT_INSTALLED) or manifest.is_in_doubt(Reach.VALUES)
-        if built and found.provider.has_modelled_class and not is_a_sample and built.is_shown_to_get(manifest):
+        if built and is_judged and not is_a_sample and built.is_shown_to_get(manifest):
             yield manifest, mapping(manifest.obj, "spec")
 
 
@@ -40,8 +42,8 @@ def controller_of(change: Change) -> Controller | None:
     return controller if controller and controller.install in change.after.installs else None
 
 
-def node_roles(change: Change, built: Infrastructure) -> Iterator[NodeRole]:
-    for manifest, spec in classes_of(change):
+def node_roles(change: Change, built: Infrastructure, with_auto_mode: bool = False) -> Iterator[NodeRole]:
+    for manifest, spec in classes_of(change, with_auto_mode):
         if written := string(spec, "role"):
             yield NodeRole(name_in(built.text_of(written, manifest)), manifest, ("spec", "role"))
         elif written := string(spec, "instanceProfile"):
@@ -68,7 +70,14 @@ def role_of(controller: Controller, built: Infrastructure) -> IamRole | None:
     }
     if roles or may_have_an_association(user, built):
         return created_role(roles.pop(), built) if len(roles) == 1 else None
-    return created_role(name_in(built.value_of(controller.role)), built)
+    return created_role(name_in(annotated_role(controller, built)), built)
+
+
+def annotated_role(controller: Controller, built: Infrastructure) -> str:
+    """The ARN on the controller's ServiceAccount, which Terraform may make apart from the chart."""
+    user = service_account_of(controller, built)
+    made = [one.role for one in built.own.service_accounts if one.name == user]
+    return made[0] if made and controller.role.value == ANY else built.value_of(controller.role)
 
 
 def may_have_an_association(user: str, built: Infrastructure) -> bool:

@@ -28,7 +28,8 @@ def _check(module: str, name: str) -> Callable[[Change], Iterator[Problem]]:
 
 
 name_mismatch = _check("names", "mismatches")
-identity_mismatch = _check("access", "identity_mismatch")
+identity_mismatch = _check("identity", "identity_mismatch")
 node_cannot_join = _check("access", "node_cannot_join")
 queue_not_fed = _check("access", "queue_not_fed")
+ambiguous_security_groups = _check("security_groups", "ambiguous")
 missing_permission = _check("permissions", "missing")

@@ -22,16 +22,36 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
     names = {role.name for role in node_roles}
     profiles = [Named(one.name, one.at) for one in built.own.profiles if one.role in names]
     roles = _existing_roles(built)
-    for manifest, spec in classes_of(change):
+    for manifest, spec in classes_of(change, with_auto_mode=True):
         yield from tags.mismatches(manifest, spec, built)
         if built.sees_all(ResourceType.ROLES):
             role, profile = (
                 ControllerSetting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile")
             )
             yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
+            yield from _without_the_suffix(role, node_roles, roles, built)
             existing = [one.name for one in built.possible.profiles]
             problems = list(_unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES))
             yield from problems or _role_for_a_profile(profile, existing, built)
+
+
+def _without_the_suffix(
+    role: ControllerSetting, created: list[Named], existing: list[str], built: Infrastructure
+) -> Iterator[Problem]:
+    """A role that was made elsewhere would do, were it not that the controller may pass only Terraform's."""
+    name, passed = name_in(built.value_of(role)), _passed_roles(built)
+    generated = [one for one in created if not is_whole(one.name) and one.name in passed]
+    is_ruled_out = built.sees_all(ResourceType.POLICIES) and not any(
+        may_equal(name, one) for one in (*existing, *passed)
+    )
+    if name and is_whole(name) and generated and is_ruled_out and role.manifest.kind == "EC2NodeClass":
+        yield Problem(
+            *role[1:],
+            f"{role.manifest} names the role {name}, which Terraform does not create for {shown(built.name)}",
+            notes=(_NO_NODES,),
+            help="give the role a fixed name in Terraform, with use_name_prefix off, and write that here",
+            cites=(cite(built, generated[0].at, f"Terraform names it {shown(generated[0].name)}"),),
+        )
 
 
 def _role_for_a_profile(profile: ControllerSetting, existing: list[str], built: Infrastructure) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
+from karplint.checks.aws import scopes
 from karplint.checks.aws.evidence import cite, classes_of, controller_of, created_role, node_roles, role_of, shown
 from karplint.checks.problem import Problem
 from karplint.clusters import Controller, Infrastructure
@@ -22,6 +23,7 @@ def missing(change: Change, built: Infrastructure) -> Iterator[Problem]:
         return
     yield from _roles_not_passed(change, built, role, grants)
     if (controller := controller_of(change)) and change.after.evidence:
+        yield from scopes.too_narrow(change, controller, built, lambda action: _allowing(action, grants))
         uses = set(_uses(change, controller))
         for need in permissions.NEEDS:
             lacking = [action for action in need.actions if not _allowing(action, grants)]
@@ -48,6 +50,7 @@ def _uses(change: Change, controller: Controller) -> Iterator[Use]:
         Use.CLUSTER_LOOKUP: is_unset("clusterEndpoint", "CLUSTER_ENDPOINT")
         or any(amis.effective_family(spec) == "AL2023" for spec in specs),
         Use.RESERVATIONS: any(spec.get("capacityReservationSelectorTerms") for spec in specs),
+        Use.ZONAL_SHIFT: controller.setting("enableZonalShift", "ENABLE_ZONAL_SHIFT").value == "true",
         Use.PLACEMENT_GROUP: any(spec.get("placementGroupSelector") for spec in specs),
     }
     return (use for use, is_shown in shown_by.items() if is_shown)

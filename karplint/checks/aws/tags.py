@@ -31,7 +31,7 @@ def mismatches(node_class: Manifest, spec: Object, built: Infrastructure) -> Ite
             possible.security_groups,
         ),
     ):
-        terms = _terms(node_class, spec, field, built)
+        terms = terms_of(node_class, spec, field, built)
         if not terms or not built.sees_all(kind) or any(_may_match(term, candidates) for term in terms):
             continue
         created = created or [one for one in candidates if _is_tagged_for(one, built.name)]
@@ -39,7 +39,7 @@ def mismatches(node_class: Manifest, spec: Object, built: Infrastructure) -> Ite
             yield _problem(node_class, terms[0], noun, created, built)
 
 
-def _terms(node_class: Manifest, spec: Object, field: str, built: Infrastructure) -> list[_Term]:
+def terms_of(node_class: Manifest, spec: Object, field: str, built: Infrastructure) -> list[_Term]:
     """Empty if one of them selects by id, or is not known."""
     terms = []
     for path, term in entries(spec, field):

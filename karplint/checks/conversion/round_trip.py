@@ -25,6 +25,8 @@ def not_idempotent(change: Change) -> Iterator[Problem]:
             problem = _problem(resource, difference, f"{resource} changes on every apply")
             if difference.written in ([], {}) and difference.read_back:
                 problem.notes += ("An empty list gets the default, so it does not mean what it may seem to.",)
+            # Most releases that serve the object would not convert it.
+            problem.severity = None if resource.evidence else Severity.INFO
             yield problem
 
 
@@ -75,10 +77,25 @@ def webhook_unreachable(change: Change) -> Iterator[Problem]:
         has_webhook = dig(first.obj, "spec", "conversion", "strategy") == "Webhook"
         problem = _unreachable(first, cluster) if has_webhook else _without_webhook(first, cluster)
         if problem:
+            problem.severity = problem.severity if _has_objects_to_convert(first, change) else Severity.INFO
             problem.related = tuple(
                 Related(other, problem.path, "the same here") for other in others if not other.origin.is_sketch
             )
             yield problem
+
+
+def _has_objects_to_convert(definition: Manifest, change: Change) -> bool:
+    """In any state. Without pools in sight, they may be in either version."""
+    stored = next((string(version, "name") for version in _served(definition) if version.get("storage")), "")
+    states = filter(None, (change.after, change.before, change.live))
+    versions = {
+        one.manifest.version for state in states for one in state.resources if one.kind in conversion.CONVERTED_KINDS
+    }
+    was_older = any(
+        state.evidence and state.release not in releases.STORES_V1
+        for state in filter(None, (change.before, change.live))
+    )
+    return versions != {stored} or (was_older and stored == "v1")
 
 
 def _is_converted(resource: Resource) -> bool:

@@ -17,6 +17,19 @@ from karplint.sources.sketches import SketchedChart, sketched_chart_of
 _NOT_JUDGED: tuple[KeyPath, ...] = (("global",), ("enabled",), ("settings", "aws"))
 # What they once turned on or off is now always so, or is gone.
 _HARMLESS_LEFTOVERS = ("webhook", "postInstallHook")
+_DEFAULTS = {
+    "replicas": 2,
+    "logLevel": "info",
+    "hostNetwork": False,
+    "priorityClassName": "system-cluster-critical",
+    "serviceAccount.create": True,
+    "serviceMonitor.enabled": False,
+    "settings.batchIdleDuration": "1s",
+    "settings.batchMaxDuration": "10s",
+    "settings.isolatedVPC": False,
+    "settings.featureGates.spotToSpotConsolidation": False,
+    "settings.vmMemoryOverheadPercent": 0.075,
+}
 
 
 def sketched_charts(cluster: Cluster) -> list[tuple[Manifest, SketchedChart]]:
@@ -58,8 +71,11 @@ def _problem(manifest: Manifest, chart: SketchedChart, values: Object, unknown: 
         problem.severity = Severity.INFO if is_as_before or path[0] in _HARMLESS_LEFTOVERS else None
     elif unknown.meant and dig(values, *unknown.meant) == dig(values, *path):
         problem.help, problem.severity = f"remove it; {spell(unknown.meant)} already says the same", Severity.INFO
+    elif unknown.meant and dig(values, *unknown.meant) is not None and type(dig(values, *path)) is not dict:
+        problem.help, problem.severity = f"remove it; {spell(unknown.meant)} is set beside it", Severity.INFO
     elif unknown.meant:
         problem.help = f"did you mean {spell(unknown.meant)}?"
+        problem.severity = Severity.INFO if _is_the_default(unknown.meant, dig(values, *path)) else None
     elif path == (chart.name,):
         problem.help = (
             f"only a chart that depends on this one takes its values under {chart.name}; move them up a level"
@@ -68,3 +84,8 @@ def _problem(manifest: Manifest, chart: SketchedChart, values: Object, unknown: 
         # It may hold an anchor, or belong to another chart that is given the same file.
         problem.severity = Severity.INFO
     return problem
+
+
+def _is_the_default(path: KeyPath, value: object) -> bool:
+    default = _DEFAULTS.get(spell(path), ...)
+    return value == default and type(value) is type(default)

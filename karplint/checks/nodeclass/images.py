@@ -1,5 +1,6 @@
 """EC2NodeClasses whose nodes do not boot."""
 
+import re
 from collections.abc import Iterator
 
 from karplint.change.change import Change
@@ -47,6 +48,15 @@ def unsupported_ami(change: Change) -> Iterator[Problem]:
         if is_al2 and (change.after.kubernetes or 0) >= releases.FIRST_KUBERNETES_WITHOUT_AL2:
             message = f"{node_class} finds no AMI: there are no AL2 AMIs for Kubernetes 1.{change.after.kubernetes}"
             help = "move to al2023 or bottlerocket, and adapt userData"
+            yield on_kubernetes(Problem(node_class.manifest, path, message, help=help), change.after)
+        pin, minor = re.fullmatch(r"al2(023)?@v([0-9]{8})", amis.alias_of(spec)), change.after.kubernetes or 0
+        if (
+            pin
+            and int(pin[2]) < releases.KUBERNETES_RELEASED.get(minor, 0)
+            and not (is_al2 and minor >= releases.FIRST_KUBERNETES_WITHOUT_AL2)
+        ):
+            message = f"{node_class} finds no AMI: the release v{pin[2]} is older than Kubernetes 1.{minor}"
+            help = f"pin a release that has an AMI for Kubernetes 1.{minor}"
             yield on_kubernetes(Problem(node_class.manifest, path, message, help=help), change.after)
         is_ubuntu = "incompatible" in str(annotation(node_class.stored, conversion.UBUNTU))
         if is_ubuntu and node_class.release in releases.STORES_V1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from karplint.capacity import spelling
+from karplint.capacity import catalogue, spelling
 from karplint.capacity.catalogue import TypeSet, rows_of
 from karplint.capacity.pools import LABELS, Launcher, path_of_value, unknown_setup
 from karplint.capacity.values import Term, combined, some_of
@@ -17,6 +17,7 @@ from karplint.karpenter import amounts, labels, node_setup, releases, requiremen
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
 from karplint.karpenter.contradictions import contradictions
 from karplint.kube import KeyPath, dig, mapping
+from karplint.report.findings import Severity
 
 _Cause = tuple[str, tuple[KeyPath, ...]]
 _MOST_RELATED = 5
@@ -214,12 +215,24 @@ def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Te
             by_cause.setdefault(cause, []).append(index)
     for (why, paths), indexes in by_cause.items():
         values = some_of((term.values[index] for index in indexes), "and")
+        is_by_a_floor = bool(paths) and all(_is_a_floor(launcher, launcher.terms.get(other)) for other in paths)
+        is_of_sizes = launcher.type_label(term.label) in (requirements.SIZE, labels.INSTANCE_TYPE)
         yield Problem(
             pool.manifest,
             path_of_value(path, indexes[0]),
             f"{pool} lists {values}, which it never launches: {why}",
             related=tuple(Related(pool.manifest, other, "this is in the way") for other in paths[:_MOST_RELATED]),
+            severity=Severity.INFO if is_by_a_floor and is_of_sizes else None,
         )
+
+
+def _is_a_floor(launcher: Launcher, term: Term | None) -> bool:
+    """Such a term is there to rule out the small ones of the sizes that are listed."""
+    return (
+        term is not None
+        and term.operator in ("Gt", "Gte")
+        and launcher.type_label(term.label) in (catalogue.CPU, catalogue.MEMORY)
+    )
 
 
 def _exclusion(launcher: Launcher, key: str, value: str, others: list[KeyPath]) -> _Cause | None:

@@ -4,20 +4,22 @@ from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
 from karplint.change.change import Change
-from karplint.checks.problem import Problem
+from karplint.checks.problem import Problem, Related
 from karplint.checks.schema import advice
 from karplint.clusters import Cluster, Resource
-from karplint.karpenter import conversion, releases, transitions
+from karplint.karpenter import conversion, providers, releases, transitions
 from karplint.karpenter.admission import is_served
 from karplint.karpenter.providers.provider import LifetimeLimit
 from karplint.karpenter.schemas import KINDS_WITH_SCHEMAS
 from karplint.kube import HOUR, Violation, is_placeholder, mapping, parse_duration, show
+from karplint.model import Manifest, Reach
 from karplint.report.findings import Severity
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.index.entry import KARPENTER_GROUPS
-from karplint.system import ConversionError, closest
+from karplint.system import ConversionError, closest, grouped
 
 _SUCCESSORS = {"Provisioner": "NodePool", "AWSNodeTemplate": "EC2NodeClass", "Machine": "NodeClaim"}
+_UPGRADE = "upgrade to Karpenter"
 _KNOWN_KINDS = [kind for _, kind, _ in releases.SERVED]
 
 _ONLY_A_CHARTS_DEFAULTS = (
@@ -34,6 +36,8 @@ def invalid(change: Change) -> Iterator[Problem]:
     for resource in change.after.every_resource:
         if resource.provider.lifetime_limit and resource.kind == "NodePool":
             yield from _too_long_a_life(resource, resource.provider.lifetime_limit)
+        if resource.provider is providers.AUTO_MODE and resource.kind == resource.provider.class_kind.kind:
+            yield from _named_like_the_built_in(resource)
         if not resource.has_schema:
             continue
         errors = resource.admission.errors
@@ -61,11 +65,27 @@ def invalid(change: Change) -> Iterator[Problem]:
                 is_a_module = deployer_of(resource.manifest.bundle) is TERRAFORM
                 note, problem.help = _ONLY_A_MODULES_DEFAULTS if is_a_module else _ONLY_A_CHARTS_DEFAULTS
                 problem.notes += (note,)
+            elif error.keyword == "required" and _is_half_guessed(resource.manifest):
+                problem.severity = Severity.INFO
             yield problem
         for rule in resource.admission.unchecked:
             message = f"{resource} was not checked against {rule.message}"
             help = "try it with kubectl apply --dry-run=server"
             yield Problem(resource.manifest, rule.path, message, help=help, severity=Severity.INFO, at_key=True)
+
+
+def _is_half_guessed(manifest: Manifest) -> bool:
+    """Whether it was rendered for a guessed cluster, without some of that cluster's values."""
+    return manifest.bundle.is_in_doubt(Reach.CHOICE) and manifest.origin.doubt_on(Reach.VALUES) is not None
+
+
+def _named_like_the_built_in(node_class: Resource) -> Iterator[Problem]:
+    """A class that gives only some fields edits the built-in one."""
+    spec = mapping(node_class.manifest.obj, "spec")
+    if node_class.name in node_class.provider.built_in_classes and {"role", "subnetSelectorTerms"} <= spec.keys():
+        message = f"{node_class.provider.name} keeps the name {node_class.name} for its own class"
+        help, assumption = "give the class another name", "That is by its documentation."
+        yield Problem(node_class.manifest, ("metadata", "name"), message, help=help, assumption=assumption)
 
 
 def _soften(problem: Problem, error: Violation, resource: Resource) -> None:
@@ -90,7 +110,15 @@ def _soften(problem: Problem, error: Violation, resource: Resource) -> None:
 
 def removed_api(change: Change) -> Iterator[Problem]:
     yield from _misspelt_groups(change.after)
-    for resource in change.after.every_resource:
+    # One old install is one cause, however many objects it does not serve.
+    by_remedy = grouped((one.help if one.help.startswith(_UPGRADE) else one, one) for one in _unserved(change.after))
+    for first, *others in by_remedy.values():
+        first.related += tuple(Related(one.manifest, one.path, f"nor {one.manifest}") for one in others)
+        yield first
+
+
+def _unserved(cluster: Cluster) -> Iterator[Problem]:
+    for resource in cluster.every_resource:
         manifest = resource.manifest
         if resource.crd or manifest.group not in KARPENTER_GROUPS:
             yield from _unserved_version(resource)
@@ -151,7 +179,7 @@ def _way_to_a_served_api(resource: Resource) -> str | None:
     ]
     span = releases.SERVED.get((manifest.group, manifest.kind, manifest.version))
     if span and (first := span.next_from(resource.release)):
-        return f"upgrade to Karpenter {first}" + (f", or write {served[0]}" if served else "")
+        return f"{_UPGRADE} {first}" + (f", or write {served[0]}" if served else "")
     if manifest.kind in _SUCCESSORS:
         return f"rewrite it as a {_SUCCESSORS[manifest.kind]}"
     if served:

@@ -10,6 +10,8 @@ from karplint.karpenter import labels
 from karplint.kube import PREFER_NO_SCHEDULE, has_placeholder, untolerated
 
 _FARGATE = ("eks.amazonaws.com/compute-type", "fargate")
+_USUAL_REPLICAS = 2
+_ONLY_WHAT_IS_SEEN = "It is assumed that nothing outside this repository adds nodes; other-nodes can say otherwise."
 
 
 def unschedulable(cluster: Cluster) -> Iterator[Problem]:
@@ -29,6 +31,31 @@ def unschedulable(cluster: Cluster) -> Iterator[Problem]:
             yield problem
         elif groups is not None and not any(_takes(nodes, pod, namespace) for nodes in groups):
             yield _explained(problem, controller, pod, groups, cluster)
+        elif groups is not None:
+            yield from _too_few_nodes(controller, [one for one in groups if _takes(one, pod, namespace)], cluster)
+        elif (built := cluster.infrastructure) and built.cluster and built.has_no_other_nodes:
+            problem.label = "the cluster is created with no node group and no Fargate profile"
+            problem.help, problem.assumption = "add a node group for it", _ONLY_WHAT_IS_SEEN
+            problem.edit_at = Cited(built.cluster.at, "Karpenter is installed here", built.inputs)
+            yield problem
+
+
+def _too_few_nodes(controller: Controller, groups: list[OtherNodes], cluster: Cluster) -> Iterator[Problem]:
+    """The chart keeps each replica on a node of its own."""
+    values, built = controller.manifest.origin.values, cluster.infrastructure
+    if values is None or not built or "affinity" in values:
+        return
+    replicas, sizes = values.get("replicas", _USUAL_REPLICAS), [one.size for one in groups]
+    if type(replicas) is int and None not in sizes and (nodes := sum(filter(None, sizes))) < replicas and groups[0].at:
+        yield Problem(
+            controller.manifest,
+            ("values", "replicas"),
+            f"Karpenter's {replicas} replicas need a node each, and its node groups start with {nodes}",
+            notes=("The others stay Pending, as Karpenter launches no node for itself.",),
+            help=f"set replicas to {nodes}, or raise desired_size" if nodes else "raise desired_size",
+            assumption="It is assumed that nothing has scaled the groups up since.",
+            cites=(Cited(groups[0].at, "the node group", built.inputs),),
+        )
 
 
 def _avoids_its_own(pod: Pod) -> bool:

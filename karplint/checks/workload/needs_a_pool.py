@@ -24,7 +24,7 @@ def unschedulable(change: Change) -> Iterator[Problem]:
 
 def _may_lack_a_node(controller: Manifest, cluster: Cluster) -> bool:
     selector = mapping(controller.obj, "spec", "template", "spec", "nodeSelector")
-    return labels.NODEPOOL in selector or cluster.other_nodes is not None
+    return labels.NODEPOOL in selector or cluster.other_nodes is not None or cluster.infrastructure is not None
 
 
 def stranded(change: Change) -> Iterator[Problem]:

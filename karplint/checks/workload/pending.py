@@ -88,6 +88,7 @@ def _problem(
         _point_at(problem, workload, miss.obstacles[0])
         pool = placements.resources[miss.pool]
         problem.related = (Related(pool.manifest, miss.obstacles[0].pool_path, str(pool)),)
+        problem.caused_by = pool.manifest if not miss.pool.launchable and miss.pool.offer else None
         if miss.obstacles[0].kind is ObstacleKind.VOLUME:
             _point_at_a_volume(problem, placements, workload, pod)
     elif refusal:

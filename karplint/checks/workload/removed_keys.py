@@ -63,7 +63,7 @@ def _as_a_toleration(problem: Problem, new: str) -> Problem | None:
     obj, path = problem.manifest.obj, problem.path
     if path[-1] != "key" or path[-3:-2] != ("tolerations",) or contains(dig(obj, *path[:-2]), new):
         return None
-    problem.label = "tolerates a taint that is never set"
+    problem.label, problem.severity = "tolerates a taint that is never set", Severity.INFO
     if dig(obj, *path[:-1], "value"):
         problem.help = f"write {new} with the operator Exists and no value"
     else:

@@ -23,6 +23,8 @@ def cannot_spread(change: Change) -> Iterator[Problem]:
         problem = _problem(placements, shortfall)
         if shortfall.obstruction.key == labels.ZONE and spreading.zoning.source:
             problem.notes += (f"The zones are {some_of(spreading.zoning.names, 'and')}, by {spreading.zoning.source}.",)
+        if pool := shortfall.needs_a_node_of:
+            problem.assumption = f"{problem.assumption} NodePool {pool} is assumed to have a node.".lstrip()
         yield pending.moved_into_git(problem, shortfall.workload)
     for workload, error in spreading.too_large:
         message = f"the spread of {workload} was not checked: {error}"

@@ -25,6 +25,7 @@ from karplint.clusters.resource import Resource
 from karplint.clusters.view import Extent
 from karplint.karpenter import labels, providers
 from karplint.kube.live import WorkloadId
+from karplint.model import SourceKind
 from karplint.sources.installs import install_in
 
 
@@ -142,6 +143,8 @@ class Placements:
         built = self.cluster.infrastructure if other_nodes and self.cluster.settings.other_nodes is None else None
         if built and built.is_an_example_beside_it(workload.manifest):
             other_nodes = None
+        is_aside = workload.manifest.bundle.kind is SourceKind.FILE and self._has_workloads_from_terraform
+        other_nodes = None if is_aside and built else other_nodes
         runs_on_a_pool = self.running is not None and any(map(self.running.pool_of, self.running.pods_of(workload)))
         if other_nodes is None and not workload.selects_nodes and not runs_on_a_pool:
             return Intent.NOT_SHOWN
@@ -149,9 +152,17 @@ class Placements:
         if pod is None or self._fits_other_nodes(workload, pod) or install_in(workload.manifest):
             return Intent.NOT_SHOWN
         shown = self._pool_labels.intent_of(pod) if other_nodes is None else Intent.CERTAIN
+        if is_aside and shown is Intent.LIKELY and not runs_on_a_pool:
+            return Intent.NOT_SHOWN
         if self.running and runs_on_a_pool and not any(intent.may_run_on(pod, one) for one in self.running.other_nodes):
             return max(shown, Intent.CERTAIN if self.running.other_nodes else Intent.LIKELY)
         return shown
+
+    @cached_property
+    def _has_workloads_from_terraform(self) -> bool:
+        """A file that Terraform does not apply then shows no more than that it lies in the same repository."""
+        applied = (one for one in self.cluster.workloads if one.manifest.bundle.kind is SourceKind.TERRAFORM)
+        return any(not one.is_a_daemon and one.selects_nodes and not install_in(one.manifest) for one in applied)
 
     def pod_without_device_tolerations(self, placement: WorkloadPlacement) -> Pod | None:
         """The pod as it is written, if it has a pool only thanks to a plugin that the cluster may lack."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from karplint.capacity import zones
-from karplint.capacity.claims import Demand
+from karplint.capacity.claims import Demand, RunningNode
 from karplint.capacity.constraints import NO_PODS, Constraint, PodSelection, Relation
 from karplint.capacity.packing import Binding, Packing
 from karplint.capacity.planning import TooLargeError
@@ -16,6 +16,7 @@ from karplint.clusters.pods.placements import Placements, Where
 from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.pods.zoning import Zoning, zoning_of
 from karplint.karpenter import labels
+from karplint.kube import untolerated
 
 _PLAIN_KEYS = (labels.ZONE, labels.HOSTNAME)
 
@@ -32,6 +33,8 @@ class Shortfall(NamedTuple):
     """The workloads whose pods count for the same constraints. Which one waits may depend on their order."""
     may_find_room: bool
     """Karpenter launches nothing for them, but kube-scheduler would put them on a running node that had room."""
+    needs_a_node_of: str = ""
+    """A pool that they cannot use. They wait only while it has a node, whose domain kube-scheduler then counts too."""
 
 
 class Spreading:
@@ -113,9 +116,11 @@ class Spreading:
             self._holds.add(shape)
             return
         fewest = self._fewest_pending(demands, Binding.WHERE_THERE_IS_ROOM)
+        others = [] if fewest else list(self._nodes_of_barred_pools(demands))
+        fewest = fewest or (self._fewest_pending(demands, Binding.WHERE_THERE_IS_ROOM, others) if others else None)
         if fewest is None or any(self._is_in_doubt(demand) for demand in demands):
             return
-        whatever_the_room = self._fewest_pending(demands, Binding.WHATEVER_THE_ROOM)
+        whatever_the_room = self._fewest_pending(demands, Binding.WHATEVER_THE_ROOM, others)
         packing, used_zones = whatever_the_room or fewest
         linked = dict.fromkeys(self._workload_of[demand] for demand in demands)
         blocked = {self._workload_of[one]: one for one in packing.pending if one in packing.obstructions}
@@ -131,7 +136,20 @@ class Spreading:
                 used_zones,
                 [other for other in linked if other is not workload],
                 may_find_room=whatever_the_room is None,
+                needs_a_node_of=others[0].labels[labels.NODEPOOL] if others else "",
             )
+
+    def _nodes_of_barred_pools(self, demands: list[Demand]) -> Iterator[RunningNode]:
+        """One for each pool whose taint keeps the pods off, and that has one value of a label that they spread over."""
+        keys = {one.key for demand in demands for one in demand.pod.constraints} - set(_PLAIN_KEYS)
+        for pool in self._placements.scheduler.pools:
+            own = {
+                key: min(one.listed)
+                for key, one in pool.requirements.items()
+                if len(one.listed) == 1 and not one.is_complement
+            }
+            if keys & own.keys() and all(untolerated(pool.taints, demand.pod.tolerations) for demand in demands):
+                yield RunningNode(own, tuple(pool.taints))
 
     def _shape(self, demands: list[Demand]) -> object:
         """Equal for workloads that spread alike. Over zones and nodes, the size of a pod makes no difference."""
@@ -152,14 +170,22 @@ class Spreading:
         names_ids |= any(term.label == labels.ZONE_ID for term in demand.pod.required_terms)
         return names_ids or bool(placements.doubt(demand.pod)) or any(placements.static_nodes.every_fit(demand.pod))
 
-    def _fewest_pending(self, demands: list[Demand], binding: Binding) -> tuple[Packing, Zones] | None:
+    def _fewest_pending(
+        self, demands: list[Demand], binding: Binding, running: Sequence[RunningNode] = ()
+    ) -> tuple[Packing, Zones] | None:
         """None if all get nodes under some choice of what is not known: the zones, EC2's picks, the pods' order."""
         results = []
         for choice in self._choices_of_zones():
             for order in (demands, demands[::-1])[: min(len(demands), 2)]:
                 for scatters in (False, True):
                     packing = Packing(
-                        self._placements.scheduler, order, choice, binding=binding, has_limits=False, scatters=scatters
+                        self._placements.scheduler,
+                        order,
+                        choice,
+                        running=running,
+                        binding=binding,
+                        has_limits=False,
+                        scatters=scatters,
                     )
                     blocked = packing.pending.keys() & packing.obstructions.keys()
                     if not blocked or (choice is self._many_zones and _waits_for_more_zones(packing, blocked)):

@@ -161,6 +161,7 @@ def settings_at(named: NamedPaths, at: KeyPath) -> ClusterSettings:
     file = named.file
     accepted = tuple(sequence(file.data, *at, "accept-deletion"))
     settings = ClusterSettings(deployer=dig(file.data, *at, "deployer") or "", accepted_deletions=accepted)
+    settings = settings._replace(eks_cluster=dig(file.data, *at, "eks-cluster") or "")
     try:
         if written := file.as_written(path := (*at, "karpenter-version")):
             evidence = Evidence(parse_release(written), str(file.locate(path)), is_for_all_clusters=not at)

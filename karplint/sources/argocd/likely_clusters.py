@@ -11,7 +11,7 @@ from karplint.kube.selectors import meets, selector_terms
 from karplint.sources.argocd.cluster_generator import describe
 from karplint.sources.argocd.parameters import ClusterSelection, replaced
 from karplint.sources.workspace import Workspace
-from karplint.system import ancestors, is_within
+from karplint.system import ancestors, grouped, is_within
 
 Binding = dict[str, str]
 """A value for each of some placeholders."""
@@ -31,9 +31,15 @@ class LikelyClusters:
     def of(self, application: Object, selection: ClusterSelection) -> Iterator[tuple[Object, str, str]]:
         """For each: the Application with its placeholders filled in, the cluster's name, and what was guessed."""
         bindings: list[Binding] = []
-        for path in sorted(_paths_in(application), key=lambda path: not any(name in path for name in _NAMES)):
-            matches = [match for match in self._matches(path) if _may_be_selected(match, selection)]
-            bindings = _joined(bindings, matches)
+        paths = sorted(_paths_in(application), key=lambda path: not any(name in path for name in _NAMES))
+        by_path = {path: [one for one in self._matches(path) if _may_be_selected(one, selection)] for path in paths}
+        readings = grouped((_filled(match, path), match) for path in paths for match in by_path[path])
+        for path, matches in by_path.items():
+            # A file that fits two patterns is not taken to add a value to a label whose values are known already.
+            known = {key for binding in bindings for key in binding}
+            ambiguous = (one for one in matches if any(other.keys() - known for other in readings[_filled(one, path)]))
+            dropped = [one for one in ambiguous if one.keys() <= known and not any(_fits(old, one) for old in bindings)]
+            bindings = _joined(bindings, [one for one in matches if one not in dropped])
         for binding in bindings:
             shown = ", ".join(f"{key[2:-1]} is {value or 'empty'}" for key, value in binding.items())
             guess = f"No Secret or configuration gives the cluster. From the paths that exist, it is assumed: {shown}."

@@ -16,6 +16,8 @@ from karplint.system import closest, deferred
 # A URL, a name that no file can have, or one with a variable or a placeholder left in it.
 _CANNOT_BE_LOOKED_UP = deferred(r"://|\0|^\$|\$\{|\{\{ *[A-Z_]+ *\}\}|<<")
 
+_HOLE = re.compile(r"(^|[/_.-])([/_-]|\.ya?ml$)(?<!\./)")
+
 
 class ValuesFiles:
     def __init__(self, source: Source, folder: str | None, bundle: Bundle, workspace: Workspace) -> None:
@@ -39,7 +41,7 @@ class ValuesFiles:
                 files += matches
             elif may_be_missing and (matches is not None or not is_placeholder(self._filled(name))):
                 continue
-            elif matches is not None:
+            elif matches is not None and not self._has_a_blank(name):
                 help = "add the file, correct its name, or set helm.ignoreMissingValueFiles"
                 raise InvalidSource(f"its values file {name} does not exist", ("helm", "valueFiles", index), help)
             elif name != "values.yaml":
@@ -48,6 +50,10 @@ class ValuesFiles:
         for file in dict.fromkeys(files):
             settings.add_file(self.workspace.source(file))
             self.bundle.consumed.add(file)
+
+    def _has_a_blank(self, name: str) -> bool:
+        """Whether a value that is given only at install time may have left a hole in a path."""
+        return bool(self.source.application.origin.doubt_on(Reach.BLANKS) and _HOLE.search(name))
 
     def add_file_parameters_to(self, settings: ChartSettings) -> None:
         """Raises RenderError."""

@@ -13,7 +13,8 @@ from karplint.sources.fields import note_unknown
 from karplint.sources.flux import known_fields, objects
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm_values, output, post_render
-from karplint.sources.render.helm_values import ChartSettings, Layer, combined, inline_layers, keys_of
+from karplint.sources.render.helm_paths import path_of
+from karplint.sources.render.helm_values import ChartSettings, Layer, combined, inline_layers
 from karplint.sources.render.recipes import Host, LocalChart, RemoteChart
 from karplint.sources.render.table import render
 from karplint.sources.render.tools import CHART_FILE, is_chart
@@ -199,7 +200,7 @@ def _add_values(manifest: Manifest, settings: ChartSettings, bundle: Bundle, con
 
 def _shares_a_mapping(target: str, inline: Object, so_far: Object) -> bool:
     """Flux does not copy a mapping that only the inline values have, so a targetPath below it changes those too."""
-    keys = keys_of(target)
+    keys = path_of(target)
     parents = (keys[:length] for length in range(1, len(keys)))
     return any(type(dig(inline, *path)) is dict and type(dig(so_far, *path)) is not dict for path in parents)
 
@@ -209,7 +210,7 @@ def _targeted(target: str, config: Manifest, path: KeyPath, is_literal: bool) ->
     value = string(config.obj, *path)
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in _QUOTES
     if is_literal and "[" not in target:
-        return Layer(nested(keys_of(target), value), lambda _path: config.locate(path))
+        return Layer(nested(path_of(target), value), lambda _path: config.locate(path))
     assignment = f"{target}={value.strip(_QUOTES) if is_quoted else value}"
     layer = helm_values.set_layer(assignment, is_quoted or is_literal, lambda _path: config.locate(path))
     # helm applies a parameter after all values. So only what needs helm's own parser stays a parameter.

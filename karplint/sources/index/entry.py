@@ -100,7 +100,7 @@ class Summary(NamedTuple):
 
         def rendering(*kinds: str) -> list[str]:
             origins = {found.origin for found in bundle.manifests if found.origin.is_templated and found.kind in kinds}
-            return sorted(failed.union(*(origin.inputs() for origin in origins)))
+            return sorted(failed.union(bundle.understood, *(origin.inputs() for origin in origins)))
 
         failures = [gap for gap in bundle.gaps if gap.is_failure_to_read and not gap.is_aside]
         inputs = {path for origin in {found.origin for found in bundle.manifests} for path in origin.inputs()}

@@ -36,7 +36,7 @@ def render_local(chart: LocalChart, bundle: Bundle, workspace: Workspace) -> Non
     try:
         mending = Mending(staged, staged.stage())
         rendered, count = _rendered(mending, workspace.shown(chart.folder), workspace), len(bundle.manifests)
-        _add_objects(rendered, staged)
+        _add_objects(_with_karpenter_sketched(rendered, mending, staged), staged)
         _offer_a_second_render(bundle, count, COPY, mending.files, mending.settings, workspace)
         _note_what_was_mended(mending, staged)
     except RenderError as error:
@@ -89,6 +89,21 @@ def _rendered(mending: Mending, shown_as: str, workspace: Workspace) -> _Rendere
             if not mending.mend(error.message):
                 raise
     return _template(COPY, mending.files, mending.settings, shown_as, workspace)
+
+
+def _with_karpenter_sketched(rendered: _Rendered, mending: Mending, staged: StagedChart) -> _Rendered:
+    """A vendored copy whose controller needs values that were not found is sketched, as if it were not vendored."""
+    if staged.vendored_karpenter is None:
+        return rendered
+    chart, under = staged.vendored_karpenter
+    own = (f"charts/{under[-1]}/", f"charts/{chart.name}/")
+    failed = [name for name in mending.left_out if any(part in name for part in own)]
+    if not any(name.endswith("/deployment.yaml") for name in failed):
+        return rendered
+    for name in failed:
+        del mending.left_out[name]
+    remote_chart.sketch(chart, staged.bundle, staged.layers, under)
+    return [(name, objects) for name, objects in rendered if not any(part in name for part in own)]
 
 
 def _note_what_was_mended(mending: Mending, staged: StagedChart) -> None:

@@ -27,6 +27,8 @@ class StagedChart:
         """The files that shape its objects, with those of its local dependencies."""
         self.layers: list[Layer] = []
         """All of its values, weakest first. Known once it has been staged."""
+        self.vendored_karpenter: tuple[RemoteChart, KeyPath] | None = None
+        """Karpenter's chart as a dependency, with the keys of its values."""
         self.absent_dependencies: dict[KeyPath, RemoteChart] = {}
         """The dependencies that are not in the copy, by the place of their values."""
         self._copied: dict[str, bytes] = {}
@@ -87,10 +89,11 @@ class StagedChart:
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise RenderError("a dependency has no valid name")
         vendored = os.path.join(target, "charts", name)
-        if not repository or any(map(re.compile(re.escape(vendored) + r"(/|-[0-9v][^/]*\.tgz$)").match, self._copied)):
+        is_vendored = any(map(re.compile(re.escape(vendored) + r"(/|-[0-9v][^/]*\.tgz$)").match, self._copied))
+        if not repository or (is_vendored and (name != "karpenter" or repository.startswith("file://"))):
             return True
         if not self._is_enabled(dependency, under):
-            return False
+            return is_vendored
         folder, inner = os.path.dirname(address.source.path), (*under, string(dependency, "alias") or name)
         if repository.startswith("file://"):
             local = os.path.normpath(os.path.join(folder, repository.removeprefix("file://")))
@@ -101,6 +104,9 @@ class StagedChart:
         # A new version would no longer match the lock file.
         editable = None if self.workspace.exists(os.path.join(folder, "Chart.lock")) else version
         remote = RemoteChart(repository, name, wanted, version.locate(), editable, self.chart.settings)
+        if is_vendored:
+            self.vendored_karpenter = remote, inner
+            return True
         return self._supply_remote(remote, os.path.dirname(vendored), inner)
 
     def _supply_local(self, folder: str, target: str, under: KeyPath) -> None:

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from karplint.kube import KeyPath, Object, dig, merged, nested, walk
 from karplint.model import SAVE_AS_UTF_8, Cause, Doubt, Manifest, Position, Reach, SourceText
 from karplint.sources.programs import BrokenText, RenderError
+from karplint.sources.render.helm_paths import Assignment, assigned, assignments_in, path_of
 from karplint.sources.render.output import content_of
 from karplint.sources.workspace import Workspace
 from karplint.system import KarplintError
@@ -23,6 +24,8 @@ class Layer(NamedTuple):
     content: bytes | None = None
     """For a parameter that is read from a file. The flag then lacks only the file's name."""
     is_a_file: bool = False
+    items: tuple[Assignment, ...] = ()
+    """What a --set gives to items of lists. Unlike the rest, that edits the lists of weaker layers in place."""
 
     def nested_under(self, keys: KeyPath) -> "Layer":
         """A subchart's values, as its parent sees them."""
@@ -75,10 +78,19 @@ class ChartSettings:
 
 
 def combined(layers: list[Layer]) -> Object:
+    return reduce(merged, data_of(layers), dict[str, Any]())
+
+
+def data_of(layers: list[Layer]) -> Iterator[Object]:
+    """That of each layer, with the whole of each list of which it sets only items."""
     values: Object = {}
     for layer in layers:
-        values = merged(values, layer.data)
-    return values
+        data = layer.data
+        for path, value in layer.items:
+            values, to_the_list = assigned(values, path, value), path[: list(map(type, path)).index(int)]
+            data = assigned(data, to_the_list, dig(values, *to_the_list))
+        values = merged(values, data)
+        yield data
 
 
 def locate_value(layers: list[Layer], path: KeyPath) -> Position | None:
@@ -128,23 +140,13 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
     return [layer._replace(locate=locate, is_a_file=False) for layer in file_layers(embedded)]
 
 
-def keys_of(name: str) -> list[str]:
-    """The keys in a parameter's name, in which a dot can be escaped."""
-    return [key.replace("\\.", ".") for key in re.split(r"(?<!\\)\.", name)[:50]]
-
-
 def set_layer(assignments: str, as_string: bool = False, locate: Callable[[KeyPath], Position] | None = None) -> Layer:
-    """One --set argument. Its data has the plain assignments only, which is enough for the rules and for tracing."""
-    data: Object = {}
-    for assignment in re.split(r"(?<!\\),", assignments):
-        name, _, written = assignment.partition("=")
-        value: Any = written.replace("\\,", ",")
-        if not as_string and re.fullmatch(r"-?[1-9][0-9]{0,17}|0", written):
-            value = int(written)
-        elif not as_string:
-            value = {"true": True, "false": False}.get(written.lower(), value)
-        data = merged(data, nested(keys_of(name), value))
-    return Layer(data, locate, f"--set{'-string' if as_string else ''}={assignments}")
+    """One --set argument."""
+    listed, data = tuple(assignments_in(assignments, as_string)), dict[str, Any]()
+    for path, value in listed:
+        data = assigned(data, path, value)
+    flag = f"--set{'-string' if as_string else ''}={assignments}"
+    return Layer(data, locate, flag, items=tuple(one for one in listed if int in map(type, one[0])))
 
 
 def parameter_layer(
@@ -161,7 +163,7 @@ def file_parameter_layer(name: str, source: SourceText) -> Layer:
     if re.search(r"(?<!\\)[,=]", name):
         # helm would take the rest for further files to read.
         raise RenderError(f"{name[:80]!r} is not the name of a value")
-    data = nested(keys_of(name), source.text)
+    data = assigned({}, path_of(name), source.text)
     return Layer(data, lambda _path: Position(source), f"--set-file={name}=", content_of(source))
 
 

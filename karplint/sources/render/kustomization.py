@@ -35,6 +35,7 @@ _REMOTE = deferred(
 )
 
 
+_TEMPLATE_MARKS = ("template", "tpl", "tmpl", "in", "envsubst")
 _SECRET_NAME = deferred(r"secret|credential|sops|\.enc\.|\.env$", re.I)
 _LIST_ITEM = deferred(r"^[ \t]*-[ \t]+([\w./-]+)", re.M)
 
@@ -57,6 +58,8 @@ class Inputs:
     """Patches and other files that are not manifests, outermost first."""
     remote: list[Address] = field(default_factory=list)
     missing: list[MissingFile] = field(default_factory=list)
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    """For a resource that is not there: the template beside it, from which a script makes it."""
     helm_charts: list[Address] = field(default_factory=list)
     without_a_target: list[Address] = field(default_factory=list)
     """The edits that are left out of a second try, because what they edit is not here."""
@@ -107,6 +110,16 @@ def gather(source: SourceText, workspace: Workspace, additions: SourceText | Non
     if additions:
         _gather_listed(Address(additions, 0), content(additions), workspace, inputs, as_patches=False)
     return inputs
+
+
+def take_templates(inputs: Inputs, workspace: Workspace) -> None:
+    """Lets a template that is plain YAML stand in for the missing resource that it is named after."""
+    for missing in [one for one in inputs.missing if one.path in inputs.resources]:
+        stem, ending = os.path.splitext(missing.path)
+        names = (name for mark in _TEMPLATE_MARKS for name in (f"{missing.path}.{mark}", f"{stem}.{mark}{ending}"))
+        if path := next((name for name in names if workspace.is_file(name) and not workspace.source(name).error), None):
+            inputs.missing.remove(missing)
+            inputs.resources[inputs.resources.index(missing.path)] = inputs.stand_ins[missing.path] = path
 
 
 def _gather(source: SourceText, workspace: Workspace, inputs: Inputs, as_patches: bool) -> None:

@@ -30,6 +30,10 @@ def render(overlay: Overlay, bundle: Bundle, workspace: Workspace) -> None:
     top = workspace.source(path) if own_file else SourceText(path, given="{}")
     additions = SourceText(path, given=stream([edits.appended])) if edits else None
     inputs = kustomization.gather(top, workspace, additions)
+    # A deployer runs no script first.
+    if not bundle.is_delivered and not workspace.options.for_cluster:
+        kustomization.take_templates(inputs, workspace)
+        bundle.understood.update(inputs.stand_ins.values())
     bundle.consumed |= inputs.files | inputs.folders
     position = edits.host.manifest.locate(edits.host.path) if edits else Position(top)
 
@@ -138,6 +142,7 @@ def _build(top: SourceText, edited: Object | None, inputs: Inputs, workspace: Wo
         output.require_inside(path, workspace)
         if path in kustomizations or workspace.is_file(path):
             files[path] = _staged(kustomizations.get(path) or workspace.source(path), inputs)
+    files |= {path: files[template] for path, template in inputs.stand_ins.items()}
     if edited is not None:
         files[top.path] = stream([edited]).encode()
     # Flux, and most Argo CD installs that need it, let an overlay read files above its folder.

@@ -8,7 +8,7 @@ from karplint.karpenter import Release, charts, constraints, releases
 from karplint.kube import KeyPath, dig, entries, is_placeholder, mapping, walk
 from karplint.model import Address, Bundle, Cause, Doubt, Hidden, Manifest, Position, UnfetchedChart
 from karplint.sources import programs, subject
-from karplint.sources.render.helm_values import Layer, combined, locate_value
+from karplint.sources.render.helm_values import Layer, combined, data_of, locate_value
 from karplint.sources.render.recipes import RemoteChart
 from karplint.sources.render.tools import CHART_FILE
 from karplint.sources.sketches import CHART_ADDRESS, CHART_VERSION, Sketch, SketchedChart
@@ -90,7 +90,7 @@ def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPa
     install = charts.ChartInstall(
         chart.name, version, settings.name, settings.namespace, origin.values or {}, settings.skip_crds, alias
     )
-    for obj in charts.render(install._replace(layers=[mapping(layer.data, *under) for layer in layers])):
+    for obj in charts.render(install._replace(layers=[mapping(data, *under) for data in data_of(layers)])):
         bundle.add(obj, origin)
 
 

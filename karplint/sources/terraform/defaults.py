@@ -36,8 +36,11 @@ def without_refused(given: Variables, files: Files) -> Variables:
     return replace(given, assumed=assumed)
 
 
-def switches_for_pools(given: Variables, files: Files, off: list[Block]) -> dict[VariablePath, Any]:
-    """Other values for one or two variables, with which some of the blocks that are `off` give pools."""
+def switches_for_pools(given: Variables, files: Files, off: list[Block], beyond: int = 0) -> dict[VariablePath, Any]:
+    """Other values for one or two variables, with which some of the blocks that are `off` give pools.
+
+    `beyond` is the number of resources that give pools without them.
+    """
     places = {block.position for block in off if block.kind == "module" or subject.mentions_pools(block.text)}
     trials: list[dict[VariablePath, Any]] = [{}] if places else []
     for _ in range(_MOST_SWITCHES):
@@ -45,7 +48,7 @@ def switches_for_pools(given: Variables, files: Files, off: list[Block]) -> dict
         further = (trial | {path: value} for trial in trials for path, value in _switches(given, trial, files, places))
         trials = list(islice(further, _MOST_TRIALS))
         counts = [_count_pools(without_refused(replace(given, assumed=trial), files), files) for trial in trials]
-        if any(counts):
+        if max(counts, default=0) > beyond:
             return trials[counts.index(max(counts))]
     return {}
 

@@ -25,6 +25,11 @@ class Files:
         self.read: set[str] = set()
         self.faults: dict[str, Unparsable] = {}
 
+    def move_to(self, folder: str) -> None:
+        """From a Terragrunt unit's folder to that of its module, over which the unit's files are laid."""
+        if folder != self.folder:
+            self.laid_over, self.folder = self.folder, folder
+
     def path_of(self, name: str) -> str | None:
         path = os.path.normpath(os.path.join(self.folder, name.replace("\0", "")))
         return path if self.workspace.contains(path) else None

@@ -141,7 +141,7 @@ class Module:
         if name == "module" and (block := self._blocks.get((name, first))) and self.folder_of(block):
             return self._outputs(block, keys[1:2])
         if name == "data" and first in _DATA_SOURCES and (data := self._blocks.get((name, *keys[:2]))):
-            return self._once((name, *keys[:2]), lambda: self._documents(data)), 2
+            return self._once((name, *keys[:2]), lambda: self._documents_by_key(data)), 2
         if self.scope.run.attributes_of and (block := self._block_named([name, *keys])):
             used = 2 if name == "data" else 1
             wanted = "".join(keys[used : used + 1]) if name == "module" else ""
@@ -293,7 +293,7 @@ class Module:
         """Where one output is asked for, only that one is evaluated: the others may depend on the caller."""
         children = self._children(call)
         if len(children) == 1 and children[0][0] is None:
-            outputs = children[0][1]._own_outputs(wanted)
+            outputs = children[0][1].own_outputs(wanted)
             if not wanted:
                 return outputs, 1
             return outputs.get(wanted[0], Unknown(f"module.{call.labels[0]}.{wanted[0]}")), 2
@@ -304,12 +304,12 @@ class Module:
         children = self._children(call)
         if not all(is_known(key) for key, _ in children):
             return Unknown("module")
-        by_key = {key: child._own_outputs([]) for key, child in children}
+        by_key = {key: child.own_outputs([]) for key, child in children}
         if "count" in call.attributes:
             return Items(by_key.values())
         return Fields({values.as_text(key): outputs for key, outputs in by_key.items()})
 
-    def _own_outputs(self, wanted: list[str]) -> Fields:
+    def own_outputs(self, wanted: list[str]) -> Fields:
         declared = (key[1] for key in self._blocks if key[0] == "output" and len(key) == 2)
         names = [name for name in declared if not wanted or name in wanted]
         return Fields({name: self._once(("output", name), partial(self._output, name)) for name in names})
@@ -318,12 +318,19 @@ class Module:
         output = Instance("", self._blocks["output", name], self.scope)
         return values.sensitive(output.value("value")) if output.value("sensitive") is True else output.value("value")
 
-    def _documents(self, block: Block) -> Any:
+    def _documents_by_key(self, block: Block) -> Any:
+        by_key = {key: self._documents(one) for key, one in self._instances_of(block)}
+        if "count" in block.attributes:
+            return Items(by_key.values())
+        if "for_each" in block.attributes:
+            return Fields(by_key) if all(map(is_known, by_key)) else Unknown(".".join(["data", *block.labels]))
+        return by_key[None]
+
+    def _documents(self, data: Instance) -> Any:
         """The data sources of the kubectl provider, which split files into documents."""
-        data = Instance("", block, self.scope)
         pattern = data.value("pattern")
-        unread = Unknown(".".join(["data", *block.labels]))
-        if block.attributes.keys() & {"count", "for_each"} or not is_known(pattern):
+        unread = Unknown(".".join(["data", *data.block.labels]))
+        if not is_known(pattern):
             return unread
         texts = [data.value("content")]
         if isinstance(pattern, str):

@@ -59,6 +59,8 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
     for address, (instance, value) in evaluation.deliveries.items():
         bundle = Bundle(SourceKind.TERRAFORM, address, top.home, top, destination=top.destination)
         bundle.doubts += [Doubt.guess(Cause.SWITCHED_ON)] if address in evaluation.switched_on else []
+        if address in evaluation.switched_on and evaluation.further_switches:
+            bundle.note_guess(f"Its defaults leave it off, so it was checked as if {evaluation.further_switches}.")
         _fill(instance, value, files, bundle, module.has_blanks_for_callers)
         if bundle.manifests or bundle.gaps or bundle.consumed:
             values[bundle] = value
@@ -66,12 +68,19 @@ def _resources(evaluation: Evaluation, top: Bundle) -> list[Bundle]:
     moved = dict(module.moves())
     references.note(values, module)
     off = switched_off.digests(module)
+    top.understood.update(one.block.position.source.path for one in module.scope.run.off if _is_off_for_good(one))
     top.root = TerraformRoot(moved, module.scope.run.variables, off)
     forgotten = (
         Bundle(SourceKind.TERRAFORM, address, top.home, top, destination=top.destination, is_left_alone=True)
         for address in _forgotten(files)
     )
     return [*values, *forgotten]
+
+
+def _is_off_for_good(instance: Instance) -> bool:
+    """Whether a block with a pool or a class has no instance, by a literal or by variables that the user stated."""
+    is_settled = instance.scope.run.given.is_stated or instance.block.written("count") == "0"
+    return is_settled and subject.holds_pools(instance.block.text)
 
 
 def _note_order(releases: list[Bundle], evaluation: Evaluation) -> None:

@@ -27,9 +27,13 @@ class Unit(NamedTuple):
     variable_files: list[str]
 
 
-def read(path: str, files: Files) -> Unit:
+OutputOf = Callable[[str, str], Any]
+"""From a unit's file and the name of an output. None if the output is not known."""
+
+
+def read(path: str, files: Files, output_of: OutputOf) -> Unit:
     """`files` are those of the unit's folder."""
-    config = _Config(path, os.path.dirname(path), _Reading(files, Run(), Memory()))
+    config = _Config(path, os.path.dirname(path), _Reading(files, Run(), Memory(), output_of))
     source = config.source()
     for fault in files.faults.values() if source is None else ():
         # What a broken file seems to name still tells which module is run.
@@ -53,6 +57,7 @@ class _Reading(NamedTuple):
     files: Files
     run: Run
     memory: Memory
+    output_of: OutputOf
 
 
 class _Config:
@@ -98,8 +103,21 @@ class _Config:
         for block, config in self._includes() if name == "include" else ():
             if config and block.labels in ([], [first]):
                 return config._part(keys[len(block.labels) :], len(block.labels))
-        # That includes the outputs of a dependency, whose mocks are never applied.
+        if name == "dependency" and keys[1:2] == ["outputs"] and keys[2:] and (output := self._output(first, keys[2])):
+            return output, 3
+        # That includes the other outputs of a dependency, whose mocks are never applied.
         return Unknown(name), 0
+
+    def _output(self, dependency: str, name: str) -> Any:
+        blocks = ((part, block) for part in (self, *self.merged) for block in part._blocks("dependency"))
+        folders = [part._value(block, "config_path") for part, block in blocks if block.labels == [dependency]]
+        folder = next((one for one in folders if isinstance(one, str) and is_known(one)), None)
+        path = self._existing(os.path.join(folder, UNIT_FILE)) if folder else None
+        return (
+            self._reading.memory.once(("output", path, name), lambda: self._reading.output_of(path, name))
+            if path
+            else None
+        )
 
     def call(self, name: str, arguments: list[Any]) -> Any:
         files, top = self._reading.files, self._reading.files.workspace.root

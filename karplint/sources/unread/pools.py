@@ -1,6 +1,7 @@
 """Reports the files that define a pool or a class which karplint did not read."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -61,7 +62,17 @@ def in_other_files(
             gap = _in_code(Position(source, start, end), kind)
             is_yaml = ".yaml" in source.path and "{%" not in source.text and any(objects_in(source))
             gap = gap._replace(help=_NAME_IT) if is_yaml and not source.error else gap
+            if _is_only_a_constraint(source, start):
+                yield bystanders.as_an_info(gap, "it is a definition of CUE, which only constrains manifests")
+                continue
             yield gap if rest else bystanders.as_an_info(gap, f"its output {workspace.shown(outputs[0])} was checked")
+
+
+def _is_only_a_constraint(source: SourceText, offset: int) -> bool:
+    """A definition gives an object only where something is unified with it."""
+    starts = re.findall(r"(?m)^(\S+?):?\s.*\{\s*$", source.text[:offset]) if source.path.endswith(".cue") else []
+    name = re.escape(starts[-1]) if starts and starts[-1].startswith(("#", "_#")) else ""
+    return bool(name) and not re.search(rf"{name}\s*&|&\s*{name}", source.text)
 
 
 def in_text(source: SourceText, what: str = "file") -> Doubt | None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.model.account import ANY, Access, EksCluster, Named, ResourceType, name_in
+from karplint.model.account import ANY, Access, EksCluster, IamRole, Named, ResourceType, name_in
 from karplint.sources.terraform.aws import nodes, resources
-from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, attributes, role_outputs, tagged
+from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of, attributes, role_outputs, tagged
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder
 from karplint.sources.terraform.values import Fields, Unknown
@@ -39,6 +39,9 @@ class Eks(EksOfAnyVersion):
 
     def outputs(self, wanted: str) -> Any:
         more = {"cluster_id": self.name.name} if self.version < (19,) else {}
+        if wanted in ("node_iam_role_name", "node_iam_role_arn"):
+            role = self._role_of_auto_mode.name
+            more |= {"node_iam_role_name": role, "node_iam_role_arn": arn_of("role", role)}
         # A node group may itself refer to the other outputs.
         more |= {wanted: self._roles_of_groups()} if wanted == "eks_managed_node_groups" else {}
         return attributes(cluster_name=self.name.name, **more)
@@ -63,14 +66,26 @@ class Eks(EksOfAnyVersion):
             nodes.add_self_managed(account, name, group, key)
         for _, profile in self._groups("fargate_profile"):
             nodes.add_fargate(account, name, list(profile.blocks("selectors")))
-        if call.part(self._spelled("compute_config")).may_be_on("enabled", False):
-            account.unseen.add(ResourceType.NODES)
+        config = call.part(self._spelled("compute_config"))
+        resources.add_auto_mode(built, name, config, config.text("node_role_arn", self._role_of_auto_mode.name))
+        if config.may_be_on("enabled", False) and call.may_be_on("create_node_iam_role"):
+            account.roles.append(IamRole(*self._role_of_auto_mode[:2]))
         for key, add_on in call.each(self._spelled("addons")):
             resources.add_add_on(built, add_on.text("name", key), add_on)
         for _, entry in call.each("access_entries"):
             account.access.append(resources.access_of(entry, name, bool(entry.value("policy_associations"))))
         if self.version < (20,):
             AwsAuth(call, self.version).add_to(built)
+
+    @property
+    def _role_of_auto_mode(self) -> Named:
+        return self.call.name_or_prefix(
+            "node_iam_role_name", f"{self.name.name}-eks-auto", "node_iam_role_use_name_prefix"
+        )
+
+    @classmethod
+    def major_for(cls, call: Arguments) -> int:
+        return 20 if "cluster_name" in call.names else 21
 
     def _spelled(self, name: str) -> str:
         """Before 21, many arguments start with cluster_."""
@@ -110,7 +125,7 @@ class AwsAuth(RemoteModule):
         arns = [(row.text("rolearn", ANY), row.at) for _, row in call.each("aws_auth_roles")]
         for system in ("windows", "non_windows"):
             arns += [(arn, call.at) for arn in call.texts(f"aws_auth_node_iam_role_arns_{system}")]
-        built.account.access += [Access(ANY, name_in(arn), at) for arn, at in arns]
+        built.account.access += [Access.of_a_row(name_in(arn), at) for arn, at in arns]
 
 
 class ManagedNodeGroup(RemoteModule):

@@ -5,6 +5,7 @@ from typing import Any
 from karplint.karpenter import permissions
 from karplint.model.account import (
     ANY,
+    DISCOVERY,
     Access,
     Association,
     Grant,
@@ -18,7 +19,7 @@ from karplint.model.account import (
 from karplint.sources.terraform.aws import policies
 from karplint.sources.terraform.aws.arguments import Arguments, arn_of, attributes, role_outputs
 from karplint.sources.terraform.aws.remote_module import RemoteModule
-from karplint.sources.terraform.aws.resources import Builder, add_add_on
+from karplint.sources.terraform.aws.resources import AT_MOST_FOR_A_NODE, Builder, add_add_on
 from karplint.sources.terraform.values import as_list
 
 _ADDED_TO_THE_SUBMODULE = {
@@ -27,6 +28,7 @@ _ADDED_TO_THE_SUBMODULE = {
     "ec2:DescribeCapacityReservations": (21, 3, 1),
     "ec2:DescribePlacementGroups": (21, 18),
     "ec2:DescribeInstanceStatus": (21, 19),
+    permissions.FOR_ZONAL_SHIFT: (21, 19),
 }
 
 
@@ -51,6 +53,13 @@ class KarpenterSubmodule(RemoteModule):
     """In 19, the arguments of the nodes' role start with iam_role, and those of the controller's with irsa."""
 
     majors = (19, 20, 21)
+
+    @classmethod
+    def major_for(cls, call: Arguments) -> int:
+        names = set(call.names)
+        if names & {"enable_v1_permissions", "enable_irsa", "enable_pod_identity"}:
+            return 20
+        return 19 if any("irsa" in name for name in names) or "iam_role_arn" in names else 21
 
     @property
     def _node(self) -> str:
@@ -97,10 +106,16 @@ class KarpenterSubmodule(RemoteModule):
         if not call.may_be_on("create"):
             return
         account.roles.append(node)
+        if node.is_created and call.value(f"{self._node}_attach_cni_policy") is False:
+            at = call.position_of(f"{self._node}_attach_cni_policy")
+            account.grants.append(Grant(node.name, [Statement(AT_MOST_FOR_A_NODE, [ANY], at)]))
+            built.attach([node.name], call.texts(f"{self._node}_additional_policies"), at)
         if call.may_be_on("create_instance_profile", is_old):
             account.profiles.append(Profile(*self._own_node_name[:2], node.name))
         if not is_old and call.may_be_on("create_access_entry"):
-            account.access.append(Access(call.cluster, node.name, call.at))
+            account.access.append(
+                Access(call.cluster, node.name, call.at, type=call.text("access_entry_type", "EC2_LINUX"))
+            )
         if call.may_be_on("enable_spot_termination"):
             _add_queue(built, self._queue)
         if call.may_be_on("create_irsa" if is_old else "create_iam_role"):
@@ -119,9 +134,23 @@ class KarpenterSubmodule(RemoteModule):
         actions += [action for action, since in _ADDED_TO_THE_SUBMODULE.items() if self.version >= since]
         extra = "policies" if is_old else "iam_role_policies"
         remedy = "iam_policy_statements" if self.version >= (20, 16) else f"a policy under {extra}"
+        scoped = self._scoped_by_a_tag()
+        actions = [action for action in actions if not any(action in one.actions for one in scoped)]
         account.grants.append(_grant(call, name, actions, node_role, f"{remedy} of {call.address}"))
+        account.grants.append(Grant(name, scoped))
         account.grants.append(Grant(name, _further(call, "iam_policy_statements")))
         built.attach([name], call.texts(extra), call.at)
+
+    def _scoped_by_a_tag(self) -> list[Statement]:
+        """Only where Karpenter does not always set that tag by itself."""
+        call = self.call
+        if self.version < (20,):
+            tags = {call.text("irsa_tag_key", DISCOVERY): call.texts("irsa_tag_values") or [call.cluster]}
+            return [Statement([permissions.TERMINATE], [ANY], call.position_of("irsa_tag_key"), tags)]
+        if self.version >= (21,) or (self.version >= (20, 24) and call.value("enable_v1_permissions") is True):
+            at = call.position_of("version" if self.version >= (21,) else "enable_v1_permissions")
+            return [Statement([permissions.MAKE_A_TEMPLATE], [ANY], at, {permissions.CLUSTER_TAG: [ANY]})]
+        return []
 
     def _trusted(self) -> list[Named]:
         call, listed = self.call, "irsa_namespace_service_accounts"

@@ -80,10 +80,14 @@ _BY_PURPOSE: dict[str, type[RemoteModule]] = {
 def model_of(call: Arguments, source: str) -> RemoteModule:
     match = _ADDRESS.search(source[:500])
     owner, name, submodule, reference = match.groups("") if match else ("", "", "", "")
-    version = versions.newest_allowed(reference or call.value("version")) or (versions.LAST,)
     # Each module of terraform-aws-modules keeps to the service that it is named after.
     other = Unrelated if owner == "terraform-aws-modules" else RemoteModule
     model = _MODELS.get((name, submodule)) or _BY_PURPOSE.get(name, other)
+    constraint = reference or call.value("version")
+    # A branch, or a constraint that is not known, may stand for any version.
+    is_open = constraint is None or re.fullmatch(r"\s*>=?[\s\d.]+", str(constraint))
+    newest = (model.major_for(call), versions.LAST, versions.LAST) if is_open else (versions.LAST,)
+    version = versions.newest_allowed(constraint) or newest
     if model.majors and version[0] not in model.majors:
         model = eks_module.EksOfAnyVersion if model is eks_module.Eks else RemoteModule
     return model(call, version)

@@ -1,5 +1,6 @@
 """Reads IAM's policy documents, whether they are JSON or the blocks of aws_iam_policy_document."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,7 +47,7 @@ def _statements_in(document: Any) -> list[Any]:
 
 
 def allowing(document: Any, at: Position) -> list[Statement]:
-    """Conditions, boundaries and denials only take away, so they are passed over."""
+    """Boundaries, denials and conditions other than on tags only take away, so they are passed over."""
     return [found for one in _statements_in(document) for found in statement_of(one, at)]
 
 
@@ -54,7 +55,16 @@ def statement_of(written: Any, at: Position) -> Iterator[Statement]:
     statement = Arguments(written, "statement", at)
     if statement.text("Effect").lower() != "deny":
         actions = [ANY] if statement.value("NotAction") else statement.texts("Action")
-        yield Statement(actions, statement.texts("Resource") or [ANY], statement.position_of("Action"))
+        yield Statement(
+            actions, statement.texts("Resource") or [ANY], statement.position_of("Action"), dict(_tags(statement))
+        )
+
+
+def _tags(statement: Arguments) -> Iterator[tuple[str, list[str]]]:
+    for operator, test in statement.each("Condition"):
+        for key in test.names if operator.split()[0] in ("StringEquals", "StringLike") else ():
+            if tag := re.fullmatch(r"(?:aws|ec2):(?:Request|Resource)Tag/(.+)", key):
+                yield tag[1], texts_of(test.value(key))
 
 
 def trusted(document: Any, at: Position) -> list[Named]:

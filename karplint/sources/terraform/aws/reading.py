@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Collection
 from functools import cache, partial
-from typing import Any
 
 from karplint.model import Bundle, Cause, Hidden, Position, SourceKind
-from karplint.model.account import ANY, Account, ResourceType
+from karplint.model.account import ANY, Account, ResourceType, Topic
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import commands, opening, unparsed
 from karplint.sources.terraform.aws import modules, resources
 from karplint.sources.terraform.aws.arguments import Arguments, text_of
+from karplint.sources.terraform.aws.attributes import attributes_of
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder
 from karplint.sources.terraform.environments import Root
@@ -25,6 +25,11 @@ from karplint.sources.terraform.values import Invalid, Unknown
 from karplint.sources.workspace import Workspace
 
 _CHANGES_THE_ACCOUNT = re.compile(r"\beksctl\b|aws-auth|\baws\b.*\b(create|put|attach|deploy|associate)\b")
+_TOPICS = {
+    Topic.OWN_ACCESS_FOR_THE_CNI: re.compile(r"attach_(aws_)?vpc_cni|\baws-node(?![\w-])|cilium|calico"),
+    Topic.LOAD_BALANCERS: re.compile(r"load.?balancer.controller"),
+    Topic.POD_IDENTITY_AGENT: re.compile(r"pod-identity-agent"),
+}
 
 
 def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> list[Bundle]:
@@ -38,7 +43,7 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
         elif unit is None or unit.folder in building:
             given, switches = opening.variables_of(root, unit, files)
             bundle.note_guess(switches and f"Its Terraform was read as if {switches}.")
-            bundle.account = _of_a_module(files, Run(given=given, attributes_of=_attributes_of))
+            bundle.account = _of_a_module(files, Run(given=given, attributes_of=attributes_of))
         else:
             return []
     except (RenderError, RecursionError) as error:
@@ -47,7 +52,9 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
         bundle.doubts.append(failure._replace(cause=Cause.TERRAFORM_FAILED, hidden=Hidden.NO_POOLS))
     bundle.doubts += unparsed.gaps_of(files, may_give_pools=False)
     bundle.account.unseen.update(ResourceType if files.faults and unparsed.concerns_a_cluster(files) else ())
-    bundle.account.mentions_karpenter = any("karpenter" in workspace.source(path).text.lower() for path in files.read)
+    texts = [workspace.source(path).text.lower() for path in files.read]
+    bundle.account.mentions_karpenter = any("karpenter" in text for text in texts)
+    bundle.account.topics += [topic for topic, words in _TOPICS.items() if any(map(words.search, texts))]
     bundle.consumed = files.read - {root.file}
     return [bundle]
 
@@ -97,14 +104,6 @@ def _add(instance: Instance, built: Builder) -> None:
     for provisioner in commands.provisioners_of(block):
         if _CHANGES_THE_ACCOUNT.search(text_of(instance._replace(block=provisioner).value("command"))):
             built.account.unseen.update(ResourceType)
-
-
-def _attributes_of(instance: Instance, wanted: str) -> Any:
-    given, block = Arguments.of(instance), instance.block
-    if block.kind == "module":
-        return modules.model_of(given, given.text("source")).outputs(wanted)
-    known = resources.ATTRIBUTES.get(block.labels[0])
-    return known(given) if known else None
 
 
 def _resolve(root: Module, placeholder: str) -> str:

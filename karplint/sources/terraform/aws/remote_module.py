@@ -5,7 +5,7 @@ from typing import Any
 from karplint.model.account import ResourceType
 from karplint.sources.terraform.aws.arguments import Arguments
 from karplint.sources.terraform.aws.resources import Builder
-from karplint.sources.terraform.versions import Version
+from karplint.sources.terraform.versions import LAST, Version
 
 
 class RemoteModule:
@@ -18,6 +18,11 @@ class RemoteModule:
 
     def __init__(self, call: Arguments, version: Version) -> None:
         self.call, self.version = call, version
+
+    @classmethod
+    def major_for(cls, call: Arguments) -> int:
+        """For a call with no upper bound on its version: the newest major version that takes its arguments."""
+        return max(cls.majors, default=LAST)
 
     def outputs(self, wanted: str) -> Any:
         """None if none is known. `wanted` is the name of the one that is asked for, or is empty."""

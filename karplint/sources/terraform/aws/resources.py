@@ -19,7 +19,10 @@ from karplint.model.account import (
     Named,
     Profile,
     ResourceType,
+    ServiceAccount,
     Statement,
+    Topic,
+    may_equal,
     name_in,
     roles_in_rows,
 )
@@ -29,6 +32,12 @@ from karplint.sources.terraform.aws.arguments import NETWORK, Arguments, arn_of,
 from karplint.sources.terraform.values import Fields, Invalid, plain, unknown
 
 _FOR_INTERRUPTIONS = re.compile(r"karpenter|interrupt", re.I)
+_USUAL_FOR_NODES = re.compile(
+    r"AmazonEKSWorkerNode(Minimal)?Policy|AmazonEC2ContainerRegistry(ReadOnly|PullOnly)|AmazonSSMManagedInstanceCore"
+    r"|CloudWatchAgentServerPolicy"
+)
+AT_MOST_FOR_A_NODE = (*("ec2:Describe*", "eks*", "ecr*", "ssm*", "ec2messages:*", "cloudwatch:*", "logs:*", "xray:*"),)
+"""More than those policies allow. None of them lets a node attach addresses."""
 _OTHER_TARGETS = ("sns_topic", "lambda_function", "cloudwatch_log_group", "cloudwatch_event_bus", "sfn_state_machine")
 
 
@@ -47,8 +56,22 @@ class Builder:
 
     def finished(self) -> Account:
         for role, arn, at in self.attachments:
-            self.account.grants.append(Grant(role, self.policies.get(name_in(arn), [Statement([ANY], [ANY], at)])))
+            self.account.grants.append(Grant(role, self.policies.get(name_in(arn), [_of_aws(name_in(arn), at)])))
         return self.account
+
+
+def _of_aws(policy: str, at: Position) -> Statement:
+    """A policy that is not defined here allows anything, unless it is one of those that nodes usually get."""
+    return Statement(AT_MOST_FOR_A_NODE if _USUAL_FOR_NODES.fullmatch(policy) else [ANY], [ANY], at)
+
+
+def add_auto_mode(built: Builder, cluster: str, config: Arguments, node_role: str) -> None:
+    """EKS gives the role of its built-in pools an access entry, if there are such pools."""
+    if config.may_be_on("enabled", False):
+        built.account.unseen.add(ResourceType.NODES)
+        built.account.topics.append(Topic.POD_IDENTITY_AGENT)
+        if config.value("node_pools"):
+            built.account.access.append(Access(cluster, name_in(node_role), config.at, type="EC2"))
 
 
 def _cluster(one: Arguments, built: Builder) -> None:
@@ -57,8 +80,7 @@ def _cluster(one: Arguments, built: Builder) -> None:
     is_own = NETWORK in repr(network.value("subnet_ids"))
     built.account.clusters.append(EksCluster(*name[:2], one.named("version", ANY), mode, is_own))
     add_primary_group(built, name.name, one.at)
-    if one.part("compute_config").may_be_on("enabled", False):
-        built.account.unseen.add(ResourceType.NODES)
+    add_auto_mode(built, name.name, one.part("compute_config"), one.part("compute_config").text("node_role_arn", ANY))
 
 
 def add_primary_group(built: Builder, cluster: str, at: Position, *more_tags: Any) -> None:
@@ -113,9 +135,9 @@ def _attachment(one: Arguments, built: Builder) -> None:
 
 
 def access_of(entry: Arguments, cluster: str, has_policies: bool = False) -> Access:
-    role, is_for_nodes = name_in(entry.text("principal_arn", ANY)), entry.text("type", "STANDARD") != "STANDARD"
+    role, kind = name_in(entry.text("principal_arn", ANY)), entry.text("type", "STANDARD")
     has_rights = has_policies or bool(entry.value("kubernetes_groups"))
-    return Access(cluster, role, entry.at, is_for_nodes, has_rights=has_rights)
+    return Access(cluster, role, entry.at, kind != "STANDARD", has_rights=has_rights, type=kind)
 
 
 def _association(one: Arguments, built: Builder) -> None:
@@ -131,6 +153,9 @@ def _add_on(one: Arguments, built: Builder) -> None:
 
 
 def add_add_on(built: Builder, name: str, add_on: Arguments) -> None:
+    has_a_role = add_on.value("service_account_role_arn") or any(add_on.blocks("pod_identity_association"))
+    built.account.topics += [Topic.OWN_ACCESS_FOR_THE_CNI] if has_a_role and may_equal(name, "vpc-cni") else []
+    built.account.topics += [Topic.POD_IDENTITY_AGENT] if may_equal(name, "eks-pod-identity-agent") else []
     with suppress(Invalid):
         settings = encoding.decode(add_on.value("configuration_values", "")) if name == "vpc-cni" else None
         found = network_plugins.of_vpc_cni(dig(plain(settings), "env"), add_on.position_of("configuration_values"))
@@ -155,7 +180,14 @@ def _config_map(one: Arguments, built: Builder) -> None:
     if one.part("metadata").text("name") == "aws-auth":
         built.account.manages_aws_auth = True
         rows = text_of(one.part("data").value("mapRoles"))
-        built.account.access += [Access(ANY, role, one.position_of("data")) for role in roles_in_rows(rows)]
+        built.account.access += [Access.of_a_row(role, one.position_of("data")) for role in roles_in_rows(rows)]
+
+
+def _service_account(one: Arguments, built: Builder) -> None:
+    metadata = one.part("metadata")
+    name = f"{metadata.text('namespace', 'default')}:{metadata.text('name', ANY)}"
+    role = metadata.part("annotations").text("eks.amazonaws.com/role-arn")
+    built.account.service_accounts.append(ServiceAccount(name, metadata.at, role))
 
 
 def _hides(*kinds: ResourceType) -> Callable[[Arguments, Builder], None]:
@@ -170,7 +202,12 @@ def _hides_a_network(kind: ResourceType) -> Callable[[Arguments, Builder], None]
 READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     "aws_eks_cluster": _cluster,
     "aws_eks_node_group": lambda one, built: nodes.add_group(
-        built.account, one.cluster, one, list(one.blocks("taint")), one.text("node_role_arn", ANY)
+        built.account,
+        one.cluster,
+        one,
+        list(one.blocks("taint")),
+        one.text("node_role_arn", ANY),
+        one.part("scaling_config").value("desired_size"),
     ),
     "aws_eks_fargate_profile": lambda one, built: nodes.add_fargate(
         built.account, one.cluster, list(one.blocks("selector"))
@@ -203,6 +240,7 @@ READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     ),
     "aws_cloudwatch_event_target": _target,
     **{f"kubernetes_config_map{ending}": _config_map for ending in ("", "_v1", "_v1_data")},
+    **{f"kubernetes_service_account{ending}": _service_account for ending in ("", "_v1")},
     "aws_cloudformation_stack": _hides(*ResourceType),
     "aws_autoscaling_group": _hides(ResourceType.NODES),
     "aws_sns_topic_subscription": _hides(ResourceType.EVENTS),
