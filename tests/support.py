@@ -123,7 +123,7 @@ def pool(name="general", version="v1", node_class="default", claim=None, labels=
 
 
 def node_class(name="default", version="v1", annotations=None, **spec):
-    ami = {"amiSelectorTerms": [{"alias": "al2023@v20250101"}]} if version == "v1" else {"amiFamily": "AL2"}
+    ami = {"amiSelectorTerms": [{"alias": "al2023@v20260601"}]} if version == "v1" else {"amiFamily": "AL2"}
     base = {
         "role": "nodes",
         "subnetSelectorTerms": [{"id": "subnet-1"}],

@@ -176,6 +176,8 @@ class Topic(Enum):
     OWN_ACCESS_FOR_THE_CNI = auto()
     """A role for aws-node, or another network plugin."""
     LOAD_BALANCERS = auto()
+    ADD_ONS = auto()
+    """Without any, the cluster's add-ons are managed elsewhere."""
     POD_IDENTITY_AGENT = auto()
 
 

@@ -113,7 +113,7 @@ def test_a_value_that_objects_share_is_left_with_the_reason(repo):
         .replace("SECOND", "*l")
     )
     write({"a.yaml": text})
-    result = run("check", "--fix")
+    result = run("check", "--fix", "--karpenter-version=1.0.14")
     assert (Path("a.yaml").read_text(), result.exit_code, "shared through a YAML anchor" in result.stderr) == (
         text,
         1,

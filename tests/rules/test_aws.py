@@ -277,6 +277,7 @@ def test_what_may_be_the_missing_thing_keeps_a_rule_quiet(repo, slip, more, file
     is_plain, *change, _, _ = SLIPS[slip]
     cluster(is_plain)
     edit(*change)
+    edit("infra/main.tf", '"API"', '"API_AND_CONFIG_MAP"')
     add(more, file)
     assert "aws/" not in " ".join(set(fired(".")) - {"aws/missing-permission"} if slip == 2 else fired("."))
 
@@ -305,14 +306,17 @@ def test_the_add_on_gives_the_settings_of_the_network(repo):
     cluster()
     values = 'jsonencode({ env = { AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG = "true" } })'
     edit("infra/main.tf", '"API"', f'"API"\n  addons = {{ vpc-cni = {{ configuration_values = {values} }} }}')
+    add('resource "aws_eks_addon" "agent" {\n  addon_name = "eks-pod-identity-agent"\n}\n')
     assert fired(".") == ["kubelet/too-many-pods"]
     edit("k8s/karpenter.yaml", "clusterName: prod", "clusterName: prod\n          reservedENIs: 1")
     assert fired(".") == []
 
 
-def test_a_role_with_a_random_suffix_is_not_judged(repo):
+def test_a_role_with_a_random_suffix_is_named_with_one(repo):
     cluster()
     edit("infra/main.tf", "prefix = false", "prefix = true")
+    assert fired(".") == ["aws/name-mismatch"]
+    edit("k8s/nodes.yaml", "prod-nodes", "prod-nodes-20260101000000000000000001")
     assert fired(".") == []
 
 
@@ -400,6 +404,7 @@ def test_the_plan_follows_the_version_through_a_variable_of_any_name(repo):
     edit("infra/terraform.tfvars", "1.32", "1.33")
     assert actions() == (0, ["replaces-all"])
     edit("k8s/karpenter.yaml", "clusterName: prod", "clusterName: ${NAME}")
+    write({"k8s/nodes.yaml": [pool(), node_class()]})
     git("commit", "-qm", "unjoined", "k8s")
     assert actions()[0] == 2
 
@@ -436,7 +441,7 @@ def test_an_example_may_be_for_a_node_group_that_a_variable_adds(repo, folder, e
 
 @pytest.mark.parametrize(("namespace", "expected"), [("kube-*", []), ("karpenter", ["workload/unschedulable"])])
 def test_a_controller_on_fargate_needs_a_profile_for_its_namespace(repo, namespace, expected):
-    cluster()
+    cluster(is_plain=True)
     profile = f'fargate_profiles = {{ k = {{ selectors = [{{ namespace = "{namespace}" }}] }} }}'
     edit("infra/main.tf", EKS.splitlines()[-2], profile)
     assert fired(".") == expected

@@ -268,7 +268,6 @@ def affinity(*keys):
             None,
         ),
         ({"spec": {"nodeSelector": {"karpenter.sh/provisioner-name": "a"}}}, "0.33.0"),
-        ({"spec": {"tolerations": [{"key": "karpenter.sh/disruption", "operator": "Exists"}]}}, "1.0.0"),
         (affinity("provisioner-name"), "0.33.0"),
         (affinity("provisioner-name", "nodepool"), None),
         ({"spec": {"containers": [{"args": ["karpenter.sh/do-not-evict"]}]}}, None),

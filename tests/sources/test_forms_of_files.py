@@ -95,7 +95,7 @@ def test_gitignore_is_honoured_unless_a_path_is_named(repo):
 
 
 def test_exit_codes(repo):
-    write({"a.yaml": pool(version="v1beta1", limits={"cpu": 1})})
+    write({"a.yaml": [controller("1.0.14"), pool(version="v1beta1", limits={"cpu": 1})]})
     arguments = [[], ["--fail-on", "error"], ["--ignore", "conversion"], ["--select", "kubelet,schema/invalid"]]
     arguments += [["missing.yaml"], ["--select", "conversoin"], ["--karpenter-version", "latest"]]
     assert [run("check", *each).exit_code for each in arguments] == [1, 0, 0, 0, 2, 2, 2]

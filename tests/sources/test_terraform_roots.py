@@ -155,7 +155,7 @@ def test_pools_that_are_off_by_default_are_checked_and_that_is_said(repo):
     write({"main.tf": SWITCHED.replace("weight: 10", "weight: 101")})
     [finding] = findings(".")
     assert "as if var.on is true" in " ".join(finding["notes"])
-    assert fired(".", "--var=on=false") == ["input/unread-pool"]
+    assert fired(".", "--var=on=false") == []
 
 
 def test_two_switches_inside_an_object_are_turned_on(repo):
@@ -223,13 +223,13 @@ def test_envsubst_takes_the_provisioners_environment(repo):
 @pytest.mark.parametrize(
     ("command", "more"),
     [
-        ("kubectl delete -f - < pool.tpl", ""),
-        ("kubectl apply --dry-run=server -f - < pool.tpl", ""),
-        ("kubectl apply -f - < pool.tpl", "when = destroy"),
+        ("kubectl delete -f - < pool.txt", ""),
+        ("kubectl apply --dry-run=server -f - < pool.txt", ""),
+        ("kubectl apply -f - < pool.txt", "when = destroy"),
     ],
 )
 def test_a_command_that_applies_nothing_delivers_nothing(repo, command, more):
-    write({"main.tf": local_exec(command, more), "pool.tpl": POOL})
+    write({"main.tf": local_exec(command, more), "pool.txt": POOL})
     assert rendered() == []
 
 

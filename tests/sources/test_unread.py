@@ -92,7 +92,7 @@ def test_a_partial_pool_is_a_patch_only_with_a_sign_of_it(repo):
 
 def test_a_class_in_code_is_not_called_missing(repo):
     template = stream([node_class("${name}")])
-    write({"a.yaml": [pool(node_class="gpu"), node_class()], "class.tpl": template})
+    write({"a.yaml": [pool(node_class="gpu"), node_class()], "class.sh": f"cat <<EOF\n{template}EOF\n"})
     assert fired() == ["input/unread-pool"]
 
 

@@ -41,12 +41,12 @@ def test_the_published_schemas_are_valid(name):
         ("ignore: [schema]", []),
         ("select: [budget]", []),
         ("severities: {schema: info, schema/invalid: warning}", ["warning", "warning"]),
-        ("excludes: [old/]", ["error"]),
-        ("per-path-ignores: {'./old/*.yaml': [schema/invalid]}", ["error"]),
+        ("excludes: [more/]", ["error"]),
+        ("per-path-ignores: {'./more/*.yaml': [schema/invalid]}", ["error"]),
     ],
 )
 def test_settings(repo, config, expected):
-    write({".karplint.yaml": config, "a.yaml": BAD, "old/a.yaml": BAD})
+    write({".karplint.yaml": config, "a.yaml": BAD, "more/a.yaml": BAD})
     assert [each["severity"] for each in findings()] == expected
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import (
+    controller,
     DATA,
     PROJECT,
     application,
@@ -113,7 +114,7 @@ def test_audit_reports_and_passes_and_warnings_do_not_block(repo):
     write({"app/a.yaml": pool(weight=0)})
     result = generate(mode="audit")
     assert (objects(result), "schema/invalid" in result.stderr) == ([pool(weight=0)], True)
-    write({"app/a.yaml": pool(version="v1beta1", limits={"cpu": 1})})
+    write({"app/a.yaml": [controller("1.0.14"), pool(version="v1beta1", limits={"cpu": 1})]})
     assert objects(generate())
     assert "not-idempotent" in refusal(generate(fail_on="warning"))
 

@@ -111,9 +111,9 @@ def test_an_unread_pool_is_a_warning_only_if_it_may_reach_a_cluster(repo, files,
 
 
 def test_the_advice_on_a_template_gets_it_read(repo):
-    write({"pool.yaml.tpl": pool(weight=0)})
+    write({"pool.yaml.in": pool(weight=0)})
     assert "name the file" in report()["findings"][0]["help"]
-    assert fired(".", "pool.yaml.tpl") == ["schema/invalid"]
+    assert fired(".", "pool.yaml.in") == ["schema/invalid"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@ module "eks" {
   source  = "terraform-aws-modules/eks/aws"
   version = "~> 21.0"
   name    = "prod"
+
+  eks_managed_node_groups = { system = { desired_size = 2 } }
 }
 
 module "karpenter" {

@@ -98,7 +98,7 @@ def _with_pod_identity(controller: Controller, user: str, cluster: Cluster, buil
         help = "give its ServiceAccount the annotation eks.amazonaws.com/role-arn, and let the role trust its token"
         cites += (cite(built, profile.at, "this profile takes its pods"),)
         yield Problem(*controller.role[1:], message, notes=_NO_CREDENTIALS, help=help, cites=cites)
-    elif Topic.POD_IDENTITY_AGENT not in built.possible.topics and not _has_an_agent(cluster):
+    elif Topic.ADD_ONS in built.own.topics and not _has_an_agent(cluster, built):
         yield Problem(
             *controller.role[1:],
             f"Karpenter gets its role by Pod Identity, and the cluster {shown(built.name)} has no agent for that",
@@ -110,9 +110,10 @@ def _with_pod_identity(controller: Controller, user: str, cluster: Cluster, buil
         )
 
 
-def _has_an_agent(cluster: Cluster) -> bool:
+def _has_an_agent(cluster: Cluster, built: Infrastructure) -> bool:
     charts = (chart.name for bundle in cluster.bundles for chart in bundle.unfetched_charts)
-    return any("pod-identity" in name for name in (*charts, *(one.name for one in cluster.of_kind("DaemonSet"))))
+    names = (*charts, *(one.name for one in cluster.of_kind("DaemonSet")))
+    return Topic.POD_IDENTITY_AGENT in built.possible.topics or any("pod-identity" in name for name in names)
 
 
 def _wrong_identity(controller: Controller, user: str, trusted: Sequence[Named], built: Infrastructure) -> Problem:

@@ -1,21 +1,19 @@
 """Works out what a repository delivers: its plain files, overlays and charts, and the Applications among them."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from karplint.model import Bundle, Doubt, Position, SourceKind, SourceText
 from karplint.sources.index import accounts
 from karplint.sources.index.entry import CLUSTER_SECRETS, DEPLOYER_KINDS, Entry, Summary
-from karplint.sources.index.facts import Facts, defining_pools, facts_of
+from karplint.sources.index.facts import Facts, facts_of
 from karplint.sources.index.file_gaps import gaps_of_files
 from karplint.sources.index.layout import Layout
+from karplint.sources.index.templates import plain_templates
 from karplint.sources.unread import stray_patches
 from karplint.sources.weighing import weigh_gaps
 from karplint.sources.workspace import Workspace
-
-_TEMPLATES = (".tpl", ".tmpl", ".template")
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ def discover(workspace: Workspace, named_charts: Iterable[str] = (), piped: Sequ
         workspace.note_claims({path: found.claims for path, found in facts.items() if found.claims})
         catalogues = {path: found.catalogued for path, found in facts.items() if found.catalogued}
         entries = render_all(entries, referred_to, catalogues, layout, set(named_charts), workspace)
-    entries += _plain_templates(facts, entries, layout, workspace)
+    entries += list(plain_templates(facts, entries, layout, workspace))
     gaps = gaps_of_files(facts, entries, layout, workspace)
     commented = [workspace.source(path) for path, found in facts.items() if found.may_suppress]
     built = accounts.find(entries, layout, workspace)
@@ -73,30 +71,6 @@ def _plain_files(facts: dict[str, Facts], layout: Layout, workspace: Workspace) 
             yield Entry.of(bundle, f"patch {path} {workspace.snapshot.digest(path)}")
         else:
             yield _of_file(path, found, workspace)
-
-
-def _plain_templates(
-    facts: dict[str, Facts], entries: list[Entry], layout: Layout, workspace: Workspace
-) -> list[Entry]:
-    """The templates of pools that are YAML but for their variables, where nothing here fills those in."""
-    named = [path for path in workspace.code_files if path.endswith(_TEMPLATES) and path not in layout.templates]
-    used = (
-        {path for entry in entries for path in (*entry.summary.consumed, *entry.summary.other_inputs)}
-        if named
-        else set()
-    )
-    found = []
-    for path in defining_pools((path for path in named if path not in used), workspace):
-        source, has_its_output = workspace.source(path), os.path.splitext(path)[0] in facts
-        is_plain = not source.error and not re.search(r"[{%]\{|\{%", source.text)
-        if is_plain and not has_its_output and not workspace.role_of(path).reaches_no_cluster:
-            bundle = Bundle.of_file(source)
-            bundle.understood.add(path)
-            bundle.note_guess("It is a template, and is assumed to be applied once its variables are filled in.")
-            found += (
-                [Entry.of(bundle, f"template {path} {workspace.snapshot.digest(path)}")] if bundle.manifests else []
-            )
-    return found
 
 
 def _of_file(path: str, facts: Facts, workspace: Workspace) -> Entry:

@@ -153,6 +153,7 @@ def _add_on(one: Arguments, built: Builder) -> None:
 
 
 def add_add_on(built: Builder, name: str, add_on: Arguments) -> None:
+    built.account.topics.append(Topic.ADD_ONS)
     has_a_role = add_on.value("service_account_role_arn") or any(add_on.blocks("pod_identity_association"))
     built.account.topics += [Topic.OWN_ACCESS_FOR_THE_CNI] if has_a_role and may_equal(name, "vpc-cni") else []
     built.account.topics += [Topic.POD_IDENTITY_AGENT] if may_equal(name, "eks-pod-identity-agent") else []
