@@ -46,7 +46,9 @@ class Tally(NamedTuple):
         notes, is_empty = _notes_on_other_providers(cluster, surveyed), not (cluster.manifests or cluster.gaps)
         if _has_applications_at_rest(cluster, surveyed):
             notes = [*notes, _AT_REST]
-        notes = [*notes, *_on_a_failed_join(cluster)] if counts["pools"] else notes
+        if unjoined := list(_on_a_failed_join(cluster)) if counts["pools"] else []:
+            notes = [*notes, *unjoined]
+        counts["unjoined"] = counts["pools"] if unjoined else 0
         if cluster.evidence:
             is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
             is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
@@ -99,7 +101,7 @@ def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Doubt]) -> dic
         "clusters": total("clusters"),
         "skipped": sum(map(_is_an_unchecked_source, gaps)),
         "installs_without_pools": 0 if total("pools") else _installs_without_pools(surveyed, total("installs")),
-    }
+    } | ({"unjoined": total("unjoined")} if total("unjoined") else {})
 
 
 def _installs_without_pools(surveyed: Survey, installs: int) -> int:

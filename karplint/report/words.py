@@ -61,6 +61,8 @@ def summary(report: Report) -> str:
     read += f", {totals['clusters']} clusters" if totals["clusters"] > 1 else ""
     nothing = "No other findings" if report.silenced else "No new findings" if totals.get("existing") else "No findings"
     blind = " Karpenter is installed, but no pool was checked." if totals.get("installs_without_pools") else ""
+    if unjoined := totals.get("unjoined"):
+        blind += f" The aws rules left out {counted(unjoined, 'pool')}; name the cluster with eks-cluster."
     rest = "".join(f"; {count}" for count in aside)
     return f"{_on_what_is_silenced(report)}{', '.join(found) or nothing} in {read}{rest}.{blind}"
 

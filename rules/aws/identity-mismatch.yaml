@@ -1,9 +1,11 @@
 id: aws/identity-mismatch
 severity: error
-summary: The controller's ServiceAccount is not the one that its role is for.
+summary: The controller does not get its role.
 why: >-
   A Pod Identity association, like the trust policy of a role, names one namespace and one ServiceAccount. A
-  controller that runs as another gets no credentials. The chart names its ServiceAccount after the release.
+  controller that runs as another gets no credentials. The chart names its ServiceAccount after the release. That
+  ServiceAccount must exist, and something must give it the role. Pod Identity needs its agent, which cannot run on
+  Fargate.
 fix: use the same namespace and ServiceAccount in the chart and in Terraform
 check: joined.identity_mismatch
 examples:

@@ -4,8 +4,9 @@ summary: The controller's role lacks an action that it needs.
 why: >-
   The controller must be allowed to pass the role of each class, and to call the actions that its release and its
   classes use. It is an error if nodes are then not launched or terminated, and otherwise a warning. With --base, the
-  actions that an upgrade adds are named as such. Conditions and denials are not evaluated, and a policy that is not
-  in the repository is taken to allow everything.
+  actions that an upgrade adds are named as such. Its statements must also cover its queue, its SSM parameters and
+  the tags that it sets. Other conditions and denials are not evaluated, and a policy that is not in the repository is
+  taken to allow everything.
 fix: add the action to the controller's policy
 check: joined.missing_permission
 examples:

@@ -4,7 +4,8 @@ summary: The role of a class has no access to the cluster.
 why: >-
   A node joins only if its role has an access entry of a node's type, or a row in the ConfigMap aws-auth. EKS adds one
   by itself only for a managed node group. The rule fires where Terraform creates both the role and the cluster. It is
-  a warning if the cluster also reads an aws-auth that is not in the repository.
+  a warning if the cluster also reads an aws-auth that is not in the repository. In the mode API, aws-auth is not
+  read. A node becomes Ready only if its role, or that of aws-node, has the VPC CNI's policy.
 fix: add an access entry of type EC2_LINUX for the role
 check: joined.node_cannot_join
 examples:

@@ -5,7 +5,7 @@ why: >-
   Its pods stay Pending. karplint schedules one pod in an empty cluster, as Karpenter would. A cluster may have nodes
   that are not Karpenter's, so a workload is reported only if it selects one of Karpenter's labels or a label that a
   pool gives, or if other-nodes, Terraform or eksctl says what else there is. Karpenter's own controller is then
-  checked against those nodes too.
+  checked against those nodes too, and needs one for each replica.
 fix: change the workload or the pool, so that they fit
 check: needs_a_pool.unschedulable
 examples:

@@ -275,3 +275,24 @@ def test_a_bad_crd_is_named(content, says):
     write({"crd.yaml": content, "git/all.yaml": gce()})
     result = run("check", "git", "--crds", "crd.yaml")
     assert (result.exit_code, says in result.stderr) == (2, True), result.output
+
+
+def test_a_new_kubernetes_version_replaces_the_nodes_on_azure():
+    write(
+        {
+            f"{side}/.karplint.yaml": f'kubernetes-version: "1.{minor}"'
+            for side, minor in (("before", 32), ("after", 33))
+        }
+    )
+    assert action(azure(), azure()) == "replaces-all"
+
+
+@pytest.mark.parametrize(("age", "expected"), [("120s", "unchanged"), ("3m", "replaces-all")])
+def test_a_duration_is_hashed_by_its_value(age, expected):
+    before, after = ([*azure(kubelet={"cpuCFSQuotaPeriod": one}), on_azure("1.14.2")] for one in ("2m", age))
+    assert action(before, after) == expected
+
+
+def test_auto_mode_keeps_the_name_default():
+    own = other("eks.amazonaws.com/v1", "NodeClass", "default", role="nodes", **TERMS)
+    assert verdicts([own]) == [(INVALID, "warning")]

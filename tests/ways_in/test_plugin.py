@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from support import (
-    controller,
     DATA,
     PROJECT,
     application,
+    controller,
     documents,
     folder_source,
     needs,

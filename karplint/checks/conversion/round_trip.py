@@ -91,6 +91,8 @@ def _has_objects_to_convert(definition: Manifest, change: Change) -> bool:
     versions = {
         one.manifest.version for state in states for one in state.resources if one.kind in conversion.CONVERTED_KINDS
     }
+    served = change.after.view.neighbours.with_pools if not versions else ()
+    versions |= {one.version for group in served for one in group.of_kind(*conversion.CONVERTED_KINDS)}
     was_older = any(
         state.evidence and state.release not in releases.STORES_V1
         for state in filter(None, (change.before, change.live))

@@ -195,15 +195,16 @@ def _typos(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Ite
     # A list of what to avoid may well name types that are long gone.
     is_wrong = spelling.is_typo if term.operator == "In" else spelling.is_malformed
     key = launcher.type_label(term.label)
-    for index, value in enumerate(term.values):
-        if not spelling.is_known(key, value, launcher.offer.catalogue) and is_wrong(key, value):
-            meant = spelling.intended(key, value)
-            yield Problem(
-                pool.manifest,
-                path_of_value(path, index),
-                f"{pool} lists {value}, and there is no such {_NOUNS[key]}",
-                help=f"did you mean {meant}?" if meant else "correct the value, or remove it",
-            )
+    known = launcher.offer.catalogue
+    wrong = [value for value in term.values if not spelling.is_known(key, value, known) and is_wrong(key, value)]
+    if wrong:
+        meant = some_of(filter(None, (spelling.intended(key, value) for value in wrong)), "and")
+        yield Problem(
+            pool.manifest,
+            path_of_value(path, term.values.index(wrong[0])),
+            f"{pool} lists {some_of(wrong, 'and')}, and there is no such {_NOUNS[key]}",
+            help=f"did you mean {meant}?" if meant else "correct the value, or remove it",
+        )
 
 
 def _excluded_values(pool: Resource, launcher: Launcher, path: KeyPath, term: Term) -> Iterator[Problem]:

@@ -19,7 +19,12 @@ _POOL_INPUT = re.compile(r"karpenter.*(pool|class|provisioner|config)|(node_?poo
 def pool_inputs(call: Block) -> list[str]:
     """The arguments of a remote module that may go into pools. Only its address and their names tell."""
     address = call.written("source")
-    if _MAKES_NO_POOLS.search(address):
+    # A fork of the submodule in terraform-aws-modules/eks makes only AWS's resources too.
+    is_a_copy = address.rstrip('"').partition("?")[0].endswith("//modules/karpenter") and any(
+        name.startswith("node_iam_role_") for name in call.attributes
+    )
+    has_pool_inputs = any(_POOL_INPUT.search(f"karpenter {name}") for name in call.attributes)
+    if _MAKES_NO_POOLS.search(address) or call.written("create") == "false" or (is_a_copy and not has_pool_inputs):
         return []
     names = [name for name in call.attributes if "karpenter" in address or _POOL_INPUT.search(name)]
     return names and sorted({*names, "source", "version"} - {"depends_on", "providers"})

@@ -27,6 +27,7 @@ _REQUIRED_KEYS = deferred(r"(?i)node_?Class_?Ref|requirements|Selector_?Terms|im
 # cdk8s, Pulumi and Go clients have a class or a struct for each kind.
 _CONSTRUCTOR = deferred(r"(?<![A-Za-z0-9_])(NodePool|E[cC]2NodeClass)(?:V1\w*)?[({]")
 _DECLARATION = deferred(r"\b(?:class|def|func|function|fn|type|struct|interface|impl)\b[^=\n]*$")
+_COMMENT = deferred(r"""[ \t]*(?:#|//)[\s#/"'-]*""")
 _NEAR = 300
 _LONGEST_DEFINITION = 8000
 
@@ -39,7 +40,7 @@ class Definition(NamedTuple):
 
 def in_text(text: str) -> Iterator[Definition]:
     for match in _KIND.finditer(text):
-        if _is_whole_object(text, match):
+        if not _is_commented_out(text, match.start()) and _is_whole_object(text, match):
             yield Definition(match[1], *match.span(1))
     if "karpenter" in text.lower():
         for match in _CONSTRUCTOR.finditer(text):
@@ -55,6 +56,11 @@ def kind_in_data(data: Any) -> str | None:
     spec = data.get("spec")
     is_whole = dig(spec, "template", "spec", "nodeClassRef") or dig(spec, "subnetSelectorTerms")
     return data["kind"] if is_whole or type(spec) is str else None
+
+
+def _is_commented_out(text: str, offset: int) -> bool:
+    _, newline, line = text[max(0, offset - _NEAR) : offset].rpartition("\n")
+    return bool(newline) and _COMMENT.fullmatch(line) is not None
 
 
 def _is_whole_object(text: str, kind: re.Match[str]) -> bool:
