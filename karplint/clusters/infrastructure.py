@@ -12,9 +12,20 @@ from karplint.clusters.settings import OtherNodes
 from karplint.files.conventions import Conventions, Role
 from karplint.kube import is_placeholder, string, walk
 from karplint.model import Manifest, SourceKind
-from karplint.model.account import ANY, PLACEHOLDER, Access, Account, EksCluster, ResourceType, may_equal, roles_in_rows
+from karplint.model.account import (
+    ANY,
+    PLACEHOLDER,
+    Access,
+    Account,
+    EksCluster,
+    ResourceType,
+    may_equal,
+    may_equal_in_one_root,
+    roles_in_rows,
+)
 from karplint.sources.index.entry import Entry
 
+_FOR_THE_READER = re.compile(r"CLUSTER_NAME|YOUR[-_]|_HERE\b|(?i:change|replace)[-_]?(?i:me)\b|\bREPLACE|<[\w -]+>")
 _MANAGES_AWS = (".services.k8s.aws", ".aws.upbound.io", ".aws.m.upbound.io", ".aws.crossplane.io")
 # EKS, eksctl and the usual node agents add labels under these.
 _ADDED_LATER = (
@@ -117,6 +128,11 @@ class Infrastructure:
         """A value of a manifest, with what is known of its placeholders filled in."""
         return resolved(written, self.root_of(manifest), is_one_name)
 
+    def comparison_for(self, manifest: Manifest) -> Callable[[str, str], bool]:
+        """Tells whether a name in a manifest may be one in the account."""
+        is_alone = [self.root_of(manifest)] == [*self.own_entries, *self.other_entries]
+        return may_equal_in_one_root if is_alone else may_equal
+
     def value_of(self, setting: ControllerSetting) -> str:
         return self.text_of(setting.value, setting.manifest)
 
@@ -131,7 +147,8 @@ def has_the_name(node_class: Manifest, cluster: str) -> bool:
 
 
 def resolved(written: str, root: Entry | None, is_one_name: bool = True) -> str:
-    if is_one_name and is_placeholder(PLACEHOLDER.sub("", written)):
+    literal = PLACEHOLDER.sub("", written)
+    if is_one_name and (is_placeholder(literal) or _FOR_THE_READER.search(literal)):
         return ANY
     account = root.bundle.account if root else None
     return PLACEHOLDER.sub(lambda match: account.resolve(match[1]), written) if account else written

@@ -16,6 +16,9 @@ from karplint.model.source_text import Position
 ANY = "<<unknown>>"
 ROW = "aws-auth"
 DISCOVERY = "karpenter.sh/discovery"
+GENERATED = "suffix"
+"""Ends the label of the placeholder for what Terraform adds to a name_prefix: 26 hexadecimal digits."""
+_GENERATED_END = re.compile(rf"{GENERATED}-[0-9a-f]{{8}}>>\Z")
 PLACEHOLDER = re.compile(r"<<([\w.-]+)>>")
 _WILDCARD = re.compile(r"<<[\w.-]+>>|[*?]")
 _ROLE_IN_A_ROW = re.compile(r"""rolearn\\?["']?\s*:\s*\\?["']?([^\s"',\\}]+)""", re.I)
@@ -27,6 +30,8 @@ def is_whole(name: str) -> bool:
 
 def may_equal(one: str, other: str) -> bool:
     """A placeholder may be any text, and so may a wildcard of IAM or of an EC2 filter."""
+    if _lacks_the_suffix(one, other) or _lacks_the_suffix(other, one):
+        return False
     first, second = sorted((_WILDCARD.split(one), _WILDCARD.split(other)), key=len)
     if len(second) == 1:
         return one == other
@@ -38,6 +43,18 @@ def may_equal(one: str, other: str) -> bool:
     for part in middle:
         at = found + len(part) if at >= 0 and (found := text.find(part, at)) >= 0 else -1
     return at >= 0 and text[at:].endswith(end)
+
+
+def may_equal_in_one_root(one: str, other: str) -> bool:
+    """Within one root, a placeholder stands for the same text wherever it is."""
+    parts = [sorted(_WILDCARD.findall(name)) for name in (one, other)]
+    if parts[0] == parts[1] and not {ANY, "*", "?"} & set(parts[0]):
+        return sorted(one) == sorted(other) and may_equal(one, other)
+    return may_equal(one, other)
+
+
+def _lacks_the_suffix(name: str, generated: str) -> bool:
+    return bool(_GENERATED_END.search(generated) and _WILDCARD.split(name)[-1][-26:].strip("0123456789abcdef"))
 
 
 def name_in(arn: str) -> str:

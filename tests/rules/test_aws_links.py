@@ -1,11 +1,13 @@
 """How a cluster is joined to its account, and each link from the controller to its role and from a node to Ready."""
 
 import pytest
+from change.states import resource
 from rules.test_aws import EKS, KARPENTER, TAGS, VPC, add, cluster, edit, install
 from support import findings, fired, node_class, pool, report, write
 
 pytestmark = pytest.mark.usefixtures("repo")
 MAIN = "infra/main.tf"
+RELEASE = 'name = "karpenter"\nnamespace = "kube-system"\nchart = "karpenter"\nversion = "1.8.2"'
 GROUP = '{ labels = { tier = "system" } }'
 ALL_ACTIONS = '"ec2:*", "sqs:*", "ssm:Get*", "pricing:*", "eks:*", "iam:*InstanceProfile*"], Resource = "*" },'
 
@@ -45,8 +47,7 @@ def test_a_service_account_is_made_by_the_chart_or_by_terraform():
     cluster(**{"k8s/karpenter.yaml": ""})
     values = {"settings.clusterName": "prod", "serviceAccount.create": "false", "serviceAccount.name": "karpenter"}
     settings = ", ".join(f'{{ name = "{name}", value = "{value}" }}' for name, value in values.items())
-    release = 'name = "karpenter"\nnamespace = "kube-system"\nchart = "karpenter"\nversion = "1.8.2"'
-    add(f'resource "helm_release" "k" {{\n{release}\nset = [{settings}]\n}}\n', "infra/release.tf")
+    add(f'resource "helm_release" "k" {{\n{RELEASE}\nset = [{settings}]\n}}\n', "infra/release.tf")
     assert messages() == ["Karpenter runs as the ServiceAccount kube-system/karpenter, which nothing creates"]
     add(
         'resource "kubernetes_service_account" "k" {\nmetadata {\nname = "karpenter"\nnamespace = "kube-system"\n}\n}\n'
@@ -132,3 +133,33 @@ def test_a_failed_join_is_in_the_summary_with_the_setting_that_makes_it():
     assert any("`eks-cluster: prod`" in note for note in unjoined["notes"])
     write({".karplint.yaml": "eks-cluster: prod\n"})
     assert (fired("."), "unjoined" in report(".")["summary"]) == (["aws/name-mismatch"], False)
+
+
+@pytest.mark.parametrize("slip", [None, "role", "subnet", "queue"])
+def test_an_unknown_part_is_the_same_throughout_its_root(slip):
+    ending = {name: "-old" * (name == slip) for name in ("role", "subnet", "queue")}
+    terms = [{"tags": {"karpenter.sh/discovery": "${var.name}" + ending["subnet"]}}]
+    role = "${module.karpenter.node_iam_role_name}" + ending["role"]
+    queue = '{ name = "settings.interruptionQueue", value = "${module.karpenter.queue_name}' + ending["queue"] + '" }'
+    release = f'{RELEASE}\nset = [{{ name = "settings.clusterName", value = var.name }}, {queue}]'
+    account = (VPC + EKS + KARPENTER).replace('"prod"', "var.name").replace("prefix = false", "prefix = true")
+    add(f'{account}variable "name" {{}}\nresource "helm_release" "k" {{\n{release}\n}}\n', MAIN)
+    add(resource("a", pool()) + resource("b", node_class(role=role, subnetSelectorTerms=terms)))
+    assert fired(".") == ["aws/name-mismatch"] * bool(slip)
+
+
+@pytest.mark.parametrize("name", ["YOUR_ROLE", "nodes-CLUSTER_NAME", "<node role>", "changeme"])
+def test_a_name_for_the_reader_to_replace_is_not_judged(name):
+    cluster()
+    edit("k8s/nodes.yaml", "prod-nodes", name)
+    assert fired(".") == []
+
+
+def test_an_association_of_another_role_is_not_the_controllers():
+    cluster()
+    edit("k8s/karpenter.yaml", "namespace: kube-system", "namespace: karpenter")
+    arguments = 'cluster_name = "prod"\nnamespace = var.a\nservice_account = var.b\nrole_arn = aws_iam_role.other.arn'
+    add(f'resource "aws_eks_pod_identity_association" "other" {{\n{arguments}\n}}\n')
+    assert fired(".") == []
+    add('resource "aws_iam_role" "other" {\nname = "other"\n}\n', "infra/role.tf")
+    assert fired(".") == ["aws/identity-mismatch"]

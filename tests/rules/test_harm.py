@@ -134,3 +134,10 @@ def test_a_further_pool_that_is_off_by_default_is_checked_as_a_guess():
     [finding] = findings(".")
     assert (finding["rule"], "as if var.gpu is true" in " ".join(finding["notes"])) == ("schema/invalid", True)
     assert fired(".", "--var=gpu=false") == []
+
+
+@pytest.mark.parametrize(("name", "expected"), [("defaultInstanceProfile", "info"), ("interruptionQueue", "warning")])
+def test_a_lost_setting_matters_if_the_controller_needs_it(name, expected):
+    values = {"settings": {"aws": {name: "a"}}}
+    write({"a.yaml": application("karpenter", remote_chart("1.8.2", valuesObject=values))})
+    assert severities("upgrade/ignored-value") == [expected]

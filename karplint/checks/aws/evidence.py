@@ -9,7 +9,7 @@ from karplint.clusters import Controller, Infrastructure
 from karplint.karpenter import providers
 from karplint.kube import KeyPath, Object, mapping, string
 from karplint.model import Cause, Manifest, Position, Reach
-from karplint.model.account import ANY, PLACEHOLDER, IamRole, may_equal, name_in
+from karplint.model.account import ANY, PLACEHOLDER, IamRole, is_whole, may_equal, name_in
 
 
 class NodeRole(NamedTuple):
@@ -81,7 +81,13 @@ def annotated_role(controller: Controller, built: Infrastructure) -> str:
 
 
 def may_have_an_association(user: str, built: Infrastructure) -> bool:
-    associations = built.possible.associations
+    """Beside a role for the controller, an association of another role with an unknown user is for someone else."""
+    roles = [one for one in built.own.roles if one.is_created]
+    has_its_own = any(one.is_for_the_controller for one in roles)
+    others = {one.name for one in roles if has_its_own and not one.is_for_the_controller} - {ANY}
+    associations = (
+        one for one in built.possible.associations if one.role not in others or is_whole(one.service_account.name)
+    )
     return any(may_equal(one.cluster, built.name) and may_equal(one.service_account.name, user) for one in associations)
 
 

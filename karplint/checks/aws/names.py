@@ -9,7 +9,7 @@ from karplint.checks.problem import Problem
 from karplint.clusters import Controller, ControllerSetting, Infrastructure
 from karplint.karpenter.permissions import PASS_ROLE
 from karplint.kube import string
-from karplint.model.account import Named, ResourceType, is_whole, may_equal, name_in
+from karplint.model.account import PLACEHOLDER, Named, ResourceType, is_whole, may_equal, name_in
 from karplint.system import closest
 
 _NO_NODES = "The class is not ready, or its instances fail to launch."
@@ -117,18 +117,19 @@ def _unmatched(
     built: Infrastructure,
     effect: str,
 ) -> Iterator[Problem]:
-    """`created` are those that it is meant to name. With a random suffix on one of them, nothing is said."""
+    """`created` are those that it is meant to name. Nothing is said if one has an unknown part that it lacks."""
     name = name_in(built.value_of(setting))
-    is_known = name and is_whole(name) and created and all(is_whole(one.name) for one in created)
-    if is_known and not any(may_equal(name, other) for other in existing):
+    unknown_parts, may_be = set(PLACEHOLDER.findall(name)), built.comparison_for(setting.manifest)
+    is_known = name and created and all(set(PLACEHOLDER.findall(one.name)) <= unknown_parts for one in created)
+    if is_known and not any(may_be(name, other) for other in existing):
         by_name = {one.name: one for one in created}
         near = by_name[closest(name, by_name, 0) or created[0].name]
         where = "" if noun == "cluster" else f" for {shown(built.name)}"
         yield Problem(
             setting.manifest,
             setting.path,
-            f"{setting.manifest} names the {noun} {name}, which Terraform does not create{where}",
+            f"{setting.manifest} names the {noun} {shown(name)}, which Terraform does not create{where}",
             notes=(effect,),
-            help=f"did you mean {near.name}?",
-            cites=(cite(built, near.at, f"Terraform names it {near.name}"),),
+            help=f"did you mean {shown(near.name)}?",
+            cites=(cite(built, near.at, f"Terraform names it {shown(near.name)}"),),
         )

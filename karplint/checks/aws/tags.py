@@ -1,6 +1,6 @@
 """Selector terms that match no subnet or security group that Terraform creates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class _Term(NamedTuple):
     path: KeyPath
     tags: dict[str, str]
     name: str
+    may_be: Callable[[str, str], bool]
 
 
 def mismatches(node_class: Manifest, spec: Object, built: Infrastructure) -> Iterator[Problem]:
@@ -47,7 +48,8 @@ def terms_of(node_class: Manifest, spec: Object, field: str, built: Infrastructu
         tags = {
             built.text_of(key, node_class): built.text_of(as_text(value), node_class) for key, value in written.items()
         }
-        terms.append(_Term(("spec", *path), tags, built.text_of(string(term, "name"), node_class)))
+        name = built.text_of(string(term, "name"), node_class)
+        terms.append(_Term(("spec", *path), tags, name, built.comparison_for(node_class)))
     is_open = node_class.is_unsettled(("spec", field)) or len(terms) != len(sequence(spec, field))
     return [] if is_open or not all(term.tags or term.name for term in terms) else terms
 
@@ -56,13 +58,13 @@ def _may_match(term: _Term, candidates: list[Tagged]) -> bool:
     added = [one for one in candidates if one.is_added]
     if term.name:
         return any(may_equal(term.name, one.name) for one in candidates)
-    missing = [pair for pair in term.tags.items() if not any(_may_have(one, *pair) for one in added)]
-    return any(all(_may_have(one, *pair) for pair in missing) for one in candidates)
+    missing = [pair for pair in term.tags.items() if not any(_may_have(one, *pair, term) for one in added)]
+    return any(all(_may_have(one, *pair, term) for pair in missing) for one in candidates)
 
 
-def _may_have(candidate: Tagged, key: str, value: str) -> bool:
+def _may_have(candidate: Tagged, key: str, value: str, term: _Term) -> bool:
     if key in candidate.tags:
-        return may_equal(candidate.tags[key].name, value)
+        return term.may_be(candidate.tags[key].name, value)
     return candidate.is_open or any(
         may_equal(key, own) and may_equal(tag.name, value) for own, tag in candidate.tags.items()
     )
@@ -87,7 +89,7 @@ def _is_managed_here(term: _Term, kind: ResourceType, created: list[Tagged], bui
 
 
 def _problem(node_class: Manifest, term: _Term, noun: str, created: list[Tagged], built: Infrastructure) -> Problem:
-    lacking = [pair for pair in term.tags.items() if not any(_may_have(one, *pair) for one in created)]
+    lacking = [pair for pair in term.tags.items() if not any(_may_have(one, *pair, term) for one in created)]
     key, value = (lacking or list(term.tags.items()))[0]
     wanted = f"the tag {shown(key)}={shown(value)}" if lacking else "all of these tags"
     problem = Problem(node_class, (*term.path, "tags", key), f"{node_class} finds no {noun}: none has {wanted}")

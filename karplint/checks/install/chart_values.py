@@ -17,6 +17,8 @@ from karplint.sources.sketches import SketchedChart, sketched_chart_of
 _NOT_JUDGED: tuple[KeyPath, ...] = (("global",), ("enabled",), ("settings", "aws"))
 # What they once turned on or off is now always so, or is gone.
 _HARMLESS_LEFTOVERS = ("webhook", "postInstallHook")
+NOT_NEEDED = ("clusterEndpoint", "defaultInstanceProfile")
+"""The controller looks the first up, and each class names its own role or profile."""
 _DEFAULTS = {
     "replicas": 2,
     "logLevel": "info",
@@ -83,6 +85,7 @@ def _problem(manifest: Manifest, chart: SketchedChart, values: Object, unknown: 
     elif len(path) == 1:
         # It may hold an anchor, or belong to another chart that is given the same file.
         problem.severity = Severity.INFO
+    problem.severity = Severity.INFO if path[-1] in NOT_NEEDED else problem.severity
     return problem
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from karplint.change.change import Change
 from karplint.checks.aws.joined import on_kubernetes
+from karplint.checks.install.chart_values import NOT_NEEDED
 from karplint.checks.problem import Problem, Related
 from karplint.clusters import Cluster
 from karplint.karpenter import Release, releases, upgrade_steps, upgrades
@@ -98,7 +99,8 @@ def ignored_value(change: Change) -> Iterator[Problem]:
                 if new not in mapping(values, "settings"):
                     message = f"the chart of Karpenter {install.release} ignores settings.aws.{name}"
                     path, label = ("values", "settings", "aws", name), "has no effect after 0.32"
-                    yield Problem(install.manifest, path, message, label, label_follows_field=True)
+                    severity = Severity.INFO if name in NOT_NEEDED else None
+                    yield Problem(install.manifest, path, message, label, severity=severity, label_follows_field=True)
 
 
 def _place(cluster: Cluster) -> tuple[Manifest, KeyPath] | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.model import Position
-from karplint.model.account import ANY, Named, Tagged
+from karplint.model.account import ANY, GENERATED, Named, Tagged
 from karplint.sources.terraform import functions
 from karplint.sources.terraform.module import Instance
 from karplint.sources.terraform.objects import position_in
@@ -96,7 +96,7 @@ class Arguments:
         except Invalid:
             return Arguments(Unknown("arguments"), self.address, self.at)
 
-    def random(self, label: str = "suffix") -> str:
+    def random(self, label: str = GENERATED) -> str:
         """A part of a name that only AWS knows. It is the same wherever this resource is referred to."""
         return str(unknown(label, self.address))
 
@@ -108,7 +108,8 @@ class Arguments:
     def name_or_prefix(self, name: str, default: str, switch: str) -> Named:
         """As the usual modules name things: with a random suffix, unless that is switched off."""
         given, is_a_prefix = self.named(name, default), self.value(switch, True)
-        suffix = f"-{self.random(name)}" if is_a_prefix is True else self.random(name) * self.may_be_on(switch)
+        generated = f"-{self.random(f'{name}.{GENERATED}')}"
+        suffix = generated if is_a_prefix is True else self.random(name) * self.may_be_on(switch)
         return given._replace(name=given.name + suffix)
 
 
