@@ -130,7 +130,8 @@ class Infrastructure:
 
     def comparison_for(self, manifest: Manifest) -> Callable[[str, str], bool]:
         """Tells whether a name in a manifest may be one in the account."""
-        is_alone = [self.root_of(manifest)] == [*self.own_entries, *self.other_entries]
+        has_rivals = any(one.mentions_karpenter for one in _accounts_of(self.other_entries))
+        is_alone = [self.root_of(manifest)] == self.own_entries and not has_rivals
         return may_equal_in_one_root if is_alone else may_equal
 
     def value_of(self, setting: ControllerSetting) -> str:

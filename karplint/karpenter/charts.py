@@ -10,6 +10,7 @@ from karplint.karpenter.releases import Release
 from karplint.kube import Object, as_text, dig, is_placeholder, mapping, merged, sequence, string
 from karplint.system import deferred
 
+ABANDONED_REPOSITORY = "charts.karpenter.sh"
 CHARTS = ("karpenter", "karpenter-crd")
 WEBHOOKS = {
     "defaulting.webhook.karpenter.k8s.aws": "MutatingWebhookConfiguration",

@@ -141,3 +141,9 @@ def test_a_lost_setting_matters_if_the_controller_needs_it(name, expected):
     values = {"settings": {"aws": {name: "a"}}}
     write({"a.yaml": application("karpenter", remote_chart("1.8.2", valuesObject=values))})
     assert severities("upgrade/ignored-value") == [expected]
+
+
+def test_the_old_repository_without_a_version_gives_a_release_that_is_not_judged():
+    arguments = 'name = "karpenter"\nchart = "karpenter"\nrepository = "https://charts.karpenter.sh"'
+    write({"main.tf": f'resource "helm_release" "k" {{\n{arguments}\n}}\n'})
+    assert fired(".") == []

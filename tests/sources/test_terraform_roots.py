@@ -269,3 +269,13 @@ def test_a_fix_is_withheld_if_another_branch_has_lines_below_the_key_that_it_rem
 def test_the_name_of_the_working_folder_is_known_unless_it_is_the_clones(repo):
     write({name: resource(POOL, NAME="basename(path.cwd)") for name in ("main.tf", "prod/main.tf")})
     assert sorted(obj["metadata"]["name"] for obj in rendered()) == ["<<name-of-the-checkout>>", "prod"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_data_source_template_file_is_rendered(repo, newline):
+    data = block(
+        'data "template_file" "a"', 'template = file("${path.module}/pool.txt")', 'vars = { NAME = "a", W = 7 }'
+    )
+    main = data + block('resource "kubectl_manifest" "a"', "yaml_body = data.template_file.a.rendered")
+    write({"main.tf": main, "pool.txt": POOL.replace("WEIGHT", "${W}").replace("\n", newline)})
+    assert [(obj["metadata"]["name"], obj["spec"]["weight"]) for obj in rendered()] == [("a", 7)]

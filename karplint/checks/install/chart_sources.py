@@ -7,6 +7,7 @@ from karplint.checks.install.chart_values import sketched_charts
 from karplint.checks.problem import Fix, Problem
 from karplint.clusters import Cluster
 from karplint.karpenter import releases
+from karplint.karpenter.charts import ABANDONED_REPOSITORY
 from karplint.kube import is_placeholder, show, spell
 from karplint.kube.yaml.patches import Put
 from karplint.model import Bundle, Manifest, Reach
@@ -18,7 +19,6 @@ from karplint.system import closest
 
 # Upstream's own registry, or a cache that mirrors its paths.
 _UPSTREAM = re.compile(r"(?:^public\.ecr\.aws|/ecr-public)/karpenter(?=/|$)")
-_ABANDONED = "charts.karpenter.sh"
 
 
 def faults(cluster: Cluster) -> Iterator[Problem]:
@@ -45,8 +45,8 @@ def _wrong_address(manifest: Manifest, chart: SketchedChart) -> Iterator[Problem
     if is_placeholder(address):
         return
     message, upstream = f"there is no chart {chart.name} at {chart.address}", _UPSTREAM.search(address)
-    if address.startswith(_ABANDONED):
-        note = f"{_ABANDONED} ends at 0.16.3."
+    if address.startswith(ABANDONED_REPOSITORY):
+        note = f"{ABANDONED_REPOSITORY} ends at 0.16.3."
         yield Problem(manifest, CHART_ADDRESS, message, notes=(note,), help="use upstream's OCI registry")
     elif upstream and address[upstream.end() :] != f"/{chart.name}":
         wanted = f"{address[: upstream.end()]}/{chart.name}"

@@ -78,8 +78,10 @@ class SketchOrigin(Sketch):
 def sketch(chart: RemoteChart, bundle: Bundle, layers: list[Layer], under: KeyPath = ()) -> None:
     """Adds what one of Karpenter's charts would render. In an umbrella chart, its values are `under` its alias."""
     version = constraints.resolve(chart.version)
-    if version is None or version < releases.OLDEST:
+    is_old = charts.ABANDONED_REPOSITORY in chart.repository and chart.version in ("", "*")
+    if version is None or version < releases.OLDEST or is_old:
         why = f"its version {chart.version!r} is not one of the releases {releases.OLDEST} to {releases.NEWEST}"
+        why = f"{charts.ABANDONED_REPOSITORY} has no release since {releases.OLDEST}" if is_old else why
         message = f"the chart {chart.name} was not checked: {why}"
         bundle.note_unseen(f"the version of the chart {chart.name}", chart.version)
         help = "state the release with --karpenter-version"

@@ -1,6 +1,7 @@
 """One instance of a module: its variables, locals, outputs, and the instances of its blocks."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,13 +13,13 @@ from karplint.sources.terraform import encoding, file_functions, syntax, values,
 from karplint.sources.terraform.expressions import Memory, Run, Scope
 from karplint.sources.terraform.files import Files, is_an_override
 from karplint.sources.terraform.syntax import Attribute, Block, Expression, JsonExpression
-from karplint.sources.terraform.values import Fields, Invalid, Items, Unknown, is_known, pairs_of, unknown
+from karplint.sources.terraform.values import Fields, Invalid, Items, Text, Unknown, is_known, pairs_of, unknown
 from karplint.sources.terraform.variables import NOT_GIVEN
 
 MAX_INSTANCES = 1000
 MAX_DEPTH = 10
 _NAMING_ARGUMENTS = ("name", "name_prefix", "cluster_name", "node_iam_role_name", "iam_role_name")
-_DATA_SOURCES = ("kubectl_path_documents", "kubectl_file_documents")
+_DATA_SOURCES = ("kubectl_path_documents", "kubectl_file_documents", "template_file")
 
 
 class Instance(NamedTuple):
@@ -141,7 +142,7 @@ class Module:
         if name == "module" and (block := self._blocks.get((name, first))) and self.folder_of(block):
             return self._outputs(block, keys[1:2])
         if name == "data" and first in _DATA_SOURCES and (data := self._blocks.get((name, *keys[:2]))):
-            return self._once((name, *keys[:2]), lambda: self._documents_by_key(data)), 2
+            return self._once((name, *keys[:2]), lambda: self._data_by_key(data)), 2
         if self.scope.run.attributes_of and (block := self._block_named([name, *keys])):
             used = 2 if name == "data" else 1
             wanted = "".join(keys[used : used + 1]) if name == "module" else ""
@@ -318,13 +319,22 @@ class Module:
         output = Instance("", self._blocks["output", name], self.scope)
         return values.sensitive(output.value("value")) if output.value("sensitive") is True else output.value("value")
 
-    def _documents_by_key(self, block: Block) -> Any:
-        by_key = {key: self._documents(one) for key, one in self._instances_of(block)}
+    def _data_by_key(self, block: Block) -> Any:
+        read = self._rendered if block.labels[0] == "template_file" else self._documents
+        by_key = {key: read(one) for key, one in self._instances_of(block)}
         if "count" in block.attributes:
             return Items(by_key.values())
         if "for_each" in block.attributes:
             return Fields(by_key) if all(map(is_known, by_key)) else Unknown(".".join(["data", *block.labels]))
         return by_key[None]
+
+    def _rendered(self, data: Instance) -> Any:
+        """The data source template_file, where its template is a whole file."""
+        template = data.value("template")
+        source = template.segments[0].written.source if isinstance(template, Text) and template.segments else None
+        if not source or not re.fullmatch(r"file\([^()]*\)", data.block.written("template")):
+            return Unknown(".".join(["data", *data.block.labels]))
+        return Fields({"rendered": self.call("templatefile", [source.path, data.value("vars") or Fields({})])})
 
     def _documents(self, data: Instance) -> Any:
         """The data sources of the kubectl provider, which split files into documents."""
