@@ -53,7 +53,7 @@ class Accounts:
             dict.fromkeys([*filter(None, map(self.of_root, delivered)), *self._by_cluster.get(group.name, ())])
         )
         name = stated or (self._text_of(controller.cluster_name) if controller else "")
-        builders = self._builders(name, beside, environment)
+        builders, selected = self._builders(name, beside, environment), ""
         if not builders and stated:
             builders = [one for one in self.entries if any(may_equal(own, name) for own in _names(one, BUILT_CLUSTERS))]
         elif not builders and not (name and is_whole(name)) and (selected := self._selected_by(group)):
@@ -78,9 +78,8 @@ class Accounts:
         guesses = (doubt.message for one in own if (doubt := one.bundle.doubt_on(Reach.CHOICE)))
         guess = _BORROWED.format(name) if is_borrowed else next(guesses, "")
         guess = guess or (_LEFT_OVER.format(left_over.bundle.label) if left_over else "")
-        return Infrastructure(
-            name or ANY, own, others, group, controller, self.of_root, guess, self._has_aws_auth, self._conventions
-        )
+        context = (self.of_root, guess, self._has_aws_auth, self._conventions)
+        return Infrastructure(name or ANY, own, others, group, controller, *context, is_by_tags=bool(selected))
 
     @property
     def built_names(self) -> list[str]:

@@ -53,6 +53,8 @@ class Infrastructure:
     guess: str = ""
     has_aws_auth_somewhere: bool = False
     conventions: Conventions = field(default_factory=Conventions)
+    is_by_tags: bool = False
+    """Only the tags that some classes select show the cluster. The other classes may be for another."""
 
     @cached_property
     def own(self) -> Account:
@@ -115,7 +117,7 @@ class Infrastructure:
         """A root that names its cluster by a default may be run with another name, for which the class is written."""
         is_named_elsewhere = self.controller and not self.root_of(self.controller.manifest)
         is_settled = is_named_elsewhere or self.root_of(node_class) or not self.own.rests_on_a_default(self.name)
-        return bool(is_settled) or has_the_name(node_class, self.name)
+        return bool(is_settled and not self.is_by_tags) or has_the_name(node_class, self.name)
 
     def is_an_example_beside_it(self, manifest: Manifest) -> bool:
         """A file that nothing delivers, in a folder of examples, may be for the cluster as other variables build it."""

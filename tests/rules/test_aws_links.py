@@ -55,7 +55,9 @@ def test_a_service_account_is_made_by_the_chart_or_by_terraform():
     assert messages() == []
 
 
-@pytest.mark.parametrize(("size", "replicas", "count"), [(1, 2, 1), (2, 2, 0), (1, 1, 0), ("var.size", 2, 0)])
+@pytest.mark.parametrize(
+    ("size", "replicas", "count"), [(1, 2, 1), (2, 2, 0), (1, 1, 0), (0, 1, 0), ("var.size", 2, 0)]
+)
 def test_each_replica_needs_a_node(size, replicas, count):
     cluster(**{"k8s/karpenter.yaml": install(replicas=replicas), "infra/variables.tf": 'variable "size" {}\n'})
     edit(MAIN, GROUP, f"{{ desired_size = {size} }}")
@@ -163,3 +165,11 @@ def test_an_association_of_another_role_is_not_the_controllers():
     assert fired(".") == []
     add('resource "aws_iam_role" "other" {\nname = "other"\n}\n', "infra/role.tf")
     assert fired(".") == ["aws/identity-mismatch"]
+
+
+@pytest.mark.parametrize(("terms", "count"), [(TAGS, 1), ([{"id": "subnet-1"}], 0)])
+def test_a_join_by_tags_covers_only_the_classes_that_select_them(terms, count):
+    first = node_class(role="prod-nodes", subnetSelectorTerms=TAGS)
+    second = node_class("other", role="staging-nodes", subnetSelectorTerms=terms)
+    write({MAIN: VPC + EKS + KARPENTER, "k8s/nodes.yaml": [pool(), first, second]})
+    assert fired(".") == ["aws/name-mismatch"] * count

@@ -46,13 +46,15 @@ def _too_few_nodes(controller: Controller, groups: list[OtherNodes], cluster: Cl
     if values is None or not built or "affinity" in values:
         return
     replicas, sizes = values.get("replicas", _USUAL_REPLICAS), [one.size for one in groups]
-    if type(replicas) is int and None not in sizes and (nodes := sum(filter(None, sizes))) < replicas and groups[0].at:
+    nodes = sum(filter(None, sizes))
+    # A cluster with no node at all is parked on purpose.
+    if type(replicas) is int and None not in sizes and 0 < nodes < replicas and groups[0].at:
         yield Problem(
             controller.manifest,
             ("values", "replicas"),
             f"Karpenter's {replicas} replicas need a node each, and its node groups start with {nodes}",
             notes=("The others stay Pending, as Karpenter launches no node for itself.",),
-            help=f"set replicas to {nodes}, or raise desired_size" if nodes else "raise desired_size",
+            help=f"set replicas to {nodes}, or raise desired_size",
             assumption="It is assumed that nothing has scaled the groups up since.",
             cites=(Cited(groups[0].at, "the node group", built.inputs),),
         )
