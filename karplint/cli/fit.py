@@ -6,7 +6,7 @@ from karplint.cli import console, options, outputs
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.loading.survey import survey, with_piped_pods_as_live
-from karplint.plan import fit, render_fit
+from karplint.planning import fit, render_fit
 from karplint.system import KarplintError, did_you_mean
 
 

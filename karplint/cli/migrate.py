@@ -8,7 +8,7 @@ from karplint.edit import diff, files, rendered
 from karplint.edit.migration import Migration, migrate
 from karplint.loading.config.request import Request
 from karplint.loading.pipes import is_a_pipe
-from karplint.plan import render
+from karplint.planning import render
 
 
 @click.command("migrate")

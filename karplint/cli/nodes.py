@@ -8,8 +8,8 @@ from karplint.cli import console, options, outputs
 from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.loading.survey import survey
-from karplint.plan.bill import render
-from karplint.plan.bill.explain import explain
+from karplint.planning.bill import render
+from karplint.planning.bill.explain import explain
 from karplint.system import KarplintError, did_you_mean, git_root
 
 _KINDS = "nodepools,ec2nodeclasses,nodeclaims,nodes,pods,daemonsets,deployments,cronjobs,pdb,pvc,pv"

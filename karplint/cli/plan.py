@@ -7,7 +7,7 @@ from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.loading.base_settings import under_the_base
 from karplint.loading.survey import survey
-from karplint.plan import hidden, planner, render
+from karplint.planning import hidden, planner, render
 from karplint.system import KarplintError
 
 

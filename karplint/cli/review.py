@@ -7,7 +7,7 @@ from karplint.engine.pipeline import Outcome
 from karplint.report import escape, formats, markdown
 
 if TYPE_CHECKING:
-    from karplint.plan.result import Plan
+    from karplint.planning.result import Plan
 
 
 class Review:
@@ -18,7 +18,7 @@ class Review:
     def render(self, format_name: str) -> str:
         if self._survey is None or format_name not in ("full", "markdown"):
             return formats.render(format_name, self._outcome)
-        from karplint.plan import render
+        from karplint.planning import render
 
         if format_name == "full":
             return formats.render("full", self._outcome) + "\n" + render.as_text(self._plan)
@@ -32,7 +32,7 @@ class Review:
 
     @cached_property
     def _plan(self) -> "Plan":
-        from karplint.plan import hidden, planner
+        from karplint.planning import hidden, planner
 
         assert self._survey and self._survey.base
         gaps = [*self._survey.gaps(), *self._survey.base.gaps()]

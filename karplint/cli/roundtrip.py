@@ -5,7 +5,7 @@ import click
 from karplint.cli import console, options
 from karplint.engine.tally import notes_on
 from karplint.loading.survey import survey
-from karplint.plan.side_by_side import compare_all
+from karplint.planning.side_by_side import compare_all
 
 
 @click.command("roundtrip")

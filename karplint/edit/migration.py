@@ -24,8 +24,8 @@ from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey, survey
 from karplint.model import Address, Doubt, Reach, draft
 from karplint.model.draft import Draft, FileChange
-from karplint.plan import planner
-from karplint.plan.result import Plan
+from karplint.planning import planner
+from karplint.planning.result import Plan
 from karplint.sources.deployers.terraform import KEEP_IT_THROUGH_A_NEW_VERSION
 from karplint.sources.session import Session
 from karplint.system import KarplintError, grouped

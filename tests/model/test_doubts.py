@@ -7,8 +7,8 @@ from support import fired, needs, node_class, pool, write
 from karplint.loading.config.request import Request
 from karplint.loading.survey import survey
 from karplint.model.doubts import Cause, Doubt, Relevance, severity_of
-from karplint.plan.doubts import verdict_in_doubt
-from karplint.plan.result import Action, PoolPlan
+from karplint.planning.doubts import verdict_in_doubt
+from karplint.planning.result import Action, PoolPlan
 from karplint.report.findings import Severity
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.session import Session

@@ -48,7 +48,7 @@ def test_no_files_import_each_other_in_a_circle():
 def test_sources_and_rules_reach_files_only_through_the_snapshot():
     """Otherwise the cache would not know what they read."""
     starting_programs = {f"karplint.sources.{name}" for name in ("programs", "render.running", "render.remote_chart")}
-    pure = tuple(f"karplint.{name}." for name in ("sources", "clusters", "change", "plan", "checks", "report"))
+    pure = tuple(f"karplint.{name}." for name in ("sources", "clusters", "change", "planning", "checks", "report"))
     direct = re.compile(r"open|os\.(listdir|scandir|walk|l?stat|readlink|path\.(is(file|dir|link)|l?exists|realpath))")
     for name, tree in TREES.items():
         if name.startswith(pure) and name not in starting_programs:

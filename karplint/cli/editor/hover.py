@@ -9,7 +9,7 @@ from karplint.cli.editor.project import Project
 from karplint.files import git
 from karplint.loading.survey import Survey
 from karplint.model import Manifest, SourceText
-from karplint.plan import fit, planner, render, render_fit
+from karplint.planning import fit, planner, render, render_fit
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.system import KarplintError, git_root

@@ -27,7 +27,7 @@ from karplint.karpenter import amis, labels
 from karplint.kube import KeyPath, Object, api_of, dig, mapping, sequence, string
 from karplint.kube.live import WorkloadId, owner_of
 from karplint.model import Position
-from karplint.plan.bill.result import Suggestion
+from karplint.planning.bill.result import Suggestion
 from karplint.report.words import counted
 
 # A smaller difference may be no more than another way to pack the same pods.

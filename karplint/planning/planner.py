@@ -14,13 +14,13 @@ from karplint.clusters import Resource
 from karplint.karpenter import budgets, charts, releases, requirements
 from karplint.kube import annotation, label, mapping, spell, string
 from karplint.model import Manifest
-from karplint.plan import accounting, capacity, circumstances, doubts, pace
-from karplint.plan.blockers import Blockers
-from karplint.plan.capacity import TypeChange
-from karplint.plan.cost import change_in_cost
-from karplint.plan.objects import planned_objects
-from karplint.plan.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
-from karplint.plan.running_cost import running_change
+from karplint.planning import accounting, capacity, circumstances, doubts, pace
+from karplint.planning.blockers import Blockers
+from karplint.planning.capacity import TypeChange
+from karplint.planning.cost import change_in_cost
+from karplint.planning.objects import planned_objects
+from karplint.planning.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
+from karplint.planning.running_cost import running_change
 from karplint.report.words import counted
 from karplint.sources.deployers.deployer import Loss
 

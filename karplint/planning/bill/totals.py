@@ -13,7 +13,7 @@ from karplint.capacity.prices import Price
 from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.settings import Settings
 from karplint.clusters.pods.running_fleet import RunningFleet
-from karplint.plan.bill.result import Total
+from karplint.planning.bill.result import Total
 from karplint.report.words import counted
 
 

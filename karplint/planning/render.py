@@ -8,9 +8,9 @@ from typing import NamedTuple
 from karplint.capacity.values import some_of
 from karplint.change import values
 from karplint.change.effect import Effect
-from karplint.plan import render_cost, render_objects
-from karplint.plan.capacity import Move
-from karplint.plan.result import Action, ClusterPlan, Plan, PoolPlan
+from karplint.planning import render_cost, render_objects
+from karplint.planning.capacity import Move
+from karplint.planning.result import Action, ClusterPlan, Plan, PoolPlan
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.system import grouped

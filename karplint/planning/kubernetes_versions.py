@@ -5,8 +5,8 @@ from functools import cached_property
 from karplint.change.changed_files import ChangedFile
 from karplint.clusters import Cluster
 from karplint.model.account import is_whole
-from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import PoolSources
+from karplint.planning.changed_text import ChangedText
+from karplint.planning.reach import PoolSources
 from karplint.sources.index.entry import Entry
 
 

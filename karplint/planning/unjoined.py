@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from karplint.change.change import Change
 from karplint.clusters import Cluster
 from karplint.model import Manifest
-from karplint.plan.reach import Pools, PoolSources, Unaccounted
+from karplint.planning.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.index.entry import CLASS_KINDS, KARPENTER_GROUPS
 from karplint.system import grouped
 

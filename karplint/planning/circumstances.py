@@ -10,7 +10,7 @@ from karplint.karpenter import amis, charts, labels, providers, releases, upgrad
 from karplint.karpenter.budgets import Budget
 from karplint.kube import is_placeholder, label, mapping
 from karplint.model import Manifest
-from karplint.plan.result import PlannedEdit
+from karplint.planning.result import PlannedEdit
 
 
 def release_of(cluster: Cluster | None) -> str | None:

@@ -8,7 +8,7 @@ from karplint.change.effect import Effect
 from karplint.clusters import Cluster, Resource
 from karplint.kube import dig, is_placeholder, mapping, walk
 from karplint.model import Bundle, Reach
-from karplint.plan.result import Action, PoolPlan
+from karplint.planning.result import Action, PoolPlan
 from karplint.sources.deployers import TERRAFORM, deployer_of
 from karplint.sources.terraform.values import SENSITIVE, is_computed
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from karplint.capacity.values import some_of
 from karplint.change.objects.fate import ObjectAction
-from karplint.plan.result import WHOLE_SOURCE, ObjectPlan
+from karplint.planning.result import WHOLE_SOURCE, ObjectPlan
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.sources.index.entry import CLASS_KINDS

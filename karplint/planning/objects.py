@@ -7,7 +7,7 @@ from karplint.change.objects import containers
 from karplint.change.objects.fate import Fate, ObjectAction, Reason, UnreadSource
 from karplint.kube import spell, string
 from karplint.model import Bundle
-from karplint.plan.result import WHOLE_SOURCE, ObjectPlan
+from karplint.planning.result import WHOLE_SOURCE, ObjectPlan
 from karplint.sources.deployers import deployer_of
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.deployers.deployer import kubectl

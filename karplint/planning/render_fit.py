@@ -6,12 +6,12 @@ from karplint.capacity import catalogue
 from karplint.clusters.pods.placements import Where
 from karplint.karpenter import amounts
 from karplint.karpenter.amounts import CPU, MEMORY, PODS, STORAGE
-from karplint.plan import render_cost
-from karplint.plan.bill.render import suggestion_lines, suggestions_as_markdown
-from karplint.plan.bill.result import Total
-from karplint.plan.fit import ClusterFit, NodeFit, PoolFit, WorkloadFit
-from karplint.plan.scaling import Ceiling
-from karplint.plan.waiting import PendingPod
+from karplint.planning import render_cost
+from karplint.planning.bill.render import suggestion_lines, suggestions_as_markdown
+from karplint.planning.bill.result import Total
+from karplint.planning.fit import ClusterFit, NodeFit, PoolFit, WorkloadFit
+from karplint.planning.scaling import Ceiling
+from karplint.planning.waiting import PendingPod
 from karplint.report import escape
 from karplint.report.tables import Row, in_columns, markdown_table
 from karplint.report.words import counted, dollars

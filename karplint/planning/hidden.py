@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from karplint.plan.result import Action, ClusterPlan, ObjectPlan, Plan, PoolPlan
+from karplint.planning.result import Action, ClusterPlan, ObjectPlan, Plan, PoolPlan
 
 _FROM_THE_MILDEST = (
     Action.UNCHANGED,

@@ -2,9 +2,9 @@
 
 from karplint.capacity.pools import Launcher
 from karplint.change.change import Change
-from karplint.plan.bill import totals
-from karplint.plan.cost import RunningChange
-from karplint.plan.result import Action, PoolPlan
+from karplint.planning.bill import totals
+from karplint.planning.cost import RunningChange
+from karplint.planning.result import Action, PoolPlan
 
 _ARE_AS_THEY_WERE = (Action.UNCHANGED, Action.ORPHANED, Action.UNKNOWN)
 

@@ -14,13 +14,13 @@ from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import node_setup
 from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.model import Manifest
-from karplint.plan.bill.result import Suggestion, Total
-from karplint.plan.bill.suggestions import for_a_packing
-from karplint.plan.bill.totals import running_total
-from karplint.plan.circumstances import release_of
-from karplint.plan.cost import FleetCost, PricedFleet
-from karplint.plan.scaling import Ceiling, ceilings
-from karplint.plan.waiting import PendingPod, pending_pods
+from karplint.planning.bill.result import Suggestion, Total
+from karplint.planning.bill.suggestions import for_a_packing
+from karplint.planning.bill.totals import running_total
+from karplint.planning.circumstances import release_of
+from karplint.planning.cost import FleetCost, PricedFleet
+from karplint.planning.scaling import Ceiling, ceilings
+from karplint.planning.waiting import PendingPod, pending_pods
 
 
 @dataclass

@@ -6,8 +6,8 @@ from typing import Any
 
 from karplint.change.effect import Effect
 from karplint.change.objects.fate import ObjectAction
-from karplint.plan.capacity import Move, TypeChange
-from karplint.plan.cost import CostChange
+from karplint.planning.capacity import Move, TypeChange
+from karplint.planning.cost import CostChange
 
 WHOLE_SOURCE = "*"
 """As a kind and a name: all that a source which was not read holds."""

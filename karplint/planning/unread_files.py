@@ -8,10 +8,10 @@ from karplint.change.changed_files import ChangedFile
 from karplint.change.mentions import Mentions
 from karplint.files.listing import has_manifest_or_code_name
 from karplint.model import Cause
-from karplint.plan import circumstances
-from karplint.plan.changed_text import ChangedText
-from karplint.plan.kubernetes_versions import KubernetesVersions
-from karplint.plan.reach import Pools, PoolSources, Unaccounted
+from karplint.planning import circumstances
+from karplint.planning.changed_text import ChangedText
+from karplint.planning.kubernetes_versions import KubernetesVersions
+from karplint.planning.reach import Pools, PoolSources, Unaccounted
 from karplint.sources.argocd.registration import SECRET_TYPE
 from karplint.sources.index.entry import Entry
 from karplint.system import grouped

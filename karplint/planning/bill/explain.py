@@ -16,10 +16,10 @@ from karplint.karpenter import feature_gates, labels
 from karplint.karpenter.amounts import CPU, MEMORY
 from karplint.kube import entries, spell
 from karplint.model import Position
-from karplint.plan.bill import suggestions, totals
-from karplint.plan.bill.causes import Causes
-from karplint.plan.bill.result import Bill, Cause, Hindrance, NodeReport, Tenant, Total
-from karplint.plan.circumstances import release_of
+from karplint.planning.bill import suggestions, totals
+from karplint.planning.bill.causes import Causes
+from karplint.planning.bill.result import Bill, Cause, Hindrance, NodeReport, Tenant, Total
+from karplint.planning.circumstances import release_of
 from karplint.report.words import counted
 
 _GPUS = [name for name in catalogue.DEVICES if name.endswith("/gpu")]

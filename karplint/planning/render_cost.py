@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from karplint.capacity.values import some_of
-from karplint.plan.cost import CostChange, FleetCost, PoolCost, Share
+from karplint.planning.cost import CostChange, FleetCost, PoolCost, Share
 from karplint.report.words import counted, dollars
 
 POOL_HEADING = ("pool", "nodes", "cpu", "memory", "a month")

@@ -7,12 +7,12 @@ from karplint.change.change import Change
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
 from karplint.model import Doubt
-from karplint.plan import switched_off, unjoined
-from karplint.plan.changed_text import ChangedText
-from karplint.plan.doubts import verdict_in_doubt
-from karplint.plan.reach import PoolSources, Unaccounted
-from karplint.plan.result import Action, ClusterPlan, FileAccount, FileState
-from karplint.plan.unread_files import UnreadFiles
+from karplint.planning import switched_off, unjoined
+from karplint.planning.changed_text import ChangedText
+from karplint.planning.doubts import verdict_in_doubt
+from karplint.planning.reach import PoolSources, Unaccounted
+from karplint.planning.result import Action, ClusterPlan, FileAccount, FileState
+from karplint.planning.unread_files import UnreadFiles
 from karplint.sources.index.entry import Entry
 from karplint.system import grouped
 

@@ -18,8 +18,8 @@ from karplint.clusters.pods.fleet import ClusterFleet
 from karplint.clusters.pods.launchers import settings_of
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter.amounts import CPU, MEMORY, PODS
-from karplint.plan.bill.result import Total
-from karplint.plan.bill.totals import price_basis
+from karplint.planning.bill.result import Total
+from karplint.planning.bill.totals import price_basis
 
 _Key = tuple[str, str]
 """A workload's namespace, and its kind and name."""

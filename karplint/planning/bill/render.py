@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from karplint.capacity.values import some_of
-from karplint.plan.bill.result import Bill, Cause, Hindrance, NodeReport, Suggestion, Total
+from karplint.planning.bill.result import Bill, Cause, Hindrance, NodeReport, Suggestion, Total
 from karplint.report import escape
 from karplint.report.tables import Row, in_columns, markdown_table
 from karplint.report.words import counted, dollars

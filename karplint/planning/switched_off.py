@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from karplint.change.changed_files import ChangedFile
 from karplint.model import Bundle, Manifest, Reach
-from karplint.plan.changed_text import ChangedText
-from karplint.plan.reach import PoolSources, Unaccounted
+from karplint.planning.changed_text import ChangedText
+from karplint.planning.reach import PoolSources, Unaccounted
 from karplint.sources.deployers.argocd import Application
 from karplint.sources.index.entry import Entry
 from karplint.sources.index.trials import has_sample_values
