@@ -19,6 +19,9 @@ inputs:
   sarif-file:
     description: Write SARIF here, instead of printing annotations.
     default: ""
+  page:
+    description: Upload the report as an HTML page, in an artifact of this name.
+    default: ""
   comment:
     description: With `true`, keep one comment with the report on the pull request. It needs `pull-requests` to be `write`.
     default: "false"
@@ -48,6 +51,7 @@ runs:
         INPUT_KARPENTER_VERSION: ${{ inputs.karpenter-version }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_PAGE: ${{ inputs.page }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: |
@@ -102,6 +106,8 @@ runs:
         fi
         if [ -n "$INPUT_KARPENTER_VERSION" ]; then arguments+=("--karpenter-version=$INPUT_KARPENTER_VERSION"); fi
         if [ -n "$INPUT_FAIL_ON" ]; then arguments+=("--fail-on=$INPUT_FAIL_ON"); fi
+        rm -f "$RUNNER_TEMP/karplint.html"
+        if [ -n "${INPUT_PAGE:-}" ]; then arguments+=("--page=$RUNNER_TEMP/karplint.html"); fi
         arguments+=("--summary=$report" --)
         while IFS= read -r path; do
           if [ -n "$path" ]; then arguments+=("$path"); fi
@@ -111,7 +117,7 @@ runs:
         "$karplint" check "${arguments[@]}" || status=$?
         if [ ! -s "$report" ]; then
           # An earlier comment must not go on describing a commit that was not checked.
-          printf '### karplint\n\nkarplint could not check this commit. The log of the job says why.\n' > "$report"
+          printf '### karplint could not check this commit.\n\nThe log of the job says why.\n' > "$report"
         fi
 
         if [ -n "${GITHUB_STEP_SUMMARY:-}" ]; then cat "$report" >> "$GITHUB_STEP_SUMMARY"; fi
@@ -120,3 +126,10 @@ runs:
             echo "::warning title=karplint::The comment could not be posted. The job summary has the report."
         fi
         exit "$status"
+    - name: Upload the page
+      if: ${{ !cancelled() && inputs.page != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.page }}
+        path: ${{ runner.temp }}/karplint.html
+        if-no-files-found: ignore

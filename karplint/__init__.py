@@ -17,8 +17,13 @@ if TYPE_CHECKING:
     from karplint.clusters.argocd.api import Synced
     from karplint.karpenter.admission import Admission
     from karplint.karpenter.roundtrip import Reapplied
+    from karplint.loading.config.request import Request
+    from karplint.planning.result import Plan
+    from karplint.sources.session import Session
 
-__version__ = "1.0.0"
+    Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+__version__ = "1.1.0"
 __all__ = [
     "ConversionError",
     "Finding",
@@ -30,6 +35,7 @@ __all__ = [
     "fleet",
     "hash_changes",
     "instance_types",
+    "plan",
     "reapply",
     "schedule",
     "sync",
@@ -38,21 +44,59 @@ __all__ = [
 # Each function imports its own part, so that the command line starts quickly.
 
 
-def check(
-    paths: str | PathLike[str] | Iterable[str | PathLike[str]], karpenter_version: str | None = None
-) -> list[Finding]:
-    """The findings of `karplint check` on these files and folders."""
-    import os
+def check(paths: Paths, karpenter_version: str | None = None, base: str | PathLike[str] | None = None) -> list[Finding]:
+    """The findings of `karplint check` on these files and folders.
 
+    With a Git revision, a folder or a file as `base`, the rules that judge a change run too.
+    """
     from karplint.engine import pipeline
-    from karplint.loading.config.request import Request
+
+    with _session() as session:
+        return pipeline.check(_request(paths, karpenter_version, base, None), session).findings
+
+
+def plan(
+    paths: Paths,
+    base: str | PathLike[str] | None = None,
+    karpenter_version: str | None = None,
+    live: str | PathLike[str] | None = None,
+) -> Plan:
+    """What `karplint plan` says: `.verdict`, `.clusters`, `.objects` and the other keys of its JSON.
+
+    It needs `base`, `live`, or a Terraform plan among the paths. `.is_complete` is false if something is not known.
+    """
+    from karplint.engine import plans
+    from karplint.loading.survey import survey
+
+    request = _request(paths, karpenter_version, base, live)
+    with _session() as session:
+        surveyed = survey(request, session).load()
+        if not surveyed.base and not live:
+            raise KarplintError("give the state before the change, as base or live; or give a Terraform plan")
+        gaps = (
+            gap for gap in surveyed.gaps() if gap.leaves_input_unchecked and (gap.may_hide_pools or not gap.is_aside)
+        )
+        unread = dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps)
+        return plans.of_request(surveyed, request, list(unread))[0]
+
+
+def _session() -> Session:
     from karplint.sources.session import Session
     from karplint.system import cache
 
+    return Session(cache_folder=cache.usual_folder())
+
+
+def _request(paths: Paths, version: str | None, *earlier: str | PathLike[str] | None) -> Request:
+    import os
+
+    from karplint.loading.config.request import Request
+
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    request = Request(tuple(os.fspath(path) for path in listed), karpenter_version=karpenter_version)
-    with Session(cache_folder=cache.usual_folder()) as session:
-        return pipeline.check(request, session).findings
+    base, live = (None if one is None else os.fspath(one) for one in earlier)
+    if "" in (base, live):
+        raise KarplintError("base and live may not be empty")
+    return Request(tuple(os.fspath(path) for path in listed), karpenter_version=version, base=base, live=live)
 
 
 def admit(obj: dict[str, Any], karpenter_version: str | None = None, crd: dict[str, Any] | None = None) -> Admission:

@@ -125,7 +125,8 @@ def _pool_edits(pool: Resource, before: Object, after: Object) -> Iterator[Edit]
         if edit.path == REQUIREMENTS and disjoint:
             yield edit._replace(effect=Effect.REPLACES, remark=f"no earlier value of {disjoint[0]} is left")
         elif edit.path == REQUIREMENTS and narrowed:
-            yield edit._replace(effect=Effect.MAY_REPLACE, remark=f"narrowed: {', '.join(narrowed)}")
+            names = ", ".join(key.rpartition("/")[2] for key in narrowed)
+            yield edit._replace(effect=Effect.MAY_REPLACE, remark=f"that narrows {names}")
         elif edit.path == REPLICAS and (edit.after or 0) < (edit.before or 0):
             yield edit._replace(effect=Effect.MAY_REPLACE, remark="the surplus nodes are removed")
         else:

@@ -42,10 +42,16 @@ def _rules_option(name: str, help: str) -> options.Decorator:
     type=click.Choice([*map(str, reversed(Severity)), NEVER]),
     help="The least severity that exits 1 (warning).",
 )
-@options.formats(*FORMATS)
+@options.formats(*FORMATS, "html")
 @options.output
 @click.option("--summary", type=options.FILE, help="Also write the report here as Markdown, for a job summary.")
+@click.option("--page", type=options.FILE, help="Also write the report here as HTML.")
 @options.verbose
+@click.option(
+    "--quiet",
+    is_flag=True,
+    help="If the run passes, print only the verdict of a change that deletes or replaces something.",
+)
 @click.option("--baseline", type=options.FILE, help="Report only the findings that are not in this file.")
 @click.option(
     "--write-baseline",
@@ -67,6 +73,8 @@ def command(
     format_name: str,
     output: str | None,
     summary: str | None,
+    page: str | None,
+    quiet: bool,
     write_baseline: str | None,
     fix: bool,
     unsafe_fixes: bool,
@@ -93,19 +101,22 @@ def command(
         return
 
     request, is_sarif = options.request(**given), format_name == "sarif"
-    if fix and (output or summary):
-        outputs.refuse_inputs([output, summary], request, survey(request, session))
+    files = [output, summary, page]
+    if fix and any(files):
+        outputs.refuse_inputs(files, request, survey(request, session))
     result = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
-    if result.survey and (output or summary):
-        outputs.refuse_inputs([output, summary], request, result.survey)
-    review = Review(result, with_plan=not request.staged or bool(request.base))
-    console.notes(result.notes)
-    for path, its_format in ((output, format_name), (summary, "markdown")):
+    if result.survey and any(files):
+        outputs.refuse_inputs(files, request, result.survey)
+    review, is_quiet = Review(result, is_of_a_commit=request.staged and not request.base), quiet and not result.failed
+    console.notes(() if is_quiet else result.notes)
+    for path, its_format in zip(files, (format_name, "markdown", "html"), strict=True):
         if path:
-            from karplint.edit.files import write_file
-
-            write_file(path, click.unstyle(review.render(its_format)))
-    console.emit(review.render("full" if output else format_name))
+            outputs.write(path, review.render(its_format))
+    shown = "full" if output else format_name
+    if is_quiet and shown in ("full", "concise"):
+        console.emit_lines(filter(None, [review.alarm()]))
+    else:
+        console.emit(review.render(shown))
     raise click.exceptions.Exit(int(result.failed))
 
 

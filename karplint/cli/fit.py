@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from karplint.cli import console, options, outputs
-from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.loading.survey import survey, with_piped_pods_as_live
 from karplint.planning import fit, render_fit
@@ -28,7 +27,7 @@ from karplint.system import KarplintError, did_you_mean
     help="With max, pack each autoscaler's maximum, and name the limit that each workload meets first.",
 )
 @options.suggest
-@options.formats("text", "json", "markdown")
+@options.formats(*render_fit.FORMATS, "html")
 @options.output
 @options.verbose
 def command(
@@ -55,14 +54,21 @@ def command(
     launching = (workload for change in changes for workload in change.placements.workloads.values())
     waiting = (pod for change in changes if change.running_now for pod in change.running_now.pending_pods)
     _require("workload", workloads, set().union(*map(fit.names_of, launching), *map(fit.names_of_pod, waiting)))
+    suggest |= format_name == "html"
     fits = [fit.fit(change, pools, workloads, at == "max", suggest, session.progress) for change in changes]
     fits = [cluster for cluster in fits if cluster.pools or cluster.workloads or cluster.pending_pods]
     gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
     unread = console.listed_gaps(gaps, given["verbose"])
-    console.notes(notes_on(surveyed))
-    if output:
-        write_file(output, render_fit.FORMATS[format_name](fits, unread))
-    console.emit(render_fit.FORMATS["text" if output else format_name](fits, unread))
+    console.notes(notes := notes_on(surveyed))
+
+    def in_format(name: str) -> str:
+        if name != "html":
+            return render_fit.FORMATS[name](fits, unread)
+        from karplint.cli.page import fleets
+
+        return fleets.of_fit(fits, unread, notes)
+
+    outputs.deliver(in_format, format_name, output, "text")
     raise click.exceptions.Exit(2 if any(gap.may_hide_pools for gap in gaps) else 0)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from karplint.cli import console, options, outputs
-from karplint.edit.files import write_file
 from karplint.engine.tally import notes_on
 from karplint.loading.survey import survey
 from karplint.planning.bill import render
@@ -20,7 +19,7 @@ _KINDS = "nodepools,ec2nodeclasses,nodeclaims,nodes,pods,daemonsets,deployments,
 @options.live
 @click.option("--node", "names", multiple=True, metavar="NAME", help="List every obstacle of this node.")
 @options.suggest
-@options.formats(*render.FORMATS)
+@options.formats(*render.FORMATS, "html")
 @options.output
 @options.verbose
 def command(names: tuple[str, ...], suggest: bool, format_name: str, output: str | None, **given: Any) -> None:
@@ -40,10 +39,16 @@ def command(names: tuple[str, ...], suggest: bool, format_name: str, output: str
         raise KarplintError(f"--live {given['live']}: it holds no nodes; export these kinds: {_KINDS}")
     for name in (name for name in names if name not in running.export.nodes):
         raise KarplintError(f"there is no node {name!r} in the export{did_you_mean(name, running.export.nodes)}")
-    bill = explain(running, suggest, session.progress)
+    bill = explain(running, suggest or format_name == "html", session.progress)
     named = [node for node in bill.nodes if node.name in names]
     unread = console.listed_gaps([gap for gap in surveyed.gaps() if gap.leaves_input_unchecked], given["verbose"])
     console.notes(notes_on(surveyed) if running.in_git.entries else ())
-    if output:
-        write_file(output, render.FORMATS[format_name](bill, named, unread))
-    console.emit(render.FORMATS["text" if output else format_name](bill, named, unread))
+
+    def in_format(name: str) -> str:
+        if name != "html":
+            return render.FORMATS[name](bill, named, unread)
+        from karplint.cli.page import fleets
+
+        return fleets.of_bill(bill, unread)
+
+    outputs.deliver(in_format, format_name, output, "text")

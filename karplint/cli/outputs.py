@@ -1,9 +1,12 @@
-"""Keeps a report from being written over an input, as `--summary *.yaml` would."""
+"""Prints or writes a report, and never over an input, as `--summary *.yaml` would."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+import click
+
+from karplint.cli import console
 from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
 from karplint.model import SourceText
@@ -18,9 +21,23 @@ _ENDINGS_OF_INPUT = (
 _INPUT_IN_JSON = re.compile(r'(?<!\\)"(apiVersion|terraform_version)"\s*:|\A\s*\{\s*"version": *\d+,\s*"findings"')
 _REPORT = re.compile(
     r'\A(\{\n  "(findings|clusters)": |\{\n  "\$schema": "[^"]*sarif|\[\]\n\Z|\[\n  \{\n    "description": '
-    r'|### karplint|<\?xml.*\n<testsuites name="karplint")|^Plan: | objects?, \d+ files?\b',
+    r'|<!doctype html>\n<html lang="en" data-karplint|<\?xml.*\n<testsuites name="karplint")'
+    r"|^<sub>karplint</sub>$|^Plan: | objects?, \d+ files?\b",
     re.M,
 )
+
+
+def deliver(in_format: Callable[[str], str], format_name: str, output: str | None, for_the_terminal: str) -> None:
+    """With a file for the chosen format, the terminal gets the one for people."""
+    if output:
+        write(output, in_format(format_name))
+    console.emit(in_format(for_the_terminal if output else format_name))
+
+
+def write(path: str, report: str) -> None:
+    from karplint.edit.files import write_file
+
+    write_file(path, click.unstyle(report))
 
 
 def refuse_inputs(outputs: list[str | None], request: Request, surveyed: Survey) -> None:

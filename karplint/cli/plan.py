@@ -3,19 +3,16 @@ from typing import Any
 import click
 
 from karplint.cli import console, options, outputs
-from karplint.edit.files import write_file
-from karplint.engine.tally import notes_on
-from karplint.loading.base_settings import under_the_base
+from karplint.engine import plans
 from karplint.loading.survey import survey
-from karplint.planning import hidden, planner, render
-from karplint.system import KarplintError
+from karplint.planning import render
 
 
 @click.command("plan")
 @options.sources
 @options.base
 @options.live
-@options.formats("text", "json", "markdown")
+@options.formats(*render.FORMATS, "html")
 @options.output
 @options.verbose
 @click.option("--detailed-exitcode", is_flag=True, help="Exit 1 if nodes would, or may, be replaced or deleted.")
@@ -30,20 +27,18 @@ def command(format_name: str, output: str | None, detailed_exitcode: bool, **giv
         raise click.UsageError("give the state before the change, with --base or --live; or give a Terraform plan")
     outputs.refuse_inputs([output], request, surveyed)
     gaps = [gap for gap in surveyed.gaps() if gap.leaves_input_unchecked]
-    plan = planner.plan(surveyed.changes, surveyed.difference, console.listed_gaps(gaps, given["verbose"]))
-    # Without a base, nothing shows that an unread source stays as it is.
-    is_complete = plan.is_complete and bool(surveyed.base or not any(gap.may_hide_pools for gap in gaps))
-    try:
-        if earlier := under_the_base(surveyed, request):
-            strict = earlier.surveyed.load()
-            plan = hidden.with_what_is_hidden(plan, planner.plan(strict.changes, strict.difference))
-    except KarplintError as error:
-        console.note(f"what this change hides is not known, as the base's settings cannot be used: {error}")
-    console.notes(notes_on(surveyed))
-    if output:
-        write_file(output, render.FORMATS[format_name](plan))
-    console.emit(render.FORMATS["text" if output else format_name](plan))
-    if not is_complete:
+    plan, notes = plans.of_request(surveyed, request, console.listed_gaps(gaps, given["verbose"]))
+    console.notes(notes)
+
+    def in_format(name: str) -> str:
+        if name != "html":
+            return render.FORMATS[name](plan)
+        from karplint.cli.page import changes
+
+        return changes.of_plan(plan, notes)
+
+    outputs.deliver(in_format, format_name, output, "text")
+    if not plan.is_complete:
         raise click.exceptions.Exit(2)
     raise click.exceptions.Exit(
         int(detailed_exitcode and any(pool.disrupts and not pool.accepted for pool in plan.pools))

@@ -1,44 +1,70 @@
-"""The report on a change: for people, the findings and then the plan."""
+"""The report of a check: the verdict, the findings, and the plan if there is a base."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from karplint.engine.pipeline import Outcome
-from karplint.report import escape, formats, markdown
+from karplint.report import escape, formats, verdict
 
 if TYPE_CHECKING:
     from karplint.planning.result import Plan
 
 
 class Review:
-    def __init__(self, outcome: Outcome, with_plan: bool) -> None:
-        self._outcome = outcome
-        self._survey = outcome.survey if with_plan and outcome.survey and outcome.survey.base else None
+    """Planning is imported only where it is needed, so that a plain check starts quickly."""
+
+    def __init__(self, outcome: Outcome, is_of_a_commit: bool) -> None:
+        """A commit gets the verdict if it deletes or replaces something, and not the whole plan."""
+        self._outcome, self._is_of_a_commit = outcome, is_of_a_commit
+        self._has_a_base = bool(outcome.survey and outcome.survey.base)
 
     def render(self, format_name: str) -> str:
-        if self._survey is None or format_name not in ("full", "markdown"):
-            return formats.render(format_name, self._outcome)
-        from karplint.planning import render
+        has_a_plan = self._has_a_base and not self._is_of_a_commit
+        if format_name == "html":
+            from karplint.cli.page import changes
 
+            return changes.of_check(self._outcome, self._plan if has_a_plan else None)
+        if has_a_plan and format_name in ("full", "markdown", "json"):
+            return self._with_the_plan(format_name)
+        if format_name == "full" and (alarm := self.alarm()):
+            from karplint.report import full
+
+            return full.headline(alarm) + full.findings_text(self._outcome)
+        return formats.render(format_name, self._outcome)
+
+    def alarm(self) -> str:
+        """The verdict, if the change deletes or replaces something."""
+        surveyed = self._outcome.survey
+        if not surveyed or not self._has_a_base or all(change.is_untouched for change in surveyed.changes):
+            return ""
+        from karplint.engine import plans
+        from karplint.planning.verdict import deletes_or_replaces
+
+        # Packing the fleet takes the longest, and most commits need no price.
+        return self._verdict if deletes_or_replaces(plans.of_check(self._outcome, with_cost=False)) else ""
+
+    def _with_the_plan(self, format_name: str) -> str:
+        from karplint.planning import render
+        from karplint.report import full, json, markdown
+
+        outcome, plan = self._outcome, self._plan
+        if format_name == "json":
+            return escape.json_document(
+                json.as_data(outcome) | {"verdict": self._verdict, "plan": render.as_data(plan)}
+            )
         if format_name == "full":
-            return formats.render("full", self._outcome) + "\n" + render.as_text(self._plan)
-        # Each part gets half of a comment, and what the other leaves over.
-        half = escape.LONGEST_COMMENT // 2
-        lines = render.markdown_lines(self._plan)
-        plan_length = min(len(escape.markdown_document(lines, escape.LONGEST_COMMENT)), half)
-        findings = markdown.render(self._outcome, escape.LONGEST_COMMENT - plan_length)
-        room = max(escape.LONGEST_COMMENT - len(findings), plan_length)
-        return findings + "\n" + escape.markdown_document(lines, room)
+            return full.headline(self._verdict) + full.findings_text(outcome) + "\n" + render.body_text(plan)
+        parts = markdown.finding_lines(outcome), list(render.markdown_lines(plan))
+        return markdown.document(self._verdict, *parts, assumptions=[*render.assumptions(plan), *outcome.notes])
+
+    @cached_property
+    def _verdict(self) -> str:
+        from karplint.planning.verdict import of_a_plan
+
+        return verdict.line(of_a_plan(self._plan, self._outcome))
 
     @cached_property
     def _plan(self) -> "Plan":
-        from karplint.planning import hidden, planner
+        from karplint.engine import plans
 
-        assert self._survey and self._survey.base
-        gaps = [*self._survey.gaps(), *self._survey.base.gaps()]
-        unread = dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools)
-        plan, strict = (
-            planner.plan(self._survey.changes, self._survey.difference, list(unread)),
-            self._outcome.under_the_base,
-        )
-        return hidden.with_what_is_hidden(plan, planner.plan(strict.changes, strict.difference)) if strict else plan
+        return plans.of_check(self._outcome)

@@ -1,7 +1,7 @@
 """What a run says besides its findings: how much it read, and what it assumed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from karplint.clusters import Cluster
@@ -26,6 +26,11 @@ class Tally(NamedTuple):
     """Several installs may be its own, and they do not agree on a release."""
     notes: Sequence[str] = ()
     """On the releases of other providers."""
+    eks_cluster: str = ""
+    """The one that it is joined to."""
+    is_named: bool = False
+    built: Sequence[str] = ()
+    """If its pools are on AWS and it is joined to none: the clusters that Terraform builds."""
 
     @staticmethod
     def of(cluster: Cluster, surveyed: Survey) -> "Tally":
@@ -46,9 +51,13 @@ class Tally(NamedTuple):
         notes, is_empty = _notes_on_other_providers(cluster, surveyed), not (cluster.manifests or cluster.gaps)
         if _has_applications_at_rest(cluster, surveyed):
             notes = [*notes, _AT_REST]
-        if unjoined := list(_on_a_failed_join(cluster)) if counts["pools"] else []:
-            notes = [*notes, *unjoined]
-        counts["unjoined"] = counts["pools"] if unjoined else 0
+        built = cluster.infrastructure if uses_karpenter else None
+        joined = built.name if built and built.cluster else ""
+        is_on_aws = any(pool.provider.is_aws or pool.provider is providers.AUTO_MODE for pool in cluster.pools)
+        others = cluster.view.surroundings.accounts.built_names if is_on_aws and not joined else []
+        tally = Tally(
+            counts, is_empty, [], False, notes=notes, eks_cluster=joined, is_named=cluster.is_named, built=others
+        )
         if cluster.evidence:
             is_for_another = bool(cluster.pools) and not (cluster.resources_with_facts or cluster.install)
             is_by_crds = bool(cluster.resources) and all(resource.crd for resource in cluster.resources)
@@ -57,21 +66,24 @@ class Tally(NamedTuple):
                 if is_by_crds or (is_for_another and cluster.pools[0].provider.releases)
                 else [cluster.evidence.release]
             )
-            return Tally(counts, is_empty, found, False, notes=notes)
+            return tally._replace(releases=found)
         assumed = {resource.release for resource in cluster.resources_with_facts if surveyed.covers(resource.manifest)}
-        return Tally(counts, is_empty, sorted(assumed), True, cluster.view.agreed_release == "", notes)
+        return tally._replace(releases=sorted(assumed), is_assumed=True, is_undecided=cluster.view.agreed_release == "")
 
 
-def _on_a_failed_join(cluster: Cluster) -> Iterator[str]:
-    built = cluster.view.surroundings.accounts.built_names
-    is_on_aws = any(pool.provider.is_aws or pool.provider is providers.AUTO_MODE for pool in cluster.pools)
-    if built and is_on_aws and not (cluster.infrastructure and cluster.infrastructure.cluster):
-        known = [name for name in built if is_whole(name)]
-        setting = f"eks-cluster: {known[0] if len(built) == len(known) == 1 else 'NAME'}"
-        yield (
-            "Terraform builds a cluster here, but nothing shows that it is that of some pools, so the aws rules did "
-            f"not hold those to it; if it is, write `{setting}` in .karplint.yaml"
-        )
+def _unjoined(tallies: list[Tally]) -> list[Tally]:
+    """A cluster with a name of its own is none of those that are joined to others."""
+    taken = {tally.eks_cluster for tally in tallies}
+    unjoined = (tally for tally in tallies if tally.built and tally.counts["pools"])
+    return [tally for tally in unjoined if not (tally.is_named and taken.issuperset(tally.built))]
+
+
+def _on_a_failed_join(built: Sequence[str]) -> str:
+    setting = f"eks-cluster: {built[0] if len(built) == 1 and is_whole(built[0]) else 'NAME'}"
+    return (
+        "Terraform builds a cluster here, but nothing shows that it is that of some pools, so the aws rules did not "
+        f"hold those to it; if it is, write `{setting}` in .karplint.yaml"
+    )
 
 
 def _notes_on_other_providers(cluster: Cluster, surveyed: Survey) -> list[str]:
@@ -101,7 +113,7 @@ def counts(surveyed: Survey, tallies: list[Tally], gaps: Iterable[Doubt]) -> dic
         "clusters": total("clusters"),
         "skipped": sum(map(_is_an_unchecked_source, gaps)),
         "installs_without_pools": 0 if total("pools") else _installs_without_pools(surveyed, total("installs")),
-    } | ({"unjoined": total("unjoined")} if total("unjoined") else {})
+    } | ({"unjoined": unjoined} if (unjoined := sum(one.counts["pools"] for one in _unjoined(tallies))) else {})
 
 
 def _installs_without_pools(surveyed: Survey, installs: int) -> int:
@@ -120,6 +132,7 @@ def notes_on(surveyed: Survey, tallies: list[Tally] | None = None) -> list[str]:
     """What was assumed or left out, said once."""
     tallies = [Tally.of(cluster, surveyed) for cluster in surveyed.clusters] if tallies is None else tallies
     notes = [*_notes_on_releases(tallies), *dict.fromkeys(note for tally in tallies for note in tally.notes)]
+    notes += [_on_a_failed_join(one.built) for one in _unjoined(tallies)[:1]]
     if count := sum(tally.is_undecided and bool(tally.releases) for tally in tallies):
         advice = "say so under clusters in .karplint.yaml" + ("" if surveyed.config.file else OFFER_OF_INIT)
         notes.append(f"the folders do not show which install serves {count} group(s) of pools; {advice}")

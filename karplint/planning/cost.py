@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from karplint.capacity.claims import Claim
+from karplint.capacity.claims import Claim, Demand
 from karplint.capacity.packing import Packing
 from karplint.capacity.planning import TooLargeError
 from karplint.capacity.pools import Launcher
@@ -18,7 +18,7 @@ from karplint.clusters.pods.fleet import ClusterFleet
 from karplint.clusters.pods.launchers import settings_of
 from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter.amounts import CPU, MEMORY, PODS
-from karplint.planning.bill.result import Total
+from karplint.planning.bill.result import NodeReport, Tenant, Total
 from karplint.planning.bill.totals import price_basis
 
 _Key = tuple[str, str]
@@ -55,6 +55,8 @@ class FleetCost:
     notes: list[str] = field(default_factory=list)
     spot_share: float | None = None
     """Set if some nodes are spot, and are priced at this share of what they cost on demand."""
+    prices: str = ""
+    """The user's file of prices, if there is one."""
 
 
 @dataclass
@@ -168,16 +170,29 @@ class PricedFleet:
             _basis(prices, settings),
             notes,
             settings.spot_share if any(price.is_a_share for price in prices) else None,
+            settings.prices.name if settings.prices else "",
         )
+
+    def node_reports(self) -> list[NodeReport]:
+        """Each node that has a price."""
+        packing, numbers, reports = self.packing, Counter[str](), []
+        for node in filter(_is_priced, packing.nodes if packing else ()):
+            assert packing and node.price
+            numbers[node.pool.name] += 1
+            name, price = f"{node.pool.name}-{numbers[node.pool.name]}", round(node.price.per_hour * HOURS_A_MONTH, 2)
+            cpu, memory = (round(packing.use_of([node], resource), 3) for resource in (CPU, MEMORY))
+            zone = "" if is_assumed(node.zone) else node.zone
+            facts = node.pool.name, node.instance_type or "", "spot" * node.price.is_a_share, zone
+            reports.append(NodeReport(name, *facts, price, cpu, memory, None))
+            for demand, share in _shares_of(node).items():
+                namespace, workload = _key(self.fleet.workload_of[demand])
+                reports[-1].tenants.append(Tenant(workload, namespace, node.pods[demand], round(share, 4)))
+        return reports
 
     def _share_out(self, node: Claim) -> None:
         """Each pod pays by the resource of which it takes the largest share."""
-        assert node.price and node.row is not None
-        sizes = {name: max(node.pool.allocatable(name, node.row), 1) for name in (*node.requests, PODS)}
-        weights = {
-            one: count * max(amount / sizes[name] for name, amount in one.pod.requests)
-            for one, count in node.pods.items()
-        }
+        assert node.price
+        weights = _shares_of(node)
         price_of_a_weight = node.price.per_hour * HOURS_A_MONTH / (sum(weights.values()) or 1)
         for demand, weight in weights.items():
             key = _key(self.fleet.workload_of[demand])
@@ -206,18 +221,26 @@ class PricedFleet:
     def _notes(self, packing: Packing) -> Iterator[str]:
         fleet = self.fleet
         if unpriced := sorted({node.pool.name for node in packing.nodes if not _is_priced(node)}):
-            yield f"left out, as their nodes or prices are not known: the pools {some_of(unpriced, 'and')}"
+            yield f"left out of the fleet, as their nodes or prices are not known: the pools {some_of(unpriced, 'and')}"
         if fleet.unknown:
             names = some_of(map(str, fleet.unknown), "and")
-            yield f"left out, as their pool, replicas or requests are not known: {names}"
+            yield f"left out of the fleet, as their pool, replicas or requests are not known: {names}"
         if fleet.jobs:
-            yield f"left out, as they run to completion: {some_of(map(str, fleet.jobs), 'and')}"
+            yield f"left out of the fleet, as they run to completion: {some_of(map(str, fleet.jobs), 'and')}"
         if unsettled := sorted(
             {node.pool.name for node in packing.nodes if _is_priced(node) and not node.pool.is_settled}
         ):
             yield f"what is filled in later may rule out the types of {some_of(unsettled, 'and')}"
         if len({node.zone for node in packing.nodes}) > 1 and any(is_assumed(node.zone) for node in packing.nodes):
             yield "the cluster's zones are assumed; the configuration can list them under zones"
+
+
+def _shares_of(node: Claim) -> dict[Demand, float]:
+    assert node.row is not None
+    sizes = {name: max(node.pool.allocatable(name, node.row), 1) for name in (*node.requests, PODS)}
+    return {
+        one: count * max(amount / sizes[name] for name, amount in one.pod.requests) for one, count in node.pods.items()
+    }
 
 
 def _is_priced(node: Claim) -> bool:
@@ -234,7 +257,7 @@ def _pool_cost(packing: Packing, nodes: list[Claim]) -> PoolCost:
 def _basis(prices: list[Price], settings: Settings) -> str:
     has_spot = (settings.prices and settings.prices.spot) or any(price.is_a_share for price in prices)
     bought = "spot where it is allowed" if has_spot else "on demand"
-    basis = f"These workloads alone, {bought}, {price_basis(prices, settings)}, before consolidation."
+    basis = f"The fleet is for these workloads alone, {bought}, {price_basis(prices, settings)}, before consolidation."
     is_a_bound = any(price.is_upper_bound for price in prices)
     return basis + (" It is an upper bound, as spot nodes are priced as on demand." if is_a_bound else "")
 

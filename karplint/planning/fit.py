@@ -14,7 +14,7 @@ from karplint.clusters.pods.workloads import Workload
 from karplint.karpenter import node_setup
 from karplint.karpenter.amounts import CPU, MEMORY, MI, PODS, STORAGE, UNBOUNDED, Amounts
 from karplint.model import Manifest
-from karplint.planning.bill.result import Suggestion, Total
+from karplint.planning.bill.result import NodeReport, Suggestion, Total
 from karplint.planning.bill.suggestions import for_a_packing
 from karplint.planning.bill.totals import running_total
 from karplint.planning.circumstances import release_of
@@ -82,6 +82,8 @@ class ClusterFit:
     ceilings: list[Ceiling] | None = None
     """None unless they were asked for, as are the suggestions."""
     suggestions: list[Suggestion] | None = None
+    nodes: list[NodeReport] = field(default_factory=list)
+    """Those of the fleet. None of them runs, so none has an action."""
 
 
 def fit(
@@ -114,7 +116,7 @@ def fit(
     found.running = running_total(change.running_fleet) if shows_all and change.running_fleet else None
     if (shows_all or at_most or suggests) and (fleet := ClusterFleet(placements)).workload_of:
         packed = PricedFleet(fleet)
-        found.fleet = packed.cost
+        found.fleet, found.nodes = packed.cost, packed.node_reports()
         found.ceilings = ceilings(fleet, packed.packing) if at_most and packed.packing else None
         found.suggestions = for_a_packing(fleet, packed.packing, progress) if suggests and packed.packing else None
     return found

@@ -1,16 +1,24 @@
 """Says how fast a pool's budgets let drifted nodes be replaced, and when."""
 
-from itertools import groupby, islice
+from functools import reduce
+from itertools import groupby, islice, pairwise
+from operator import or_
 
 from karplint.capacity.values import some_of
 from karplint.karpenter import budgets, cron
 from karplint.karpenter.budgets import DAY, Budget
 from karplint.kube import Object, entries, is_placeholder, string
+from karplint.planning.result import Window
 
-_DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MOST_SPANS_A_DAY = 4
 BLOCKED = "budgets block replacement"
 _SIZES_TO_TRY = (10, 100)
+USUAL_NODES = 100
+MINUTES_A_ROUND = 10
+"""An assumption: the time to launch the new nodes, and to drain the old ones."""
+_WEEK = 7 * DAY
+_MOST_WINDOWS = 100
 
 
 def loosening(before: list[Budget], after: list[Budget], nodes: int | None) -> str:
@@ -24,13 +32,45 @@ def loosening(before: list[Budget], after: list[Budget], nodes: int | None) -> s
     return f"the budgets are loosened: more nodes can go at once when they are {some_of(reasons, 'or')}{condition}"
 
 
-def describe(pool: Object, nodes: int | None) -> list[str]:
+def has_an_invalid_schedule(pool: Object) -> bool:
     for _, budget in entries(pool, *budgets.PATH):
         if (schedule := string(budget, "schedule")) and not is_placeholder(schedule):
             try:
                 cron.parse(schedule)
             except cron.CronError:
-                return [f"{BLOCKED} until the invalid schedule is fixed"]
+                return True
+    return False
+
+
+def week_of(listed: list[Budget], nodes: int | None) -> list[Window]:
+    """Empty if the weeks differ, or if the budgets change too often to draw."""
+    applying, size = [budget for budget in listed if "Drifted" in budget.reasons], nodes or USUAL_NODES
+    if not all(budget.window.schedule.is_weekly for budget in applying if budget.window):
+        return []
+    masks = list(map(_minutes_of_the_week, applying))
+    edges = reduce(or_, (mask ^ (mask << 1) for mask in masks), 1 | 1 << _WEEK)
+    if edges.bit_count() > _MOST_WINDOWS:
+        return []
+    windows: list[Window] = []
+    for start, end in pairwise(minute for minute, bit in enumerate(f"{edges:b}"[::-1]) if bit == "1"):
+        active = [budget for budget, mask in zip(applying, masks, strict=True) if mask >> start & 1]
+        limit, allowed = _limit(active, None), min([size, *(budget.allowance(size) for budget in active)])
+        if windows and windows[-1].limit == limit:
+            windows[-1].end = end
+        else:
+            windows.append(Window(start, end, limit, round(allowed / size, 4)))
+    return windows
+
+
+def _minutes_of_the_week(budget: Budget) -> int:
+    if budget.window is None:
+        return (1 << _WEEK) - 1
+    return sum(day << DAY * number for number, day in enumerate(islice(budgets.active_minutes((budget.window,)), 7)))
+
+
+def describe(pool: Object, nodes: int | None) -> list[str]:
+    if has_an_invalid_schedule(pool):
+        return [f"{BLOCKED} until the invalid schedule is fixed"]
     listed = budgets.of_pool(pool)
     if listed is None:
         return ["unknown: a budget holds a placeholder"]
@@ -70,7 +110,7 @@ def _when(budget: Budget) -> str:
     if not budget.window.schedule.is_weekly or max(map(len, week)) > _MOST_SPANS_A_DAY:
         return f"from each {budget.written_window} (UTC)"
     parts = []
-    for spans, group in groupby(zip(_DAY_NAMES, week, strict=True), key=lambda day: day[1]):
+    for spans, group in groupby(zip(DAY_NAMES, week, strict=True), key=lambda day: day[1]):
         first, *rest = (name for name, _ in group)
         days = "daily" if len(rest) == 6 else f"{first}-{rest[-1]}" if rest else first
         parts += [f"{days} {' and '.join(spans)}"] if spans else []

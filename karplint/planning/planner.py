@@ -18,32 +18,41 @@ from karplint.planning import accounting, capacity, circumstances, doubts, pace
 from karplint.planning.blockers import Blockers
 from karplint.planning.capacity import TypeChange
 from karplint.planning.cost import change_in_cost
+from karplint.planning.edited_lines import EditedLines
 from karplint.planning.objects import planned_objects
-from karplint.planning.result import Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
+from karplint.planning.result import INSTALLER, Action, ClusterPlan, Plan, PlannedEdit, PoolPlan
 from karplint.planning.running_cost import running_change
 from karplint.report.words import counted
+from karplint.sources.argocd.registration import LOCAL_NAME
 from karplint.sources.deployers.deployer import Loss
 
 _Nodes = list[Manifest]
 """The claims, or else the Nodes, of running nodes."""
 
 
-def plan(changes: list[Change], difference: Difference | None = None, unread: Sequence[str] = ()) -> Plan:
-    clusters = {change: _plan_cluster(change) for change in changes}
+def plan(
+    changes: list[Change], difference: Difference | None = None, unread: Sequence[str] = (), with_cost: bool = True
+) -> Plan:
+    lines = EditedLines(difference or next((change.difference for change in changes), None))
+    clusters = {change: _plan_cluster(change, lines, with_cost) for change in changes}
     files = accounting.account_for_files(clusters, difference) if difference else []
-    objects = [one for change in changes if change.difference for one in planned_objects(change)]
+    objects = [one for change in changes if change.difference for one in planned_objects(change, lines)]
     listed = [one for one in clusters.values() if one.pools or one.notes or one.workloads]
-    return Plan(listed, files, list(unread), objects)
+    names = [change.after.name for change in changes]
+    is_nameless = len(changes) == 1 and (not changes[0].after.is_named or names == [LOCAL_NAME])
+    found = Plan(listed, files, list(unread), objects, [] if is_nameless else names, difference is not None)
+    found.is_complete = not found.unknown_files and all(pool.action is not Action.UNKNOWN for pool in found.pools)
+    return found
 
 
-def _plan_cluster(change: Change) -> ClusterPlan:
+def _plan_cluster(change: Change, lines: EditedLines, with_cost: bool) -> ClusterPlan:
     running = change.nodes_by_pool()
 
     def nodes_of(pool: Resource) -> _Nodes | None:
         return None if running is None else running.get(pool.name, [])
 
     blockers = Blockers(change)
-    pools, notes = [_plan_pool(pool, change, nodes_of(pool), blockers) for pool in change.after.pools], []
+    pools, notes = [_plan_pool(pool, change, nodes_of(pool), blockers, lines) for pool in change.after.pools], []
     pools += [_plan_left_over(one, change, nodes_of(one.pool)) for one in change.left_over.values()]
     for pool in (pool for pool in change.absent_pools() if pool.name not in change.left_over):
         if verdict := _plan_absent_pool(pool, change, nodes_of(pool)):
@@ -56,8 +65,14 @@ def _plan_cluster(change: Change) -> ClusterPlan:
         notes.append("Karpenter's controller is no longer installed, so nothing launches or removes nodes")
     pools.sort(key=lambda verdict: verdict.name)
     before, after = (circumstances.release_of(state) for state in (change.previous, change.after))
-    if fleet := change_in_cost(change):
+    if fleet := change_in_cost(change) if with_cost else None:
         fleet.running = running_change(change, pools)
+    packed = {one.name: one.nodes for one in fleet.before.pools} if fleet and running is None else {}
+    by_name = {pool.name: pool for pool in change.after.pools}
+    for verdict in (one for one in pools if one.disrupts):
+        verdict.estimated_nodes = packed.get(verdict.name)
+        if verdict.action is not Action.DELETED and _is_paced(verdict) and verdict.name in by_name:
+            _add_duration(verdict, by_name[verdict.name])
     return ClusterPlan(change.after.name, before, after, pools, notes, capacity.moves(change), fleet)
 
 
@@ -119,7 +134,9 @@ def _unused_classes_that_change(change: Change) -> Iterator[str]:
             yield f"{new} changes, and may replace the nodes of pools that were not checked"
 
 
-def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: Blockers) -> PoolPlan:
+def _plan_pool(
+    pool: Resource, change: Change, nodes: _Nodes | None, blockers: Blockers, lines: EditedLines
+) -> PoolPlan:
     if change.is_untouched and not doubts.about(pool, change):
         return PoolPlan(pool.name, Action.UNCHANGED, notes=_notes_on_its_class(pool, change))
     previous, loss = change.previous, change.loss_of_pool(pool)
@@ -137,22 +154,28 @@ def _plan_pool(pool: Resource, change: Change, nodes: _Nodes | None, blockers: B
     found = [] if doubt else edits.of_pool(pool, change)
     if found is None:
         return _unknown(pool, "its earlier state was refused or ambiguous, so what runs is not known; try --live alone")
-    verdict = _plan_edits(pool, change, found, nodes, loss)
+    verdict = _plan_edits(pool, change, found, nodes, loss, lines)
     _add_pace(verdict, pool, previous.counterpart(pool), blockers)
     verdict.notes += (*_notes_on_a_failing_sync(pool, change), *capacity.daemons_left_behind(pool, change))
     verdict.notes += [f"the change does not touch it, but {doubt}"] if doubt else _notes_on_its_class(pool, change)
     return verdict
 
 
-def _plan_edits(pool: Resource, change: Change, found: list[Edit], nodes: _Nodes | None, loss: Loss | None) -> PoolPlan:
+def _plan_edits(
+    pool: Resource, change: Change, found: list[Edit], nodes: _Nodes | None, loss: Loss | None, lines: EditedLines
+) -> PoolPlan:
     if not change.before:
         # Controllers add labels and annotations of their own to a live object.
         found = [edit for edit in found if edit.path[0] == "spec"]
     types = capacity.type_change(pool, change)
     found = [*map(doubts.softened, found), *doubts.edited_placeholders(pool, change, found)]
     found, misfits = _against_running_nodes([_against_types(edit, types) for edit in found], pool, nodes)
-    causes = [*map(_cause, found), *circumstances.causes(pool, change), *_loss_of_its_class(pool, change)]
-    causes += [PlannedEdit(str(pool), "installer", None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
+    causes = [
+        *(_cause(edit, change, lines) for edit in found),
+        *circumstances.causes(pool, change),
+        *_loss_of_its_class(pool, change),
+    ]
+    causes += [PlannedEdit(str(pool), INSTALLER, None, None, Effect.MAY_REPLACE, loss.why)] if loss else []
     counted_fields = {spell(edits.REQUIREMENTS): misfits}
     if drifted := circumstances.released_claims(pool, change):
         effect = Effect.REPLACES if len(drifted) == len(nodes or ()) else Effect.MAY_REPLACE
@@ -182,7 +205,7 @@ def _loss_of_its_class(pool: Resource, change: Change) -> list[PlannedEdit]:
     new = change.after.likely_class_of(pool)
     if old and new and old.name == new.name and (loss := change.loss_of(new.manifest)):
         remark = f"{loss.why}; a deleted class launches nothing, and waits for its nodes to go"
-        return [PlannedEdit(str(new), "installer", None, None, Effect.KEEPS, remark)]
+        return [PlannedEdit(str(new), INSTALLER, None, None, Effect.KEEPS, remark)]
     return []
 
 
@@ -198,17 +221,35 @@ def _add_pace(verdict: PoolPlan, pool: Resource, earlier: Resource | None, block
     has_budgets = pool.release in releases.HAS_BUDGETS
     if spell(edits.REPLICAS) in fields:
         verdict.pace.append("the surplus nodes go at once: budgets do not slow that")
-    if pool.stored and fields - {spell(edits.REPLICAS), "installer"}:
+    if pool.stored and _is_paced(verdict):
         one_by_one = [f"one node at a time: Karpenter {pool.release} has no budgets"]
         verdict.pace += pace.describe(pool.stored, verdict.nodes) if has_budgets else one_by_one
         verdict.blockers = blockers.of(pool)
-        if verdict.nodes and verdict.nodes_replaced and pool.budgets is not None:
-            at_once = budgets.most_at_once(pool.budgets, "Drifted", verdict.nodes) if has_budgets else 1
-            is_blocked = not at_once or any(line.startswith(pace.BLOCKED + " until") for line in verdict.pace)
-            verdict.least_rounds = None if is_blocked else math.ceil(verdict.nodes_replaced / at_once)
     is_edited = any(cause.field == spell(budgets.PATH) for cause in verdict.causes)
     if is_edited and earlier and earlier.budgets is not None and pool.budgets is not None:
         verdict.notes += filter(None, [pace.loosening(earlier.budgets, pool.budgets, verdict.nodes)])
+
+
+def _is_paced(verdict: PoolPlan) -> bool:
+    """Whether nodes go by drift, which budgets slow."""
+    unpaced = (spell(edits.REPLICAS), INSTALLER)
+    return any(cause.effect is not Effect.KEEPS and cause.field not in unpaced for cause in verdict.causes)
+
+
+def _add_duration(verdict: PoolPlan, pool: Resource) -> None:
+    verdict.is_held_up = bool(verdict.blockers)
+    if not pool.stored or pool.budgets is None:
+        return
+    nodes, has_budgets = verdict.nodes or verdict.estimated_nodes, pool.release in releases.HAS_BUDGETS
+    at_once = budgets.most_at_once(pool.budgets, "Drifted", nodes or pace.USUAL_NODES) if has_budgets else 1
+    if has_budgets and (not at_once or pace.has_an_invalid_schedule(pool.stored)):
+        verdict.is_held_up = True
+        return
+    verdict.week = pace.week_of(pool.budgets, nodes) if has_budgets else []
+    if going := verdict.nodes_replaced or (nodes if verdict.action is Action.REPLACES_ALL else None):
+        rounds = math.ceil(going / at_once)
+        verdict.least_rounds = rounds if verdict.nodes else None
+        verdict.estimated_minutes = rounds * pace.MINUTES_A_ROUND
 
 
 def _unknown(pool: Resource, why: str) -> PoolPlan:
@@ -240,9 +281,9 @@ def _verdict(
     return PoolPlan(name, action, causes, count, replaced, nodes_that_go=_names(going))
 
 
-def _cause(edit: Edit) -> PlannedEdit:
-    position = edit.resource.manifest.locate(edit.path)
-    line = position.source.line_and_column(position.start)[0]
+def _cause(edit: Edit, change: Change, lines: EditedLines) -> PlannedEdit:
+    earlier = change.in_base(edit.resource)
+    place = lines.place_of(earlier.manifest if earlier else None, edit.resource.manifest, edit.path)
     remark = f"only new nodes get it. {edit.unseen_because}" if edit.unseen_because else edit.remark
     before, after = edit.before, edit.after
     if edit.path[-1] == "userData":
@@ -250,6 +291,4 @@ def _cause(edit: Edit) -> PlannedEdit:
         before, after = (f"({counted(len(text.splitlines()), 'line')})" if text else text for text in (before, after))
     elif edit.resource.manifest.origin.is_sensitive:
         before, after = (None if value is None else "(sensitive)" for value in (before, after))
-    return PlannedEdit(
-        str(edit.resource), spell(edit.path), before, after, edit.effect, remark, position.source.name, line
-    )
+    return PlannedEdit(str(edit.resource), spell(edit.path), before, after, edit.effect, remark, *place)

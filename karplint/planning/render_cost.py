@@ -1,13 +1,15 @@
 """The fleet and its price in words, for `fit` and `plan`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from karplint.capacity.values import some_of
 from karplint.planning.cost import CostChange, FleetCost, PoolCost, Share
-from karplint.report.words import counted, dollars
+from karplint.planning.result import Action, Plan
+from karplint.report.words import counted, dollars, signed
+from karplint.system import grouped
 
 POOL_HEADING = ("pool", "nodes", "cpu", "memory", "a month")
-_MOST_CAUSES, _MOST_IN_THE_HEADLINE = 5, 2
+_MOST_CAUSES = 5
 
 
 def total(fleet: FleetCost) -> str:
@@ -22,10 +24,13 @@ def pool_row(pool: PoolCost) -> tuple[str, ...]:
 
 
 def remarks(fleet: FleetCost) -> Iterator[str]:
-    for waiting in fleet.pending:
-        name = _name(waiting.workload, waiting.namespace)
-        yield f"pending: {counted(waiting.replicas, 'replica')} of {name}"
+    yield from _pending(fleet)
     yield from (f"note: {note}" for note in fleet.notes)
+
+
+def _pending(fleet: FleetCost) -> Iterator[str]:
+    for waiting in fleet.pending:
+        yield f"pending: {counted(waiting.replicas, 'replica')} of {_name(waiting.workload, waiting.namespace)}"
 
 
 def differs(change: CostChange) -> bool:
@@ -44,35 +49,63 @@ def _settled_step(change: CostChange) -> float:
     return round(running.settled_after.price_per_month - running.settled_before.price_per_month, 2)
 
 
-def before_and_after(changes: Sequence[CostChange]) -> str:
-    """The fleet of one or several clusters in both states. Empty if none is known in both."""
-    known = [one for one in changes if one.before.nodes is not None and one.after.nodes is not None]
-    if not known:
+def before_and_after(change: CostChange) -> str:
+    """Empty unless the fleet is known in both states."""
+    if not is_known(change):
         return ""
-    sides = [one.before for one in known], [one.after for one in known]
-    nodes = [sum(fleet.nodes or 0 for fleet in side) for side in sides]
-    old, new = (sum(fleet.price_per_month or 0 for fleet in side) for side in sides)
-    bound = " at most" if any(fleet.is_upper_bound for side in sides for fleet in side) else ""
-    noise = sum(one.packing_noise for one in known)
-    apart = f", and {_signed(noise)} of packing noise" if noise else ""
-    step = f" ({_signed(round(new - old - noise, 2))}{apart})" if round(new - old, 2) else ""
-    return f"{nodes[0]} -> {counted(nodes[1], 'node')}, {dollars(old)} -> {dollars(new)} a month{bound}{step}"
+    old, new = (fleet.price_per_month or 0 for fleet in (change.before, change.after))
+    bound = " at most" if change.before.is_upper_bound or change.after.is_upper_bound else ""
+    apart = f", and {signed(change.packing_noise)} of packing noise" if change.packing_noise else ""
+    step = f" ({signed(_own_step(change))}{apart})" if round(new - old, 2) else ""
+    nodes = f"{change.before.nodes} -> {counted(change.after.nodes or 0, 'node')}"
+    return f"{nodes}, {dollars(old)} -> {dollars(new)} a month{bound}{step}"
 
 
-def headline(changes: Sequence[CostChange]) -> str:
-    """Empty if no fleet changes."""
-    moved = list(filter(differs, changes))
-    step = sum(map(_settled_step, moved))
-    settled = f"Running nodes: {_signed(step)} a month, once consolidation has settled." if step else ""
-    if not before_and_after(list(filter(_packs_otherwise, moved))):
-        return settled
-    causes = sorted((share for one in moved for share in one.causes), key=lambda share: -abs(share.price_change))
-    names = list(dict.fromkeys(share.workload for share in causes))
-    more = [f"{len(names) - _MOST_IN_THE_HEADLINE} more"] if len(names) > _MOST_IN_THE_HEADLINE else []
-    why = f", from {some_of([*names[:_MOST_IN_THE_HEADLINE], *more], 'and')}" if names else ""
-    more_waiting = sum(_waiting(one.after) - _waiting(one.before) for one in moved if one.after.nodes is not None)
-    waiting = f"; {counted(more_waiting, 'more replica')} with no node" if more_waiting > 0 else ""
-    return f"Fleet: {before_and_after(changes)}{why}{waiting}. {settled}".rstrip()
+def verdict(plan: Plan) -> str:
+    """Empty if the change has no cost of its own."""
+    changes = [cluster.fleet for cluster in plan.clusters if cluster.fleet]
+    if settled := sum(map(_settled_step, changes)):
+        return f"{signed(settled)} a month, once consolidation has settled."
+    step = sum(_own_step(one) for one in changes)
+    waiting = sum(_waiting(one.after) - _waiting(one.before) for one in changes if is_known(one))
+    is_told = any(move.stranded for cluster in plan.clusters for move in cluster.workloads)
+    pending = f"{counted(waiting, 'more replica')} with no node." if waiting > 0 and not is_told else ""
+    return " ".join(filter(None, (pending, f"{signed(step)} a month." if abs(step) >= 1 else "")))
+
+
+def is_known(change: CostChange) -> bool:
+    return change.before.nodes is not None and change.after.nodes is not None
+
+
+def _own_step(change: CostChange) -> float:
+    step = (change.after.price_per_month or 0) - (change.before.price_per_month or 0) - change.packing_noise
+    return round(step, 2) if is_known(change) else 0
+
+
+def fleets(plan: Plan) -> list[tuple[list[str], CostChange]]:
+    """Each fleet that changes, or may, with the clusters that have it."""
+    edited = {one.cluster for one in plan.objects}
+    edited |= {one.name for one in plan.clusters if any(pool.action is not Action.UNCHANGED for pool in one.pools)}
+    listed = [(one.name, one.fleet) for one in plan.clusters if one.fleet]
+    shown = [(name, one) for name, one in listed if differs(one) or (name in edited and not is_known(one))]
+    alike = grouped((repr(fleet), (name, fleet)) for name, fleet in shown)
+    return [([name for name, _ in twins], twins[0][1]) for twins in alike.values()]
+
+
+def title(names: list[str], change: CostChange, plan: Plan) -> str:
+    whose = f" of {some_of(names, 'and')}{', each' * (len(names) > 1)}" if plan.named_clusters else ""
+    return f"fleet{whose}: {before_and_after(change) or 'not known'}"
+
+
+def assumptions(changes: Iterable[CostChange]) -> list[str]:
+    priced = [one.after if one.after.basis else one.before for one in changes if is_known(one)]
+    return list(dict.fromkeys([*bases(priced), *(note for one in priced for note in one.notes)]))
+
+
+def bases(fleets: list[FleetCost]) -> list[str]:
+    """At equal prices, the basis that mentions spot nodes holds for the fleets without any too."""
+    by_prices = grouped(((one.prices, one.is_upper_bound), one) for one in fleets if one.basis)
+    return [max(alike, key=lambda one: one.spot_share is not None).basis for alike in by_prices.values()]
 
 
 def _waiting(fleet: FleetCost) -> int:
@@ -82,29 +115,33 @@ def _waiting(fleet: FleetCost) -> int:
 def details(change: CostChange) -> Iterator[str]:
     yield from map(_cause, change.causes[:_MOST_CAUSES])
     if rest := change.causes[_MOST_CAUSES:]:
-        yield f"{_signed(sum(share.price_change for share in rest))}: {counted(len(rest), 'other workload')}"
+        yield f"{signed(sum(share.price_change for share in rest))}: {counted(len(rest), 'other workload')}"
+    yield from further_details(change)
+
+
+def further_details(change: CostChange) -> Iterator[str]:
     if running := change.running:
         settled = ""
         if (old := running.settled_before) and (new := running.settled_after):
             settled = f"; once settled, {old.nodes} -> {counted(new.nodes, 'node')}, "
             settled += f"{dollars(old.price_per_month)} -> {dollars(new.price_per_month)} a month"
         yield f"running: {counted(running.now.nodes, 'node')}, {dollars(running.now.price_per_month)} a month{settled}"
-    yield from remarks(change.after)
+    yield from _pending(change.after) if is_known(change) else remarks(change.after)
     yield from (f"note: before, {note}" for note in change.before.notes if change.before.nodes is None)
 
 
 def _cause(share: Share) -> str:
+    return f"{signed(share.price_change)}: {cause_name(share)}"
+
+
+def cause_name(share: Share) -> str:
     parts = [_name(share.workload, share.namespace)]
     if share.replicas_before != share.replicas_after:
         parts.append(f"{share.replicas_before} -> {counted(share.replicas_after, 'replica')}")
     if share.pools_before and share.pools_after and share.pools_before != share.pools_after:
         parts.append(f"from {some_of(share.pools_before, 'and')} to {some_of(share.pools_after, 'and')}")
-    return f"{_signed(share.price_change)}: {', '.join(parts)}"
+    return ", ".join(parts)
 
 
 def _name(workload: str, namespace: str) -> str:
     return f"{workload} in {namespace}" if namespace else workload
-
-
-def _signed(amount: float) -> str:
-    return ("-" if amount < 0 else "+") + dollars(abs(amount))

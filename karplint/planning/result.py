@@ -11,6 +11,8 @@ from karplint.planning.cost import CostChange
 
 WHOLE_SOURCE = "*"
 """As a kind and a name: all that a source which was not read holds."""
+INSTALLER = "installer"
+"""As the field of an edit: what installs the object changes, and not the object."""
 
 
 class Action(StrEnum):
@@ -37,6 +39,18 @@ class PlannedEdit:
 
 
 @dataclass
+class Window:
+    """A part of the week in which a pool's budgets say the same. It is in minutes from Monday, 00:00 UTC."""
+
+    start: int
+    end: int
+    limit: str
+    """In words."""
+    share: float
+    """Of the pool's nodes that may go at once. Where their number is not known, a pool has 100."""
+
+
+@dataclass
 class PoolPlan:
     name: str
     action: Action
@@ -56,6 +70,14 @@ class PoolPlan:
     """None unless the live state settles which."""
     least_rounds: int | None = None
     """How often the budgets must let as many go as they can. None if budgets do not apply, or let none go."""
+    estimated_nodes: int | None = None
+    """Without the live state: how many the workloads in sight needed before the change."""
+    estimated_minutes: int | None = None
+    """How long the replacement takes while the budgets are at their widest."""
+    is_held_up: bool = False
+    """There are blockers, or the budgets never let a node go."""
+    week: list[Window] = field(default_factory=list)
+    """Empty unless nodes may be replaced, and the budgets are the same each week."""
 
     @property
     def disrupts(self) -> bool:
@@ -76,6 +98,15 @@ class ClusterPlan:
 
 
 @dataclass
+class FieldChange:
+    """Each value is a short text. It is None where the field is absent, and "(hidden)" where it may be a secret."""
+
+    field: str
+    before: str | None
+    after: str | None
+
+
+@dataclass
 class ObjectPlan:
     cluster: str
     application: str | None
@@ -93,6 +124,14 @@ class ObjectPlan:
     accepted: bool = False
     modelled: bool = False
     """The object is karplint's sketch of what Karpenter's chart gives."""
+    parents: list[str] = field(default_factory=list)
+    """The Applications and releases that lead to the object, from the top one down to its source."""
+    diff: list[FieldChange] = field(default_factory=list)
+    """The first of its `fields`."""
+    lost_data: str | None = None
+    """Set if data is deleted with it: the size, or an empty text."""
+    file: str = ""
+    line: int = 0
 
 
 class FileState(StrEnum):
@@ -118,6 +157,14 @@ class Plan:
     """Each file that differs from the base."""
     unread: list[str] = field(default_factory=list)
     objects: list[ObjectPlan] = field(default_factory=list)
+    named_clusters: list[str] = field(default_factory=list)
+    """All that were planned, unless there is only one, and it has no name of its own."""
+    has_a_base: bool = False
+    """Without one, only pools are planned."""
+    is_complete: bool = True
+    """False where `plan` exits 2, as a pool or the effect of a changed file is not known."""
+    verdict: str = ""
+    """What the change does, worst first."""
 
     @property
     def pools(self) -> list[PoolPlan]:
@@ -126,7 +173,3 @@ class Plan:
     @property
     def unknown_files(self) -> list[FileAccount]:
         return [account for account in self.files if account.state is FileState.UNKNOWN]
-
-    @property
-    def is_complete(self) -> bool:
-        return not self.unknown_files and all(pool.action is not Action.UNKNOWN for pool in self.pools)

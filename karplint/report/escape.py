@@ -40,9 +40,11 @@ def markdown(text: str) -> str:
 
 
 def markdown_document(lines: list[str], longest: int = LONGEST_COMMENT) -> str:
-    total = 0
+    total, is_folded = 0, False
     for count, line in enumerate(lines):
         if (total := total + len(line) + 1) > longest:
-            lines = [*lines[:count], "", f"{len(lines) - count} more lines are left out; the other formats have them."]
+            rest = f"{len(lines) - count} more lines are left out; the other formats have them."
+            lines = [*lines[:count], "", *(["</details>", ""] if is_folded else []), rest]
             break
+        is_folded = line.startswith("<details>") or (is_folded and line != "</details>")
     return "\n".join(lines).rstrip("\n") + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from click import style
 
-from karplint.report import escape, words
+from karplint.report import escape, verdict, words
 from karplint.report.findings import Finding, Report, Severity
 
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -12,6 +12,16 @@ _WIDTH = 140
 
 
 def render(report: Report) -> str:
+    """A finding that stands alone is its own verdict."""
+    needs_a_verdict = len(report.shown) > 1 and any(finding.severity != Severity.INFO for finding in report.shown)
+    return (headline(verdict.line(verdict.of_a_check(report))) if needs_a_verdict else "") + findings_text(report)
+
+
+def headline(text: str) -> str:
+    return style(escape.terminal(text), bold=True) + "\n\n"
+
+
+def findings_text(report: Report) -> str:
     lines = [line for finding in report.shown for line in _lines(finding)]
     return "\n".join([*lines, *words.closing_lines(report)]) + "\n"
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from karplint.report import escape
+from karplint.report import escape, verdict
 from karplint.report.findings import Finding, Report
 
 _AS_THEY_ARE = (
@@ -22,9 +22,13 @@ _AS_THEY_ARE = (
 
 
 def render(report: Report) -> str:
+    return escape.json_document(as_data(report))
+
+
+def as_data(report: Report) -> dict[str, Any]:
     silenced = [_described(finding) | {"silenced_by": finding.silenced_by} for finding in report.silenced]
     whole = {"findings": list(map(_described, report.findings)), "summary": report.summary, "notes": report.notes}
-    return escape.json_document(whole | ({"silenced": silenced} if silenced else {}))
+    return whole | ({"silenced": silenced} if silenced else {}) | {"verdict": verdict.line(verdict.of_a_check(report))}
 
 
 def _described(finding: Finding) -> dict[str, Any]:

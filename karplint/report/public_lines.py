@@ -4,6 +4,7 @@ It goes by indentation, so that it also works on a template and on a heredoc in 
 """
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from karplint.report.escape import without_url_credentials
@@ -29,6 +30,22 @@ _COMMENT = deferred(r"(^|\s)(#|//)")
 _INNER_KEY = deferred(r"""(?<![\w./-])([\w./-]++)\\?["']?\s*+(?::(?!//)|=)""")
 _INNERMOST_BRACKETS = deferred(r"""(?<![\w./-])(?:([\w./-]++)["']?\s*+[:=]\s*+)?[\[{]([^][{}]*+)[]}]""")
 _LONGEST_LINE = 2000
+_HARMLESS_KEY = deferred(r"type|schedule|protocol|\w*(ClassName|AccountName|Policy)")
+_KEY_OF_A_NUMBER = deferred(
+    r"\w*(replicas|port|seconds|limit|threshold|available|surge|utilization|count|size|weight|priority)", re.I
+)
+
+
+def is_public_value(path: Sequence[str | int], value: object) -> bool:
+    """For a scalar in an object that is no Secret."""
+    keys = [step for step in path if type(step) is str]
+    first = next((key for key in keys if _SECTION_KEY.fullmatch(key) or _FREE_FORM.fullmatch(key)), None)
+    if first or not keys:
+        return bool(first and _SECTION_KEY.fullmatch(first))
+    is_a_number = type(value) in (int, float) and _KEY_OF_A_NUMBER.fullmatch(keys[-1])
+    return bool(
+        type(value) is bool or is_a_number or _KNOWN_KEY.fullmatch(keys[-1]) or _HARMLESS_KEY.fullmatch(keys[-1])
+    )
 
 
 class Exposure(Enum):

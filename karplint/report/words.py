@@ -14,6 +14,20 @@ def dollars(amount: float) -> str:
     return f"${amount:,.0f}" if abs(amount) >= 10 or not amount else f"${amount:.2f}"
 
 
+def signed(amount: float) -> str:
+    return ("-" if amount < 0 else "+") + dollars(abs(amount))
+
+
+def duration(minutes: int) -> str:
+    """Rounded, as it is an estimate."""
+    if minutes < 50:
+        return f"about {minutes} minutes"
+    hours = max(round(minutes / 60), 1)
+    return (
+        "about an hour" if hours == 1 else f"about {hours} hours" if hours < 48 else f"about {round(hours / 24)} days"
+    )
+
+
 def context(finding: Finding) -> list[str]:
     lines = [*finding.notes, *(f"{place.file}:{place.line}: {place.message}" for place in finding.related)]
     if finding.silenced_by:

@@ -63,7 +63,7 @@ def test_older_lines_lose_what_their_v1beta1_lacks():
     ]
 
 
-@pytest.mark.parametrize(("version", "alias"), [("0.36.5", "al2023@latest"), ("0.36.6", "al2023@v20250101")])
+@pytest.mark.parametrize(("version", "alias"), [("0.36.5", "al2023@latest"), ("0.36.6", "al2023@v20260601")])
 def test_a_pinned_alias_survives_from_the_right_patch(version, alias):
     assert karplint.reapply(node_class(), version).read_back["spec"]["amiSelectorTerms"] == [{"alias": alias}]
 

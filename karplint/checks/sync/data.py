@@ -4,28 +4,23 @@ from collections.abc import Iterator
 
 from karplint.capacity.values import some_of
 from karplint.change.change import Change
+from karplint.change.objects import volumes
 from karplint.change.objects.fate import Fate, ObjectAction, Reason
 from karplint.checks.problem import Problem
 from karplint.checks.sync.problems import named, problem_of, unless_accepted
 from karplint.karpenter import charts
-from karplint.kube import dig, sequence, string
 from karplint.model import Manifest
 from karplint.report.findings import Severity
-from karplint.sources.deployers import argocd_marks, deployer_of
+from karplint.sources.deployers import deployer_of
 from karplint.system import grouped
-
-_VOLUMES = ("PersistentVolumeClaim", "PersistentVolume")
 
 
 def deletes_data(change: Change) -> Iterator[Problem]:
     losses = [fate.eventual for fate in change.fates.listed if fate.eventual.is_a_loss]
     contents = grouped((fate.culprit, fate) for fate in losses if fate.reason is Reason.CONTAINER_DELETED)
     # A StatefulSet leaves its claims behind, and those go with their Namespace.
-    with_claims = grouped((fate.manifest.namespace, fate) for fate in losses if _makes_claims(fate.manifest))
-    states = filter(None, (change.before, change.live)) if losses else ()
-    storage = {
-        (one.kind, one.name): one for state in states for one in state.of_kind("PersistentVolume", "StorageClass")
-    }
+    with_claims = grouped((fate.manifest.namespace, fate) for fate in losses if volumes.makes_claims(fate.manifest))
+    keepers = volumes.Keepers(change)
     for fate in losses:
         manifest = fate.old or fate.manifest
         inside = [
@@ -34,19 +29,8 @@ def deletes_data(change: Change) -> Iterator[Problem]:
         ]
         if inside and manifest.name not in charts.CRDS:
             yield unless_accepted(_container(fate, inside), fate, change)
-        elif fate.reason is not Reason.CONTAINER_DELETED and _holds_data(manifest):
-            yield unless_accepted(_volume(fate, manifest, _keeper_of(manifest, storage, change)), fate, change)
-
-
-def _makes_claims(manifest: Manifest) -> bool:
-    return manifest.kind == "StatefulSet" and bool(sequence(manifest.obj, "spec", "volumeClaimTemplates"))
-
-
-def _holds_data(manifest: Manifest) -> bool:
-    """A claim that is a hook is made for one run."""
-    policy = dig(manifest.obj, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-    is_a_volume = manifest.group == "" and manifest.kind in _VOLUMES and not argocd_marks.is_a_hook(manifest)
-    return is_a_volume or (_makes_claims(manifest) and policy == "Delete")
+        elif fate.reason is not Reason.CONTAINER_DELETED and volumes.holds_data(manifest):
+            yield unless_accepted(_volume(fate, manifest, keepers.of(manifest)), fate, change)
 
 
 def _verb(fate: Fate) -> str:
@@ -60,33 +44,17 @@ def _help(fate: Fate, manifest: Manifest) -> str:
 
 
 def _container(fate: Fate, inside: list[Fate]) -> Problem:
-    manifests = sorted({one.manifest for one in inside}, key=lambda one: (one.kind not in _VOLUMES, str(one)))
+    manifests = sorted({one.manifest for one in inside}, key=lambda one: (one.kind not in volumes.KINDS, str(one)))
     message = f"{fate.manifest} {_verb(fate)}, and with it {some_of(map(str, manifests), 'and')}: {fate.why}"
     return problem_of(fate, message, _help(fate, fate.old or fate.manifest))
 
 
 def _volume(fate: Fate, manifest: Manifest, keeper: Manifest | None) -> Problem:
     lost = "its claims and their data" if manifest.kind == "StatefulSet" else "its data"
-    size = string(manifest.obj, "spec", "resources", "requests", "storage") or string(
-        manifest.obj, "spec", "capacity", "storage"
-    )
+    size = volumes.size_of(manifest)
     what = f"{named(manifest)}{size and f' ({size})'} {_verb(fate)}"
     if keeper:
         problem = problem_of(fate, f"{what}: {fate.why}", _help(fate, manifest))
         problem.severity, problem.notes = Severity.INFO, (*problem.notes, f"The disk stays, as {keeper} has Retain.")
         return problem
     return problem_of(fate, f"{what}, with {lost}: {fate.why}", _help(fate, manifest))
-
-
-def _keeper_of(volume: Manifest, storage: dict[tuple[str, str], Manifest], change: Change) -> Manifest | None:
-    """The volume or the class whose reclaim policy keeps the disk. A volume that is written out keeps it by default."""
-    bound = (
-        volume.name
-        if volume.kind == "PersistentVolume"
-        else string(change.pruning.in_the_export(volume).obj, "spec", "volumeName")
-    )
-    if found := storage.get(("PersistentVolume", bound)):
-        policy = dig(found.obj, "spec", "persistentVolumeReclaimPolicy")
-        return found if policy == "Retain" or (policy is None and found.kind != volume.kind) else None
-    found = storage.get(("StorageClass", string(volume.obj, "spec", "storageClassName")))
-    return found if found and found.obj.get("reclaimPolicy") == "Retain" else None

@@ -9,7 +9,7 @@ from karplint.cli.editor.project import Project
 from karplint.files import git
 from karplint.loading.survey import Survey
 from karplint.model import Manifest, SourceText
-from karplint.planning import fit, planner, render, render_fit
+from karplint.planning import fit, planner, render_fit, render_pools
 from karplint.report import escape
 from karplint.report.words import counted
 from karplint.system import KarplintError, git_root
@@ -72,8 +72,8 @@ def _of_pool(pool: Manifest, change: Change, project: Project) -> Iterator[str]:
         yield f"  since HEAD: not known, as {error}"
         return
     for plan in plans:
-        verdict, details = render.verdict_and_details(plan)
-        yield from (f"  since HEAD: {verdict}", *(f"      {detail}" for detail in details))
+        row = render_pools.row_of((plan,))
+        yield from (f"  since HEAD: {row.verdict}", *(f"      {detail}" for detail in row.details))
 
 
 def _of_pods(manifest: Manifest, change: Change) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from karplint.capacity.values import some_of
 from karplint.planning.bill.result import Bill, Cause, Hindrance, NodeReport, Suggestion, Total
-from karplint.report import escape
+from karplint.report import escape, full, markdown
 from karplint.report.tables import Row, in_columns, markdown_table
 from karplint.report.words import counted, dollars
 
@@ -13,7 +13,7 @@ _MOST_NODES_NAMED = 3
 
 
 def as_text(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
-    lines = [headline(bill), "", *(f"  {line}" for line in in_columns((), _totals(bill))), ""]
+    lines = [*(f"  {line}" for line in in_columns((), _total_rows(bill))), ""]
     if named:
         lines = [line for node in named for line in (*_node_lines(node), "")]
     else:
@@ -21,16 +21,18 @@ def as_text(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
             lines += [f"{title}:", *(f"  {line}" for line in in_columns((), list(_cause_rows(causes)))), ""]
     lines += suggestion_lines(bill.suggestions) if bill.suggestions is not None else []
     lines += [*(f"not known: {what}" for what in bill.unknown), *(f"not read: {source}" for source in unread)]
-    return "".join(escape.terminal(line) + "\n" for line in (*lines, closing(bill)))
+    text = "".join(escape.terminal(line) + "\n" for line in (*lines, closing(bill)))
+    return text if named else full.headline(headline(bill)) + text
 
 
 def as_json(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
-    return escape.json_document(vars(bill) | {"nodes": named or bill.nodes, "unread": unread})
+    return escape.json_document(
+        vars(bill) | {"nodes": named or bill.nodes, "unread": unread, "verdict": headline(bill)}
+    )
 
 
 def as_markdown(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> str:
-    lines = ["### karplint nodes", "", f"**{escape.markdown(headline(bill))}**", ""]
-    lines += markdown_table(("", "Nodes", "Price", ""), _totals(bill))
+    lines = markdown_table(("", "Nodes", "Price", ""), _total_rows(bill))
     for title, causes in _sections(bill):
         lines += [f"#### {title}", "", *markdown_table(("Saving", "Nodes", "Cause"), list(_cause_rows(causes)))]
     for first, *rest in map(_node_lines, named):
@@ -38,20 +40,23 @@ def as_markdown(bill: Bill, named: Sequence[NodeReport], unread: list[str]) -> s
     lines += suggestions_as_markdown(bill.suggestions) if bill.suggestions is not None else []
     doubts = [*(f"Not known: {what}" for what in bill.unknown), *(f"Not read: {source}" for source in unread)]
     lines += [*(f"- {escape.markdown(doubt)}" for doubt in doubts), ""] if doubts else []
-    return escape.markdown_document([*lines, escape.markdown(closing(bill))])
+    return markdown.document(headline(bill), [*lines, escape.markdown(closing(bill))])
 
 
 FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
 def headline(bill: Bill) -> str:
-    running = f"Karpenter runs {total(bill.running)}."
-    if bill.settled is None:
-        return running
-    by_itself = bill.running.price_per_month - bill.settled.price_per_month
-    saves = f" Consolidation will save {dollars(by_itself)} of that by itself." if by_itself >= 1 else ""
-    worst = next((cause for cause in bill.causes if not cause.is_in_settled and cause.saving >= 1), None)
-    return running + saves + (f" The largest obstacle holds {dollars(worst.saving)}." if worst else "")
+    return " ".join(statements(bill))
+
+
+def statements(bill: Bill) -> Iterator[str]:
+    yield f"Karpenter runs {total(bill.running)}."
+    if bill.settled is not None:
+        if (by_itself := bill.running.price_per_month - bill.settled.price_per_month) >= 1:
+            yield f"Consolidation will save {dollars(by_itself)} of that by itself."
+        if worst := next((cause for cause in bill.causes if not cause.is_in_settled and cause.saving >= 1), None):
+            yield f"The largest obstacle holds {dollars(worst.saving)}."
 
 
 def total(one: Total) -> str:
@@ -84,17 +89,21 @@ def _suggested(one: Suggestion) -> str:
     return f"NodePool {one.pool}: {one.title}" + (f" ({one.file}:{one.line})" if one.file else "")
 
 
-def _totals(bill: Bill) -> list[Row]:
-    rows = {
-        ("running", ""): bill.running,
-        ("settled", "once consolidation has done what it can"): bill.settled,
-        ("packed afresh", "the same pods, in an empty cluster"): bill.repacked,
-        ("other nodes", "not Karpenter's"): bill.other_nodes if bill.other_nodes.nodes else None,
-    }
+def totals(bill: Bill) -> list[tuple[str, Total, str]]:
+    """Each with its name and a remark."""
+    rows = [
+        ("running", bill.running, ""),
+        ("settled", bill.settled, "once consolidation has done what it can"),
+        ("packed afresh", bill.repacked, "the same pods, in an empty cluster"),
+        ("other nodes", bill.other_nodes if bill.other_nodes.nodes else None, "not Karpenter's"),
+    ]
+    return [(name, one, remark) for name, one, remark in rows if one]
+
+
+def _total_rows(bill: Bill) -> list[Row]:
     return [
         (name, counted(one.nodes, "node"), f"{dollars(one.price_per_month)} a month", remark)
-        for (name, remark), one in rows.items()
-        if one
+        for name, one, remark in totals(bill)
     ]
 
 
