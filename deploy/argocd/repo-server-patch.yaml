@@ -8,7 +8,7 @@ spec:
     spec:
       containers:
         - name: karplint
-          image: example.com/karplint:1.0.0 # your build of the Dockerfile beside this file
+          image: example.com/karplint:1.1.0 # your build of the Dockerfile beside this file
           command: [/var/run/argocd/argocd-cmp-server]
           securityContext:
             runAsNonRoot: true

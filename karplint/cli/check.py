@@ -6,7 +6,7 @@ import click
 
 from karplint.cli import console, options, outputs
 from karplint.cli.review import Review
-from karplint.engine.pipeline import Outcome, check
+from karplint.engine.pipeline import check
 from karplint.loading import pipes
 from karplint.loading.config.request import Request
 from karplint.loading.survey import survey
@@ -104,17 +104,18 @@ def command(
     files = [output, summary, page]
     if fix and any(files):
         outputs.refuse_inputs(files, request, survey(request, session))
-    result = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
+    review = _fix(request, session, unsafe_fixes, diff) if fix or diff else _check(request, session, is_sarif)
+    result = review.outcome
     if result.survey and any(files):
         outputs.refuse_inputs(files, request, result.survey)
-    review, is_quiet = Review(result, is_of_a_commit=request.staged and not request.base), quiet and not result.failed
+    is_quiet = quiet and not result.failed
     console.notes(() if is_quiet else result.notes)
     for path, its_format in zip(files, (format_name, "markdown", "html"), strict=True):
         if path:
             outputs.write(path, review.render(its_format))
     shown = "full" if output else format_name
     if is_quiet and shown in ("full", "concise"):
-        console.emit_lines(filter(None, [review.alarm()]))
+        console.emit_lines(filter(None, [review.alarm]))
     else:
         console.emit(review.render(shown))
     raise click.exceptions.Exit(int(result.failed))
@@ -128,20 +129,22 @@ def _with_standard_input_as(name: str, given: dict[str, Any], session: Session) 
     return session.with_edits({os.path.abspath(name): content})
 
 
-def _check(request: Request, session: Session, with_replacements: bool) -> Outcome:
+def _check(request: Request, session: Session, with_replacements: bool) -> Review:
     outcome = check(replace(request, needs_edits=with_replacements), session)
     if with_replacements:
         from karplint.edit.fixes import add_replacements
 
         add_replacements(outcome.targets)
-    return outcome
+    return Review(outcome, request)
 
 
-def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> Outcome:
+def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> Review:
     from karplint.edit import diff, files, fixes
 
     fixed = fixes.fix(request, session, unsafe)
+    review = Review(fixed.outcome, request)
     if not only_show:
+        review.plan_now()
         files.write_all(fixed.changes)
     for target, reason in fixed.withheld:
         console.note(f"{target.finding.file}:{target.finding.line}: {target.finding.rule} was not fixed: {reason}")
@@ -157,7 +160,7 @@ def _fix(request: Request, session: Session, unsafe: bool, only_show: bool) -> O
     if only_show:
         console.emit("".join(map(diff.of_file, fixed.changes)).encode())
         raise click.exceptions.Exit(int(bool(fixed.changes) or fixed.outcome.failed))
-    return fixed.outcome
+    return review
 
 
 def _write_baseline(path: str, given: dict[str, Any], session: Session) -> None:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from karplint.engine.pipeline import Outcome
+from karplint.loading.config.request import Request
 from karplint.report import escape, formats, verdict
 
 if TYPE_CHECKING:
@@ -13,41 +14,47 @@ if TYPE_CHECKING:
 class Review:
     """Planning is imported only where it is needed, so that a plain check starts quickly."""
 
-    def __init__(self, outcome: Outcome, is_of_a_commit: bool) -> None:
-        """A commit gets the verdict if it deletes or replaces something, and not the whole plan."""
-        self._outcome, self._is_of_a_commit = outcome, is_of_a_commit
+    def __init__(self, outcome: Outcome, request: Request) -> None:
+        self.outcome = outcome
+        # A commit gets the verdict if it deletes or replaces something, and not the whole plan.
+        self._is_of_a_commit = request.staged and not request.base
         self._has_a_base = bool(outcome.survey and outcome.survey.base)
+
+    def plan_now(self) -> None:
+        """For a run that is about to edit the files which planning reads."""
+        _ = self.alarm, self._verdict if self._has_a_base and not self._is_of_a_commit else ""
 
     def render(self, format_name: str) -> str:
         has_a_plan = self._has_a_base and not self._is_of_a_commit
         if format_name == "html":
             from karplint.cli.page import changes
 
-            return changes.of_check(self._outcome, self._plan if has_a_plan else None)
+            return changes.of_check(self.outcome, self._plan if has_a_plan else None)
         if has_a_plan and format_name in ("full", "markdown", "json"):
             return self._with_the_plan(format_name)
-        if format_name == "full" and (alarm := self.alarm()):
+        if format_name == "full" and (alarm := self.alarm):
             from karplint.report import full
 
-            return full.headline(alarm) + full.findings_text(self._outcome)
-        return formats.render(format_name, self._outcome)
+            return full.headline(alarm) + full.findings_text(self.outcome)
+        return formats.render(format_name, self.outcome)
 
+    @cached_property
     def alarm(self) -> str:
         """The verdict, if the change deletes or replaces something."""
-        surveyed = self._outcome.survey
+        surveyed = self.outcome.survey
         if not surveyed or not self._has_a_base or all(change.is_untouched for change in surveyed.changes):
             return ""
         from karplint.engine import plans
         from karplint.planning.verdict import deletes_or_replaces
 
         # Packing the fleet takes the longest, and most commits need no price.
-        return self._verdict if deletes_or_replaces(plans.of_check(self._outcome, with_cost=False)) else ""
+        return self._verdict if deletes_or_replaces(plans.of_check(self.outcome, with_cost=False)) else ""
 
     def _with_the_plan(self, format_name: str) -> str:
         from karplint.planning import render
         from karplint.report import full, json, markdown
 
-        outcome, plan = self._outcome, self._plan
+        outcome, plan = self.outcome, self._plan
         if format_name == "json":
             return escape.json_document(
                 json.as_data(outcome) | {"verdict": self._verdict, "plan": render.as_data(plan)}
@@ -61,10 +68,10 @@ class Review:
     def _verdict(self) -> str:
         from karplint.planning.verdict import of_a_plan
 
-        return verdict.line(of_a_plan(self._plan, self._outcome))
+        return verdict.line(of_a_plan(self._plan, self.outcome))
 
     @cached_property
     def _plan(self) -> "Plan":
         from karplint.engine import plans
 
-        return plans.of_check(self._outcome)
+        return plans.of_check(self.outcome)

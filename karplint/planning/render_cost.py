@@ -87,9 +87,13 @@ def fleets(plan: Plan) -> list[tuple[list[str], CostChange]]:
     edited = {one.cluster for one in plan.objects}
     edited |= {one.name for one in plan.clusters if any(pool.action is not Action.UNCHANGED for pool in one.pools)}
     listed = [(one.name, one.fleet) for one in plan.clusters if one.fleet]
-    shown = [(name, one) for name, one in listed if differs(one) or (name in edited and not is_known(one))]
+    shown = [(name, one) for name, one in listed if differs(one) or (name in edited and _is_in_doubt(one))]
     alike = grouped((repr(fleet), (name, fleet)) for name, fleet in shown)
     return [([name for name, _ in twins], twins[0][1]) for twins in alike.values()]
+
+
+def _is_in_doubt(change: CostChange) -> bool:
+    return not is_known(change) or change.before.notes != change.after.notes
 
 
 def title(names: list[str], change: CostChange, plan: Plan) -> str:

@@ -71,7 +71,7 @@ def sections(plan: Plan) -> Iterator[Section]:
     for clusters in grouped((_apart_from_places(cluster), cluster) for cluster in plan.clusters).values():
         first, rows = clusters[0], map(row_of, zip(*(one.pools for one in clusters), strict=True))
         shown = [row for row in rows if row.details or row.pool.action is not Action.UNCHANGED]
-        if shown or first.workloads or first.notes:
+        if shown or first.workloads or first.notes or first.is_upgraded:
             yield Section(_heading(clusters), shown, first.workloads, first.notes)
 
 

@@ -96,6 +96,11 @@ class ClusterPlan:
     fleet: CostChange | None = None
     """None where no workload is in sight."""
 
+    @property
+    def is_upgraded(self) -> bool:
+        """Or downgraded."""
+        return len({self.karpenter_before, self.karpenter_after} - {None}) > 1
+
 
 @dataclass
 class FieldChange:

@@ -12,6 +12,7 @@ from karplint.report import verdict
 from karplint.report.findings import Report
 from karplint.report.verdict import Gravity, Statement
 from karplint.report.words import counted, duration
+from karplint.system import grouped
 
 _MOST_NAMED, _MOST_CLUSTERS_NAMED = 2, 3
 # The plan says in its own words what these rules find.
@@ -105,6 +106,11 @@ class _Words:
             yield Statement(Gravity.DOUBT, f"Leaves {_pool_names(orphans)} running{where}, outside Git.")
         if left:
             yield self._of_objects(Gravity.WARNING, f"Leaves {_names(left)} behind", left)
+        upgraded = [one for one in self._plan.clusters if one.is_upgraded]
+        for release, clusters in grouped((one.karpenter_after, one.name) for one in upgraded).items():
+            yield Statement(Gravity.EDIT, f"Moves Karpenter to {release}{self._where(clusters)}.")
+        if not upgraded and (own := [one for one in self._plan.objects if one.modelled and not is_shown(one)]):
+            yield self._of_objects(Gravity.EDIT, "Edits Karpenter's install", own)
         for verb, of_pools, of_objects in (
             ("Updates", Action.CHANGED, ObjectAction.UPDATED),
             ("Creates", Action.CREATED, ObjectAction.CREATED),
@@ -116,7 +122,11 @@ class _Words:
 
     def calm(self) -> list[Statement]:
         plan = self._plan
-        is_edited = bool(plan.objects) or any(pool.action is not Action.UNCHANGED for pool in plan.pools)
+        is_edited = (
+            any(one.is_upgraded for one in plan.clusters)
+            or bool(plan.objects)
+            or any(pool.action is not Action.UNCHANGED for pool in plan.pools)
+        )
         text = "Deletes nothing" if is_edited else "Changes no object"
         text = text + ", and replaces no node" * bool(plan.pools) if plan.has_a_base else "Replaces no node"
         return [Statement(Gravity.CALM, text + (", as far as it was read." if plan.unread else "."))]

@@ -176,7 +176,7 @@ def test_real_commits(repo):
     ]
     assert codes == [0, 1, 0]
     assert (
-        '| kept | **replaces all nodes** | replaces: spec.template.metadata.labels.a (none) -&gt; "b\\_c"'
+        '| kept | **replaces all nodes** | replaces nodes: spec.template.metadata.labels.a is set to "b\\_c"'
         in run("plan", "--base=HEAD~1", "--format=markdown").stdout
     )
     assert (Path(".git/index").read_bytes(), git("status", "--short")) == (index, "?? untracked.txt\n")

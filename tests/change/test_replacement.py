@@ -43,7 +43,7 @@ def test_an_edit(repo, before, after, action):
 
 def test_a_new_requirement_is_shown_in_words(repo):
     text = between(requiring(), requiring(requirement(FAMILY, "NotIn", "t2", "t3"))).text
-    assert f"+[{FAMILY} NotIn t2, t3]" in text
+    assert f"gains [{FAMILY} NotIn t2, t3]" in text
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_class_is_split_and_the_plan_says_who_pays(repo):
     write({"a.yaml": [old_pool("a", {"maxPods": 1}), old_pool("b"), node_class(version="v1beta1")]})
     output = run("migrate", "--write").stdout
     assert "NodePool a: replaces all nodes" in output
-    assert "    1 pool is unchanged\n" in output
+    assert ", 1 pool is unchanged.\n" in output
     assert [(each["metadata"]["name"], each["spec"].get("kubelet")) for each in documents("a.yaml")[2:]] == [
         ("default", None),
         ("default-a", {"maxPods": 1}),

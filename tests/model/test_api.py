@@ -22,6 +22,7 @@ def test_the_public_names():
         "fleet",
         "hash_changes",
         "instance_types",
+        "plan",
         "reapply",
         "schedule",
         "sync",

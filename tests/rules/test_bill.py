@@ -207,7 +207,7 @@ def test_the_plan_shows_what_consolidation_saves_on_the_running_nodes(repo):
     write({"git/all.yaml": [m6i_pool(), node_class()]})
     running = answer("plan", "git", "--live=live.yaml")["clusters"][0]["fleet"]["running"]
     assert [running[key]["nodes"] for key in ("now", "settled_before", "settled_after")] == [3, 3, 1]
-    assert "Running nodes: -$771 a month" in run("plan", "git", "--live=live.yaml").stdout
+    assert "-$771 a month, once consolidation has settled" in run("plan", "git", "--live=live.yaml").stdout
 
 
 def test_a_running_pod_that_git_does_not_show_blocks_a_replacement(repo):

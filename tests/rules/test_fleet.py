@@ -250,7 +250,7 @@ def test_fit_ends_with_the_fleet_by_pool():
     found = fit()["fleet"]
     assert (found["nodes"], found["price_per_month"], found["is_upper_bound"]) == (2, 140.16, False)
     assert found["pools"][0] | {"name": "general", "nodes": 2, "cpu_use": 0.777} == found["pools"][0]
-    assert found["notes"] == ["left out, as they run to completion: CronJob nightly"]
+    assert found["notes"] == ["left out of the fleet, as they run to completion: CronJob nightly"]
     for format_name in ("text", "markdown"):
         assert "2 nodes, " in run("fit", ".", "--format", format_name).stdout
     write({"all.yaml": [node_class(), zonal()]})
@@ -308,9 +308,9 @@ def test_the_plan_names_what_changes_the_price():
     moved = app(2, nodeSelector={"karpenter.sh/nodepool": "gpu"})
     text = plan([*pools, other, app(2)], [*pools, other, moved])
     assert "+$594: Deployment api, from general to gpu" in text
-    assert text.endswith("Fleet: 3 -> 2 nodes, $210 -> $804 a month (+$594), from Deployment api.\n")
-    assert "from Deployment api" in plan([*pools, app(2)], [*pools, moved], "--format", "markdown").splitlines()[2]
-    assert "Fleet:" not in plan([*pools, other], [*pools, other])
+    assert text.startswith("Updates Deployment api. +$594 a month. ")
+    assert "fleet: 3 -> 2 nodes, $210 -> $804 a month (+$594)\n" in text
+    assert "fleet" not in plan([*pools, other], [*pools, other])
     assert "fleet" not in plan(pools, pools[:1])
 
 
@@ -320,7 +320,7 @@ def test_what_is_no_longer_known_is_no_saving():
     assert "1 -> 1 node, $70 -> $70 a month" in text
     assert "not known: Deployment api" in text
     refused = zonal(weight="heavy")
-    assert "fleet of default: not known" in plan([zonal(), other], [refused, other])
+    assert "fleet: not known" in plan([zonal(), other], [refused, other])
 
 
 def test_the_plan_warns_of_volumes_in_a_zone_that_goes():

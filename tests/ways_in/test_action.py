@@ -39,6 +39,8 @@ class GitHub(BaseHTTPRequestHandler):
 
     def answer(self, status, data):
         self.send_response(status)
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(data).encode())
 
@@ -49,7 +51,7 @@ class GitHub(BaseHTTPRequestHandler):
 @pytest.fixture
 def github():
     with HTTPServer(("127.0.0.1", 0), GitHub) as server:
-        server.comments, server.is_read_only = [], False
+        server.comments, server.is_read_only, server.headers = [], False, {}
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -112,7 +114,21 @@ def test_a_pull_request_is_planned_by_default(repo, action, github, checked_out)
     result = action(*pull_request(repo, checked_out))
     assert (result.returncode, result.stdout.count("::warning file=batch.yaml")) == (1, 1)
     summary = (repo.parent / "summary.md").read_text()
-    assert ("**1 pool is deleted, " in summary, "later" in summary, github.comments) == (True, False, [])
+    assert (summary.startswith("### Deletes the pool batch"), "later" in summary, github.comments) == (True, False, [])
+
+
+def test_the_page_is_written_where_the_last_step_uploads_it(repo, action):
+    clone, event = pull_request(repo)
+    page = Path(ACTION["runs"]["steps"][2]["with"]["path"].replace("${{ runner.temp }}", str(repo.parent)))
+    action(clone, event, page="report")
+    assert "<title>Deletes the pool batch" in page.read_text()
+    action(clone, event)
+    assert not page.exists()
+
+
+def test_a_rate_limit_is_not_blamed_on_the_token(repo, action, github):
+    github.is_read_only, github.headers = True, {"x-ratelimit-remaining": "0"}
+    assert "its rate limit is reached" in action(*pull_request(repo), comment="true").stderr
 
 
 def test_without_a_base(repo, action):

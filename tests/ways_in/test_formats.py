@@ -60,7 +60,7 @@ def test_junit_is_xml_that_fails_as_the_run_does(hostile):
 
 def test_markdown_keeps_its_table(hostile):
     [row] = [line for line in output("markdown").splitlines() if "declared-owner" in line]
-    assert len(re.findall(r"(?<!\\)\|", row)) == 5
+    assert len(re.findall(r"(?<!\\)\|", row)) == 4
     assert not any(markup in row for markup in ("<c>", "[e](", "@g"))
 
 

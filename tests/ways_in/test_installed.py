@@ -90,6 +90,12 @@ def test_the_pre_commit_hooks(project, repo, tmp_path):
     assert "EC2NodeClass default is deleted by this change" in call("pre-commit", "run", "karplint", env=env).stdout
 
     git("reset", "--hard")
+    write({"class.yaml": node_class(tags={"team": "a"})})
+    git("add", "class.yaml")
+    result = call("pre-commit", "run", "karplint", env=env)
+    assert (result.returncode, result.stdout.split("\n\n")[1]) == (0, "Replaces every node of the pool general.")
+
+    git("reset", "--hard")
     write({"class.yaml": node_class(tags={"team": 1})})
     git("add", "class.yaml")
     assert call("pre-commit", "run", "karplint-fix", env=env).returncode == 1
