@@ -15,7 +15,7 @@ def main() -> None:
     html = subprocess.check_output([sys.executable, "-m", "karplint", *ARGUMENTS], cwd=PROJECT, text=True)
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_viewport_size({"width": 1200, "height": 1010})
+        page.set_viewport_size({"width": 1200, "height": 1190})
         page.set_content(html)
         page.locator(".node").first.click()
         page.screenshot(path=PROJECT / "docs/nodes.png")

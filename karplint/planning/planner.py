@@ -38,9 +38,8 @@ def plan(
     files = accounting.account_for_files(clusters, difference) if difference else []
     objects = [one for change in changes if change.difference for one in planned_objects(change, lines)]
     listed = [one for one in clusters.values() if one.pools or one.notes or one.workloads]
-    names = [change.after.name for change in changes]
-    is_nameless = len(changes) == 1 and (not changes[0].after.is_named or names == [LOCAL_NAME])
-    found = Plan(listed, files, list(unread), objects, [] if is_nameless else names, difference is not None)
+    names = [one.after.name for one in changes if one.after.is_named or (one.after.view.environment and changes[1:])]
+    found = Plan(listed, files, list(unread), objects, [] if names == [LOCAL_NAME] else names, difference is not None)
     found.is_complete = not found.unknown_files and all(pool.action is not Action.UNKNOWN for pool in found.pools)
     return found
 

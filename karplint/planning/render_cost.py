@@ -97,7 +97,9 @@ def _is_in_doubt(change: CostChange) -> bool:
 
 
 def title(names: list[str], change: CostChange, plan: Plan) -> str:
-    whose = f" of {some_of(names, 'and')}{', each' * (len(names) > 1)}" if plan.named_clusters else ""
+    whose = (
+        f" of {some_of(names, 'and')}{', each' * (len(names) > 1)}" if plan.named_clusters or plan.clusters[1:] else ""
+    )
     return f"fleet{whose}: {before_and_after(change) or 'not known'}"
 
 

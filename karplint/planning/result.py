@@ -123,10 +123,13 @@ class ObjectPlan:
     action: ObjectAction
     why: str
     fields: list[str] = field(default_factory=list)
+    """Those that change, or that the API server refuses to change."""
     help: str = ""
+    """How to remove what is left, or to win a race."""
     certain: bool = True
     """False for a race."""
     accepted: bool = False
+    """The setting accept-deletion names the object."""
     modelled: bool = False
     """The object is karplint's sketch of what Karpenter's chart gives."""
     parents: list[str] = field(default_factory=list)
@@ -163,7 +166,7 @@ class Plan:
     unread: list[str] = field(default_factory=list)
     objects: list[ObjectPlan] = field(default_factory=list)
     named_clusters: list[str] = field(default_factory=list)
-    """All that were planned, unless there is only one, and it has no name of its own."""
+    """Those whose names the verdict gives. The others have only the name of a folder, or need none."""
     has_a_base: bool = False
     """Without one, only pools are planned."""
     is_complete: bool = True

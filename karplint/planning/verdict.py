@@ -12,6 +12,7 @@ from karplint.report import verdict
 from karplint.report.findings import Report
 from karplint.report.verdict import Gravity, Statement
 from karplint.report.words import counted, duration
+from karplint.sources.argocd.registration import LOCAL_NAME
 from karplint.system import grouped
 
 _MOST_NAMED, _MOST_CLUSTERS_NAMED = 2, 3
@@ -21,6 +22,7 @@ _VERBS = {
     ObjectAction.DELETED: ("Deletes", "May delete"),
     ObjectAction.RECREATED: ("Deletes and recreates", "May delete and recreate"),
 }
+_LOCAL = "Argo CD's own cluster"
 _Pools = list[tuple[str, PoolPlan]]
 """Each with the name of its cluster."""
 
@@ -28,7 +30,7 @@ _Pools = list[tuple[str, PoolPlan]]
 def of_a_plan(plan: Plan, report: Report | None = None) -> list[Statement]:
     """With the gravest of the findings, if a check gave the plan."""
     words = _Words(plan)
-    found = [*words.losses(), *words.replacements(), *words.doubts()]
+    found = [*words.losses(), *words.replacements(), *words.doubts(), *words.upgrades()]
     told = _RULES_ON_LOSSES if any(one.gravity is Gravity.LOSS for one in found) else ()
     findings = list(verdict.on_findings(report, told)) if report else []
     # Beside something grave, the counts below the verdict will do for warnings and for plain edits.
@@ -47,7 +49,7 @@ def deletes_or_replaces(plan: Plan) -> bool:
 
 class _Words:
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+        self._plan, self._named = plan, set(plan.named_clusters)
 
     def losses(self) -> Iterator[Statement]:
         lost = self._objects(ObjectAction.DELETED, ObjectAction.RECREATED)
@@ -62,12 +64,13 @@ class _Words:
                 f" with {whose} {counted(count, 'node') if is_counted else 'nodes'}" if count or not is_counted else ""
             )
             yield Statement(Gravity.LOSS, f"Deletes {_pool_names(pools)}{nodes}{self._where(one for one, _ in pools)}.")
+        noun = "object" if all(one.lost_data is None for one in lost) else "other object"
         for action, verbs in _VERBS.items():
             for is_certain, verb in zip((True, False), verbs, strict=True):
                 rest = [
                     one for one in lost if one.lost_data is None and (one.action, one.certain) == (action, is_certain)
                 ]
-                yield from [self._of_objects(Gravity.LOSS, f"{verb} {_names(rest)}", rest)] if rest else ()
+                yield from [self._of_objects(Gravity.LOSS, f"{verb} {_names(rest, noun)}", rest)] if rest else ()
         moves = [(one.name, move) for one in self._plan.clusters for move in one.workloads if move.stranded]
         if moves:
             names = _few(dict.fromkeys(move.workload for _, move in moves), "workload")
@@ -94,10 +97,15 @@ class _Words:
         elif files := self._plan.unknown_files:
             names = _few([one.file for one in files], "changed file")
             yield Statement(Gravity.DOUBT, f"The effect of {names} is not known.")
-        if unknown := self._objects(ObjectAction.UNKNOWN):
-            sources = _few(dict.fromkeys(one.source or "a file" for one in unknown), "source")
-            what = f"the objects of {sources}" if any(one.kind == WHOLE_SOURCE for one in unknown) else _names(unknown)
-            yield Statement(Gravity.DOUBT, f"What happens to {what} is not known.")
+        if sources := self._unread_sources():
+            yield Statement(Gravity.DOUBT, f"Changes {_few(sources, 'source')}, whose objects were not read.")
+        if unknown := [one for one in self._objects(ObjectAction.UNKNOWN) if one.kind != WHOLE_SOURCE]:
+            yield Statement(Gravity.DOUBT, f"What happens to {_names(unknown)} is not known.")
+
+    def upgrades(self) -> Iterator[Statement]:
+        upgraded = (one for one in self._plan.clusters if one.is_upgraded)
+        for release, clusters in grouped((one.karpenter_after, one.name) for one in upgraded).items():
+            yield Statement(Gravity.EDIT, f"Moves Karpenter to {release}{self._where(clusters)}.")
 
     def edits(self) -> Iterator[Statement]:
         orphans, left = self._pools(Action.ORPHANED), self._objects(ObjectAction.LEFT)
@@ -106,16 +114,18 @@ class _Words:
             yield Statement(Gravity.DOUBT, f"Leaves {_pool_names(orphans)} running{where}, outside Git.")
         if left:
             yield self._of_objects(Gravity.WARNING, f"Leaves {_names(left)} behind", left)
-        upgraded = [one for one in self._plan.clusters if one.is_upgraded]
-        for release, clusters in grouped((one.karpenter_after, one.name) for one in upgraded).items():
-            yield Statement(Gravity.EDIT, f"Moves Karpenter to {release}{self._where(clusters)}.")
-        if not upgraded and (own := [one for one in self._plan.objects if one.modelled and not is_shown(one)]):
-            yield self._of_objects(Gravity.EDIT, "Edits Karpenter's install", own)
+        if not any(self.upgrades()) and (
+            own := [one for one in self._plan.objects if one.modelled and not is_shown(one)]
+        ):
+            is_new = all(one.action is ObjectAction.CREATED for one in own)
+            yield self._of_objects(Gravity.EDIT, "Installs Karpenter" if is_new else "Edits Karpenter's install", own)
+        unread = set(self._unread_sources())
         for verb, of_pools, of_objects in (
             ("Updates", Action.CHANGED, ObjectAction.UPDATED),
             ("Creates", Action.CREATED, ObjectAction.CREATED),
         ):
-            pools, objects = self._pools(of_pools), self._objects(of_objects)
+            pools = self._pools(of_pools)
+            objects = [one for one in self._objects(of_objects) if f"{one.kind} {one.name}" not in unread]
             if parts := [*([_pool_names(pools)] if pools else ()), *([_names(objects)] if objects else ())]:
                 where = self._where([*(name for name, _ in pools), *(one.cluster for one in objects)])
                 yield Statement(Gravity.EDIT, f"{verb} {', and '.join(parts)}{where}.")
@@ -131,6 +141,14 @@ class _Words:
         text = text + ", and replaces no node" * bool(plan.pools) if plan.has_a_base else "Replaces no node"
         return [Statement(Gravity.CALM, text + (", as far as it was read." if plan.unread else "."))]
 
+    def _unread_sources(self) -> list[str]:
+        whole = (one for one in self._objects(ObjectAction.UNKNOWN) if one.kind == WHOLE_SOURCE)
+        return list(
+            dict.fromkeys(
+                f"Application {one.application}" if one.application else one.source or "a file" for one in whole
+            )
+        )
+
     def _pools(self, *actions: Action) -> _Pools:
         return [(one.name, pool) for one in self._plan.clusters for pool in one.pools if pool.action in actions]
 
@@ -142,9 +160,9 @@ class _Words:
 
     def _where(self, clusters: Iterable[str]) -> str:
         names = sorted(set(clusters))
-        if not self._plan.named_clusters:
-            return ""
-        return f" in {some_of(names, 'and') if len(names) <= _MOST_CLUSTERS_NAMED else counted(len(names), 'cluster')}"
+        named = [_LOCAL if name == LOCAL_NAME else name for name in names if name in self._named]
+        is_listed = len(names) == len(named) <= _MOST_CLUSTERS_NAMED
+        return f" in {some_of(named, 'and') if is_listed else counted(len(names), 'cluster')}" if named else ""
 
 
 def _few(names: Iterable[str], noun: str) -> str:
@@ -152,9 +170,9 @@ def _few(names: Iterable[str], noun: str) -> str:
     return some_of(listed, "and") if len(listed) <= _MOST_NAMED else counted(len(listed), noun)
 
 
-def _names(objects: list[ObjectPlan]) -> str:
+def _names(objects: list[ObjectPlan], noun: str = "object") -> str:
     if len({(one.kind, one.namespace, one.name) for one in objects}) > _MOST_NAMED:
-        return counted(len(objects), "object")
+        return counted(len(objects), noun)
     return some_of(dict.fromkeys(f"{one.kind} {one.name}" for one in objects), "and")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from change.states import CHART, app
 from support import (
+    application,
     budgets,
     commit,
     controller,
@@ -14,6 +15,7 @@ from support import (
     node_class,
     pod_budget,
     pool,
+    remote_chart,
     report,
     requirement,
     run,
@@ -124,6 +126,11 @@ def test_the_week_has_each_limit():
     ]
 
 
+def test_a_remote_chart_is_said_not_to_have_been_read():
+    before, after = ({"a.yaml": application("loki", remote_chart(version, "loki"))} for version in ("1.0.0", "2.0.0"))
+    assert plan(before, after)["verdict"] == "Changes Application loki, whose objects were not read."
+
+
 def test_an_upgrade_is_a_change():
     write({"before/a.yaml": [controller("1.8.1"), *NODES], "after/a.yaml": [controller("1.8.2"), *NODES]})
     assert run("plan", "after", "--base=before").stdout.startswith("Moves Karpenter to 1.8.2.")
@@ -141,7 +148,7 @@ def test_a_check_leads_with_its_gravest_finding():
             "b.yaml": pool("b", weight=0),
         }
     )
-    expected = "The API server refuses NodePool b: spec.weight must be at least 1, not 0. 1 more finding to fix."
+    expected = "The API server refuses NodePool b: spec.weight must be at least 1. 1 more finding to fix."
     firsts = [run("check", f"--format={name}").stdout.splitlines()[0] for name in ("full", "markdown")]
     assert [*firsts, report()["verdict"]] == [expected, f"### {expected}", expected]
 

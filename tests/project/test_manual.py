@@ -42,6 +42,20 @@ def test_a_page_shows_real_output(page, repo, monkeypatch):
             assert_is_shown(subprocess.check_output(["bash", "-c", command], env=env, text=True), shown)
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_block_has_output_that_is_not_compared(page):
+    fences = re.findall(r"^ *```(.*)", page.read_text(), re.M)
+    assert set(fences[::2]) <= {"console", "sh", "python", "yaml", "json", "toml", "lua"}
+
+
+def test_the_python_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(PROJECT)
+    [code] = [code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)]
+    exec(code)
+    verdict, finding, *_ = capsys.readouterr().out.splitlines()
+    assert (verdict in README, "ownership/webhook-leak" in finding) == (True, True)
+
+
 def assert_is_shown(printed, shown):
     """A line of three dots stands for any lines."""
     pattern = "(.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))

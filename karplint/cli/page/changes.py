@@ -91,7 +91,8 @@ def _plan(plan: Plan) -> dict[str, Any]:
         "doubts": render.doubts(plan),
         "tree": _tree(plan),
         "loses_objects": any(one.action in _LOSSES and render_objects.is_shown(one) for one in plan.objects),
-        "names_clusters": bool(plan.named_clusters),
+        "names_clusters": bool(plan.named_clusters or plan.clusters[1:])
+        or len({one.cluster for one in plan.objects}) > 1,
         "sections": sections,
         "fleets": [(names, one, list(render_cost.further_details(one))) for names, one in render_cost.fleets(plan)],
         "days": pace.DAY_NAMES,
