@@ -32,10 +32,12 @@ class Review:
             return changes.of_check(self.outcome, self._plan if has_a_plan else None)
         if has_a_plan and format_name in ("full", "markdown", "json"):
             return self._with_the_plan(format_name)
-        if format_name == "full" and (alarm := self.alarm):
-            from karplint.report import full
+        if format_name in ("full", "json") and self.alarm:
+            from karplint.report import full, json
 
-            return full.headline(alarm) + full.findings_text(self.outcome)
+            if format_name == "json":
+                return escape.json_document(json.as_data(self.outcome) | {"verdict": self.alarm})
+            return full.headline(self.alarm) + full.findings_text(self.outcome)
         return formats.render(format_name, self.outcome)
 
     @cached_property
@@ -45,10 +47,8 @@ class Review:
         if not surveyed or not self._has_a_base or all(change.is_untouched for change in surveyed.changes):
             return ""
         from karplint.engine import plans
-        from karplint.planning.verdict import deletes_or_replaces
 
-        # Packing the fleet takes the longest, and most commits need no price.
-        return self._verdict if deletes_or_replaces(plans.of_check(self.outcome, with_cost=False)) else ""
+        return self._verdict if plans.deletes_or_replaces(surveyed) else ""
 
     def _with_the_plan(self, format_name: str) -> str:
         from karplint.planning import render

@@ -9,7 +9,7 @@ from karplint.loading.config.request import Request
 from karplint.loading.survey import Survey
 from karplint.planning import hidden, planner
 from karplint.planning.result import Plan
-from karplint.planning.verdict import of_a_plan
+from karplint.planning.verdict import is_grave, of_a_plan
 from karplint.report import verdict
 from karplint.system import KarplintError
 
@@ -29,12 +29,17 @@ def of_request(surveyed: Survey, request: Request, unread: Sequence[str]) -> tup
     return plan, [*notes, *notes_on(surveyed)]
 
 
-def of_check(outcome: Outcome, with_cost: bool = True) -> Plan:
+def deletes_or_replaces(surveyed: Survey) -> bool:
+    """Quicker than a plan, as it packs no fleet and accounts for no file."""
+    return is_grave(planner.plan(surveyed.changes, with_cost=False))
+
+
+def of_check(outcome: Outcome) -> Plan:
     surveyed = outcome.survey
     assert surveyed and surveyed.base
     gaps = [*surveyed.gaps(), *surveyed.base.gaps()]
     unread = list(dict.fromkeys(f"{gap.position}: {gap.message}" for gap in gaps if gap.may_hide_pools))
-    return _finished(planner.plan(surveyed.changes, surveyed.difference, unread, with_cost), outcome.under_the_base)
+    return _finished(planner.plan(surveyed.changes, surveyed.difference, unread), outcome.under_the_base)
 
 
 def _finished(plan: Plan, strict: Survey | None) -> Plan:

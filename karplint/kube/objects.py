@@ -84,6 +84,20 @@ def merged(base: Object, override: Object) -> Object:
     return result
 
 
+def differing_paths(one: Any, other: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
+    """A list differs as a whole if its length does."""
+    if one == other:
+        return
+    if type(one) is type(other) is dict:
+        for key in one | other:
+            yield from differing_paths(one.get(key), other.get(key), (*path, key))
+    elif type(one) is type(other) is list and len(one) == len(other):
+        for index, pair in enumerate(zip(one, other, strict=True)):
+            yield from differing_paths(pair[0], pair[1], (*path, index))
+    else:
+        yield path
+
+
 def nested(path: Sequence[str | int], value: Any) -> Any:
     """Mappings that hold only this value, at this path."""
     for key in reversed(path):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from karplint.change.changed_files import ChangedFile
 from karplint.change.difference import Difference
 from karplint.kube import KeyPath, dig
+from karplint.kube.objects import differing_paths
 from karplint.model import Manifest, Position
 
 _MOST_VALUES_TRACED = 8
@@ -90,16 +91,15 @@ def _differing_ranges(old: list[str], new: list[str]) -> list[tuple[int, int, in
 
 def _differing(old: Any, new: Any, path: KeyPath) -> Iterator[tuple[bool, KeyPath]]:
     """The paths of the values that one side lacks or has otherwise, each with whether that side is the new one."""
-    if old == new:
-        return
-    if type(old) is type(new) is dict:
-        for key in old | new:
-            yield from _differing(old.get(key), new.get(key), (*path, key))
-    elif type(old) is type(new) is list and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differing(*pair, (*path, index))
-    elif type(old) is type(new) is list:
-        for is_new, items, others in ((True, new, set(map(repr, old))), (False, old, set(map(repr, new)))):
-            yield from ((is_new, (*path, index)) for index, item in enumerate(items) if repr(item) not in others)
-    else:
-        yield new is not None, path
+    for at in differing_paths(old, new):
+        before, after = dig(old, *at), dig(new, *at)
+        if type(before) is type(after) is list:
+            for is_new, items, others in (
+                (True, after, set(map(repr, before))),
+                (False, before, set(map(repr, after))),
+            ):
+                yield from (
+                    (is_new, (*path, *at, index)) for index, item in enumerate(items) if repr(item) not in others
+                )
+        else:
+            yield after is not None, (*path, *at)

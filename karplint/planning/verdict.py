@@ -42,7 +42,8 @@ def of_a_plan(plan: Plan, report: Report | None = None) -> list[Statement]:
     return verdict.worst_first(found)
 
 
-def deletes_or_replaces(plan: Plan) -> bool:
+def is_grave(plan: Plan) -> bool:
+    """Whether it deletes or replaces something, or strands a workload."""
     words = _Words(plan)
     return any(one.gravity is Gravity.LOSS for one in words.losses()) or any(words.replacements())
 

@@ -172,6 +172,7 @@ def test_the_hook_speaks_only_of_what_is_deleted_or_replaced():
         git("add", "-A")
         result = run("check", "--staged", "--quiet")
         assert (result.exit_code, result.output) == (0, expected)
+    assert report("--staged")["verdict"] == expected.strip()
     write({"b.yaml": pool("b", weight=0)})
     git("add", "-A")
     failed = run("check", "--staged", "--quiet").stdout

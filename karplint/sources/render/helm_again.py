@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from karplint.kube import KeyPath, Object, string
+from karplint.kube import Object, string
+from karplint.kube.objects import differing_paths
 from karplint.model import Manifest, Unstable
 from karplint.sources.programs import RenderError
 from karplint.sources.render import helm_actions
@@ -69,18 +69,5 @@ def _compared(manifests: list[Manifest], others: list[Object], is_by_lookup: boo
         by_name = {(other["kind"], string(other, "metadata", "name")): other for other in others}
         others = [by_name.get((manifest.kind, manifest.name), manifest.obj) for manifest in manifests]
     for manifest, other in zip(manifests, others, strict=True):
-        if paths := list(_differences(manifest.obj, other, ())):
+        if paths := list(differing_paths(manifest.obj, other)):
             yield Unstable(manifest, paths, is_by_lookup)
-
-
-def _differences(one: Any, other: Any, path: KeyPath) -> Iterator[KeyPath]:
-    if one == other:
-        return
-    if type(one) is type(other) is dict:
-        for key in one | other:
-            yield from _differences(one.get(key), other.get(key), (*path, key))
-    elif type(one) is type(other) is list and len(one) == len(other):
-        for index, pair in enumerate(zip(one, other, strict=True)):
-            yield from _differences(pair[0], pair[1], (*path, index))
-    else:
-        yield path
