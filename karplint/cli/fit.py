@@ -66,7 +66,8 @@ def command(
             return render_fit.FORMATS[name](fits, unread)
         from karplint.cli.page import fleets
 
-        return fleets.of_fit(fits, unread, notes)
+        nodes = {change.after.name: fit.packed_nodes(change, at == "max") for change in changes}
+        return fleets.of_fit(fits, nodes, unread, notes)
 
     outputs.deliver(in_format, format_name, output, "text")
     raise click.exceptions.Exit(2 if any(gap.may_hide_pools for gap in gaps) else 0)

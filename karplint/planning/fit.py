@@ -82,8 +82,6 @@ class ClusterFit:
     ceilings: list[Ceiling] | None = None
     """None unless they were asked for, as are the suggestions."""
     suggestions: list[Suggestion] | None = None
-    nodes: list[NodeReport] = field(default_factory=list)
-    """Those of the fleet. None of them runs, so none has an action."""
 
 
 def fit(
@@ -116,10 +114,16 @@ def fit(
     found.running = running_total(change.running_fleet) if shows_all and change.running_fleet else None
     if (shows_all or at_most or suggests) and (fleet := ClusterFleet(placements)).workload_of:
         packed = PricedFleet(fleet)
-        found.fleet, found.nodes = packed.cost, packed.node_reports()
+        found.fleet = packed.cost
         found.ceilings = ceilings(fleet, packed.packing) if at_most and packed.packing else None
         found.suggestions = for_a_packing(fleet, packed.packing, progress) if suggests and packed.packing else None
     return found
+
+
+def packed_nodes(change: Change, at_most: bool) -> list[NodeReport]:
+    """None of them runs, so none has an action."""
+    fleet = ClusterFleet(change.placements.at_most() if at_most else change.placements)
+    return PricedFleet(fleet).node_reports() if fleet.workload_of else []
 
 
 def pools_named(name: str, change: Change) -> list[PoolFit]:

@@ -55,10 +55,15 @@ def of_bill(bill: Bill, unread: Sequence[str]) -> str:
     )
 
 
-def of_fit(fits: list[ClusterFit], unread: Sequence[str], notes: Sequence[str]) -> str:
+def of_fit(
+    fits: list[ClusterFit], nodes: dict[str, list[NodeReport]], unread: Sequence[str], notes: Sequence[str]
+) -> str:
+    """`nodes` are by the name of their cluster."""
+
     def fleet_of(fit: ClusterFit) -> Fleet | None:
-        bars = _shared_out(fit.nodes, lambda tenant: tenant.workload, "workload")
-        return _fleet(fit.nodes, ("Cost by workload", bars), fit.suggestions, False) if fit.nodes else None
+        own = nodes[fit.name]
+        bars = _shared_out(own, lambda tenant: tenant.workload, "workload")
+        return _fleet(own, ("Cost by workload", bars), fit.suggestions, False) if own else None
 
     remarks = [note for fit in fits if fit.fleet for note in fit.fleet.notes]
     return document.render(
@@ -67,7 +72,7 @@ def of_fit(fits: list[ClusterFit], unread: Sequence[str], notes: Sequence[str]) 
         render_fit.statements(fits) or [Statement(Gravity.CALM, render_fit.headline(fits))],
         [
             *render_fit.bases(fits),
-            *[_ON_PARTS] * any(fit.nodes for fit in fits),
+            *[_ON_PARTS] * any(nodes.values()),
             *remarks,
             render_fit.closing(fits),
             *notes,
