@@ -44,7 +44,8 @@ def read_base(request: Request, base: str, current: State, session: Session) -> 
         tops = (root, given[0]) if is_one_file else (os.path.dirname(root), tops[1])
         root, request = os.path.dirname(root), replace(request, isolated=True)
     request = replace(request, variable_files=tuple(_copy_of(path, *tops, snapshot) for path in request.variable_files))
-    state = read(request, paths, _config_at(root, snapshot, request, current), snapshot, session, earlier_root=root)
+    config = _config_at(root, snapshot, request, current)
+    state = read(request, paths, config, snapshot, session, earlier_root=root, later_root=top)
     return state, Difference(state.side(tops[0]), current.side(tops[1]))
 
 

@@ -75,8 +75,9 @@ def read(
     session: Session,
     piped: Sequence[SourceText] = (),
     earlier_root: str = "",
+    later_root: str = "",
 ) -> State:
-    """`earlier_root` is given for the base of a change."""
+    """`earlier_root` is given for the base of a change, and `later_root` too if that base is a folder."""
     reach = (
         Breadth.NOTHING if request.isolated else Breadth.EVERYTHING if request.whole_repository else Breadth.REPOSITORY
     )
@@ -97,6 +98,7 @@ def read(
     workspace = Workspace(
         session, snapshot, coverage.root, coverage.folders, coverage.files, coverage.code_files, options
     )
+    workspace.later_root = later_root
     workspace.conventions, workspace.named_folders = config.conventions, coverage.given_folders
     workspace.clusters = [one.registration() for one in config.clusters if one.deployer in ("", "argocd")]
     workspace.variables = [

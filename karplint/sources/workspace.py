@@ -101,6 +101,8 @@ class Workspace:
     conventions: Conventions = field(default_factory=Conventions)
     named_folders: Sequence[str] = ()
     """The folders that the user asked for."""
+    later_root: str = ""
+    """For a base that is a folder: the root of the state after it, whose Git remotes hold for both."""
     asked: dict[Question, set[str]] = field(default_factory=dict)
     _others: dict[str, list[str]] = field(default_factory=dict)
     _cwd: str = field(default_factory=os.getcwd)
@@ -270,7 +272,7 @@ class Workspace:
 
     def _remotes(self) -> list[str]:
         self.note(Question.REMOTES)
-        config = self.once(Question.REMOTES, lambda: git_setting(self.root, "config"))
+        config = self.once(Question.REMOTES, lambda: git_setting(self.later_root or self.root, "config"))
         return [repositories.name_of(url) for url in re.findall(r"^\s*url\s*=\s*(\S+)", config, re.M)]
 
     def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:

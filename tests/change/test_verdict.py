@@ -131,6 +131,12 @@ def test_a_remote_chart_is_said_not_to_have_been_read():
     assert plan(before, after)["verdict"] == "Changes Application loki, whose objects were not read."
 
 
+def test_a_copy_as_the_base_has_the_remotes_of_the_repository():
+    git("init", "-q")
+    git("remote", "add", "origin", "https://git.example.com/a-fork.git")
+    assert plan(NODES, NODES)["verdict"] == "Changes no object, and replaces no node."
+
+
 def test_an_upgrade_is_a_change():
     write({"before/a.yaml": [controller("1.8.1"), *NODES], "after/a.yaml": [controller("1.8.2"), *NODES]})
     assert run("plan", "after", "--base=before").stdout.startswith("Moves Karpenter to 1.8.2.")
