@@ -28,7 +28,8 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
             role, profile = (
                 ControllerSetting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile")
             )
-            yield from _unmatched(role, "role", node_roles, roles, built, _NO_NODES)
+            meant = node_roles or _nearly_named(role, built)
+            yield from _unmatched(role, "role", meant, roles, built, _NO_NODES)
             yield from _without_the_suffix(role, node_roles, roles, built)
             existing = [one.name for one in built.possible.profiles]
             problems = list(_unmatched(profile, "instance profile", profiles, existing, built, _NO_NODES))
@@ -94,6 +95,13 @@ def _node_roles(built: Infrastructure) -> list[Named]:
         if role.is_created
         and (role.is_for_nodes or role.name in passed or (role.is_for_instances and role.name in admitted))
     ]
+
+
+def _nearly_named(role: ControllerSetting, built: Infrastructure) -> list[Named]:
+    """Karpenter's nodes may share the role of a node group. Only a name that is all but the same shows that."""
+    shared = {one.name: one for one in built.own.roles if one.is_created and one.is_for_instances}
+    near = closest(name_in(built.value_of(role)), shared, 0.9)
+    return [Named(near, shared[near].at)] if near else []
 
 
 def _passed_roles(built: Infrastructure) -> set[str]:

@@ -10,6 +10,7 @@ from karplint.sources.index import recall
 from karplint.sources.index.entry import Entry, Summary
 from karplint.sources.index.layout import Layout
 from karplint.sources.index.recall import SourceJob
+from karplint.sources.terraform.backends import StoredRoot, stored_roots
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.search import is_a_unit
 from karplint.sources.workspace import Workspace
@@ -20,10 +21,12 @@ def find(entries: list[Entry], layout: Layout, workspace: Workspace) -> list[Ent
     if not any(entry.has_install or "NodePool" in entry.summary.names for entry in entries):
         return []
     modules, sources = layout.building_modules, []
-    for root in layout.terraform_roots(modules):
+    roots = layout.terraform_roots(modules)
+    stored = stored_roots(roots, layout.terraform, workspace)
+    for root in roots:
         building = modules.folders if is_a_unit(root.file) else []
-        run = partial(_of_terraform, root, building)
-        sources.append(SourceJob(["account", root, building], run, Context(workspace.for_one_source())))
+        run = partial(_of_terraform, root, building, stored)
+        sources.append(SourceJob(["account", root, building, stored], run, Context(workspace.for_one_source())))
     found = recall.entries_of(sources, workspace)
     run_by_a_unit = {path for entry in found if is_a_unit(entry.home) for path in entry.summary.consumed}
     return [
@@ -39,10 +42,10 @@ def gaps_of(accounts: list[Entry], entries: list[Entry]) -> list[Doubt]:
     return list({gap.key: gap for gap in gaps if gap.position.source.path not in reported}.values())
 
 
-def _of_terraform(root: Root, building: list[str], context: Context) -> list[Bundle]:
+def _of_terraform(root: Root, building: list[str], stored: list[StoredRoot], context: Context) -> list[Bundle]:
     from karplint.sources.terraform.aws.reading import bundles_of
 
-    return bundles_of(root, building, context.workspace)
+    return bundles_of(root, building, stored, context.workspace)
 
 
 def _of_eksctl(entries: list[Entry]) -> Iterator[Entry]:

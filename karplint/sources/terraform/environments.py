@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from karplint.files.conventions import Role
-from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged
+from karplint.sources.terraform.search import is_a_unit, is_configuration, seems_damaged, without_comments
 from karplint.sources.workspace import GivenVariables, Workspace
 from karplint.system import ancestors, grouped
 
@@ -115,7 +115,7 @@ class Environments:
         return {name for one, pattern in zip(sources, patterns, strict=True) for name in pattern.findall(one.text)}
 
     def _assigned_in(self, path: str) -> set[str]:
-        return set(_ASSIGNED.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", self._workspace.source(path).searchable_text)))
+        return set(_ASSIGNED.findall(without_comments(self._workspace.source(path).searchable_text)))
 
 
 def _with_its_environment(cluster: GivenVariables, file: str, environments: list[Root]) -> GivenVariables | None:

@@ -150,7 +150,19 @@ class Module:
             if found is not None:
                 return found, used
         self._note_reference([name, *keys])
-        return Unknown(name), 0
+        return self._by_key([name, *keys]) or (Unknown(name), 0)
+
+    def _by_key(self, steps: list[str]) -> tuple[Fields, int] | None:
+        """For a whole block with for_each: an unknown for each instance, so that a loop over them keeps their names."""
+        block = self._block_named(steps) if len(steps) == (3 if steps[0] == "data" else 2) else None
+        if block is None or "for_each" not in block.attributes:
+            return None
+        given = self._once(("keys", *steps), lambda: Instance("", block, self.scope).value("for_each"))
+        if not isinstance(given, Fields | Items) or not given or values.may_have_more(values.with_certain_keys(given)):
+            return None
+        keys, whole = [key for key, _ in pairs_of(given)], Unknown(".".join(steps))
+        is_named = all(isinstance(key, str) and is_known(key) for key in keys)
+        return (Fields({key: whole.under(key) for key in keys}), len(steps) - 1) if is_named else None
 
     def _block_named(self, steps: list[str]) -> Block | None:
         length = 3 if steps[0] == "data" else 2
@@ -310,9 +322,12 @@ class Module:
             return Items(by_key.values())
         return Fields({values.as_text(key): outputs for key, outputs in by_key.items()})
 
+    @property
+    def output_names(self) -> list[str]:
+        return [key[1] for key in self._blocks if key[0] == "output" and len(key) == 2]
+
     def own_outputs(self, wanted: list[str]) -> Fields:
-        declared = (key[1] for key in self._blocks if key[0] == "output" and len(key) == 2)
-        names = [name for name in declared if not wanted or name in wanted]
+        names = [name for name in self.output_names if not wanted or name in wanted]
         return Fields({name: self._once(("output", name), partial(self._output, name)) for name in names})
 
     def _output(self, name: str) -> Any:

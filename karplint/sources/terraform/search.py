@@ -42,8 +42,13 @@ def seems_damaged(text: str) -> bool:
     return text.count("{") != text.count("}") or text.count('"') % 2 == 1 or "\ufffd" in text
 
 
+def without_comments(text: str) -> str:
+    """Without those that fill a line."""
+    return re.sub(r"(?m)^[ \t]*(#|//).*", "", text)
+
+
 def local_modules_in(text: str, folder: str) -> list[str]:
-    sources = _LOCAL_SOURCE.findall(re.sub(r"(?m)^[ \t]*(#|//).*", "", text))
+    sources = _LOCAL_SOURCE.findall(without_comments(text))
     return [os.path.normpath(os.path.join(folder, source)) for source in sources]
 
 

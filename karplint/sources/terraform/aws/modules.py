@@ -1,12 +1,11 @@
 """Chooses the model of a remote module, by its address and its version."""
 
 import re
-from typing import Any
 
 from karplint.model.account import ANY, ResourceType
 from karplint.sources.terraform import versions
-from karplint.sources.terraform.aws import eks_module
-from karplint.sources.terraform.aws.arguments import Arguments, arn_of, role_outputs, tagged
+from karplint.sources.terraform.aws import eks_module, role_modules
+from karplint.sources.terraform.aws.arguments import Arguments, tagged
 from karplint.sources.terraform.aws.karpenter_modules import Addons, KarpenterSubmodule
 from karplint.sources.terraform.aws.remote_module import RemoteModule
 from karplint.sources.terraform.aws.resources import Builder
@@ -17,31 +16,10 @@ _ADDRESS = re.compile(
     r"(?:^|[/:])(terraform-aws-modules|aws-ia)/(?:terraform-aws-)?([\w-]+)(?:/aws|\.git)?/*(?:modules/([\w-]+)/?)?"
     r"(?:\?(?:.*&)?(?:ref|version)=([^&]*).*)?$"
 )
-_FOR_KARPENTER = re.compile(r"karpenter|ec2\.amazonaws|WorkerNode", re.I)
 
 
 class Unrelated(RemoteModule):
     unseen = ()
-
-
-class OfSomeWorkload(RemoteModule):
-    """One that makes a role, a policy or a queue for something. Only its arguments tell for what."""
-
-    def _may_be_karpenters(self) -> bool:
-        names = [name for name in self.call.names if re.search(r"name|service_account|providers|associations", name)]
-        return _FOR_KARPENTER.search(self.call.written() + repr(list(map(self.call.value, names)))) is not None
-
-    def outputs(self, wanted: str) -> Any:
-        if self._may_be_karpenters():
-            return None
-        # No real name has a blank in it.
-        name = f"of {self.call.random('workload')}"
-        return role_outputs(name, name=name, arn=arn_of("role", name))
-
-    def add_to(self, built: Builder) -> None:
-        if self._may_be_karpenters():
-            never = {ResourceType.SUBNETS, ResourceType.SECURITY_GROUPS, ResourceType.NODES}
-            built.account.unseen.update(set(ResourceType) - never)
 
 
 class SecurityGroup(RemoteModule):
@@ -66,11 +44,16 @@ _MODELS: dict[tuple[str, str], type[RemoteModule]] = {
     ("eks", "self-managed-node-group"): eks_module.SelfManagedNodeGroup,
     ("eks", "fargate-profile"): eks_module.FargateProfile,
     ("eks", "hybrid-node-role"): Nodes,
+    ("iam", "iam-role-for-service-accounts"): role_modules.RoleForServiceAccounts,
+    ("iam", "iam-role-for-service-accounts-eks"): role_modules.RoleForServiceAccountsOfEks,
+    ("iam", "iam-assumable-role-with-oidc"): role_modules.RoleWithOidc,
+    ("eks-pod-identity", ""): role_modules.PodIdentity,
     ("vpc", ""): Vpc,
     ("eks-blueprints-addons", ""): Addons,
 }
 _BY_PURPOSE: dict[str, type[RemoteModule]] = {
-    **dict.fromkeys(("iam", "eks-pod-identity", "eks-blueprints-addon", "eks-blueprints-teams"), OfSomeWorkload),
+    "iam": role_modules.OfIam,
+    **dict.fromkeys(("eks-blueprints-addon", "eks-blueprints-teams"), role_modules.OfSomeWorkload),
     **dict.fromkeys(("sqs", "eventbridge"), Queue),
     "security-group": SecurityGroup,
     "autoscaling": Nodes,

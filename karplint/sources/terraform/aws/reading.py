@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection
-from functools import cache, partial
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cache, partial, reduce
 
 from karplint.model import Bundle, Cause, Hidden, Position, SourceKind
 from karplint.model.account import ANY, Account, ResourceType, Topic
 from karplint.sources.programs import RenderError
 from karplint.sources.terraform import commands, opening, unparsed
-from karplint.sources.terraform.aws import modules, resources
+from karplint.sources.terraform.aws import modules, provisioners, resources
 from karplint.sources.terraform.aws.arguments import Arguments, text_of
-from karplint.sources.terraform.aws.attributes import attributes_of
 from karplint.sources.terraform.aws.remote_module import RemoteModule
+from karplint.sources.terraform.aws.remote_state import RemoteStates
 from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.backends import REMOTE_STATE, StoredRoot
 from karplint.sources.terraform.environments import Root
 from karplint.sources.terraform.expressions import Run
 from karplint.sources.terraform.files import Files
@@ -22,9 +24,9 @@ from karplint.sources.terraform.operators import item_of
 from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.terragrunt import Unit
 from karplint.sources.terraform.values import Invalid, Unknown
+from karplint.sources.terraform.variables import Variables
 from karplint.sources.workspace import Workspace
 
-_CHANGES_THE_ACCOUNT = re.compile(r"\beksctl\b|aws-auth|\baws\b.*\b(create|put|attach|deploy|associate)\b")
 _TOPICS = {
     Topic.OWN_ACCESS_FOR_THE_CNI: re.compile(r"attach_(aws_)?vpc_cni|\baws-node(?![\w-])|cilium|calico"),
     Topic.LOAD_BALANCERS: re.compile(r"load.?balancer.controller"),
@@ -32,7 +34,9 @@ _TOPICS = {
 }
 
 
-def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> list[Bundle]:
+def bundles_of(
+    root: Root, building: Collection[str], stored: Sequence[StoredRoot], workspace: Workspace
+) -> list[Bundle]:
     """One that has the account. None for a Terragrunt unit whose local module is not among the `building` folders."""
     first_file, files = workspace.source(root.file), Files(os.path.dirname(root.file), workspace)
     bundle = Bundle(SourceKind.FILE, first_file.name, root.file, destination=root.cluster, variant=root.environment)
@@ -43,7 +47,7 @@ def bundles_of(root: Root, building: Collection[str], workspace: Workspace) -> l
         elif unit is None or unit.folder in building:
             given, switches = opening.variables_of(root, unit, files)
             bundle.note_guess(switches and f"Its Terraform was read as if {switches}.")
-            bundle.account = _of_a_module(files, Run(given=given, attributes_of=attributes_of))
+            bundle.account = _of_a_module(files, given, RemoteStates(stored, workspace))
         else:
             return []
     except (RenderError, RecursionError) as error:
@@ -68,7 +72,9 @@ def _of_a_remote_unit(unit: Unit, at: Position) -> Account:
     return built.finished()
 
 
-def _of_a_module(files: Files, run: Run) -> Account:
+def _of_a_module(files: Files, given: Variables, states: RemoteStates) -> Account:
+    attributes_of = partial(states.attributes_of, files.folder)
+    run = Run(given=given, attributes_of=attributes_of)
     module, built = Module(files.folder, files, run), Builder()
     providers = module.instances(lambda block: block.kind == "provider" and block.labels == ["aws"])
     built.default_tags = [tags.value("tags") for one in providers for tags in Arguments.of(one).blocks("default_tags")]
@@ -78,6 +84,9 @@ def _of_a_module(files: Files, run: Run) -> Account:
         # Of a text with an unknown condition, only one branch was read.
         if len(run.guessed) > guesses:
             built.account.unseen.update([ResourceType.POLICIES, ResourceType.ACCESS, ResourceType.IDENTITIES])
+    # A manifest may ask for another root's output later, when what is read no longer counts for the cache.
+    for state in module.instances(lambda block: block.kind == "data" and block.labels[:1] == [REMOTE_STATE]):
+        attributes_of(state, "")
     if not (run.given.is_stated or run.given.files):
         values = (module.look_up("var", list(path))[0] for path in list(run.defaults))
         built.account.defaults = [str(value) for value in values if isinstance(value, str) and value]
@@ -102,8 +111,7 @@ def _add(instance: Instance, built: Builder) -> None:
     elif reader := resources.READERS.get(_type_of(block)):
         reader(given, built)
     for provisioner in commands.provisioners_of(block):
-        if _CHANGES_THE_ACCOUNT.search(text_of(instance._replace(block=provisioner).value("command"))):
-            built.account.unseen.update(ResourceType)
+        built.account.unseen |= provisioners.may_create(text_of(instance._replace(block=provisioner).value("command")))
 
 
 def _resolve(root: Module, placeholder: str) -> str:
@@ -114,9 +122,10 @@ def _resolve(root: Module, placeholder: str) -> str:
         for module in root.with_descendants():
             if module.declares(name, keys):
                 value, used = module.look_up(name, keys)
-                for key in keys[used:]:
-                    value = item_of(value, key)
-                found.add(ANY if isinstance(value, Unknown) else text_of(value))
+                # Where the block has no instance of this key, the placeholder was not written.
+                with suppress(Invalid):
+                    value = reduce(item_of, keys[used:], value)
+                    found.add(ANY if isinstance(value, Unknown) else text_of(value))
     except (Invalid, RenderError, RecursionError):
         found.add(ANY)
     return found.pop() if len(found) == 1 and ANY not in found else f"<<{placeholder}>>"

@@ -244,7 +244,9 @@ READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     **{f"kubernetes_service_account{ending}": _service_account for ending in ("", "_v1")},
     "aws_cloudformation_stack": _hides(*ResourceType),
     "aws_autoscaling_group": _hides(ResourceType.NODES),
-    "aws_sns_topic_subscription": _hides(ResourceType.EVENTS),
+    "aws_sns_topic_subscription": lambda one, built: built.account.unseen.update(
+        [ResourceType.EVENTS] if may_equal(one.text("protocol", ANY), "sqs") else []
+    ),
     "aws_pipes_pipe": _hides(ResourceType.EVENTS),
     "data.aws_iam_role": lambda one, built: built.account.roles.append(
         IamRole(one.text("name", ANY), one.at, trusts=[Named(ANY, one.at)], is_created=False)
