@@ -74,6 +74,10 @@ class Origin:
         """Like `address`, but a key may also be added to a file that other overlays share."""
         return self.address(manifest, path)
 
+    def file_holding(self, manifest: "Manifest", path: KeyPath) -> SourceText | None:
+        """The file whose whole text became the value at a path."""
+        return None
+
     def nearness(self, manifest: "Manifest", path: KeyPath) -> int:
         """How specific to this cluster the text is that gave a value. A shared template has 0."""
         return 0

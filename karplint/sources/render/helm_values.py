@@ -126,6 +126,8 @@ def inline_layers(manifest: Manifest, path: KeyPath) -> list[Layer]:
     embedded = SourceText("", str(manifest), given=value)
 
     def locate(inner: KeyPath) -> Position:
+        if (file := manifest.origin.file_holding(manifest, path)) and file.documents:
+            return file.locate(0, inner)
         key, found = manifest.locate(path, at_key=True), embedded.locate(0, inner)
         line, column = embedded.line_and_column(found.start)
         host, written = key.source, embedded.line(line)

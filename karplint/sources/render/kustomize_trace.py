@@ -1,9 +1,10 @@
 """Traces a value in kustomize's output back to the resource or the patch that gave it."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 
-from karplint.kube import KeyPath, Object, dig, entries, string
+from karplint.kube import KeyPath, Object, dig, entries, sequence, string
 from karplint.model import Address, Manifest, Origin, Position, SourceText, objects_in
 from karplint.sources.render import kustomization
 from karplint.sources.render.kustomization import Inputs
@@ -40,6 +41,17 @@ class OverlayOrigin(Origin):
         outer = next((path[:at] for at, step in enumerate(path) if type(step) is int), ())
         holder = self.address(manifest, outer)
         return holder and holder.under(path[len(outer) :])
+
+    def file_holding(self, manifest: Manifest, path: KeyPath) -> SourceText | None:
+        for source in self._inputs.kustomizations if manifest.kind == "ConfigMap" else ():
+            generators = (one for _, one in entries(kustomization.content(source), "configMapGenerator"))
+            # Of the names that are a part of the final one, the longest is the object's.
+            named = [one for one in generators if string(one, "name") in manifest.name]
+            generator = max(named, key=lambda one: len(string(one, "name")), default={})
+            for key, _, file in (str(written).rpartition("=") for written in sequence(generator, "files")):
+                if path == ("data", key or os.path.basename(file)):
+                    return self._workspace.source(kustomization.path_from(source, file))
+        return None
 
     def _candidates(self, manifest: Manifest) -> list[tuple[Object, Address]]:
         written = self._workspace.session.once((self, manifest.kind), lambda: self._written(manifest.kind))
