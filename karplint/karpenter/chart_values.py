@@ -49,12 +49,13 @@ def gates_without_default(release: Release) -> list[str]:
 
 
 def _meant(path: KeyPath, known: dict[KeyPath, bool]) -> KeyPath | None:
-    """A neighbour with nearly this name, or else the one value of this name at another level."""
+    """The one value of this name at another level, or else a neighbour with nearly this name."""
     key = str(path[-1])
-    if sibling := closest(key, [str(other[-1]) for other in known if other[:-1] == path[:-1]]):
-        return (*path[:-1], sibling)
     elsewhere = [other for other in known if key.lower() in (str(other[-1]).lower(), ".".join(map(str, other)).lower())]
-    return elsewhere[0] if len(elsewhere) == 1 else None
+    if len(elsewhere) == 1:
+        return elsewhere[0]
+    sibling = closest(key, [str(other[-1]) for other in known if other[:-1] == path[:-1]])
+    return (*path[:-1], sibling) if sibling else None
 
 
 def _releases_reading(chart: str, path: KeyPath) -> tuple[Release, ...]:

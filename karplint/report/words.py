@@ -4,6 +4,8 @@ from collections import Counter
 
 from karplint.report.findings import Finding, FixKind, Report, Severity
 
+_MOST_PLACES = 8
+
 
 def counted(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
@@ -29,7 +31,10 @@ def duration(minutes: int) -> str:
 
 
 def context(finding: Finding) -> list[str]:
-    lines = [*finding.notes, *(f"{place.file}:{place.line}: {place.message}" for place in finding.related)]
+    places = [f"{place.file}:{place.line}: {place.message}" for place in finding.related]
+    if len(places) > _MOST_PLACES + 1:
+        places[_MOST_PLACES:] = [f"and {len(places) - _MOST_PLACES} more places, which --format json lists"]
+    lines = [*finding.notes, *places]
     if finding.silenced_by:
         lines.insert(0, f"This change silences it, by {finding.silenced_by}.")
     if finding.chain:

@@ -147,3 +147,16 @@ def test_the_old_repository_without_a_version_gives_a_release_that_is_not_judged
     arguments = 'name = "karpenter"\nchart = "karpenter"\nrepository = "https://charts.karpenter.sh"'
     write({"main.tf": f'resource "helm_release" "k" {{\n{arguments}\n}}\n'})
     assert fired(".") == []
+
+
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [
+        ({"settings": {"aws": {"interruptionQueueName": "a"}}}, "move it to settings.interruptionQueue"),
+        ({"settings": {"aws": {"enablePodENI": True}}}, "remove it; the chart has no such setting"),
+        ({"controller": {"podSecurityContext": {"fsGroup": 1}}}, "did you mean podSecurityContext?"),
+    ],
+)
+def test_the_advice_on_a_dead_value_names_one_that_the_chart_reads(values, advice):
+    write({"a.yaml": application("karpenter", remote_chart("1.8.2", valuesObject=values))})
+    assert [one["help"] for one in findings(".")] == [advice]

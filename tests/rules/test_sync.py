@@ -227,6 +227,15 @@ def test_a_kind_that_a_later_application_brings(repo, wave, has_crds, expected):
     assert fired() == expected
 
 
+def test_the_kinds_that_one_child_brings_are_one_finding(repo):
+    source = chart("cert-manager", "jetstack", "v1.16.0", valuesObject={"crds": {"enabled": True}})
+    early = [thing(kind, api="cert-manager.io/v1") for kind in ("Issuer", "Certificate")]
+    write({"root.yaml": app("apps"), "apps/all.yaml": [app("certs", source), *early]})
+    assert fired() == [REFUSED]
+    run("check", "--fix")
+    assert REFUSED not in fired()
+
+
 def test_crds_that_were_not_read_do_not_bring_a_built_in_kind(repo):
     children = [app(syncPolicy={"automated": {}}), app("later", chart("some-crds", "a", "1.0.0"), wave=1)]
     write({"root.yaml": app("apps"), "apps/all.yaml": children, "shop/a.yaml": thing("ConfigMap")})
@@ -294,6 +303,17 @@ FOUND = (
 )
 def test_lookup_counts_only_if_it_changes_an_object(repo, value, expected):
     write({"app.yaml": app(), "shop/Chart.yaml": CHART, "shop/templates/a.yaml": FOUND + value})
+    assert fired() == expected
+
+
+@needs("helm")
+@pytest.mark.parametrize(("field", "expected"), [("volumeName", []), ("storageClassName", [UNSTABLE])])
+def test_a_claim_keeps_its_volume_without_lookup(repo, field, expected):
+    template = (
+        "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\nspec:\n  accessModes: [ReadWriteOnce]\n"
+        '{{- with lookup "v1" "PersistentVolumeClaim" "a" "a" }}\n  FIELD: {{ .spec.FIELD }}\n{{- end }}\n'
+    )
+    write({"app.yaml": app(), "shop/Chart.yaml": CHART, "shop/templates/a.yaml": template.replace("FIELD", field)})
     assert fired() == expected
 
 

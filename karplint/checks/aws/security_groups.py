@@ -22,12 +22,13 @@ def ambiguous(change: Change, built: Infrastructure) -> Iterator[Problem]:
         if len(selected) > 1:
             key = next(key for term in terms if _has_all(selected[0], term.tags) for key in term.tags)
             names = " and ".join(shown(one.name) for one in selected[:2])
+            help = f"put {shown(key)} on one group only, as with node_security_group_tags in place of tags"
             yield Problem(
                 manifest,
                 ("spec", "securityGroupSelectorTerms"),
                 f"{manifest} selects two security groups with the tag {shown(own_tag)}: {names}",
                 notes=("A load balancer's controller needs exactly one, and fails to open the way to these nodes.",),
-                help=f"put {shown(key)} on one group only, as with node_security_group_tags in place of tags",
+                help="select by a tag that only the nodes' group has" if key == own_tag else help,
                 cites=(cite(built, selected[0].tags[key].at, "both get this tag"),),
                 at_key=True,
             )

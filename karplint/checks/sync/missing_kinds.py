@@ -90,6 +90,12 @@ def _gives_up(delivery: Delivery) -> bool:
 
 
 def _late(delivery: Delivery) -> Iterator[Late]:
+    """One for each other Application, however many kinds it brings."""
+    by_provider = grouped(((one.provider, one.is_a_child), one.objects) for one in _late_by_kind(delivery))
+    return (Late([one for objects in kinds for one in objects], *key) for key, kinds in by_provider.items())
+
+
+def _late_by_kind(delivery: Delivery) -> Iterator[Late]:
     cluster = delivery.cluster
     providers = cluster.derived(_providers)
     for (group, kind), objects in grouped(((one.group, one.kind), one) for one in delivery.objects).items():

@@ -6,12 +6,16 @@ from karplint.change.change import Change
 from karplint.checks.problem import NAME, Cited, Problem, Related
 from karplint.checks.sync import remedies
 from karplint.clusters.argocd.deliveries import Delivery, deliveries_to
-from karplint.kube import spell
+from karplint.kube import dig, spell
 from karplint.model import Cause, Manifest, Origin, Unstable
 from karplint.sources.argocd import add_ons
 from karplint.sources.deployers import argocd_marks as marks
 
 _MOST_NAMED = 4
+_ASSIGNED_BY_THE_CLUSTER = {
+    "PersistentVolumeClaim": ("volumeName",),
+    "Service": ("clusterIP", "clusterIPs", "nodePort"),
+}
 
 
 def unstable_render(change: Change) -> Iterator[Problem]:
@@ -35,10 +39,17 @@ def _not_ignored(found: list[Unstable], delivery: Delivery) -> list[Unstable]:
     return [one for one in kept if one.paths]
 
 
+def _without_what_the_cluster_keeps(one: Unstable) -> Unstable:
+    """A chart that looks up what the cluster assigned leaves the field out under Argo CD, and the value stays."""
+    fields = _ASSIGNED_BY_THE_CLUSTER.get(one.manifest.kind, ()) if one.is_by_lookup else ()
+    return one._replace(paths=[at for at in one.paths if at[-1] not in fields or dig(one.manifest.obj, *at)])
+
+
 def _rendered_twice(delivery: Delivery) -> Iterator[tuple[Problem, list[Unstable]]]:
     compared = {one for one in delivery.objects if not marks.is_a_hook(one)} if delivery.bundle.second_renders else ()
     for render in delivery.bundle.second_renders if compared else ():
-        found = _not_ignored([one for one in render() if one.manifest in compared], delivery)
+        differing = [_without_what_the_cluster_keeps(one) for one in render() if one.manifest in compared]
+        found = _not_ignored(differing, delivery)
         # A Secret is the cause, and a checksum of it only follows.
         found.sort(key=lambda one: (one.manifest.kind != "Secret", NAME in one.paths))
         if not found:

@@ -7,7 +7,7 @@ from karplint.checks.aws.joined import on_kubernetes
 from karplint.checks.install.chart_values import NOT_NEEDED
 from karplint.checks.problem import Problem, Related
 from karplint.clusters import Cluster
-from karplint.karpenter import Release, releases, upgrade_steps, upgrades
+from karplint.karpenter import Release, chart_values, releases, upgrade_steps, upgrades
 from karplint.kube import KeyPath, entries, mapping, sequence, string
 from karplint.model import Manifest
 from karplint.report.findings import Severity
@@ -100,7 +100,15 @@ def ignored_value(change: Change) -> Iterator[Problem]:
                     message = f"the chart of Karpenter {install.release} ignores settings.aws.{name}"
                     path, label = ("values", "settings", "aws", name), "has no effect after 0.32"
                     severity = Severity.INFO if name in NOT_NEEDED else None
-                    yield Problem(install.manifest, path, message, label, severity=severity, label_follows_field=True)
+                    problem = Problem(install.manifest, path, message, label, severity=severity)
+                    is_read = chart_values.is_read(
+                        ("settings", new), "karpenter", min(install.release, releases.NEWEST)
+                    )
+                    problem.help = (
+                        f"move it to settings.{new}" if is_read else "remove it; the chart has no such setting"
+                    )
+                    problem.label_follows_field = True
+                    yield problem
 
 
 def _place(cluster: Cluster) -> tuple[Manifest, KeyPath] | None:
