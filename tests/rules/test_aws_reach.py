@@ -176,3 +176,42 @@ def test_a_slip_in_the_name_of_a_node_groups_role(role, advice):
     write({MAIN: VPC + EKS + shared})
     edit("k8s/nodes.yaml", "prod-nodes", role)
     assert [one["help"] for one in findings(".")] == advice
+
+
+def test_a_slip_in_the_name_of_a_queue_that_is_not_named_after_karpenter():
+    cluster(is_plain=True)
+    for file in (MAIN, "k8s/karpenter.yaml"):
+        edit(file, "Karpenter-prod", "prod-spot-events")
+    assert fired(".") == []
+    edit("k8s/karpenter.yaml", "spot-events", "spot-event")
+    assert fired(".") == ["aws/name-mismatch"]
+
+
+@pytest.mark.parametrize(("slip", "is_seen"), [(2, True), (3, True), (5, True), (7, False)])
+def test_a_module_at_a_commit_gives_its_names(slip, is_seen):
+    cluster()
+    at_a_commit = (
+        f"git::https://example.com/terraform-aws-modules/terraform-aws-eks.git//modules/karpenter?ref={'a' * 40}"
+    )
+    edit(MAIN, "terraform-aws-modules/eks/aws//modules/karpenter", at_a_commit)
+    edit(MAIN, 'version = "21.2.0"', "")
+    assert fired(".") == []
+    edit(*SLIPS[slip][1:4])
+    assert fired(".") == [SLIPS[slip][4]] * is_seen
+
+
+def test_a_module_that_only_makes_labels_hides_nothing():
+    cluster()
+    edit(*SLIPS[2][1:4])
+    add('module "label" {\n  source = "cloudposse/label/null"\n}\n')
+    assert fired(".") == ["aws/name-mismatch"]
+
+
+def test_a_name_is_followed_through_try():
+    cluster(**{"k8s/karpenter.yaml": ""})
+    queue = 'resource "aws_sqs_queue" "a" {\n  count = 1\n  name = "prod-karpenter"\n}\n'
+    named = 'interruptionQueue = "${try(aws_sqs_queue.a[0].name, "")}"'
+    add(queue + RELEASE % f'{{ settings = {{ clusterName = "prod", {named} }} }}')
+    assert "aws/name-mismatch" not in fired(".")
+    edit("infra/more.tf", '"")}', '"")}r')
+    assert "aws/name-mismatch" in fired(".")

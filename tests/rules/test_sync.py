@@ -227,6 +227,13 @@ def test_a_kind_that_a_later_application_brings(repo, wave, has_crds, expected):
     assert fired() == expected
 
 
+def test_sources_that_are_no_list_are_named_as_such(repo):
+    application = app()
+    application["spec"]["sources"] = application["spec"].pop("source")
+    write({"app.yaml": application})
+    assert [one["message"].rpartition(": ")[2] for one in findings()] == ["its sources are not a list"]
+
+
 def test_the_kinds_that_one_child_brings_are_one_finding(repo):
     source = chart("cert-manager", "jetstack", "v1.16.0", valuesObject={"crds": {"enabled": True}})
     early = [thing(kind, api="cert-manager.io/v1") for kind in ("Issuer", "Certificate")]

@@ -22,13 +22,14 @@ def mismatches(change: Change, built: Infrastructure) -> Iterator[Problem]:
     names = {role.name for role in node_roles}
     profiles = [Named(one.name, one.at) for one in built.own.profiles if one.role in names]
     roles = _existing_roles(built)
+    of_instances = [Named(one.name, one.at) for one in built.own.roles if one.is_created and one.is_for_instances]
     for manifest, spec in classes_of(change, with_auto_mode=True):
         yield from tags.mismatches(manifest, spec, built)
         if built.sees_all(ResourceType.ROLES):
             role, profile = (
                 ControllerSetting(string(spec, key), manifest, ("spec", key)) for key in ("role", "instanceProfile")
             )
-            meant = node_roles or _nearly_named(role, built)
+            meant = node_roles or _nearly_named(role, of_instances, built)
             yield from _unmatched(role, "role", meant, roles, built, _NO_NODES)
             yield from _without_the_suffix(role, node_roles, roles, built)
             existing = [one.name for one in built.possible.profiles]
@@ -78,6 +79,7 @@ def _of_the_controller(controller: Controller, built: Infrastructure) -> Iterato
             name_in(arn) for grant in own.grants for one in grant.statements for arn in one.resources if ":sqs:" in arn
         }
         queues = [queue for queue in own.queues if queue.is_for_karpenter or queue.name in read]
+        queues = queues or _nearly_named(controller.queue, own.queues, built)
         effect = "The controller exits at start, or handles no interruption."
         yield from _unmatched(controller.queue, "queue", queues, [one.name for one in possible.queues], built, effect)
     if built.sees_all(ResourceType.ROLES, ResourceType.IDENTITIES) and not possible.associations:
@@ -97,11 +99,11 @@ def _node_roles(built: Infrastructure) -> list[Named]:
     ]
 
 
-def _nearly_named(role: ControllerSetting, built: Infrastructure) -> list[Named]:
-    """Karpenter's nodes may share the role of a node group. Only a name that is all but the same shows that."""
-    shared = {one.name: one for one in built.own.roles if one.is_created and one.is_for_instances}
-    near = closest(name_in(built.value_of(role)), shared, 0.9)
-    return [Named(near, shared[near].at)] if near else []
+def _nearly_named(setting: ControllerSetting, created: Sequence[Named], built: Infrastructure) -> list[Named]:
+    """Karpenter may share a role or a queue with something else. Only a name that is all but the same shows that."""
+    by_name = {shown(one.name): one for one in created}
+    near = closest(shown(name_in(built.value_of(setting))), by_name, 0.9)
+    return [by_name[near]] if near else []
 
 
 def _passed_roles(built: Infrastructure) -> set[str]:

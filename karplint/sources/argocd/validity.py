@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from karplint.kube import has_placeholder, is_placeholder, mapping, string
+from karplint.kube import dig, has_placeholder, is_placeholder, mapping, string
 from karplint.model import InvalidSetting, Manifest
 from karplint.sources.argocd.source import Source, sources_of
 
@@ -25,7 +25,10 @@ def faults_of_spec(application: Manifest) -> Iterator[InvalidSetting]:
 
 def _faults_of(source: Source) -> Iterator[InvalidSetting]:
     options, application = source.options, source.application
-    if not options:
+    if not options and type(dig(application.obj, "spec", "sources")) is dict:
+        why, help = "its sources are not a list", "start each source with a dash, or write source for a single one"
+        yield InvalidSetting(application, ("spec", "sources"), why, help)
+    elif not options:
         yield InvalidSetting(application, ("spec",), "it has no source", "add a source with a repoURL and a path")
     elif not options.get("repoURL"):
         yield InvalidSetting(application, source.path, "a source has no repoURL", "add the repository's URL")

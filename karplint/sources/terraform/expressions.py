@@ -313,7 +313,8 @@ class Scope:
             except Invalid:
                 continue
             if isinstance(value, Unknown):
-                return unknown(name, value, [fallback.text for fallback in attempts[index + 1 :]])
+                fallbacks = [fallback.text for fallback in attempts[index + 1 :]]
+                return value.or_else(fallbacks) if name == "try" else unknown(name, value, fallbacks)
             return value if name == "try" else True
         if name == "try":
             raise Invalid

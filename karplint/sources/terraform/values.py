@@ -18,6 +18,7 @@ MAYBE_ABSENT = "only-if"
 """Starts the name of an unknown that stands for a key which only one branch of a condition has."""
 
 SENSITIVE = "sensitive"
+_OR_ELSE = "or"
 
 Place = Callable[[bool], Position]
 """Where an item is written: its key if given True, or else its value."""
@@ -37,6 +38,12 @@ class Unknown:
 
     def under(self, key: Any) -> "Unknown":
         return Unknown(f"{self.name}.{key}") if re.fullmatch(r"[\w-]{1,60}", str(key)) else unknown("index", self, key)
+
+    def or_else(self, fallbacks: list[str]) -> "Unknown":
+        """The result of try(). It keeps the name of a resource's attribute, which the account may know."""
+        if not self.name.startswith(("aws_", "module.")):
+            return unknown("try", self, fallbacks)
+        return self.under(unknown(_OR_ELSE, fallbacks).name)
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +77,11 @@ def unknown(label: str, *inputs: Any) -> Unknown:
     """The result of an operation that cannot be carried out on these inputs."""
     digest = hashlib.sha256(repr(inputs).encode(errors="replace")).hexdigest()[:8]
     return Unknown(re.sub(r"[^\w.-]+", "-", label) + f"-{digest}")
+
+
+def without_fallbacks(name: str) -> str:
+    """The name of the unknown that try() was given first."""
+    return re.sub(rf"\.{_OR_ELSE}-[0-9a-f]{{8}}\b", "", name)
 
 
 def is_computed(text: str) -> bool:

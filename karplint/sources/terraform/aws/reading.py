@@ -23,7 +23,7 @@ from karplint.sources.terraform.module import Instance, Module
 from karplint.sources.terraform.operators import item_of
 from karplint.sources.terraform.syntax import Block
 from karplint.sources.terraform.terragrunt import Unit
-from karplint.sources.terraform.values import Invalid, Unknown
+from karplint.sources.terraform.values import Invalid, Unknown, without_fallbacks
 from karplint.sources.terraform.variables import Variables
 from karplint.sources.workspace import Workspace
 
@@ -116,7 +116,7 @@ def _add(instance: Instance, built: Builder) -> None:
 
 def _resolve(root: Module, placeholder: str) -> str:
     """A placeholder does not say in which module it was written, so all that have such a block must agree."""
-    name, *keys = placeholder.split(".")
+    name, *keys = without_fallbacks(placeholder).split(".")
     found = set()
     try:
         for module in root.with_descendants():
