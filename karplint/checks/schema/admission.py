@@ -181,7 +181,7 @@ def _way_to_a_served_api(resource: Resource) -> str | None:
     if span and (first := span.next_from(resource.release)):
         return f"{_UPGRADE} {first}" + (f", or write {served[0]}" if served else "")
     if manifest.kind in _SUCCESSORS:
-        return f"rewrite it as a {_SUCCESSORS[manifest.kind]}"
+        return f"rewrite it with the kind {_SUCCESSORS[manifest.kind]}"
     if served:
         return "run karplint migrate" if manifest.version == "v1beta1" else f"write {' or '.join(served)}"
     meant = closest(normalize("NFKC", manifest.kind), _KNOWN_KINDS, 0.85)
