@@ -1,13 +1,14 @@
 """The replicas that need nodes, and a node from the moment that Karpenter plans it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from karplint.capacity.catalogue import TypeSet
 from karplint.capacity.pods import HostPort, Pod
 from karplint.capacity.pools import Launcher
-from karplint.capacity.prices import Price
+from karplint.capacity.prices import HOURS_A_MONTH, Price
 from karplint.capacity.values import NO_LABEL, Requirements, Values, one_of
 from karplint.karpenter import labels
 from karplint.karpenter.amounts import CPU, MEMORY, UNBOUNDED, Amounts
@@ -101,3 +102,8 @@ class Claim:
             self.pool.most_allocatable(resource, self.types) - self.requests.get(resource, 0)
             for resource in (CPU, MEMORY)
         )
+
+
+def price_per_month(nodes: Iterable[Claim]) -> float:
+    """Of those that have a price."""
+    return sum(node.price.per_hour for node in nodes if node.price) * HOURS_A_MONTH

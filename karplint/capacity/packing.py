@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from karplint.capacity.claims import Claim, Demand, NodeSite, RunningNode
+from karplint.capacity.claims import Claim, Demand, NodeSite, RunningNode, price_per_month
 from karplint.capacity.planning import Planning, TooLargeError, Try
 from karplint.capacity.pods import Attempt
-from karplint.capacity.prices import HOURS_A_MONTH
 from karplint.capacity.scheduler import Scheduler
 from karplint.capacity.topology import Selected, Topology
 from karplint.capacity.zones import Zones
@@ -63,7 +62,7 @@ class Packing(Planning):
     @property
     def per_month(self) -> float:
         """Of the nodes that have a price."""
-        return sum(node.price.per_hour for node in self.nodes if node.price) * HOURS_A_MONTH
+        return price_per_month(self.nodes)
 
     def _round(self) -> bool:
         """Whether it placed any pod."""

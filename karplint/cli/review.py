@@ -16,21 +16,20 @@ class Review:
 
     def __init__(self, outcome: Outcome, request: Request) -> None:
         self.outcome = outcome
-        # A commit gets the verdict if it deletes or replaces something, and not the whole plan.
-        self._is_of_a_commit = request.staged and not request.base
         self._has_a_base = bool(outcome.survey and outcome.survey.base)
+        # A commit gets the verdict if it deletes or replaces something, and not the whole plan.
+        self._has_a_plan = self._has_a_base and not (request.staged and not request.base)
 
     def plan_now(self) -> None:
         """For a run that is about to edit the files which planning reads."""
-        _ = self.alarm, self._verdict if self._has_a_base and not self._is_of_a_commit else ""
+        _ = self.alarm, self._verdict if self._has_a_plan else ""
 
     def render(self, format_name: str) -> str:
-        has_a_plan = self._has_a_base and not self._is_of_a_commit
         if format_name == "html":
             from karplint.cli.page import changes
 
-            return changes.of_check(self.outcome, self._plan if has_a_plan else None)
-        if has_a_plan and format_name in ("full", "markdown", "json"):
+            return changes.of_check(self.outcome, self._plan if self._has_a_plan else None)
+        if self._has_a_plan and format_name in ("full", "markdown", "json"):
             return self._with_the_plan(format_name)
         if format_name in ("full", "json") and self.alarm:
             from karplint.report import full, json

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from karplint.karpenter import charts
 from karplint.kube import dig, mapping, names, string
-from karplint.model import Bundle, Doubt, Identity, Manifest
+from karplint.model import Bundle, Doubt, Identity, Manifest, UnfetchedChart
 from karplint.sources.index.entry import Entry, version_of
 from karplint.sources.installs import Install, install_in, labelled_release
 from karplint.system import grouped
@@ -47,6 +47,10 @@ class Group:
     @cached_property
     def gaps(self) -> list[Doubt]:
         return [gap for bundle in self.bundles for gap in bundle.gaps]
+
+    @cached_property
+    def unfetched_charts(self) -> list[UnfetchedChart]:
+        return [chart for bundle in self.bundles for chart in bundle.unfetched_charts]
 
     def of_kind(self, *kinds: str) -> list[Manifest]:
         return [manifest for kind in kinds for manifest in self._by_kind.get(kind, ())]

@@ -81,7 +81,7 @@ def installed_releases(group: Group, provider: Provider) -> Iterator[tuple[Relea
             repository, tag = split_image(string(container, "image"))
             if re.search(provider.image, repository) and (release := _whole_release(tag)):
                 yield release, str(deployment.locate((*path, "image")))
-    for chart in (chart for bundle in group.bundles for chart in bundle.unfetched_charts):
+    for chart in group.unfetched_charts:
         version = string(chart.values, "controller", "image", "tag") or chart.version
         if (
             chart.name == "karpenter"

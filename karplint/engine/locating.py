@@ -78,7 +78,7 @@ def inside_the_value(problem: Problem, key: Position) -> Position:
     """The line that the problem names, if it is written out below the key."""
     if not problem.line_in_value:
         return key
-    source, first = key.source, key.source.line_and_column(key.start)[0]
+    source, first = key.source, key.line
     last = min(first + str(dig(problem.manifest.obj, *problem.path)).count("\n") + 1, len(source.line_starts))
     for number in range(first + 1, last + 1):
         line = source.line(number)

@@ -63,7 +63,7 @@ class Suppressions:
         candidates = [_Together(self.on_object(site.manifest))] if site.manifest else []
         for position in site.positions:
             if self.in_file(position.source):
-                line = position.source.line_and_column(position.start)[0]
+                line = position.line
                 candidates += self._by_line[position.source].get(line, ())
         return [found for together in candidates if (found := together.first_for(rule_id))]
 

@@ -16,8 +16,6 @@ from karplint.model.source_text import Position
 ANY = "<<unknown>>"
 ROW = "aws-auth"
 DISCOVERY = "karpenter.sh/discovery"
-SUBJECT = "system:serviceaccount:"
-"""Starts the subject of a ServiceAccount's token."""
 GENERATED = "suffix"
 """Ends the label of the placeholder for what Terraform adds to a name_prefix: 26 hexadecimal digits."""
 _GENERATED_END = re.compile(rf"{GENERATED}-[0-9a-f]{{8}}>>\Z")

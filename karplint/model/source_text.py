@@ -165,8 +165,12 @@ class Position(NamedTuple):
     start: int = 0
     end: int = 0
 
+    @property
+    def line(self) -> int:
+        return self.source.line_and_column(self.start)[0]
+
     def __str__(self) -> str:
-        return f"{self.source.name}:{self.source.line_and_column(self.start)[0]}"
+        return f"{self.source.name}:{self.line}"
 
     def is_on_the_line_of(self, other: "Position") -> bool:
         line_and_column = self.source.line_and_column

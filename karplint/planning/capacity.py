@@ -16,6 +16,7 @@ from karplint.clusters.pods.zoning import zoning_of
 from karplint.karpenter import amis, labels
 from karplint.karpenter.node_setup import UNKNOWN
 from karplint.kube import mapping
+from karplint.report.words import in_namespace
 from karplint.sources.installs import install_in
 
 
@@ -63,8 +64,8 @@ def daemons_left_behind(pool: Resource, change: Change) -> Iterator[str]:
     if old := change.previous.counterpart(pool):
         before, after = launchers_of(change.previous)[old], launchers_of(change.after)[pool]
         for daemon in daemons.left_behind(earlier.daemons, before, later.daemons, after):
-            where = f" in {daemon.namespace}" if daemon.namespace else ""
-            yield f"DaemonSet {daemon.name}{where} ran on all of its nodes, and will not run on each new one"
+            name = in_namespace(daemon.name, daemon.namespace)
+            yield f"DaemonSet {name} ran on all of its nodes, and will not run on each new one"
 
 
 def moves(change: Change) -> list[Move]:

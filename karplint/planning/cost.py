@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from karplint.capacity.claims import Claim, Demand
+from karplint.capacity.claims import Claim, Demand, price_per_month
 from karplint.capacity.packing import Packing
 from karplint.capacity.planning import TooLargeError
 from karplint.capacity.pools import Launcher
@@ -250,7 +250,7 @@ def _is_priced(node: Claim) -> bool:
 
 def _pool_cost(packing: Packing, nodes: list[Claim]) -> PoolCost:
     cpu, memory = (round(packing.use_of(nodes, resource), 3) for resource in (CPU, MEMORY))
-    price = sum(node.price.per_hour for node in nodes if node.price) * HOURS_A_MONTH
+    price = price_per_month(nodes)
     return PoolCost(nodes[0].pool.name, len(nodes), cpu, memory, round(price, 2))
 
 

@@ -22,7 +22,7 @@ class Place(NamedTuple):
 
     @staticmethod
     def of(position: Position) -> "Place":
-        return Place(position.source.name, position.source.line_and_column(position.start)[0])
+        return Place(position.source.name, position.line)
 
 
 class _Hunk(NamedTuple):
@@ -46,7 +46,7 @@ class EditedLines:
         values = list(islice(_differing(dig(old.obj, *path), dig(new.obj, *path), path), _MOST_VALUES_TRACED))
         for is_new, at in sorted(values, reverse=True, key=lambda value: value[0]):
             position = (new if is_new else old).locate(at, at_key=type(at[-1]) is str)
-            line = Place.of(position).line
+            line = position.line
             for hunk in (one for file in self._difference.among([position.source.path]) for one in self._of(file)):
                 if line in (hunk.after if is_new else hunk.before):
                     return Place.of(position) if is_new else hunk.place

@@ -9,6 +9,7 @@ from karplint.change.objects.fate import ObjectAction
 from karplint.planning import render_cost, render_objects, render_pools
 from karplint.planning.result import Action, Plan
 from karplint.report import escape, full, markdown, verdict
+from karplint.report.words import upper_first
 
 _PLAIN_EDITS = (ObjectAction.CREATED, ObjectAction.UPDATED)
 
@@ -52,7 +53,7 @@ def as_markdown(plan: Plan) -> str:
 
 def markdown_lines(plan: Plan) -> Iterator[str]:
     yield from (f"Plan: {escape.markdown(tally(plan))}", "")
-    if listed := [f"- {escape.markdown(doubt[0].upper() + doubt[1:])}" for doubt in doubts(plan)]:
+    if listed := [f"- {escape.markdown(upper_first(doubt))}" for doubt in doubts(plan)]:
         yield from [*listed, ""] if plan.unknown_files else markdown.folded(f"Not read: {len(listed)}", listed)
     objects = list(render_objects.sections(plan.objects))
     plain = [one for one in objects if all(action in _PLAIN_EDITS for action, _, _ in one.rows)]
@@ -63,7 +64,7 @@ def markdown_lines(plan: Plan) -> Iterator[str]:
         yield from ("#### Cost", "", "| Before and after |", "|---|")
         for names, fleet in fleets:
             title = render_cost.title(names, fleet, plan)
-            yield f"| {markdown.cell([title[0].upper() + title[1:]], render_cost.details(fleet))} |"
+            yield f"| {markdown.cell([upper_first(title)], render_cost.details(fleet))} |"
         yield ""
     yield from markdown.folded("Created and updated objects", [line for one in plain for line in _objects_table(one)])
 
@@ -85,11 +86,11 @@ def tally(plan: Plan) -> str:
     objects = render_objects.tally(plan.objects)
     pools = [] if objects and not plan.pools and not plan.unknown_files else [f"{render_pools.tally(plan)}."]
     first, *rest = filter(None, [*pools, objects] if any(pool.disrupts for pool in plan.pools) else [objects, *pools])
-    return " ".join([first, *(one[0].upper() + one[1:] for one in rest)])
+    return " ".join([first, *(upper_first(one) for one in rest)])
 
 
 def _pools_table(section: render_pools.Section) -> Iterator[str]:
-    yield from (f"#### {escape.markdown(section.heading[0].upper() + section.heading[1:])}", "")
+    yield from (f"#### {escape.markdown(upper_first(section.heading))}", "")
     yield from ["| NodePool | What happens | Why |", "|---|---|---|"] if section.rows else []
     for pool, _, outcome, details in section.rows:
         main, rest = ([str(one) for one in details if one.is_main is wanted] for wanted in (True, False))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from karplint.capacity.values import some_of
 from karplint.planning.cost import CostChange, FleetCost, PoolCost, Share
 from karplint.planning.result import Action, Plan
-from karplint.report.words import counted, dollars, signed
+from karplint.report.words import counted, dollars, in_namespace, signed
 from karplint.system import grouped
 
 POOL_HEADING = ("pool", "nodes", "cpu", "memory", "a month")
@@ -30,7 +30,7 @@ def remarks(fleet: FleetCost) -> Iterator[str]:
 
 def _pending(fleet: FleetCost) -> Iterator[str]:
     for waiting in fleet.pending:
-        yield f"pending: {counted(waiting.replicas, 'replica')} of {_name(waiting.workload, waiting.namespace)}"
+        yield f"pending: {counted(waiting.replicas, 'replica')} of {in_namespace(waiting.workload, waiting.namespace)}"
 
 
 def differs(change: CostChange) -> bool:
@@ -141,13 +141,9 @@ def _cause(share: Share) -> str:
 
 
 def cause_name(share: Share) -> str:
-    parts = [_name(share.workload, share.namespace)]
+    parts = [in_namespace(share.workload, share.namespace)]
     if share.replicas_before != share.replicas_after:
         parts.append(f"{share.replicas_before} -> {counted(share.replicas_after, 'replica')}")
     if share.pools_before and share.pools_after and share.pools_before != share.pools_after:
         parts.append(f"from {some_of(share.pools_before, 'and')} to {some_of(share.pools_after, 'and')}")
     return ", ".join(parts)
-
-
-def _name(workload: str, namespace: str) -> str:
-    return f"{workload} in {namespace}" if namespace else workload

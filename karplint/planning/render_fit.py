@@ -17,7 +17,7 @@ from karplint.planning.waiting import PendingPod
 from karplint.report import escape, full, markdown, verdict
 from karplint.report.tables import Row, in_columns, markdown_table
 from karplint.report.verdict import Gravity, Statement
-from karplint.report.words import counted, dollars
+from karplint.report.words import counted, dollars, in_namespace, upper_first
 from karplint.system import grouped
 
 _TYPE_HEADING = ("type", "price", "cpu", "memory", "storage", "pods")
@@ -105,7 +105,7 @@ def as_markdown(fits: list[ClusterFit], unread: list[str]) -> str:
     lines = [escape.markdown(closing(fits)), ""]
     lines += [*(f"- Not read: {escape.markdown(source)}" for source in unread), *([""] if unread else [])]
     for heading, cluster in alike(fits):
-        lines += [f"#### {escape.markdown(heading[0].upper() + heading[1:])}", ""]
+        lines += [f"#### {escape.markdown(upper_first(heading))}", ""]
         pools = [(pool.name, *pool_cells(pool), "; ".join(pool.notes)) for pool in cluster.pools]
         lines += markdown_table(("NodePool", "Instance types", "Sizes", "Cheapest", "Notes"), pools)
         workloads = [(workload_name(found), *workload_cells(found)) for found in cluster.workloads]
@@ -142,7 +142,7 @@ def ceilings_lines(ceilings: list[Ceiling] | None) -> Iterator[str]:
     if ceilings is not None:
         yield "at the autoscalers' maximum:" if ceilings else "no workload in sight has an autoscaler"
     for one in ceilings or ():
-        name = f"{one.workload} in {one.namespace}" if one.namespace else one.workload
+        name = in_namespace(one.workload, one.namespace)
         yield f"    {name}: {one.replicas} of {counted(one.maximum, 'replica')}, up to {one.limit}"
 
 

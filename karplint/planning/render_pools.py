@@ -10,7 +10,7 @@ from karplint.change.effect import Effect
 from karplint.planning import pace, sentences
 from karplint.planning.capacity import Move
 from karplint.planning.result import Action, ClusterPlan, Plan, PoolPlan
-from karplint.report.words import counted, duration
+from karplint.report.words import counted, duration, in_namespace
 from karplint.system import grouped
 
 _MOST_NODES_NAMED = 20
@@ -142,7 +142,7 @@ def _some_types(names: list[str]) -> str:
 
 
 def moved(move: Move) -> str:
-    name = f"{move.workload} in {move.namespace}" if move.namespace else move.workload
+    name = in_namespace(move.workload, move.namespace)
     if move.after:
         return (
             f"{name} moves from {move.before} to {move.after}" if move.before else f"{name} gets the pool {move.after}"

@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from karplint.report.findings import Report, Severity
-from karplint.report.words import counted
+from karplint.report.words import counted, upper_first
 
 
 class Gravity(IntEnum):
@@ -40,7 +40,7 @@ def sentence(text: str) -> str:
     is_prose = re.match(
         r"(the|this|that|an?|no|nothing|there|it|its|what|where|only|some|left|pod|standard|user) ", text
     )
-    return (text[0].upper() + text[1:] if is_prose else text).rstrip(".") + "."
+    return (upper_first(text) if is_prose else text).rstrip(".") + "."
 
 
 def on_findings(report: Report, told_otherwise: Collection[str] = ()) -> Iterator[Statement]:

@@ -12,6 +12,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{ending}"
 
 
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def in_namespace(name: str, namespace: str) -> str:
+    return f"{name} in {namespace}" if namespace else name
+
+
 def dollars(amount: float) -> str:
     return f"${amount:,.0f}" if abs(amount) >= 10 or not amount else f"${amount:.2f}"
 

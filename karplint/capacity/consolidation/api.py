@@ -13,7 +13,7 @@ from karplint.capacity.consolidation.verdicts import Action, verdicts
 from karplint.capacity.consolidation.waiting import Settled
 from karplint.capacity.prices import USUAL_SPOT_SHARE
 from karplint.capacity.settings import Settings
-from karplint.karpenter import Release, labels
+from karplint.karpenter import Release
 from karplint.kube import Object
 from karplint.kube.live import time_in
 from karplint.system import KarplintError
@@ -46,8 +46,7 @@ def consolidation(
     cluster = Objects(objects, release, settings, needs_classes=False)
     pools = [*cluster.scheduler.pools, *cluster.static.pools]
     export = Export(cluster.all, pools, release, settings, _time(now))
-    seen = {node.labels[labels.ZONE] for node in export.nodes.values() if labels.ZONE in node.labels}
-    zones = zones_for(zone_names, pools, (one.pod for node in export.nodes.values() for one in node.pods), seen)
+    zones = zones_for(zone_names, pools, (one.pod for node in export.nodes.values() for one in node.pods), export.zones)
     controller = Controller(pools, list(export.daemons.values()), zones, release, export.now, export.not_ready)
     simulator = Simulator(LiveFleet(controller, export.nodes.values(), export.pending))
     found, fleet = list(verdicts(simulator, export.pending)), simulator.fleet

@@ -62,6 +62,10 @@ class Export:
         pools = self.by_kind.get("NodePool", ())
         return frozenset(name_of(pool) for pool in pools if condition(pool, "Ready").get("status") == "False")
 
+    @property
+    def zones(self) -> set[str]:
+        return {node.labels[labels.ZONE] for node in self.nodes.values() if labels.ZONE in node.labels}
+
     @cached_property
     def daemons(self) -> dict[WorkloadId, Pod]:
         """A running pod stands in for a DaemonSet that the export lacks. Its affinity names only its own node."""

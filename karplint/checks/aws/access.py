@@ -94,7 +94,7 @@ def _without_addresses(used: NodeRole, role: IamRole, cluster: Cluster, built: I
 
 
 def _has_its_own_cni(cluster: Cluster, built: Infrastructure) -> bool:
-    charts = (chart.name for bundle in cluster.bundles for chart in bundle.unfetched_charts)
+    charts = (chart.name for chart in cluster.unfetched_charts)
     names = (*charts, *(one.name for one in cluster.of_kind("DaemonSet", "ServiceAccount")))
     is_named = any(word in name for name in names for word in ("aws-node", "vpc-cni", "cilium", "calico", "tigera"))
     return is_named or Topic.OWN_ACCESS_FOR_THE_CNI in built.possible.topics

@@ -111,7 +111,7 @@ def _with_pod_identity(controller: Controller, user: str, cluster: Cluster, buil
 
 
 def _has_an_agent(cluster: Cluster, built: Infrastructure) -> bool:
-    charts = (chart.name for bundle in cluster.bundles for chart in bundle.unfetched_charts)
+    charts = (chart.name for chart in cluster.unfetched_charts)
     names = (*charts, *(one.name for one in cluster.of_kind("DaemonSet")))
     return Topic.POD_IDENTITY_AGENT in built.possible.topics or any("pod-identity" in name for name in names)
 

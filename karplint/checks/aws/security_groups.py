@@ -43,5 +43,5 @@ def _has_all(group: Tagged, wanted: dict[str, str]) -> bool:
 
 def _has_load_balancers(cluster: Cluster, built: Infrastructure) -> bool:
     has_a_service = any(string(one.obj, "spec", "type") == "LoadBalancer" for one in cluster.of_kind("Service"))
-    charts = (chart.name for bundle in cluster.bundles for chart in bundle.unfetched_charts)
+    charts = (chart.name for chart in cluster.unfetched_charts)
     return has_a_service or "aws-load-balancer-controller" in charts or Topic.LOAD_BALANCERS in built.own.topics

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from karplint.capacity import catalogue, widening
-from karplint.capacity.claims import Claim, Demand
+from karplint.capacity.claims import Claim, Demand, price_per_month
 from karplint.capacity.constraints import Constraint, Relation
 from karplint.capacity.packing import Packing
 from karplint.capacity.planning import TooLargeError
 from karplint.capacity.pods import Pod
 from karplint.capacity.pools import Launcher
-from karplint.capacity.prices import HOURS_A_MONTH
 from karplint.capacity.values import some_of
 from karplint.checks.problem import Problem, Related
 from karplint.checks.workload import pending
@@ -70,7 +69,7 @@ def _of_pool(pool: Launcher, fleet: ClusterFleet, packing: Packing) -> Problem |
     if len(nodes) < _LEAST_NODES or not is_known or is_left_out:
         return None
     use = max(packing.use_of(nodes, resource) for resource in resources - {PODS})
-    price = sum(node.price.per_hour for node in nodes if node.price) * HOURS_A_MONTH
+    price = price_per_month(nodes)
     if use >= _MOST_USE or packing.use_of(nodes, PODS) > 2 * _MOST_USE:
         return None
     widest = max((one for one in demands if _apart_by_node(one.pod)), key=lambda one: one.count, default=None)

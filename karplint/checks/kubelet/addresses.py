@@ -46,7 +46,7 @@ def _addressing_of(cluster: Cluster) -> Iterator[Addressing]:
                 found.append(network_plugins.of_vpc_cni(env, daemon.locate(at)))
     for config in (one for one in cluster.of_kind("ConfigMap") if one.name == "cilium-config"):
         found.append(network_plugins.of_cilium_config(config.obj.get("data"), config.locate(("data", "ipam"))))
-    for chart in (chart for bundle in cluster.bundles for chart in bundle.unfetched_charts):
+    for chart in cluster.unfetched_charts:
         if chart.name == "aws-vpc-cni" and chart.has_all_values:
             found.append(network_plugins.of_vpc_cni(chart.values.get("env"), chart.declared_at))
         elif chart.name == "cilium":

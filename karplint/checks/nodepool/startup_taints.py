@@ -50,7 +50,7 @@ def _cilium_taint(cluster: Cluster) -> tuple[str, Position] | None:
         if config.name == "cilium-config" and str(dig(config.obj, "data", _SWITCH)).lower() == "true":
             key = string(config.obj, "data", "agent-not-ready-taint-key")
             return key or _USUAL_KEY, config.locate(("data", _SWITCH))
-    for chart in (chart for bundle in cluster.bundles for chart in bundle.unfetched_charts if chart.name == "cilium"):
+    for chart in (chart for chart in cluster.unfetched_charts if chart.name == "cilium"):
         is_on_every_node = not any(map(chart.values.get, ("nodeSelector", "affinity", "tolerations")))
         if dig(chart.values, "operator", "setNodeTaints") is True and is_on_every_node:
             return string(chart.values, "agentNotReadyTaintKey") or _USUAL_KEY, chart.declared_at

@@ -7,6 +7,7 @@ from karplint.checks.problem import NAME, Problem
 from karplint.kube import KeyPath, dig
 from karplint.model import Bundle, Cause, Manifest, Reach
 from karplint.report.findings import Severity
+from karplint.report.words import in_namespace
 from karplint.sources.deployers import deployer_of
 
 
@@ -51,7 +52,7 @@ def unless_accepted(problem: Problem, fate: Fate, change: Change) -> Problem:
 
 
 def named(manifest: Manifest) -> str:
-    return f"{manifest} in {manifest.namespace}" if manifest.namespace else str(manifest)
+    return in_namespace(str(manifest), manifest.namespace)
 
 
 def edited_field(cause: Fate) -> KeyPath:

@@ -29,7 +29,7 @@ def render(template: str, kind: str, statements: Sequence[Statement], notes: Ite
         "percent": lambda share: f"{share * 100:.4g}%",
         "sentence": verdict.sentence,
         "signed": words.signed,
-        "upper_first": lambda text: text[:1].upper() + text[1:],
+        "upper_first": words.upper_first,
     }
     style, script = (
         files(__package__).joinpath("templates", name).read_text("utf-8") for name in ("page.css", "page.js")

@@ -11,7 +11,7 @@ from karplint.planning.bill.result import Bill, Cause, NodeReport, Suggestion, T
 from karplint.planning.fit import ClusterFit
 from karplint.report import escape
 from karplint.report.verdict import Gravity, Statement, sentence
-from karplint.report.words import counted, dollars
+from karplint.report.words import counted, dollars, in_namespace
 from karplint.system import grouped
 
 _MOST_BARS, _MOST_OF_A_NODE = 8, 8
@@ -154,5 +154,4 @@ def _details(nodes: list[NodeReport], is_running: bool) -> dict[str, Any]:
 
 
 def _of_tenant(tenant: Tenant) -> str:
-    where = f" in {tenant.namespace}" if tenant.namespace else ""
-    return f"{tenant.workload}{where}: {counted(tenant.pods, 'pod')}, {tenant.share:.0%}"
+    return f"{in_namespace(tenant.workload, tenant.namespace)}: {counted(tenant.pods, 'pod')}, {tenant.share:.0%}"

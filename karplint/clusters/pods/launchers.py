@@ -10,10 +10,10 @@ from karplint.capacity.settings import Settings
 from karplint.clusters import kubelets
 from karplint.clusters.cluster import Cluster
 from karplint.clusters.resource import Resource
-from karplint.karpenter import kubelet, node_setup, releases
+from karplint.karpenter import Release, kubelet, node_setup, releases
 from karplint.karpenter.node_setup import NodeSetup
 from karplint.kube import Object, dig
-from karplint.model import Reach
+from karplint.model import Manifest, Reach
 
 _LISTS_OF_A_POOL = (LABELS, (*CLAIM, "requirements"), (*CLAIM, "taints"))
 _LISTS_OF_A_CLASS = (("spec", "kubelet"), ("spec", "blockDeviceMappings"), ("spec", "amiSelectorTerms"))
@@ -26,9 +26,13 @@ def launchers_of(cluster: Cluster) -> dict[Resource, Launcher]:
 
 def _launchers(cluster: Cluster) -> dict[Resource, Launcher]:
     settings = settings_of(cluster)
-    is_served = settings.applies_overlays and cluster.release in releases.SERVES_OVERLAYS
-    added = overlays.strongest_first(found.obj for found in cluster.of_kind("NodeOverlay") if is_served)
+    added = overlays_in_effect(cluster.of_kind("NodeOverlay"), settings, cluster.release)
     return {pool: launcher_of(pool, cluster.any_class_of(pool), settings, added) for pool in cluster.pools}
+
+
+def overlays_in_effect(listed: list[Manifest], settings: Settings, release: Release) -> list[NodeOverlay]:
+    is_served = settings.applies_overlays and release in releases.SERVES_OVERLAYS
+    return overlays.strongest_first(found.obj for found in listed if is_served)
 
 
 def settings_of(cluster: Cluster) -> Settings:

@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from karplint.capacity import overlays, zones
+from karplint.capacity import zones
 from karplint.capacity.consolidation.export import Export
 from karplint.capacity.consolidation.fleet import Controller, LiveFleet
 from karplint.capacity.consolidation.simulation import Simulator
 from karplint.capacity.pools import Launcher
 from karplint.capacity.zones import Zones
 from karplint.clusters.cluster import Cluster
-from karplint.clusters.pods.launchers import launcher_of, settings_of
+from karplint.clusters.pods.launchers import launcher_of, overlays_in_effect, settings_of
 from karplint.clusters.pods.running import Running
 from karplint.clusters.pods.workloads import Workload
 from karplint.clusters.resource import Resource
-from karplint.karpenter import labels, releases
+from karplint.karpenter import releases
 from karplint.kube import KeyPath
 from karplint.kube.live import WorkloadId
 from karplint.model import Manifest, Position
@@ -23,6 +23,8 @@ from karplint.model import Manifest, Position
 class RunningFleet:
     def __init__(self, live: Cluster, in_git: Cluster) -> None:
         self.live, self.in_git, self.settings = live, in_git, settings_of(live)
+        listed = live.of_kind("NodeOverlay") or in_git.of_kind("NodeOverlay")
+        self._overlays = overlays_in_effect(listed, self.settings, live.release)
         self.pools = list(map(self._launcher, live.pools or in_git.pools))
         self.export = Export((one.obj for one in live.manifests), self.pools, live.release, self.settings)
 
@@ -79,10 +81,7 @@ class RunningFleet:
 
     def _launcher(self, pool: Resource) -> Launcher:
         wanted = pool.provider.class_kind.kind, pool.class_name, pool.manifest
-        is_served = self.settings.applies_overlays and self.live.release in releases.SERVES_OVERLAYS
-        listed = self.live.of_kind("NodeOverlay") or self.in_git.of_kind("NodeOverlay")
-        added = overlays.strongest_first(found.obj for found in listed if is_served)
-        return launcher_of(pool, self.live.find(*wanted) or self.in_git.find(*wanted), self.settings, added)
+        return launcher_of(pool, self.live.find(*wanted) or self.in_git.find(*wanted), self.settings, self._overlays)
 
     @cached_property
     def _zones(self) -> Zones:
@@ -90,8 +89,7 @@ class RunningFleet:
             return Zones(sorted(set(self.live.settings.zones)))
         running = Running(self.live)
         by_pool = {pool.name: found for pool in self.live.pools if (found := running.zones_of_class(pool.class_name))}
-        seen = {node.labels[labels.ZONE] for node in self.export.nodes.values() if labels.ZONE in node.labels}
-        named = sorted(seen.union(zones.named_by(self.pools, ()), *by_pool.values()))
+        named = sorted(self.export.zones.union(zones.named_by(self.pools, ()), *by_pool.values()))
         return Zones(zones.at_least(1 if by_pool else zones.LEAST_ASSUMED, named), by_pool)
 
     @cached_property

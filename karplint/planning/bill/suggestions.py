@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from karplint.capacity import daemons
-from karplint.capacity.claims import Demand, NodeSite
+from karplint.capacity.claims import Demand, NodeSite, price_per_month
 from karplint.capacity.consolidation.fleet import LiveFleet
 from karplint.capacity.consolidation.obstacles import full_name, pool_id
 from karplint.capacity.consolidation.policy import POLICY, TIMER
@@ -77,7 +77,7 @@ def for_running_nodes(running: RunningFleet, settled: LiveFleet, progress: Calla
 def for_a_packing(fleet: ClusterFleet, packing: Packing, progress: Callable[[str], None]) -> list[Suggestion]:
     placements, trials = fleet.placements, []
     for pool in placements.scheduler.pools:
-        price = sum(node.price.per_hour for node in packing.nodes if node.pool is pool and node.price) * HOURS_A_MONTH
+        price = price_per_month(node for node in packing.nodes if node.pool is pool)
         for edit in widenings(pool) if price else ():
             progress(f"trying to {edit.title} in {pool.name}")
             edited = edit.applied()
@@ -97,7 +97,7 @@ def for_a_packing(fleet: ClusterFleet, packing: Packing, progress: Callable[[str
 
 
 def file_and_line(position: Position | None) -> tuple[str, int]:
-    return (position.source.name, position.source.line_and_column(position.start)[0]) if position else ("", 0)
+    return (position.source.name, position.line) if position else ("", 0)
 
 
 def _policies(pool: Launcher) -> Iterator[PoolEdit]:

@@ -62,7 +62,7 @@ class TerraformOrigin(Origin):
         holder = dig(plain(self._value), *self._start, *violation.path)
         blanks = (violation.path + path for path, value in walk(holder) if value in (None, "") and len(path) < 3)
         positions = (self.locate(manifest, path, False) for path in blanks)
-        return any(_REFERS.search(at.source.line(at.source.line_and_column(at.start)[0])) for at in positions)
+        return any(_REFERS.search(at.source.line(at.line)) for at in positions)
 
     def is_unsettled(self, path: KeyPath) -> bool:
         holder, value = None, self._value

@@ -100,10 +100,10 @@ class Arguments:
         """A part of a name that only AWS knows. It is the same wherever this resource is referred to."""
         return str(unknown(label, self.address))
 
-    def own_name(self) -> Named:
+    def own_name(self, argument: str = "name") -> Named:
         """By the usual pair of arguments, of which neither need be given."""
-        is_whole = self.value("name") is not None
-        return self.named("name") if is_whole else Named(self.text("name_prefix") + self.random(), self.at)
+        is_whole = self.value(argument) is not None
+        return self.named(argument) if is_whole else Named(self.text(f"{argument}_prefix") + self.random(), self.at)
 
     def name_or_prefix(self, name: str, default: str, switch: str) -> Named:
         """As the usual modules name things: with a random suffix, unless that is switched off."""

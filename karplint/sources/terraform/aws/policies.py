@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from karplint.model import Position
-from karplint.model.account import ANY, SUBJECT, Named, Statement, may_equal
+from karplint.model.account import ANY, Named, Statement, may_equal
 from karplint.sources.terraform import encoding
 from karplint.sources.terraform.aws.arguments import Arguments, as_value, text_of, texts_of
 from karplint.sources.terraform.values import Fields, Items, Unknown, as_list
 
+_SUBJECT = "system:serviceaccount:"
 _FIELDS = {"Effect": "effect", "Action": "actions", "NotAction": "not_actions", "Resource": "resources"}
 
 
@@ -79,7 +80,12 @@ def trusted(document: Any, at: Position) -> list[Named]:
 def _subjects(test: Arguments) -> Iterator[Named]:
     for key in (key for key in test.names if key.endswith((":sub", ">>"))):
         for subject in texts_of(test.value(key)):
-            yield Named(subject.removeprefix(SUBJECT) if subject.startswith(SUBJECT) else ANY, test.position_of(key))
+            yield Named(user_in(subject), test.position_of(key))
+
+
+def user_in(subject: str) -> str:
+    """The ServiceAccount in the subject of a token, as NAMESPACE:NAME."""
+    return subject.removeprefix(_SUBJECT) if subject.startswith(_SUBJECT) else ANY
 
 
 def trusts_instances(document: Any) -> bool:

@@ -36,7 +36,7 @@ _USUAL_FOR_NODES = re.compile(
     r"AmazonEKSWorkerNode(Minimal)?Policy|AmazonEC2ContainerRegistry(ReadOnly|PullOnly)|AmazonSSMManagedInstanceCore"
     r"|CloudWatchAgentServerPolicy"
 )
-AT_MOST_FOR_A_NODE = (*("ec2:Describe*", "eks*", "ecr*", "ssm*", "ec2messages:*", "cloudwatch:*", "logs:*", "xray:*"),)
+AT_MOST_FOR_A_NODE = ("ec2:Describe*", "eks*", "ecr*", "ssm*", "ec2messages:*", "cloudwatch:*", "logs:*", "xray:*")
 """More than those policies allow. None of them lets a node attach addresses."""
 _OTHER_TARGETS = ("sns_topic", "lambda_function", "cloudwatch_log_group", "cloudwatch_event_bus", "sfn_state_machine")
 
@@ -140,10 +140,9 @@ def access_of(entry: Arguments, cluster: str, has_policies: bool = False) -> Acc
     return Access(cluster, role, entry.at, kind != "STANDARD", has_rights=has_rights, type=kind)
 
 
-def _association(one: Arguments, built: Builder) -> None:
+def association_of(one: Arguments, role: str) -> Association:
     account = Named(f"{one.text('namespace', ANY)}:{one.text('service_account', ANY)}", one.position_of("namespace"))
-    role = ANY if one.value("target_role_arn") else name_in(one.text("role_arn", ANY))
-    built.account.associations.append(Association(one.cluster, account, role))
+    return Association(one.cluster, account, ANY if one.value("target_role_arn") else role)
 
 
 def _add_on(one: Arguments, built: Builder) -> None:
@@ -217,7 +216,9 @@ READERS: dict[str, Callable[[Arguments, Builder], None]] = {
     "aws_eks_access_policy_association": lambda one, built: built.account.access.append(
         access_of(one, one.cluster, has_policies=True)
     ),
-    "aws_eks_pod_identity_association": _association,
+    "aws_eks_pod_identity_association": lambda one, built: built.account.associations.append(
+        association_of(one, name_in(one.text("role_arn", ANY)))
+    ),
     "aws_eks_addon": _add_on,
     "aws_subnet": _subnet,
     "aws_default_subnet": _subnet,

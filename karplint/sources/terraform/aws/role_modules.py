@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from karplint.model.account import ANY, SUBJECT, Association, Grant, IamRole, Named, ResourceType, Statement
+from karplint.model.account import ANY, Association, Grant, IamRole, Named, ResourceType, Statement
 from karplint.sources.terraform.aws.arguments import arn_of, role_outputs
+from karplint.sources.terraform.aws.policies import user_in
 from karplint.sources.terraform.aws.remote_module import RemoteModule
-from karplint.sources.terraform.aws.resources import Builder
+from karplint.sources.terraform.aws.resources import Builder, association_of
 
 _FOR_KARPENTER = re.compile(r"karpenter|ec2\.amazonaws|WorkerNode", re.I)
 
@@ -44,8 +45,11 @@ class OfIam(OfSomeWorkload):
     unseen = (ResourceType.ROLES, ResourceType.IDENTITIES, ResourceType.POLICIES)
 
 
-class _OneRole(OfIam):
-    """The role's name and its users are read. Its policies are not, so it may do anything."""
+class RoleForServiceAccounts(OfIam):
+    """iam-role-for-service-accounts, from version 6. The modules below differ from it in their arguments.
+
+    The role's name and its users are read. Its policies are not, so it may do anything.
+    """
 
     @property
     def _name(self) -> Named:
@@ -68,26 +72,20 @@ class _OneRole(OfIam):
 
     def _add_for_karpenter(self, built: Builder) -> None:
         if self._is_created:
-            (name, at, _), trusted = self._name, list(self._trusted())
-            users = [*trusted, *(one.service_account for one in self._associations())]
+            (name, at, _), trusted, associations = self._name, list(self._trusted()), list(self._associations())
+            users = [*trusted, *(one.service_account for one in associations)]
             is_the_controllers = any("karpenter" in user.name.partition(":")[2] for user in users)
             built.account.roles.append(IamRole(name, at, is_for_the_controller=is_the_controllers, trusts=trusted))
-            built.account.associations += self._associations()
+            built.account.associations += associations
             built.account.grants.append(Grant(name, [Statement([ANY], [ANY], self.call.at)]))
 
 
-class RoleForServiceAccounts(_OneRole):
-    """iam-role-for-service-accounts, from version 6."""
-
-
-class RoleForServiceAccountsOfEks(_OneRole):
+class RoleForServiceAccountsOfEks(RoleForServiceAccounts):
     """iam-role-for-service-accounts-eks, before version 6."""
 
     @property
     def _name(self) -> Named:
-        call = self.call
-        is_whole = call.value("role_name") is not None
-        return call.named("role_name") if is_whole else Named(call.text("role_name_prefix") + call.random(), call.at)
+        return self.call.own_name("role_name")
 
     @property
     def _is_created(self) -> bool:
@@ -103,17 +101,14 @@ class RoleWithOidc(RoleForServiceAccountsOfEks):
         lists = ("oidc_fully_qualified_subjects", "oidc_subjects_with_wildcards")
         subjects = [(one, self.call.position_of(name)) for name in lists for one in self.call.texts(name)]
         for subject, at in subjects or [(ANY, self.call.at)]:
-            yield Named(subject.removeprefix(SUBJECT) if subject.startswith(SUBJECT) else ANY, at)
+            yield Named(user_in(subject), at)
 
 
-class PodIdentity(_OneRole):
+class PodIdentity(RoleForServiceAccounts):
     def _trusted(self) -> Iterator[Named]:
         """Further statements may trust a token."""
         return (Named(ANY, self.call.at) for name in self.call.names if name == "trust_policy_statements")
 
     def _associations(self) -> Iterator[Association]:
         for _, written in self.call.each("associations"):
-            one = written.over(self.call.value("association_defaults"))
-            user = f"{one.text('namespace', ANY)}:{one.text('service_account', ANY)}"
-            role = ANY if one.value("target_role_arn") else self._name.name
-            yield Association(one.cluster, Named(user, one.position_of("namespace")), role)
+            yield association_of(written.over(self.call.value("association_defaults")), self._name.name)
